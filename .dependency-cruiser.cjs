@@ -1,0 +1,43 @@
+// Each folder under src/ may import only the folders listed for it, and the files at the top of src/
+// other than index.ts. The shells reach the engine through index.ts, the public API.
+const mayImport = {
+  plan: [],
+  config: [],
+  sandbox: [],
+  core: ["plan", "config"],
+  journal: ["core"],
+  agents: ["sandbox"],
+  git: ["sandbox"],
+  check: ["git", "sandbox"],
+  prompts: ["core", "plan"],
+  report: ["core", "plan", "journal"],
+  engine: ["core", "plan", "config", "journal", "prompts", "agents", "git", "check", "sandbox"],
+  runs: ["engine", "report", "core", "plan", "config", "journal", "prompts", "agents", "git", "check", "sandbox"],
+  hosts: [],
+  mcp: ["index.ts", "report"],
+  web: ["index.ts", "report"],
+  cli: ["index.ts", "report", "hosts", "mcp", "web"],
+};
+
+module.exports = {
+  forbidden: [
+    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+    {
+      name: "plan-and-core-are-pure",
+      severity: "error",
+      from: { path: "^src/(plan|core)/" },
+      to: { dependencyTypes: ["core"], pathNot: "^(node:)?path" },
+    },
+    ...Object.entries(mayImport).map(([folder, allowed]) => ({
+      name: `imports-of-${folder}`,
+      severity: "error",
+      from: { path: `^src/${folder}/` },
+      to: { path: "^src/([^/]+/|index\\.ts)", pathNot: `^src/(${[folder, ...allowed].join("|")})` },
+    })),
+  ],
+  options: {
+    parser: "swc",
+    doNotFollow: { path: "node_modules" },
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};

@@ -1,0 +1,15 @@
+/** Bad usage, input or set-up. The message says what happened, where, and what to do; `code` is stable. */
+export class DeputantError extends Error {
+  override readonly name = "DeputantError";
+
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

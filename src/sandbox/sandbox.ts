@@ -1,0 +1,68 @@
+/** Starts, confines and stops every process that runs an agent or its code. */
+export interface Sandbox {
+  /** False under `--no-sandbox`: processes are still tracked and stopped, and get a clean environment. */
+  readonly confined: boolean;
+  launch(command: Command): Promise<Launched>;
+  /** Stops whatever still runs. */
+  close(): Promise<void>;
+}
+
+export interface SandboxOptions {
+  confined: boolean;
+  /** Marks every process that this sandbox starts, so that `stopSurvivors(owner)` finds them after a crash. */
+  owner: string;
+  /** A folder that lasts between runs, for package caches. */
+  cacheFolder: string;
+  /** Folders that stay hidden even outside the home folder: the user's checkout and deputant's state. */
+  hidden: string[];
+  /** What the user's own settings add for every process. `env` lists the names of variables to pass on. */
+  extra: { hosts: string[]; readable: string[]; writable: string[]; env: string[] };
+}
+
+export interface Command {
+  /** A program and its arguments. A shell command is `["sh", "-c", text]`. */
+  argv: [string, ...string[]];
+  /** Readable, and writable unless `readOnly`. */
+  cwd: string;
+  readOnly?: boolean;
+  /** The scratch home: created if missing, always writable, and the value of `HOME`. */
+  home: string;
+  access?: Access;
+  /** Written to stdin, which then closes. Without it stdin is empty, unless `interactive`. */
+  input?: string;
+  /** Keeps stdin open as `Launched.stdin`. */
+  interactive?: boolean;
+  /** A folder for the capped logs and the exit code, which `readSpool` can read even after the engine was killed. */
+  spool?: string;
+  /** Stops the process and all its descendants. */
+  signal?: AbortSignal;
+}
+
+/** What one process may reach beyond its folder, its home, the toolchains and the package registries. */
+export interface Access {
+  hosts?: string[];
+  readable?: string[];
+  writable?: string[];
+  /** Host Unix sockets that it may connect to. */
+  sockets?: string[];
+  env?: Record<string, string>;
+}
+
+export interface Launched {
+  stdin: NodeJS.WritableStream;
+  /** Stdout as it arrives. Reading it is optional; it ends when the process does. */
+  stdout(): AsyncIterable<Uint8Array>;
+  /** Resolves, and never rejects, once the process has ended and none of its descendants is left. */
+  exited: Promise<Exit>;
+  stop(): Promise<Exit>;
+}
+
+export interface Exit {
+  /** Absent when the process was stopped or killed. */
+  code?: number;
+  /** The end of each stream, at most 1 MB. */
+  stdout: string;
+  stderr: string;
+  /** What the sandbox denied, each as a sentence that names the setting which would allow it. */
+  denials: string[];
+}

@@ -1,0 +1,6 @@
+import { execa } from "execa";
+
+/** Tests that start the CLI run `dist/`, so it has to match the source. */
+export default async function build() {
+  await execa("tsc", ["--noCheck", "--declaration", "false"], { preferLocal: true });
+}

@@ -1,0 +1,30 @@
+import { accessSync, constants, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { afterAll } from "vitest";
+
+// No test may see the developer's variables, home folder, git settings or installed agents.
+const KEPT = /^(PATH|LANG|TERM|CI|TMPDIR|NODE_ENV|VITEST.*|DEPUTANT_TEST_.*|RUSTUP_HOME|PYENV_ROOT)$/;
+const AGENTS = ["claude", "codex", "gemini", "opencode", "agy", "antigravity-acp"];
+
+process.env.RUSTUP_HOME ??= join(homedir(), ".rustup");
+for (const name of Object.keys(process.env)) if (!KEPT.test(name)) delete process.env[name];
+
+const home = realpathSync(mkdtempSync(join(tmpdir(), "deputant-home-")));
+process.env.HOME = home;
+process.env.LANG = "C.UTF-8";
+process.env.GIT_CONFIG_NOSYSTEM = "1";
+process.env.PATH = process.env.PATH.split(delimiter)
+  .filter((folder) => !AGENTS.some((agent) => isExecutable(join(folder, agent))) || isExecutable(join(folder, "node")))
+  .join(delimiter);
+
+afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
+
+function isExecutable(path) {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
