@@ -12,6 +12,12 @@ export interface Agent {
   recover?(turn: Pick<Turn, "spool" | "home" | "resume" | "emit">): Promise<TurnEnd | undefined>;
 }
 
+/** The user's side of things. Adapters take PATH, HOME and keys from here, never from `process`. */
+export interface AgentContext {
+  env: NodeJS.ProcessEnv;
+  cwd: string;
+}
+
 export interface Capabilities {
   /** Continues a session, so a follow-up needs no history. */
   resume: boolean;
@@ -45,6 +51,8 @@ export interface Turn {
   /** This turn's own folder for logs, which the agent cannot reach. */
   spool: string;
   readOnly: boolean;
+  /** Whether `launch` confines the process. Sandboxes do not nest, so an agent uses its own only when this is false. */
+  confined: boolean;
   /** Tool names as a plan writes them (`Read`, `Edit`, `Bash`, …). Empty means none; absent means all. */
   allowedTools?: string[];
   /** The one MCP server that the agent may use, started over stdio. */

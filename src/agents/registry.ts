@@ -1,0 +1,70 @@
+import { DeputantError } from "../errors.ts";
+import type { Agent, AgentContext } from "./agent.ts";
+import { findExecutable } from "./executable.ts";
+
+/** An agent that is a program on PATH, named as `NAME[:MODEL]`. */
+interface Program {
+  executable: string;
+  /** The command that installs it. */
+  install: string;
+  open(options: AgentContext & { executable: string; model?: string }): Promise<Agent>;
+}
+
+/** An agent that is named as `PREFIX:REST`. */
+interface Scheme {
+  /** What `REST` stands for, in messages. */
+  rest: string;
+  open(rest: string, context: AgentContext): Promise<Agent>;
+}
+
+/** In the order in which a default is picked. */
+const PROGRAMS = new Map<string, Program>([]);
+
+const SCHEMES = new Map<string, Scheme>([
+  [
+    "command",
+    {
+      rest: "COMMAND",
+      open: async (command, context) => (await import("./command/command.ts")).commandAgent(command, context),
+    },
+  ],
+]);
+
+/** The agent that a spec names. Nothing is started. */
+export async function resolveAgent(spec: string, context: AgentContext): Promise<Agent> {
+  const [name = "", ...parts] = spec.trim().split(":");
+  const rest = parts.join(":").trim();
+
+  const scheme = SCHEMES.get(name);
+  if (scheme) {
+    if (!rest)
+      throw new DeputantError("unknown-agent", `The agent "${spec}" is incomplete. Write ${name}:${scheme.rest}.`);
+    return scheme.open(rest, context);
+  }
+
+  const program = PROGRAMS.get(name);
+  if (!program) throw new DeputantError("unknown-agent", `There is no agent called "${name}".\nAgents: ${forms()}.`);
+  const executable = findExecutable(program.executable, context.env);
+  if (!executable) {
+    throw new DeputantError(
+      "agent-not-installed",
+      `The agent "${name}" is not installed: there is no ${program.executable} on PATH.\nTo install it: ${program.install}`,
+    );
+  }
+  return program.open({ ...context, executable, model: rest || undefined });
+}
+
+/** The agent to use when no setting names one. */
+export async function firstInstalled(env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  return [...PROGRAMS].find(([, program]) => findExecutable(program.executable, env))?.[0];
+}
+
+/** The same agent on a cheaper model, where the spec names none and one is known. */
+export function cheaperModel(spec: string): string {
+  return spec === "claude" ? "claude:sonnet" : spec;
+}
+
+function forms(): string {
+  const programs = [...PROGRAMS.keys()].map((name) => `${name}[:MODEL]`);
+  return [...programs, ...[...SCHEMES].map(([name, scheme]) => `${name}:${scheme.rest}`)].join(", ");
+}

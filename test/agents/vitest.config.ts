@@ -1,0 +1,13 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  root: fileURLToPath(new URL("../../", import.meta.url)),
+  test: {
+    include: ["test/agents/real/**/*.test.ts"],
+    globalSetup: ["test/support/build.ts", "test/agents/install.ts"],
+    setupFiles: ["test/support/isolate.ts"],
+    testTimeout: 240_000,
+    hookTimeout: 90_000,
+  },
+});
