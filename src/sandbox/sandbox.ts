@@ -17,6 +17,8 @@ export interface SandboxOptions {
   hidden: string[];
   /** What the user's own settings add for every process. `env` lists the names of variables to pass on. */
   extra: { hosts: string[]; readable: string[]; writable: string[]; env: string[] };
+  /** Masked in every `Exit` and spool, besides the values of secret-looking variables. */
+  secrets?: string[];
 }
 
 export interface Command {
@@ -28,6 +30,13 @@ export interface Command {
   /** The scratch home: created if missing, always writable, and the value of `HOME`. */
   home: string;
   access?: Access;
+  /**
+   * Names a package cache in `cacheFolder`. Commands that give the same name can poison each other's packages,
+   * so a check never shares a name with an agent. Without it the caches lie in `home`.
+   */
+  cache?: string;
+  /** Masked like `SandboxOptions.secrets`. */
+  secrets?: string[];
   /** Written to stdin, which then closes. Without it stdin is empty, unless `interactive`. */
   input?: string;
   /** Keeps stdin open as `Launched.stdin`. */
@@ -50,7 +59,10 @@ export interface Access {
 
 export interface Launched {
   stdin: NodeJS.WritableStream;
-  /** Stdout as it arrives. Reading it is optional; it ends when the process does. */
+  /**
+   * Stdout as it arrives, unmasked, for one reader; it ends when the process does. Reading it is optional.
+   * A reader that starts late gets the last megabyte first, and a slow one slows the process.
+   */
   stdout(): AsyncIterable<Uint8Array>;
   /** Resolves, and never rejects, once the process has ended and none of its descendants is left. */
   exited: Promise<Exit>;
@@ -58,7 +70,7 @@ export interface Launched {
 }
 
 export interface Exit {
-  /** Absent when the process was stopped or killed. */
+  /** Absent when the process was stopped or killed; 127 when it could not start. */
   code?: number;
   /** The end of each stream, at most 1 MB. */
   stdout: string;

@@ -1,0 +1,84 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { markOf, withMarks } from "./marks.ts";
+import { endFamily } from "./processes.ts";
+import type { Reply, Request, Setup } from "./protocol.ts";
+
+/** The same file whether this one runs from src/ or from dist/. */
+const KEEPER = fileURLToPath(new URL("../../dist/sandbox/keeper/main.js", import.meta.url));
+
+/** The keepers of this engine, which are nobody's survivors. */
+export const ownKeepers = new Set<number>();
+
+/** The engine's line to one keeper. */
+export class Connection {
+  private readonly keeper: ChildProcess;
+  private readonly listeners = new Map<string, (reply: Reply) => void>();
+  private readonly gone: Promise<void>;
+  private outbox: Request[] = [];
+
+  constructor(setup: Setup) {
+    this.keeper = fork(KEEPER, {
+      cwd: "/",
+      env: { PATH: setup.env.PATH, ...withMarks(setup.env, markOf("keeper", setup.options.owner)) },
+      execArgv: ["--max-semi-space-size=1"],
+      // In a session of its own, a signal to the engine's process group does not reach it.
+      detached: true,
+      serialization: "advanced",
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+    });
+    if (this.keeper.pid) ownKeepers.add(this.keeper.pid);
+    this.keeper.on("message", (reply: Reply) => this.deliver(reply));
+    this.gone = new Promise((resolve) => this.keeper.on("close", resolve).on("error", resolve)).then(() =>
+      this.endOrphans(),
+    );
+    this.keeper.send([{ type: "open", setup }], () => {});
+    this.holdEventLoop(false);
+  }
+
+  get open(): boolean {
+    return this.keeper.connected;
+  }
+
+  /** The last reply for an id is always an `exit`. */
+  listen(id: string, listener: (reply: Reply) => void): void {
+    this.listeners.set(id, listener);
+    this.holdEventLoop(true);
+  }
+
+  send(request: Request): void {
+    if (this.outbox.push(request) > 1) return;
+    setImmediate(() => {
+      this.keeper.send(this.outbox, () => {});
+      this.outbox = [];
+    });
+  }
+
+  async close(): Promise<void> {
+    this.keeper.kill("SIGTERM");
+    this.holdEventLoop(true);
+    await this.gone;
+  }
+
+  private deliver(reply: Reply): void {
+    this.listeners.get(reply.id)?.(reply);
+    if (reply.type === "exit") this.listeners.delete(reply.id);
+    if (this.listeners.size === 0 && !this.keeper.killed) this.holdEventLoop(false);
+  }
+
+  private async endOrphans(): Promise<void> {
+    ownKeepers.delete(this.keeper.pid ?? 0);
+    const exit = { stdout: "", stderr: "The process that watched this command has ended.\n", denials: [] };
+    await Promise.all(
+      [...this.listeners.keys()].map(async (id) => {
+        await endFamily({ mark: markOf("command", id) });
+        this.deliver({ type: "exit", id, exit, unread: new Uint8Array() });
+      }),
+    );
+  }
+
+  /** An idle keeper does not keep the engine from exiting. */
+  private holdEventLoop(hold: boolean): void {
+    for (const handle of [this.keeper, this.keeper.channel]) handle?.[hold ? "ref" : "unref"]();
+  }
+}

@@ -1,0 +1,66 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Setup } from "../protocol.ts";
+
+const BASICS = /^(PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|USER|LOGNAME|SHELL|GIT_CONFIG_NOSYSTEM)$/;
+const PROXIES = /^(https?|all|no)_proxy$/i;
+const CERTIFICATES =
+  /^(SSL_CERT_(FILE|DIR)|NIX_SSL_CERT_FILE|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CA(INFO|PATH)|PIP_CERT|CARGO_HTTP_CAINFO|npm_config_cafile)$/i;
+const REGISTRIES =
+  /^(npm_config_registry|YARN_(NPM_)?REGISTRY(_SERVER)?|COREPACK_NPM_REGISTRY|PIP_((EXTRA_)?INDEX_URL|FIND_LINKS|TRUSTED_HOST)|UV_(DEFAULT_INDEX|(EXTRA_)?INDEX(_URL)?)|GO(PROXY|SUMDB)|CARGO_REGISTRIES_\w+_INDEX)$/i;
+const TOOLCHAIN_FOLDERS = /^(JAVA_HOME|GOROOT|DOTNET_ROOT|SDKROOT|DEVELOPER_DIR|NVM_BIN|ASDF_DIR|CONDA_PREFIX)$/;
+const TOOLCHAIN_CHOICES =
+  /^(RUSTUP_(TOOLCHAIN|AUTO_INSTALL)|(PYENV|RBENV|NODENV|(ASDF|MISE)_\w+)_VERSION|GO(FLAGS|TOOLCHAIN|PRIVATE|NOSUMDB|NOPROXY)|CC|CXX|PKG_CONFIG_PATH|LD_LIBRARY_PATH)$/;
+const PASSED = [BASICS, PROXIES, CERTIFICATES, REGISTRIES, TOOLCHAIN_FOLDERS, TOOLCHAIN_CHOICES];
+
+/** Version managers look for these under HOME, which is a scratch folder, unless the variable says otherwise. */
+const UNDER_HOME = {
+  RUSTUP_HOME: ".rustup",
+  PYENV_ROOT: ".pyenv",
+  RBENV_ROOT: ".rbenv",
+  NODENV_ROOT: ".nodenv",
+  NVM_DIR: ".nvm",
+  VOLTA_HOME: ".volta",
+  ASDF_DATA_DIR: ".asdf",
+  MISE_DATA_DIR: ".local/share/mise",
+  MISE_GLOBAL_CONFIG_FILE: ".config/mise/config.toml",
+  SDKMAN_DIR: ".sdkman",
+  UV_PYTHON_INSTALL_DIR: ".local/share/uv/python",
+};
+
+/** Each lies where the tool would put it in a home folder. */
+const CACHES = {
+  npm_config_cache: ".npm",
+  XDG_CACHE_HOME: ".cache",
+  PIP_CACHE_DIR: ".cache/pip",
+  CARGO_HOME: ".cargo",
+  GOMODCACHE: "go/pkg/mod",
+  GOCACHE: ".cache/go-build",
+  GRADLE_USER_HOME: ".gradle",
+};
+
+/** The part of the engine's environment that every command gets. */
+export function inheritedVariables({ env, realHome, options }: Setup): Record<string, string> {
+  const variables: Record<string, string> = {};
+  for (const [name, folder] of Object.entries(UNDER_HOME)) {
+    const path = env[name] ?? join(realHome, folder);
+    if (existsSync(path)) variables[name] = path;
+  }
+  for (const [name, value = ""] of Object.entries(env)) {
+    if (options.extra.env.includes(name)) variables[name] = value;
+    else if (REGISTRIES.test(name)) variables[name] = withoutLogins(value);
+    else if (PASSED.some((pattern) => pattern.test(name))) variables[name] = value;
+  }
+  // Go makes its module cache read-only, and then nothing could delete the folder around it.
+  variables.GOFLAGS = `${variables.GOFLAGS ?? ""} -modcacherw`.trim();
+  return variables;
+}
+
+export function cacheVariables(folder: string): Record<string, string> {
+  return Object.fromEntries(Object.entries(CACHES).map(([name, path]) => [name, join(folder, path)]));
+}
+
+/** Removes `user:password@` from every URL in the text. */
+export function withoutLogins(text: string): string {
+  return text.replace(/:\/\/[^\s/]*@/g, "://");
+}

@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Reply, Request } from "../protocol.ts";
+import { Site } from "./site.ts";
+import { Supervised } from "./supervised.ts";
+
+// The keeper's entry point. The engine forks it once for each sandbox; see ../protocol.ts.
+
+/** Lets the news of a command that has just exited arrive, so that it is not recorded as stopped. */
+const SETTLE_MS = 200;
+
+const running = new Map<string, Supervised>();
+let site: Site | undefined;
+let leaving = false;
+
+process.on("message", (requests: Request[]) => {
+  for (const request of requests) handle(request);
+});
+process.on("disconnect", leave).on("SIGTERM", leave).on("SIGINT", leave).on("SIGHUP", leave);
+
+function handle(request: Request): void {
+  if (leaving) return;
+  if (request.type === "open") site = new Site(request.setup);
+  else if (request.type !== "launch") running.get(request.id)?.handle(request);
+  else if (site) {
+    const command = new Supervised(request.id, request.job, site, reply);
+    running.set(request.id, command);
+    void command.finished.then(() => running.delete(request.id));
+  }
+}
+
+/** Resolves once the reply is sent, or once it is clear that the engine is gone. */
+function reply(message: Reply): Promise<void> {
+  return new Promise((resolve) => process.send?.(message, undefined, {}, () => resolve()));
+}
+
+async function leave(): Promise<void> {
+  if (leaving) return;
+  leaving = true;
+  const commands = [...running.values()];
+  const finished = Promise.all(commands.map((command) => command.finished));
+  await Promise.race([finished, sleep(SETTLE_MS)]);
+  for (const command of commands) command.stop();
+  await finished;
+  await site?.close();
+  process.exit();
+}

@@ -1,0 +1,109 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
+import { PassThrough } from "node:stream";
+import { setImmediate as afterPendingReads, setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../errors.ts";
+import { markOf } from "../marks.ts";
+import { endFamily } from "../processes.ts";
+import type { Job, Reply, Request } from "../protocol.ts";
+import { Recorder } from "./recorder.ts";
+import type { Prepared, Site } from "./site.ts";
+import { Tail } from "./tail.ts";
+
+const COULD_NOT_START = 127;
+/** How far a command may run ahead of its reader. */
+const READ_AHEAD = 256 * 1024;
+/** How long to wait for pipes that are held by a process which nothing can trace to the command. */
+const DRAIN_MS = 500;
+
+/** One command, from its start until none of its descendants is left and its exit is recorded. */
+export class Supervised {
+  readonly finished: Promise<void>;
+  private readonly recorder: Recorder;
+  private readonly stdin = new PassThrough();
+  private readonly unread = new Tail();
+  private readonly stopping = new AbortController();
+  private reader: "none" | "waiting" | "busy" = "none";
+  private child: ChildProcessWithoutNullStreams | undefined;
+  private draining = false;
+
+  constructor(
+    private readonly id: string,
+    job: Job,
+    site: Site,
+    private readonly reply: (reply: Reply) => Promise<void>,
+  ) {
+    this.recorder = new Recorder(job.spool, site.secretsOf(job));
+    this.stdin.on("error", () => {});
+    if (job.input) this.stdin.write(job.input);
+    if (!job.interactive) this.stdin.end();
+    this.finished = this.supervise(job, site);
+  }
+
+  handle(request: Request): void {
+    if (request.type === "stop") this.stop();
+    if (request.type === "write") this.stdin.write(request.bytes);
+    if (request.type === "endInput") this.stdin.end();
+    if (request.type === "read") this.reader = "waiting";
+    if (request.type === "endReading") this.reader = "none";
+    this.forward();
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  private async supervise(job: Job, site: Site): Promise<void> {
+    let prepared: Prepared | undefined;
+    let code: number | undefined;
+    try {
+      prepared = await site.prepare(this.id, job);
+      if (!this.stopping.signal.aborted) code = await this.run(prepared, job.cwd);
+    } catch (error) {
+      this.recorder.add("stderr", Buffer.from(`Could not start ${job.argv[0]}: ${messageOf(error)}\n`));
+      code = COULD_NOT_START;
+    }
+    const output = this.recorder.output();
+    const denials = prepared?.denials(output, code) ?? [];
+    const exit = { ...(code === undefined ? {} : { code }), ...output, denials };
+    this.recorder.finish(exit);
+    await this.reply({ type: "exit", id: this.id, exit, unread: this.unread.take() });
+    await prepared?.release();
+  }
+
+  /** Resolves with the exit code if the command ended by itself. */
+  private async run({ argv: [program, ...args], env }: Prepared, cwd: string): Promise<number | undefined> {
+    const child = spawn(program, args, { cwd, env, detached: true });
+    if (child.pid === undefined) await once(child, "spawn");
+    this.child = child;
+    this.stdin.pipe(child.stdin).on("error", () => {});
+    child.stderr.on("data", (bytes) => this.recorder.add("stderr", bytes));
+    child.stdout.on("data", (bytes) => {
+      this.recorder.add("stdout", bytes);
+      this.unread.add(bytes);
+      this.forward();
+    });
+
+    const closed = once(child, "close");
+    const code = await new Promise<number | undefined>((resolve) => {
+      child.on("exit", (status) => resolve(status ?? undefined));
+      this.stopping.signal.addEventListener("abort", () => resolve(undefined));
+    });
+    await endFamily({ mark: markOf("command", this.id), group: child.pid });
+
+    this.draining = true;
+    child.stdout.resume();
+    await Promise.race([closed, sleep(DRAIN_MS).then(() => afterPendingReads())]);
+    for (const pipe of child.stdio) pipe?.destroy();
+    return code;
+  }
+
+  private forward(): void {
+    if (this.reader === "waiting" && this.unread.size > 0) {
+      this.reader = "busy";
+      void this.reply({ type: "output", id: this.id, bytes: this.unread.take() });
+    }
+    if (this.reader === "busy" && this.unread.size > READ_AHEAD && !this.draining) this.child?.stdout.pause();
+    else this.child?.stdout.resume();
+  }
+}

@@ -1,0 +1,21 @@
+const SECRET_NAME = /(^|_)(API_?KEY|KEY|PAT|PASS|AUTH|DSN)$|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL/i;
+const SETTING_NAME = /_(FILE|PATH|DIR|HOME|URL|HELPER|PROVIDER|TOKENS|LIMIT)$/i;
+const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
+/** A shorter value is likely to occur in ordinary text, which masking would then corrupt. */
+const SHORTEST = 8;
+
+/** Replaces each secret, as it is and as it appears inside a JSON string. */
+export function maskSecrets(text: string, secrets: string[]): string {
+  const forms = secrets.filter(Boolean).flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
+  return [...new Set(forms)]
+    .sort((a, b) => b.length - a.length)
+    .reduce((masked, form) => masked.replaceAll(form, "[masked]"), text);
+}
+
+/** The values of secret-looking variables, and the passwords in URLs, where they are long enough to mask safely. */
+export function knownSecrets(env: Record<string, string | undefined>): string[] {
+  const values = Object.entries(env).map(([name, value = ""]) =>
+    SECRET_NAME.test(name) && !SETTING_NAME.test(name) ? value : (URL_PASSWORD.exec(value)?.[1] ?? ""),
+  );
+  return [...new Set(values.map((value) => value.trim()))].filter((value) => value.length >= SHORTEST);
+}
