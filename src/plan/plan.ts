@@ -27,6 +27,8 @@ export interface PlanTask {
   optional: boolean;
   /** `failing-tests` cannot pass a check alone, `verify` changes nothing, and `manual` is for a person. */
   kind: "build" | "failing-tests" | "verify" | "manual";
+  /** For `failing-tests`: the tasks that make the tests pass. Without it, the next task that builds. */
+  passesWith?: string[];
   /** The files that the task claims. Empty when they are unknown. */
   files: string[];
   /** The safe order. Edges that others imply may be left out. */

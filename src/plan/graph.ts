@@ -1,0 +1,108 @@
+import type { Edge } from "./plan.ts";
+
+interface Node {
+  id: string;
+  edges: readonly Pick<Edge, "on">[];
+}
+
+/** The nodes in their own order, except that each comes after what it depends on. Edges to absent nodes are ignored. */
+export function topological<T extends Node>(nodes: readonly T[]): T[] | undefined {
+  const result = sortOrCycle(nodes);
+  return "sorted" in result ? result.sorted : undefined;
+}
+
+/** In a cycle, each node depends on the next, and the last on the first. */
+export function sortOrCycle<T extends Node>(nodes: readonly T[]): { sorted: T[] } | { cycle: T[] } {
+  const byId = new Map(nodes.map((node) => [node.id, node]));
+  const entered = new Set<T>();
+  const sorted = new Set<T>();
+  for (const root of nodes) {
+    const path = [{ node: root, next: 0 }];
+    for (let top = path.at(-1); top && !sorted.has(root); top = path.at(-1)) {
+      entered.add(top.node);
+      const edge = top.node.edges[top.next++];
+      if (!edge) {
+        sorted.add(top.node);
+        path.pop();
+        continue;
+      }
+      const node = byId.get(edge.on);
+      if (!node || sorted.has(node)) continue;
+      if (entered.has(node))
+        return { cycle: path.slice(path.findIndex((at) => at.node === node)).map((at) => at.node) };
+      path.push({ node, next: 0 });
+    }
+  }
+  return { sorted: [...sorted] };
+}
+
+/** For each node, the length of the longest chain of dependents, itself included. */
+export function remainingPaths(nodes: readonly Node[]): Map<string, number> {
+  const lengths = new Map(nodes.map((node) => [node.id, 1]));
+  for (const node of (topological(nodes) ?? []).reverse()) {
+    const through = (lengths.get(node.id) ?? 1) + 1;
+    for (const { on } of node.edges) if (through > (lengths.get(on) ?? through)) lengths.set(on, through);
+  }
+  return lengths;
+}
+
+/** The nodes by the length of the longest chain that leads to them. Those of one wave are independent. */
+export function waves<T extends Node>(nodes: readonly T[]): T[][] {
+  const depths = new Map<string, number>();
+  const result: T[][] = [];
+  for (const node of topological(nodes) ?? []) {
+    const depth = node.edges.reduce((deepest, { on }) => Math.max(deepest, (depths.get(on) ?? -1) + 1), 0);
+    depths.set(node.id, depth);
+    result[depth] ??= [];
+    result[depth].push(node);
+  }
+  return result;
+}
+
+/** The ids along the longest chain, from its start. */
+export function criticalPath(nodes: readonly Node[]): string[] {
+  const path: Node[] = [];
+  for (const wave of waves(nodes).reverse()) {
+    const needed = new Set(path.at(-1)?.edges.map((edge) => edge.on));
+    const node = path.length ? wave.find(({ id }) => needed.has(id)) : wave[0];
+    if (node) path.push(node);
+  }
+  return path.map((node) => node.id).reverse();
+}
+
+/** Whether two lists of claims may name the same file. */
+export function filesOverlap(a: readonly string[], b: readonly string[]): boolean {
+  const others = b.map(reachOf);
+  return a.map(reachOf).some((one) => others.some((other) => one.startsWith(other) || other.startsWith(one)));
+}
+
+/**
+ * A claim as a prefix of all that it may cover: `/src/a.ts/`, or `/src/` for `src/*.ts`. It errs towards overlap:
+ * a glob covers its whole folder, and letter case is ignored, as it is on macOS.
+ */
+export function reachOf(claim: string): string {
+  const parts = claim.toLowerCase().split("/");
+  const glob = parts.findIndex((part) => /[*?{]/.test(part));
+  const fixed = parts.slice(0, glob < 0 ? undefined : glob).filter((part) => part && part !== ".");
+  return `/${fixed.map((part) => `${part}/`).join("")}`;
+}
+
+/** One edge per target: the first of those that the sequencer may not lift, if there is one. */
+export function distinctEdges(edges: readonly Edge[]): Edge[] {
+  const byTarget = new Map<string, Edge>();
+  for (const edge of edges) {
+    if ((byTarget.get(edge.on)?.reason ?? "order") === "order") byTarget.set(edge.on, edge);
+  }
+  return [...byTarget.values()];
+}
+
+/** `edges`, and the edges of every node reached from them for which `edgesOf` answers. */
+export function followEdges(edges: readonly Edge[], edgesOf: (id: string) => readonly Edge[] | undefined): Edge[] {
+  const found = [...edges];
+  const seen = new Set<string>();
+  for (const { on } of found) {
+    if (!seen.has(on)) for (const edge of edgesOf(on) ?? []) found.push(edge);
+    seen.add(on);
+  }
+  return found;
+}

@@ -1,0 +1,48 @@
+export interface Line {
+  /** As written, without its line end. */
+  raw: string;
+  /** For matching: full-width forms are narrowed, character for character, so offsets hold for `raw` too. */
+  text: string;
+  number: number;
+  /** Its offset in the plan. */
+  start: number;
+  /** In a code fence, a comment or the front matter, where nothing is structure. */
+  literal: boolean;
+}
+
+/** Patterns see no more of a line than this, which bounds the time that any of them can take. */
+const LONGEST_MATCH = 2000;
+
+export function splitLines(source: string): Line[] {
+  const lines: Line[] = [];
+  let start = source.startsWith("\uFEFF") ? 1 : 0;
+  for (const raw of source.slice(start).split(/\r\n?|\n/)) {
+    lines.push({
+      raw,
+      text: narrow(raw.slice(0, LONGEST_MATCH)).trimEnd(),
+      number: lines.length + 1,
+      start,
+      literal: false,
+    });
+    start += raw.length + (source.startsWith("\r\n", start + raw.length) ? 2 : 1);
+  }
+  return lines;
+}
+
+export function narrow(text: string): string {
+  return text.replace(/[\uFF01-\uFF5E\u3000\u00A0]/g, (wide) => wide.normalize("NFKC"));
+}
+
+/** The lines word for word, without blank lines or a rule at either end. */
+export function textOf(lines: readonly Line[]): string {
+  const says = (line: Line) => !/^\s*(?:-{3,}|\*{3,})?$/.test(line.text);
+  return lines
+    .slice(Math.max(lines.findIndex(says), 0), lines.findLastIndex(says) + 1)
+    .map((line) => line.raw)
+    .join("\n");
+}
+
+/** The end of the line as written, given the same end of its `text`. */
+export function asWritten(line: Line, end: string): string {
+  return line.raw.slice(line.text.length - end.length, line.text.length);
+}

@@ -1,0 +1,48 @@
+import { DeputantError } from "../errors.ts";
+import { readOutline } from "./dialects/detect.ts";
+import type { Draft } from "./outline.ts";
+import type { PlanTask } from "./plan.ts";
+
+/**
+ * Marks tasks as done in the dialect's own way, and changes nothing else. `text` may be another version of the
+ * plan than the one that the tasks came from: what is not found in it is left alone.
+ */
+export function tick(text: string, name: string, tasks: { id: string; title: string }[]): string {
+  const drafts = draftsOf(text, name);
+  const ticked = new Set(tasks.flatMap((task) => find(drafts, task) ?? []));
+  const unfinished = drafts.filter((draft) => !draft.done && !draft.optional && !ticked.has(draft));
+  const waiting = new Set(unfinished.flatMap((draft) => draft.parents));
+  const finished = [...ticked].flatMap((draft) => [draft, ...draft.parents.filter((parent) => !waiting.has(parent))]);
+  const edits = new Map(finished.flatMap(({ ticks }) => ticks.map((edit) => [edit.start, edit])));
+
+  let result = "";
+  let position = 0;
+  for (const edit of [...edits.values()].sort((a, b) => a.start - b.start)) {
+    result += text.slice(position, edit.start) + edit.text;
+    position = edit.end;
+  }
+  return result + text.slice(position);
+}
+
+/** Whether two readings are of the same task, apart from ticks and line ends. */
+export function sameTask(a: PlanTask, b: PlanTask): boolean {
+  return a.id === b.id && unticked(a.text) === unticked(b.text);
+}
+
+function unticked(text: string): string {
+  return text.replace(/\r\n?/g, "\n").replace(/[[［][ 　xXｘＸ/~✓✔-]?[\]］]/g, "[ ]");
+}
+
+function find(drafts: Draft[], { id, title }: { id: string; title: string }): Draft | undefined {
+  const namesakes = drafts.filter((draft) => draft.title === title);
+  return namesakes.find((draft) => draft.id === id) ?? (namesakes.length === 1 ? namesakes[0] : undefined);
+}
+
+function draftsOf(text: string, name: string): Draft[] {
+  try {
+    return readOutline(text, name).drafts;
+  } catch (error) {
+    if (error instanceof DeputantError) return [];
+    throw error;
+  }
+}
