@@ -3,7 +3,10 @@ import { DeputantError } from "../errors.ts";
 
 export interface GitOptions {
   input?: string | Uint8Array;
-  env?: Record<string, string>;
+  /** Added to the inherited environment; `undefined` removes a variable. */
+  env?: Record<string, string | undefined>;
+  /** Settings for this call, over all others. */
+  config?: Record<string, string>;
   signal?: AbortSignal;
 }
 
@@ -11,32 +14,62 @@ export interface GitResult {
   code: number;
   stdout: string;
   stderr: string;
+  /** Standard output exactly as git wrote it; `stdout` lacks the final newline. */
+  bytes: Buffer;
 }
+
+/** Inside a git hook or alias, these would point commands at the user's repository or change how paths are read. */
+const UNINHERITED =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|.*OBJECT_DIRECTOR.*|NAMESPACE|.*_PATHSPECS|DIFF_OPTS|ATTR_SOURCE)$/;
 
 /** Runs git unconfined, so only in folders that no agent can write to. Resolves to its output, or throws. */
 export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
-  const { code, stdout, stderr } = await tryGit(cwd, args, options);
-  if (code !== 0) throw new DeputantError("git-failed", `git ${args[0]} failed in ${cwd}:\n${stderr || stdout}`);
-  return stdout;
+  const result = await tryGit(cwd, args, options);
+  if (result.code !== 0) throw gitFailure(cwd, args, result.stderr || result.stdout);
+  return result.stdout;
 }
 
 /** Like `git`, for commands whose exit code is an answer. */
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  const result = await execa("git", args, {
-    cwd,
-    input: options.input ?? "",
-    extendEnv: false,
-    env: { ...inheritedEnvironment(), LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", ...options.env },
-    cancelSignal: options.signal,
-    reject: false,
-  });
+  const result = await start(cwd, args, options, true);
   options.signal?.throwIfAborted();
-  if (result.exitCode === undefined) throw new DeputantError("git-failed", `git did not run: ${result.shortMessage}`);
-  return { code: result.exitCode, stdout: result.stdout, stderr: result.stderr };
+  if (result.exitCode === undefined || result.isMaxBuffer) {
+    throw new DeputantError("git-failed", `git did not run to its end in ${cwd}: ${result.shortMessage}`);
+  }
+  const bytes = Buffer.from(result.stdout ?? []);
+  const stderr = Buffer.from(result.stderr).toString().trimEnd();
+  return { code: result.exitCode, stdout: bytes.toString().replace(/\n$/, ""), stderr, bytes };
 }
 
-/** Inside a git hook, these variables would point every command at the user's repository. */
-function inheritedEnvironment(): NodeJS.ProcessEnv {
-  const { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, GIT_COMMON_DIR, GIT_OBJECT_DIRECTORY, ...rest } = process.env;
-  return rest;
+/** Like `git`, for output that may not fit in memory. */
+export async function* streamGit(cwd: string, args: string[], options: GitOptions = {}): AsyncGenerator<string> {
+  const subprocess = start(cwd, args, options, false);
+  yield* subprocess.stdout.setEncoding("utf8");
+  const result = await subprocess;
+  if (result.failed) throw gitFailure(cwd, args, Buffer.from(result.stderr).toString());
+}
+
+export function gitFailure(cwd: string, args: string[], output: string): DeputantError {
+  return new DeputantError("git-failed", `git ${args[0]} failed in ${cwd}:\n${output}`);
+}
+
+/** The fields of output that git wrote with `-z`. */
+export function fieldsOf(output: string): string[] {
+  return output.split("\0").slice(0, -1);
+}
+
+function start(cwd: string, args: string[], { input = "", env, config, signal }: GitOptions, buffer: boolean) {
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !UNINHERITED.test(name)));
+  const settings = Object.entries({ "core.hooksPath": "/dev/null", ...config });
+  return execa("git", [...settings.flatMap(([key, value]) => ["-c", `${key}=${value}`]), ...args], {
+    cwd,
+    input,
+    extendEnv: false,
+    env: { ...inherited, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", ...env },
+    cancelSignal: signal,
+    encoding: "buffer",
+    buffer: { stdout: buffer },
+    stripFinalNewline: false,
+    reject: false,
+  });
 }

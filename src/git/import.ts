@@ -1,0 +1,64 @@
+// Copying the user's work into the store.
+import { DeputantError } from "../errors.ts";
+import { commitTree } from "./commits.ts";
+import { FETCH, LOCAL_TRANSPORT } from "./fetch.ts";
+import { fieldsOf, git } from "./git.ts";
+import { treeOf } from "./objects.ts";
+import { keep } from "./refs.ts";
+import type { Repository } from "./repository.ts";
+import { readStatus } from "./status.ts";
+import { type Store, withScratchIndex, withStoreObjects } from "./store-git.ts";
+
+/** With any of these on, writing a scratch index would leave files in the user's git folder, or leave paths out. */
+const PLAIN_INDEX = { "core.splitIndex": "false", "core.sparseCheckout": "false", "core.fsmonitor": "false" };
+
+/** Copies a commit that work will start from, with its history, and keeps it under a ref. */
+export async function importCommit(store: Store, commit: string): Promise<void> {
+  await Promise.all([refuseLfs(store.repository), fetchCommit(store, commit)]);
+}
+
+export async function fetchCommit(store: Store, commit: string): Promise<void> {
+  // The user's settings stay on, because they say whether git may read a repository that someone else owns.
+  await git(store.path, [...FETCH, "--update-shallow", "--", store.repository.commonDir, commit], {
+    env: { GIT_DIR: store.path },
+    config: LOCAL_TRANSPORT,
+  });
+  await keep(store, `refs/imported/${commit}`, commit);
+}
+
+/** A commit on `head`, which is already imported, that holds the checkout as it is now; `head` if that is clean. */
+export async function importDirty(store: Store, head: string): Promise<string> {
+  const { root } = store.repository;
+  const { entries } = await readStatus(root);
+  if (entries.length === 0) return head;
+
+  const tree = await withScratchIndex(async (env) => {
+    const run = (args: string[], input?: string) =>
+      git(root, args, withStoreObjects(store, { env, input, config: PLAIN_INDEX }));
+    const update = (flags: string[], some: typeof entries) =>
+      run(["update-index", ...flags, "-z", "--stdin"], some.map(({ path }) => `${path}\0`).join(""));
+    // A file that the user stopped tracking may still be on disk, ignored.
+    const isDeleted = ({ state }: { state: string }) => /^1 (D.|.D)/.test(state);
+    const present = entries.filter((entry) => !isDeleted(entry));
+
+    await run(["read-tree", head]);
+    if (present.length < entries.length) await update(["--force-remove"], entries.filter(isDeleted));
+    await update(["--add", "--remove", "--replace"], present);
+    return run(["write-tree"]);
+  });
+  if (tree === (await treeOf(store, head))) return head;
+
+  const commit = await commitTree(store, { tree, parent: head, message: "Uncommitted work" });
+  await keep(store, `refs/imported/${commit}`, commit);
+  return commit;
+}
+
+async function refuseLfs({ root }: Repository): Promise<void> {
+  const [path] = fieldsOf(await git(root, ["ls-files", "-z", "--", ":(attr:filter=lfs)"]));
+  if (path === undefined) return;
+  throw new DeputantError(
+    "lfs",
+    `${root} keeps files in Git LFS, such as ${JSON.stringify(path)}. Workspaces would hold pointers in their place.\n` +
+      "Work from a branch without LFS files, or use deputant delegate, which works in your own folder.",
+  );
+}

@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { DeputantError } from "../errors.ts";
+import { LOCAL_TRANSPORT } from "./fetch.ts";
+import { git, tryGit } from "./git.ts";
+import type { Repository } from "./repository.ts";
+import { DURABLE, type Store } from "./store-git.ts";
+
+const SETTINGS = {
+  ...DURABLE,
+  "core.hooksPath": "/dev/null",
+  "core.attributesFile": "/dev/null",
+  "core.quotePath": "false",
+  // Workspaces borrow objects that no ref here may hold.
+  "gc.auto": "0",
+  "gc.pruneExpire": "never",
+  "maintenance.auto": "false",
+};
+
+/** Creates the store if it is missing. It appears whole or not at all, also when two runs start at once. */
+export async function openStore(repository: Repository, path: string): Promise<Store> {
+  const store = { path: resolve(path), repository };
+  if (!exists(store)) await create(store);
+  return store;
+}
+
+function exists(store: Store): boolean {
+  return existsSync(join(store.path, "HEAD"));
+}
+
+async function create(store: Store): Promise<void> {
+  await refusePartialClone(store.repository);
+  await mkdir(dirname(store.path), { recursive: true });
+  const draft = await mkdtemp(`${store.path}.draft-`);
+  try {
+    await clone(store.repository, draft);
+    // This file outranks every .gitattributes, so no tree can hide its diff or choose how it is merged.
+    await mkdir(join(draft, "info"), { recursive: true });
+    await writeFile(join(draft, "info", "attributes"), "* !diff !merge !conflict-marker-size\n");
+    await rename(draft, store.path);
+  } catch (error) {
+    await rm(draft, { recursive: true, force: true });
+    if (!exists(store)) throw error;
+  }
+}
+
+/** Objects are hard-linked or copied, never borrowed, so no prune elsewhere can take them away. */
+async function clone({ root, commonDir }: Repository, target: string): Promise<void> {
+  const settings = Object.entries(SETTINGS).map(([key, value]) => `--config=${key}=${value}`);
+  const flags = ["--quiet", "--bare", "--dissociate", "--no-reject-shallow", "--template="];
+  await git(root, ["clone", ...flags, ...settings, "--", commonDir, target], {
+    config: LOCAL_TRANSPORT,
+    env: { GIT_DEFAULT_REF_FORMAT: "files" },
+  });
+}
+
+async function refusePartialClone({ root }: Repository): Promise<void> {
+  const { stdout } = await tryGit(root, ["config", "--get-regexp", String.raw`^remote\..*\.partialclonefilter$`]);
+  const remote = /^remote\.(.*)\.partialclonefilter /.exec(stdout)?.[1];
+  if (remote === undefined) return;
+  throw new DeputantError(
+    "partial-clone",
+    `${root} is a partial clone, and workspaces cannot download the objects that it lacks.\n` +
+      `Complete it: git config --unset remote.${remote}.partialclonefilter && git fetch --refetch ${remote}`,
+  );
+}

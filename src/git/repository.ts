@@ -1,0 +1,74 @@
+// Questions about the user's repository. Nothing here writes to it.
+import { DeputantError } from "../errors.ts";
+import { git, gitFailure, tryGit } from "./git.ts";
+import { readStatus } from "./status.ts";
+
+export interface Repository {
+  /** The top folder of the checkout. */
+  root: string;
+  /** The git folder that all worktrees of the repository share. */
+  commonDir: string;
+}
+
+export async function findRepository(cwd: string): Promise<Repository | undefined> {
+  const args = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"];
+  const { code, stdout, stderr } = await tryGit(cwd, args);
+  if (/not a git repository|must be run in a work tree/.test(stderr)) return undefined;
+  const [root, commonDir] = stdout.split(/\n(?=\/)/);
+  if (code !== 0 || !root || !commonDir) throw gitFailure(cwd, args, stderr);
+  return { root, commonDir };
+}
+
+/** `dirty` holds the staged, unstaged and untracked paths. A detached HEAD has no `branch`. */
+export async function describeCheckout(repo: Repository): Promise<{ head: string; branch?: string; dirty: string[] }> {
+  const { head, branch, entries } = await readStatus(repo.root);
+  if (!head) {
+    throw new DeputantError(
+      "no-commit",
+      `${repo.root} has no commit yet, and work starts from one.\nMake one: git add -A && git commit --allow-empty -m "Start"`,
+    );
+  }
+  return { head, branch, dirty: [...new Set(entries.map((entry) => entry.path))] };
+}
+
+export async function resolveCommit(repo: Repository, ref: string): Promise<string> {
+  const { code, stdout } = await tryGit(repo.root, ["rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`]);
+  if (code === 0 && /^[0-9a-f]+$/.test(stdout)) return stdout;
+  throw new DeputantError(
+    "unknown-ref",
+    `${JSON.stringify(ref)} names no commit in ${repo.root}.\nGive a branch, a tag or a commit id; git branch -a lists the branches.`,
+  );
+}
+
+export async function mergeBase(repo: Repository, a: string, b: string): Promise<string> {
+  const { code, stdout } = await tryGit(repo.root, ["merge-base", "--end-of-options", a, b]);
+  if (code === 0) return stdout;
+  for (const ref of [a, b]) await resolveCommit(repo, ref);
+  throw new DeputantError(
+    "unrelated-histories",
+    `${a} and ${b} have no commit in common.\nIf this is a shallow clone, get the rest: git fetch --unshallow`,
+  );
+}
+
+/** `wanted`, or the nearest name that git can create beside the existing branches and the `taken` ones. */
+export async function freeBranchName(repo: Repository, wanted: string, taken: string[]): Promise<string> {
+  const [format, branches] = await Promise.all([
+    tryGit(repo.root, ["check-ref-format", "--branch", wanted]),
+    git(repo.root, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]),
+  ]);
+  if (format.code !== 0 || format.stdout !== wanted) {
+    throw new DeputantError(
+      "bad-branch-name",
+      `${JSON.stringify(wanted)} is not a valid branch name.\nUse letters, digits, dashes and slashes, as in deputant/my-plan.`,
+    );
+  }
+
+  // Branches are files: one cannot also be a folder, and on macOS case does not tell two apart.
+  const used = [...branches.split("\n"), ...taken].map((name) => `${name.toLowerCase()}/`);
+  const isUnderBranch = used.some((name) => wanted.toLowerCase().startsWith(name));
+  const stem = isUnderBranch ? wanted.replaceAll("/", "-") : wanted;
+  for (let number = 1; ; number++) {
+    const candidate = number === 1 ? stem : `${stem}-${number}`;
+    if (!used.some((name) => name.startsWith(`${candidate.toLowerCase()}/`))) return candidate;
+  }
+}
