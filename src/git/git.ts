@@ -7,6 +7,8 @@ export interface GitOptions {
   env?: Record<string, string | undefined>;
   /** Settings for this call, over all others. */
   config?: Record<string, string>;
+  /** Lets the repository's hooks run, which they otherwise never do. */
+  hooks?: boolean;
   signal?: AbortSignal;
 }
 
@@ -58,9 +60,10 @@ export function fieldsOf(output: string): string[] {
   return output.split("\0").slice(0, -1);
 }
 
-function start(cwd: string, args: string[], { input = "", env, config, signal }: GitOptions, buffer: boolean) {
+function start(cwd: string, args: string[], options: GitOptions, buffer: boolean) {
+  const { input = "", env, config, hooks, signal } = options;
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !UNINHERITED.test(name)));
-  const settings = Object.entries({ "core.hooksPath": "/dev/null", ...config });
+  const settings = Object.entries({ ...(hooks ? {} : { "core.hooksPath": "/dev/null" }), ...config });
   return execa("git", [...settings.flatMap(([key, value]) => ["-c", `${key}=${value}`]), ...args], {
     cwd,
     input,

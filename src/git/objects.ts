@@ -1,7 +1,7 @@
 // Reading files and trees from the store.
 import { posix } from "node:path";
-import { fieldsOf, gitFailure, tryGit } from "./git.ts";
-import { inStore, type Store, storeGit } from "./store-git.ts";
+import { fieldsOf, gitFailure } from "./git.ts";
+import { type Store, storeBytes, storeGit } from "./store-git.ts";
 
 interface GitObject {
   id: string;
@@ -46,10 +46,8 @@ export async function readFiles(store: Store, commitOrTree: string, paths: strin
 }
 
 async function readObjects(store: Store, names: string[]): Promise<(GitObject | undefined)[]> {
-  const args = ["cat-file", "--batch", "-z"];
   const input = names.map((name) => `${name}\0`).join("");
-  const { code, bytes, stderr } = await tryGit(store.path, args, inStore(store, { input }));
-  if (code !== 0) throw gitFailure(store.path, args, stderr);
+  const bytes = await storeBytes(store, ["cat-file", "--batch", "-z"], { input });
 
   let offset = 0;
   return names.map((name) => {

@@ -1,6 +1,6 @@
 import { DeputantError } from "../errors.ts";
 import { fieldsOf } from "./git.ts";
-import { type Store, storeGit } from "./store-git.ts";
+import { type Store, storeBytes, storeGit } from "./store-git.ts";
 
 /** New text, or the commit whose version to take. */
 type Replacement = string | { from: string };
@@ -34,12 +34,12 @@ async function newEntries(store: Store, files: Record<string, Replacement>): Pro
   for (const [path, replacement] of Object.entries(files)) {
     if (typeof replacement === "string") {
       const id = await storeGit(store, ["hash-object", "-w", "--stdin"], { input: replacement });
-      edits.set(path, { mode: "", type: "blob", id });
+      edits.set(rawName(path), { mode: "", type: "blob", id });
     } else sources.set(replacement.from, [...(sources.get(replacement.from) ?? []), path]);
   }
   for (const [commit, paths] of sources) {
     const entries = await listEntries(store, ["-t", "--", commit, ...paths]);
-    for (const path of paths) edits.set(path, entries.get(path));
+    for (const path of paths) edits.set(rawName(path), entries.get(rawName(path)));
   }
   return edits;
 }
@@ -64,16 +64,21 @@ async function rewrite(store: Store, tree: string | undefined, edits: Edits): Pr
   const lines = [...entries].map(([name, entry]) =>
     entry ? `${entry.mode} ${entry.type} ${entry.id}\t${name}\0` : "",
   );
-  const input = lines.join("");
-  return input ? storeGit(store, ["mktree", "-z", "--missing"], { input }) : undefined;
+  const input = Buffer.from(lines.join(""), "latin1");
+  return input.length > 0 ? storeGit(store, ["mktree", "-z", "--missing"], { input }) : undefined;
 }
 
 async function listEntries(store: Store, args: string[]): Promise<Map<string, Entry>> {
-  const lines = fieldsOf(await storeGit(store, ["ls-tree", "-z", ...args]));
+  const lines = fieldsOf((await storeBytes(store, ["ls-tree", "-z", ...args])).toString("latin1"));
   return new Map(
     lines.map((line) => {
       const [mode = "", type = "", id = ""] = line.split(/[ \t]/, 3);
       return [line.slice(line.indexOf("\t") + 1), { mode, type, id }];
     }),
   );
+}
+
+/** Names are held one character to a byte, so that a neighbour whose name is not UTF-8 is written back as it was. */
+function rawName(path: string): string {
+  return Buffer.from(path).toString("latin1");
 }

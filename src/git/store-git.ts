@@ -2,7 +2,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type GitOptions, git } from "./git.ts";
+import { type GitOptions, git, gitFailure, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 export interface Store {
@@ -16,6 +16,13 @@ export const DURABLE = { "core.fsync": "objects,reference", "core.fsyncMethod": 
 /** Runs git in the store, where none of the user's settings apply. */
 export function storeGit(store: Store, args: string[], options: GitOptions = {}): Promise<string> {
   return git(store.path, args, inStore(store, options));
+}
+
+/** Like `storeGit`, for output that is not text. */
+export async function storeBytes(store: Store, args: string[], options: GitOptions = {}): Promise<Buffer> {
+  const { code, bytes, stderr } = await tryGit(store.path, args, inStore(store, options));
+  if (code !== 0) throw gitFailure(store.path, args, stderr);
+  return bytes;
 }
 
 /** The options behind `storeGit`, for `tryGit` and `streamGit`. */

@@ -1,0 +1,34 @@
+import { generatedFiles } from "./generated.ts";
+import { DIFF_TREE, readDiff, TEXT_LIMIT_MB } from "./read-diff.ts";
+import { type Store, storeBytes } from "./store-git.ts";
+
+export { changedFiles } from "./read-diff.ts";
+
+interface PreparedDiff {
+  patch: string;
+  omitted: { path: string; reason: string }[];
+}
+
+/** The diff for a reviewer, in at most `maxChars`. Each changed file is in `patch` whole, or named in `omitted`. */
+export async function prepareDiff(store: Store, from: string, to: string, maxChars: number): Promise<PreparedDiff> {
+  const { files, patches } = await readDiff(store, from, to, 3);
+  const paths = files.map((file) => file.path);
+  let generated: Map<string, string> | undefined;
+  const diff: PreparedDiff = { patch: "", omitted: [] };
+  for await (const [{ path, status, added, removed, binary }, patch] of patches) {
+    // Inside the loop, so that a failure here also ends the git that is writing the patches.
+    generated ??= await generatedFiles(store, from, paths);
+    const omit = (reason: string) => diff.omitted.push({ path, reason });
+    const size = `${status}, +${added} -${removed} lines`;
+    if (binary) omit(`binary or over ${TEXT_LIMIT_MB} MB (${status})`);
+    else if (generated.has(path)) omit(`${generated.get(path)} (${size})`);
+    else if (diff.patch.length + patch.length > maxChars) omit(`does not fit (${size})`);
+    else diff.patch += patch;
+  }
+  return diff;
+}
+
+/** The whole diff for a person, with renames shown as renames. */
+export async function fullDiff(store: Store, from: string, to: string): Promise<string> {
+  return (await storeBytes(store, [...DIFF_TREE, "--find-renames", "--patch", from, to, "--"])).toString();
+}

@@ -1,0 +1,37 @@
+// Creating, moving and deleting branches in the user's repository.
+import { FETCH, LOCAL_TRANSPORT } from "./fetch.ts";
+import { git, gitFailure, tryGit } from "./git.ts";
+import type { Repository } from "./repository.ts";
+import { DURABLE, type Store } from "./store-git.ts";
+
+type Published = { ok: true } | { ok: false; reason: "checked-out" | "moved" };
+
+const config = { ...LOCAL_TRANSPORT, ...DURABLE };
+
+/** Creates the branch or moves it forward. Unlike `update-ref`, a fetch refuses a branch that is checked out. */
+export async function publish(store: Store, commit: string, branch: string): Promise<Published> {
+  const { repository } = store;
+  const args = [...FETCH, "--", store.path, `${commit}:refs/heads/${branch}`];
+  const { code, stderr } = await tryGit(repository.root, args, { config });
+  if (code === 0) return { ok: true };
+  if ((await tipOf(repository, branch)) === commit) return { ok: true };
+  if (/refusing to fetch into/i.test(stderr)) return { ok: false, reason: "checked-out" };
+  if (stderr.includes("(non-fast-forward)")) return { ok: false, reason: "moved" };
+  throw gitFailure(repository.root, args, stderr);
+}
+
+/** Gives the user's repository the commit's objects, and moves no ref. */
+export async function sendCommit(store: Store, commit: string): Promise<void> {
+  await git(store.repository.root, [...FETCH, "--", store.path, commit], { config });
+}
+
+/** Deletes the branch if it is at `expected` and no worktree is using it. */
+export async function deleteBranch(repo: Repository, branch: string, expected: string): Promise<boolean> {
+  if ((await tipOf(repo, branch)) !== expected) return false;
+  return (await tryGit(repo.root, ["branch", "-D", "--", branch])).code === 0;
+}
+
+export async function tipOf(repo: Repository, branch: string): Promise<string | undefined> {
+  const { code, stdout } = await tryGit(repo.root, ["show-ref", "--verify", "--hash", `refs/heads/${branch}`]);
+  return code === 0 ? stdout : undefined;
+}
