@@ -1,0 +1,125 @@
+import { createHash } from "node:crypto";
+import { readFileSync, realpathSync } from "node:fs";
+import type { TurnEnd } from "./agent.ts";
+import { readInHome, replaceFile, writeInHome } from "./home.ts";
+
+/**
+ * A JSON login file whose tokens rotate, so that a stale copy logs its owner out. A link cannot share it, because
+ * the CLIs save by renaming. The agent gets a copy instead, and each side's changes are carried to the other.
+ */
+export interface Login {
+  /** The user's file. */
+  file: string;
+  /** Where the agent looks for it, relative to its home. */
+  copy: string;
+  /** The only top-level key that the agent gets, where the file holds other logins too. */
+  key?: string;
+}
+
+type Json = Record<string, unknown>;
+
+const SYNC_EVERY_MS = 200;
+
+/** Lends the login for one turn. */
+export async function withLogin(login: Login, home: string, run: () => Promise<TurnEnd>): Promise<TurnEnd> {
+  const lent = sync(login, home);
+  const syncing = setInterval(() => {
+    try {
+      sync(login, home);
+    } catch {
+      // The last sync, below, reports a fault that lasts.
+    }
+  }, SYNC_EVERY_MS);
+
+  let end: TurnEnd;
+  let rotated: boolean;
+  try {
+    end = await run();
+  } finally {
+    clearInterval(syncing);
+    rotated = returnLogin(login, home) !== lent;
+  }
+  // Agents that refresh at once race for one token. The losers need only try again with the winner's.
+  return end.kind === "refused" && end.cause === "login" && rotated ? { ...end, cause: "overloaded" } : end;
+}
+
+/** Carries a last rotation back and removes the copy. It also settles a turn that outlived the engine. */
+export function returnLogin(login: Login, home: string): string {
+  const current = sync(login, home);
+  for (const path of [login.copy, markOf(login)]) writeInHome(home, path, undefined);
+  return current;
+}
+
+/** What the agent would be lent, or `undefined` if the user has no such login. */
+export function readLogin(login: Login): Json | undefined {
+  return lentPart(login, readOriginal(login));
+}
+
+/** The tokens in a login, for masking. */
+export function tokensOf(value: unknown, name = ""): string[] {
+  if (typeof value === "string") return value && /token|key/i.test(name) ? [value] : [];
+  return isObject(value) ? Object.entries(value).flatMap(([key, inner]) => tokensOf(inner, key)) : [];
+}
+
+/** A three-way merge in which the user's side wins. Returns a digest of what both sides then hold. */
+function sync(login: Login, home: string): string {
+  const whole = readOriginal(login);
+  const theirs = lentPart(login, whole);
+  const agreed = readInHome(home, markOf(login));
+  let current = theirs;
+
+  if (digestOf(theirs) === agreed) {
+    const ours = lentPart(login, parse(readInHome(home, login.copy)));
+    if (!theirs || digestOf(ours) === agreed || !isRotation(theirs, ours)) return agreed;
+    replaceFile(realpathSync(login.file), JSON.stringify({ ...whole, ...ours }, undefined, 2));
+    current = ours;
+  } else {
+    writeInHome(home, login.copy, theirs && JSON.stringify(theirs));
+  }
+  writeInHome(home, markOf(login), digestOf(current));
+  return digestOf(current);
+}
+
+/** Every token is still there, and for the same account. A logout or a half-written file never reaches the user. */
+function isRotation(before: unknown, after: unknown, name = ""): boolean {
+  if (/account_?id/i.test(name)) return before === after;
+  if (tokensOf(before, name).length === 0) return true;
+  if (!isObject(before)) return typeof after === "string" && after !== "";
+  return isObject(after) && Object.entries(before).every(([key, inner]) => isRotation(inner, after[key], key));
+}
+
+function readOriginal({ file }: Login): Json | undefined {
+  try {
+    return parse(readFileSync(file, "utf8"));
+  } catch {
+    return undefined;
+  }
+}
+
+function lentPart({ key }: Login, whole: Json | undefined): Json | undefined {
+  if (key === undefined) return whole;
+  return whole?.[key] ? { [key]: whole[key] } : undefined;
+}
+
+function parse(text = ""): Json | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function isObject(value: unknown): value is Json {
+  return typeof value === "object" && value !== null;
+}
+
+function digestOf(value: Json | undefined): string {
+  return createHash("sha256")
+    .update(JSON.stringify(value ?? null))
+    .digest("hex");
+}
+
+function markOf(login: Login): string {
+  return `${login.copy}.lent`;
+}
