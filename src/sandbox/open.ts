@@ -3,14 +3,24 @@ import { DeputantError } from "../errors.ts";
 import { Connection } from "./connection.ts";
 import { launch } from "./launch.ts";
 import type { Sandbox, SandboxOptions } from "./sandbox.ts";
+import { sandboxProblem } from "./support.ts";
+
+export { sandboxProblem };
+
+const LOOPBACK_WITHOUT_PORT = /^(localhost|127\.0\.0\.1|\[?::1\]?)$/i;
+const HOST = /^(\*|(\*\.)?[\w.-]+|\[[\da-f:]+\])(:\d{1,5})?$/i;
 
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
-  const problem = options.confined ? await sandboxProblem() : undefined;
-  if (problem) throw new DeputantError("no-sandbox", problem);
-
+  if (options.confined) options.extra.hosts.forEach(checkHost);
   const setup = { options, env: { ...process.env }, realHome: homedir() };
   let connection = new Connection(setup);
   let closed = false;
+
+  const problem = options.confined ? await sandboxProblem() : undefined;
+  if (problem) {
+    await connection.close();
+    throw new DeputantError("no-sandbox", problem);
+  }
   return {
     confined: options.confined,
     async launch(command) {
@@ -25,7 +35,11 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   };
 }
 
-/** Why this machine cannot confine a process, and what to do about it. Undefined when it can. */
-export async function sandboxProblem(): Promise<string | undefined> {
-  return "This build cannot confine processes. Pass --no-sandbox to run without the sandbox.";
+function checkHost(host: string): void {
+  if (HOST.test(host) && !LOOPBACK_WITHOUT_PORT.test(host)) return;
+  throw new DeputantError(
+    "bad-host",
+    `sandbox.hosts cannot use ${JSON.stringify(host)}.
+Write a host as example.com, *.example.com or example.com:8443, and a server on this machine with its port, as localhost:5432.`,
+  );
 }

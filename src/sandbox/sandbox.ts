@@ -21,10 +21,11 @@ export interface SandboxOptions {
   secrets?: string[];
 }
 
+/** Paths are absolute. */
 export interface Command {
   /** A program and its arguments. A shell command is `["sh", "-c", text]`. */
   argv: [string, ...string[]];
-  /** Readable, and writable unless `readOnly`. */
+  /** Readable, and writable unless `readOnly`. Where it is itself one of `hidden`, its `.git` is read-only. */
   cwd: string;
   readOnly?: boolean;
   /** The scratch home: created if missing, always writable, and the value of `HOME`. */
@@ -49,6 +50,7 @@ export interface Command {
 
 /** What one process may reach beyond its folder, its home, the toolchains and the package registries. */
 export interface Access {
+  /** `host`, `*.host` or `host:port`. A server on this machine needs its port. */
   hosts?: string[];
   readable?: string[];
   writable?: string[];
@@ -70,7 +72,10 @@ export interface Launched {
 }
 
 export interface Exit {
-  /** Absent when the process was stopped or killed; 127 when it could not start. */
+  /**
+   * Absent when the process was stopped or killed; 127 when it could not start.
+   * On Linux, a confined process that something else killed has 128 plus the signal's number, as in a shell.
+   */
   code?: number;
   /** The end of each stream, at most 1 MB. */
   stdout: string;

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import type { Setup } from "../protocol.ts";
 
 const BASICS = /^(PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|USER|LOGNAME|SHELL|GIT_CONFIG_NOSYSTEM)$/;
@@ -23,9 +23,9 @@ const UNDER_HOME = {
   VOLTA_HOME: ".volta",
   ASDF_DATA_DIR: ".asdf",
   MISE_DATA_DIR: ".local/share/mise",
-  MISE_GLOBAL_CONFIG_FILE: ".config/mise/config.toml",
   SDKMAN_DIR: ".sdkman",
   UV_PYTHON_INSTALL_DIR: ".local/share/uv/python",
+  PLAYWRIGHT_BROWSERS_PATH: ".cache/ms-playwright",
 };
 
 /** Each lies where the tool would put it in a home folder. */
@@ -51,9 +51,20 @@ export function inheritedVariables({ env, realHome, options }: Setup): Record<st
     else if (REGISTRIES.test(name)) variables[name] = withoutLogins(value);
     else if (PASSED.some((pattern) => pattern.test(name))) variables[name] = value;
   }
+  const userBase = env.PYTHONUSERBASE ?? join(realHome, ".local");
+  if (existsSync(join(userBase, "lib"))) variables.PYTHONUSERBASE = userBase;
   // Go makes its module cache read-only, and then nothing could delete the folder around it.
   variables.GOFLAGS = `${variables.GOFLAGS ?? ""} -modcacherw`.trim();
   return variables;
+}
+
+/** The toolchains, certificates and registries that inherited variables point to. */
+export function namedByVariables(variables: Record<string, string>): { paths: string[]; registries: string } {
+  const valuesOf = (isWanted: (name: string) => boolean) =>
+    Object.entries(variables).flatMap(([name, value]) => (isWanted(name) ? [value] : []));
+  const registries = valuesOf((name) => REGISTRIES.test(name));
+  const paths = valuesOf((name) => name in UNDER_HOME || TOOLCHAIN_FOLDERS.test(name) || CERTIFICATES.test(name));
+  return { paths: [...paths, ...registries].filter(isAbsolute), registries: registries.join("\n") };
 }
 
 export function cacheVariables(folder: string): Record<string, string> {

@@ -5,7 +5,7 @@ import { Supervised } from "./supervised.ts";
 
 // The keeper's entry point. The engine forks it once for each sandbox; see ../protocol.ts.
 
-/** Lets the news of a command that has just exited arrive, so that it is not recorded as stopped. */
+/** When the engine dies, the news of a command that has just exited may be on its way. It must not count as stopped. */
 const SETTLE_MS = 200;
 
 const running = new Map<string, Supervised>();
@@ -15,7 +15,8 @@ let leaving = false;
 process.on("message", (requests: Request[]) => {
   for (const request of requests) handle(request);
 });
-process.on("disconnect", leave).on("SIGTERM", leave).on("SIGINT", leave).on("SIGHUP", leave);
+for (const event of ["disconnect", "SIGTERM", "SIGINT", "SIGHUP", "uncaughtException"]) process.on(event, leave);
+if (!process.connected) void leave();
 
 function handle(request: Request): void {
   if (leaving) return;
@@ -37,10 +38,9 @@ async function leave(): Promise<void> {
   if (leaving) return;
   leaving = true;
   const commands = [...running.values()];
-  const finished = Promise.all(commands.map((command) => command.finished));
-  await Promise.race([finished, sleep(SETTLE_MS)]);
+  const finished = Promise.allSettled(commands.map((command) => command.finished));
+  if (!process.connected) await Promise.race([finished, sleep(SETTLE_MS)]);
   for (const command of commands) command.stop();
   await finished;
-  await site?.close();
   process.exit();
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { maskSecrets } from "../mask.ts";
 import { SPOOL_FILES } from "../protocol.ts";
 import type { Exit } from "../sandbox.ts";
 import { Tail } from "./tail.ts";
@@ -29,6 +30,10 @@ export class Recorder {
 
   output(): Pick<Exit, "stdout" | "stderr"> {
     return { stdout: this.tails.stdout.text(this.secrets), stderr: this.tails.stderr.text(this.secrets) };
+  }
+
+  mask(texts: string[]): string[] {
+    return texts.map((text) => maskSecrets(text, this.secrets));
   }
 
   /** The exit file holds the output as well, so that a reader never pairs an exit code with a stale log. */

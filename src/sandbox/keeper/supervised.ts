@@ -58,13 +58,13 @@ export class Supervised {
     let code: number | undefined;
     try {
       prepared = await site.prepare(this.id, job);
-      if (!this.stopping.signal.aborted) code = await this.run(prepared, job.cwd);
+      if (!this.stopping.signal.aborted) code = await this.run(prepared);
     } catch (error) {
       this.recorder.add("stderr", Buffer.from(`Could not start ${job.argv[0]}: ${messageOf(error)}\n`));
       code = COULD_NOT_START;
     }
     const output = this.recorder.output();
-    const denials = prepared?.denials(output, code) ?? [];
+    const denials = this.recorder.mask(prepared?.denials(`${output.stdout}\n${output.stderr}`) ?? []);
     const exit = { ...(code === undefined ? {} : { code }), ...output, denials };
     this.recorder.finish(exit);
     await this.reply({ type: "exit", id: this.id, exit, unread: this.unread.take() });
@@ -72,7 +72,7 @@ export class Supervised {
   }
 
   /** Resolves with the exit code if the command ended by itself. */
-  private async run({ argv: [program, ...args], env }: Prepared, cwd: string): Promise<number | undefined> {
+  private async run({ argv: [program, ...args], cwd, env, wrapped }: Prepared): Promise<number | undefined> {
     const child = spawn(program, args, { cwd, env, detached: true });
     if (child.pid === undefined) await once(child, "spawn");
     this.child = child;
@@ -89,7 +89,9 @@ export class Supervised {
       child.on("exit", (status) => resolve(status ?? undefined));
       this.stopping.signal.addEventListener("abort", () => resolve(undefined));
     });
-    await endFamily({ mark: markOf("command", this.id), group: child.pid });
+    const family = { mark: markOf("command", this.id), group: child.pid };
+    if (wrapped && code === undefined) await endFamily({ ...family, except: new Set([child.pid ?? 0]) });
+    await endFamily(family);
 
     this.draining = true;
     child.stdout.resume();

@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import type { Job, Setup } from "../protocol.ts";
+import { wrapInBubblewrap } from "./bubblewrap.ts";
+import { Gateway } from "./gateway.ts";
+import { hostsIn, PUBLIC_REGISTRIES } from "./hosts.ts";
+import { wrapInSeatbelt } from "./seatbelt.ts";
+import { toolchainPaths } from "./toolchains.ts";
+import { realPath, View } from "./view.ts";
+
+/** The folders that were made for one command. */
+export interface Folders {
+  cache: string;
+  temp: string;
+  /** Holds the gateway's sockets; the command can connect to them but not replace them. */
+  sockets: string;
+}
+
+/** All that an operating system's sandbox needs to know about one command. */
+export interface Cell extends Folders {
+  job: Job;
+  view: View;
+  hosts: string[];
+  gateway: Gateway;
+  /** The engine's environment. */
+  env: NodeJS.ProcessEnv;
+}
+
+export interface Wrapped {
+  argv: [string, ...string[]];
+  env: Record<string, string>;
+}
+
+const LINUX = process.platform === "linux";
+/** Where a machine keeps its sockets and other programs' temporary files, and where WSL shows the Windows home. */
+const SHARED_FOLDERS = LINUX ? ["/run", "/mnt/wsl", "/mnt/wslg", "/mnt/c/Users"] : [];
+
+/** The rules of one sandbox: what each of its commands may read, write and reach. */
+export class Confinement {
+  private readonly hidden: string[];
+  private readonly toolchains: string[];
+  private readonly hosts: string[];
+
+  /** `named` holds what the user's toolchain and registry settings point to. */
+  constructor(
+    private readonly setup: Setup,
+    named: { paths: string[]; registries: string },
+  ) {
+    const { env, options, realHome } = setup;
+    this.hidden = [realHome, env.TMPDIR || "/tmp", options.cacheFolder, ...options.hidden, ...SHARED_FOLDERS];
+    // A PATH that lists the home folder itself must not open it.
+    const closed = new Set(this.hidden.map(realPath));
+    this.toolchains = [...toolchainPaths(env, realHome), ...named.paths].filter((path) => {
+      const real = realPath(path);
+      return real && !closed.has(real);
+    });
+    this.hosts = [...PUBLIC_REGISTRIES, ...hostsIn(named.registries), ...options.extra.hosts];
+  }
+
+  cellFor(job: Job, folders: Folders): Cell {
+    const { env, options, realHome } = this.setup;
+    const { access = {}, cwd } = job;
+    if (realPath(cwd) === realPath(realHome)) {
+      throw new Error(`${cwd} is your home folder, which the sandbox hides. Work in a folder of its own.`);
+    }
+    const granted = [...options.extra.writable, ...(access.writable ?? [])];
+    const view = new View({
+      private: ["/tmp", "/var/tmp"],
+      hidden: this.hidden,
+      readable: [this.toolchains, options.extra.readable, access.readable, access.sockets, folders.sockets].flatMap(
+        (paths) => paths ?? [],
+      ),
+      writable: [cwd, job.home, folders.cache, folders.temp, ...granted],
+      frozen: job.readOnly ? [cwd] : this.usersGitFolder(cwd).filter((path) => !granted.includes(path)),
+    });
+    const hosts = [...this.hosts, ...(access.hosts ?? [])];
+    return { ...folders, job, view, hosts, gateway: new Gateway(hosts, env), env };
+  }
+
+  wrap(cell: Cell): Promise<Wrapped> {
+    return LINUX ? wrapInBubblewrap(cell) : wrapInSeatbelt(cell);
+  }
+
+  /** The user's own git, which is not confined, runs whatever the settings and hooks in their checkout name. */
+  private usersGitFolder(cwd: string): string[] {
+    const isCheckout = this.setup.options.hidden.some((folder) => realPath(folder) === realPath(cwd));
+    return isCheckout ? [join(cwd, ".git")] : [];
+  }
+}

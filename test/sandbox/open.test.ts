@@ -1,0 +1,21 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { openSandbox } from "../../src/sandbox/open.ts";
+import { scratch } from "../support/scratch.ts";
+import { layout } from "./rig.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+test.skipIf(process.platform !== "linux")("without bubblewrap, the error names the install command", async () => {
+  vi.stubEnv("PATH", scratch());
+  await expect(openSandbox(layout().options)).rejects.toThrow(/apt-get install bubblewrap socat.*--no-sandbox/s);
+});
+
+test("inside another tool's sandbox, the error says so and names the way out", async () => {
+  vi.stubEnv("CODEX_SANDBOX_NETWORK_DISABLED", "1");
+  await expect(openSandbox(layout().options)).rejects.toThrow(/inside a sandbox.*your own terminal.*--no-sandbox/s);
+});
+
+test.each(["https://example.com/", "localhost"])("the host %s is refused, with the forms that work", async (host) => {
+  const { options } = layout({ extra: { hosts: [host] } });
+  await expect(openSandbox(options)).rejects.toThrow(/sandbox.hosts cannot use.*localhost:5432/s);
+});
