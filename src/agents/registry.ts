@@ -18,9 +18,45 @@ interface Scheme {
 }
 
 /** In the order in which a default is picked. */
-const PROGRAMS = new Map<string, Program>([]);
+const PROGRAMS = new Map<string, Program>([
+  [
+    "gemini",
+    {
+      executable: "gemini",
+      install: "npm install -g @google/gemini-cli",
+      open: async (options) => (await import("./acp/gemini.ts")).geminiAgent(options),
+    },
+  ],
+  [
+    "opencode",
+    {
+      executable: "opencode",
+      install: "npm install -g opencode-ai",
+      open: async (options) => (await import("./acp/opencode.ts")).opencodeAgent(options),
+    },
+  ],
+  [
+    "antigravity",
+    {
+      executable: "agy_acp_server.par",
+      install: "unpack antigravity-acp, from the ACP registry, into a folder on PATH",
+      open: async (options) => (await import("./acp/generic.ts")).antigravityAgent(options),
+    },
+  ],
+]);
 
 const SCHEMES = new Map<string, Scheme>([
+  [
+    "api",
+    { rest: "PROVIDER/MODEL", open: async (spec, context) => (await import("./api/api.ts")).apiAgent(spec, context) },
+  ],
+  [
+    "acp",
+    {
+      rest: "COMMAND",
+      open: async (command, context) => (await import("./acp/generic.ts")).acpCommandAgent(command, context),
+    },
+  ],
   [
     "command",
     {

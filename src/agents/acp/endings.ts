@@ -1,0 +1,34 @@
+import { RequestError, type StopReason } from "@agentclientprotocol/sdk/unstable";
+import { messageOf } from "../../errors.ts";
+import type { TurnEnd } from "../agent.ts";
+import { type ProviderError, refusalOf } from "../provider-error.ts";
+import type { Preset } from "./preset.ts";
+
+const AUTH_REQUIRED = -32000;
+
+const EARLY_STOPS: Record<string, string> = {
+  max_tokens: "ran out of tokens",
+  max_turn_requests: "reached its own limit of requests, or found itself in a loop",
+  refusal: "declined to go on",
+  cancelled: "cancelled the turn",
+};
+
+export function endOfStop(reason: StopReason, text: string, { name }: Preset): TurnEnd {
+  if (reason === "end_turn") return { kind: "finished", text };
+  return { kind: "failed", text, message: `${name} ${EARLY_STOPS[reason] ?? `stopped with ${reason}`}.` };
+}
+
+/** The protocol has a code for a missing login only. Some agents use the provider's HTTP status as the code. */
+export function endOfError(error: unknown, text: string, { name, loginFix }: Preset): TurnEnd {
+  if (!(error instanceof RequestError)) return { kind: "failed", text, message: `${name}: ${messageOf(error)}` };
+
+  const body = [error.message, error.data && JSON.stringify(error.data)].filter(Boolean).join(" ");
+  const status = error.code === AUTH_REQUIRED ? 401 : error.code >= 400 && error.code < 600 ? error.code : undefined;
+  const message = `${name}: ${body}`;
+  return refusalOf({ status, body }, message, loginFix) ?? { kind: "failed", text, message };
+}
+
+/** `undefined` leaves the error to the agent, which may compact its conversation and go on. */
+export function endOfProviderError(error: ProviderError, { name, loginFix }: Preset): TurnEnd | undefined {
+  return refusalOf(error, `${name}'s provider answered ${error.status}: ${error.body}`, loginFix);
+}

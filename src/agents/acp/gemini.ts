@@ -1,0 +1,87 @@
+import { join } from "node:path";
+import { type Ability, ALL_CAPABILITIES, abilitiesOf } from "../abilities.ts";
+import type { Agent, AgentContext, Turn } from "../agent.ts";
+import { installOf } from "../executable.ts";
+import { writeInHome } from "../home.ts";
+import { readInstructions } from "../instructions.ts";
+import { acpAgent } from "./acp.ts";
+import { GEMINI_LOGIN_FIX, geminiUser } from "./gemini-user.ts";
+
+const TOOLS: Record<Ability, string[]> = {
+  read: ["read_file", "read_many_files"],
+  search: ["glob", "grep_search", "list_directory"],
+  edit: ["write_file", "replace"],
+  shell: ["run_shell_command"],
+  web: ["google_web_search", "web_fetch"],
+};
+const POLICY = ".gemini/deputant-policy.toml";
+
+/** Gemini CLI. */
+export function geminiAgent(options: AgentContext & { executable: string; model?: string }): Agent {
+  const user = geminiUser(options.env);
+  const model = options.model ?? user.model;
+  return acpAgent({
+    name: "Gemini CLI",
+    capabilities: ALL_CAPABILITIES,
+    secrets: user.secrets,
+    loginFix: GEMINI_LOGIN_FIX,
+    configures: true,
+    updatesPerRequest: true,
+
+    async prepare(turn) {
+      for (const [path, text] of Object.entries(user.files())) writeInHome(turn.home, path, text);
+      writeInHome(turn.home, ".gemini/settings.json", JSON.stringify(settingsFor(turn, user.authType)));
+      writeInHome(turn.home, ".gemini/GEMINI.md", await readInstructions(turn));
+      writeInHome(turn.home, POLICY, policyFor(turn));
+      const flags = [
+        ["--policy", join(turn.home, POLICY)],
+        ["--allowed-mcp-server-names", turn.mcp?.name ?? "none"],
+        model ? ["--model", model] : [],
+        // Trust lets a repository's settings run hooks, which can rewrite a verdict. MCP servers need it, though.
+        turn.mcp ? ["--skip-trust"] : [],
+      ];
+      return {
+        argv: [options.executable, "--acp", ...flags.flat()],
+        access: {
+          hosts: user.hosts,
+          readable: installOf(options.executable),
+          env: { ...user.env, GEMINI_CLI_NO_RELAUNCH: "true", NO_BROWSER: "true" },
+        },
+      };
+    },
+
+    // Its input includes the cache's share, and its output leaves out thinking.
+    tokensOf: ({ inputTokens, outputTokens, cachedReadTokens, thoughtTokens }) => ({
+      input: inputTokens - (cachedReadTokens ?? 0),
+      output: outputTokens + (thoughtTokens ?? 0),
+      cacheRead: cachedReadTokens ?? 0,
+      cacheWrite: 0,
+    }),
+  });
+}
+
+function settingsFor({ mcp }: Turn, authType: string): object {
+  return {
+    security: { auth: { selectedType: authType } },
+    general: { maxAttempts: 1, enableAutoUpdate: false, plan: { enabled: false } },
+    experimental: { enableAgents: false },
+    hooksConfig: { enabled: false },
+    privacy: { usageStatisticsEnabled: false },
+    advanced: { ignoreLocalEnv: true },
+    // The engine owns the time limit, and a quiet test suite can outlast the default of five minutes.
+    tools: { shell: { enableInteractiveShell: false, inactivityTimeout: 3600 } },
+    mcpServers: mcp && { [mcp.name]: { command: mcp.argv[0], args: mcp.argv.slice(1), timeout: mcp.timeoutMs } },
+  };
+}
+
+/** Denies every tool but this turn's. That also removes sub-agents, and the plan mode whose exit allows writes. */
+function policyFor(turn: Turn): string {
+  const tools = abilitiesOf(turn).flatMap((ability) => TOOLS[ability]);
+  const rule = (match: string, decision: string, priority: number) =>
+    `[[rule]]\n${match}\ndecision = "${decision}"\npriority = ${priority}\n`;
+  return [
+    rule('toolName = "*"', "deny", 998),
+    ...tools.map((tool) => rule(`toolName = "${tool}"`, "allow", 999)),
+    turn.mcp ? rule(`toolName = "*"\nmcpName = ${JSON.stringify(turn.mcp.name)}`, "allow", 999) : "",
+  ].join("\n");
+}

@@ -1,0 +1,75 @@
+import { realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Agent, AgentContext, Capabilities } from "../agent.ts";
+import { locateFiles } from "../command/named-files.ts";
+import { writeInHome } from "../home.ts";
+import { acpAgent } from "./acp.ts";
+import type { Preset } from "./preset.ts";
+
+/** What the protocol itself promises. An agent need not ask before it writes, and says at its start if it resumes. */
+const PROMISED: Capabilities = {
+  resume: false,
+  cancel: true,
+  readOnly: false,
+  toolAllowList: false,
+  usage: false,
+  turnLimit: true,
+  mcp: true,
+};
+
+const PLAIN: Pick<Preset, "capabilities" | "configures" | "tokensOf"> = {
+  capabilities: PROMISED,
+  configures: false,
+  tokensOf({ totalTokens, inputTokens, outputTokens, cachedReadTokens, cachedWriteTokens }) {
+    const [cacheRead, cacheWrite] = [cachedReadTokens ?? 0, cachedWriteTokens ?? 0];
+    // The protocol does not say whether input includes the cache's share, or output the thinking. The total shows it.
+    const apart = totalTokens >= inputTokens + outputTokens + cacheRead + cacheWrite;
+    const input = apart ? inputTokens : Math.max(0, inputTokens - cacheRead - cacheWrite);
+    return {
+      input,
+      output: Math.max(outputTokens, totalTokens - input - cacheRead - cacheWrite),
+      cacheRead,
+      cacheWrite,
+    };
+  },
+};
+
+/** `acp:COMMAND`. Its hosts and variables are the ones that the user's sandbox settings name. */
+export function acpCommandAgent(text: string, context: AgentContext): Agent {
+  return acpAgent({
+    ...PLAIN,
+    name: "The ACP agent",
+    secrets: [],
+    loginFix: "It starts with an empty home folder, so pass it a key through the sandbox's `env` setting.",
+    async prepare(turn) {
+      const { command, readable } = await locateFiles(text, turn.cwd, context);
+      return { argv: ["sh", "-c", command], access: { readable } };
+    },
+  });
+}
+
+/** Antigravity's ACP server, as public pages describe it. Only an API key reaches it, not a Google sign-in. */
+export function antigravityAgent(options: AgentContext & { executable: string; model?: string }): Agent {
+  const { executable, model, env } = options;
+  const key = env.GEMINI_API_KEY ?? "";
+  return acpAgent({
+    ...PLAIN,
+    name: "Antigravity",
+    secrets: key ? [key] : [],
+    loginFix: "Set GEMINI_API_KEY.",
+    model,
+    async prepare(turn) {
+      const settings = { auth: { type: "gemini-api-key" } };
+      writeInHome(turn.home, ".gemini/antigravity-acp/settings.json", JSON.stringify(settings));
+      const server = realpathSync(executable);
+      return {
+        argv: process.platform === "linux" ? [server, "--uid="] : [server],
+        access: {
+          hosts: ["generativelanguage.googleapis.com"],
+          readable: [server, join(dirname(server), "localharness_external")],
+          env: { GEMINI_API_KEY: key },
+        },
+      };
+    },
+  });
+}

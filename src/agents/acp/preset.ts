@@ -1,0 +1,30 @@
+import type { Usage as AcpUsage } from "@agentclientprotocol/sdk/unstable";
+import type { Access, Command } from "../../sandbox/sandbox.ts";
+import type { Usage } from "../../vocabulary.ts";
+import type { Capabilities, Turn } from "../agent.ts";
+import type { Login } from "../login.ts";
+
+/** What sets one ACP agent apart from the others. */
+export interface Preset {
+  /** For messages. */
+  name: string;
+  capabilities: Capabilities;
+  secrets: string[];
+  /** A sentence that says how to log in. */
+  loginFix: string;
+  /** A login whose tokens rotate, to lend for each turn. */
+  login?: Login;
+  /** Chosen through the session's options, which refuse a model that the agent does not know. */
+  model?: string;
+  /**
+   * Whether `prepare` sets the turn's tools, MCP server and project instructions in the agent's own settings.
+   * Otherwise they go through the protocol, which has no MCP timeout and relies on the agent to ask permission.
+   */
+  configures: boolean;
+  /** Readies the scratch home, and says how to start the agent. Runs for every turn, as settings are per process. */
+  prepare(turn: Turn): Promise<{ argv: Command["argv"]; access: Access }>;
+  /** A turn's tokens from what the prompt's response says, which agents count differently. */
+  tokensOf(reported: AcpUsage): Usage | undefined;
+  /** Whether it sends one `usage_update` after each request to the model, and at no other time. */
+  updatesPerRequest?: boolean;
+}

@@ -1,0 +1,31 @@
+import { inspect } from "node:util";
+import { APICallError } from "ai";
+import { messageOf } from "../../errors.ts";
+import type { TurnEnd } from "../agent.ts";
+import { refusalOf } from "../provider-error.ts";
+import type { Endpoint } from "./providers.ts";
+
+/** How a turn ends when a request to the model, or anything around it, throws. */
+export function endOfError(error: unknown, text: string, endpoint: Endpoint): TurnEnd {
+  const loginFix = `Set ${endpoint.keyVariable} to a valid key.`;
+  if (!APICallError.isInstance(error)) {
+    if (error instanceof Error) return { kind: "failed", text, message: messageOf(error) };
+    // An error event in the middle of a stream arrives as the provider's own JSON.
+    const body = JSON.stringify(error);
+    const message = `${endpoint.name} broke off: ${body}`;
+    return refusalOf({ body }, message, loginFix) ?? { kind: "failed", text, message };
+  }
+
+  const { statusCode: status, responseHeaders: headers, responseBody: body = "" } = error;
+  const { origin } = new URL(endpoint.url);
+  if (status === undefined || status < 300) {
+    const message = `The connection to ${origin} failed: ${error.message}`;
+    // Nothing listens there, and waiting will not change that.
+    if (/ECONNREFUSED/.test(inspect(error.cause))) {
+      return { kind: "failed", text, message: `${message}\nStart the server, or correct its address.` };
+    }
+    return { kind: "refused", cause: "overloaded", message };
+  }
+  const message = `${origin} answered ${status} for ${endpoint.name}: ${error.message}`;
+  return refusalOf({ status, headers, body }, message, loginFix) ?? { kind: "failed", text, message };
+}

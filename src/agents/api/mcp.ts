@@ -1,0 +1,62 @@
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { createMCPClient, type MCPTransport, validateJSONRPCMessage } from "@ai-sdk/mcp";
+import { z } from "zod";
+import type { Launched } from "../../sandbox/sandbox.ts";
+import type { Turn } from "../agent.ts";
+import { failureOf } from "../failure.ts";
+import type { Tool } from "./tool.ts";
+
+const resultSchema = z.object({
+  content: z.array(z.object({ text: z.string().optional() })).default([]),
+  isError: z.boolean().optional(),
+});
+
+/** Starts the turn's MCP server in the sandbox, and offers its tools under their own names. */
+export async function connectMcp(
+  server: NonNullable<Turn["mcp"]>,
+  turn: Turn,
+): Promise<{ tools: [string, Tool][]; close(): Promise<unknown> }> {
+  const launched = await turn.launch({ argv: server.argv, interactive: true, signal: turn.signal });
+  const offered = await createMCPClient({ transport: transportOver(launched), clientName: "deputant" })
+    .then((client) => client.tools())
+    .catch(async () => {
+      throw new Error(failureOf(`The MCP server ${server.name}`, await launched.stop()));
+    });
+
+  const tools = Object.entries(offered).map(([name, { description = "", inputSchema, execute }]): [string, Tool] => {
+    async function run(input: unknown): Promise<string> {
+      const abortSignal = AbortSignal.any([turn.signal, AbortSignal.timeout(server.timeoutMs)]);
+      const result = resultSchema.parse(await execute(input, { toolCallId: name, messages: [], abortSignal }));
+      const text = result.content.flatMap((part) => part.text ?? []).join("\n");
+      if (result.isError) throw new Error(text);
+      return text;
+    }
+    return [name, { description, inputSchema: inputSchema as Tool["inputSchema"], kind: "other", run }];
+  });
+  return { tools, close: () => launched.stop() };
+}
+
+/** The SDK's own stdio transport would start the server outside the sandbox. */
+function transportOver(launched: Launched): MCPTransport {
+  const transport: MCPTransport = {
+    async start() {
+      createInterface({ input: Readable.from(launched.stdout()) })
+        .on("line", (line) => {
+          try {
+            transport.onmessage?.(validateJSONRPCMessage(JSON.parse(line)));
+          } catch (error) {
+            transport.onerror?.(error as Error);
+          }
+        })
+        .on("close", () => transport.onclose?.());
+    },
+    async send(message) {
+      launched.stdin.write(`${JSON.stringify(message)}\n`);
+    },
+    async close() {
+      await launched.stop();
+    },
+  };
+  return transport;
+}

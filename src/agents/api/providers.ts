@@ -1,0 +1,119 @@
+import type { JSONValue, LanguageModel } from "ai";
+import { DeputantError } from "../../errors.ts";
+
+/** One model at one address. */
+export interface Endpoint {
+  /** `PROVIDER/MODEL`. */
+  name: string;
+  url: string;
+  key: string | undefined;
+  /** The variable that holds the key, or would. */
+  keyVariable: string;
+  open(): Promise<LanguageModel>;
+  options(session: string): Record<string, Record<string, JSONValue>>;
+}
+
+interface Provider {
+  keyVariables: [string, ...string[]];
+  needsKey?: true;
+  urlVariable: string;
+  defaultUrl?: string;
+  /** The path of the API's version, which people leave out of an address as often as not. */
+  version?: string;
+  open(model: string, settings: { baseURL: string; apiKey: string }): Promise<LanguageModel>;
+  options?: Endpoint["options"];
+}
+
+const PROVIDERS: Record<string, Provider> = {
+  anthropic: {
+    keyVariables: ["ANTHROPIC_API_KEY"],
+    needsKey: true,
+    urlVariable: "ANTHROPIC_BASE_URL",
+    defaultUrl: "https://api.anthropic.com",
+    version: "/v1",
+    open: async (model, settings) => (await import("@ai-sdk/anthropic")).createAnthropic(settings)(model),
+    // Caches everything up to the latest message.
+    options: () => ({ anthropic: { cacheControl: { type: "ephemeral" } } }),
+  },
+  openai: {
+    keyVariables: ["OPENAI_API_KEY"],
+    needsKey: true,
+    urlVariable: "OPENAI_BASE_URL",
+    defaultUrl: "https://api.openai.com/v1",
+    open: async (model, settings) => (await import("@ai-sdk/openai")).createOpenAI(settings).responses(model),
+    // The conversation is kept here, so a resume does not depend on what the provider retains.
+    options: (session) => ({ openai: { promptCacheKey: session, store: false } }),
+  },
+  google: {
+    keyVariables: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],
+    needsKey: true,
+    urlVariable: "GOOGLE_GEMINI_BASE_URL",
+    defaultUrl: "https://generativelanguage.googleapis.com",
+    version: "/v1beta",
+    open: async (model, settings) => (await import("@ai-sdk/google")).createGoogleGenerativeAI(settings)(model),
+  },
+  ollama: {
+    keyVariables: ["OLLAMA_API_KEY"],
+    urlVariable: "OLLAMA_HOST",
+    defaultUrl: "http://127.0.0.1:11434",
+    version: "/v1",
+    open: openCompatible,
+  },
+};
+
+/** Any other provider `NAME` is an OpenAI-compatible server at `NAME_BASE_URL`, with the key `NAME_API_KEY`. */
+export function endpointOf(spec: string, env: NodeJS.ProcessEnv): Endpoint {
+  const [, written, model] = /^([a-z][\w-]*)\/(.+)$/i.exec(spec) ?? [];
+  if (!written || !model) {
+    throw new DeputantError(
+      "unknown-agent",
+      `The agent "api:${spec}" is incomplete. Write api:PROVIDER/MODEL, such as api:ollama/qwen3.`,
+    );
+  }
+  const name = written.toLowerCase();
+  const prefix = name.toUpperCase().replaceAll("-", "_");
+  const provider: Provider = (Object.hasOwn(PROVIDERS, name) && PROVIDERS[name]) || {
+    keyVariables: [`${prefix}_API_KEY`],
+    urlVariable: `${prefix}_BASE_URL`,
+    open: openCompatible,
+  };
+
+  const url = urlOf(name, provider, env);
+  const keyVariable = provider.keyVariables.find((variable) => env[variable]?.trim()) ?? provider.keyVariables[0];
+  const key = env[keyVariable]?.trim() || undefined;
+  if (!key && provider.needsKey && !env[provider.urlVariable]) {
+    throw new DeputantError("no-api-key", `The agent "api:${spec}" needs a key. Set ${keyVariable}.`);
+  }
+  return {
+    name: spec,
+    url,
+    key,
+    keyVariable,
+    // An absent key would make the SDK look in this process's environment.
+    open: () => provider.open(model, { baseURL: url, apiKey: key ?? "" }),
+    options: provider.options ?? (() => ({})),
+  };
+}
+
+function urlOf(name: string, { urlVariable, defaultUrl, version = "" }: Provider, env: NodeJS.ProcessEnv): string {
+  let address = env[urlVariable]?.trim() || defaultUrl;
+  if (!address) {
+    throw new DeputantError(
+      "unknown-provider",
+      `There is no provider called "${name}". Use ${Object.keys(PROVIDERS).join(", ")}, or set ${urlVariable} ` +
+        "to the address of an OpenAI-compatible server, such as http://127.0.0.1:8080/v1.",
+    );
+  }
+  // Ollama's own variable may be a bare host, with or without a port.
+  if (name === "ollama" && !address.includes("://")) address = `http://${address.replace(/^[^:/]+$/, "$&:11434")}`;
+  if (!/^https?:\/\//.test(address) || !URL.canParse(address)) {
+    throw new DeputantError("bad-address", `${urlVariable} is not an address. Start it with http:// or https://.`);
+  }
+  const base = address.replace(/\/+$/, "");
+  return base.endsWith(version) ? base : base + version;
+}
+
+async function openCompatible(model: string, settings: { baseURL: string; apiKey: string }): Promise<LanguageModel> {
+  const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+  return createOpenAICompatible({ name: "compatible", includeUsage: true, ...settings })(model);
+}
