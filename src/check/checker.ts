@@ -1,0 +1,121 @@
+import { createHash } from "node:crypto";
+import { aborted } from "node:util";
+import type { Pool } from "../git/pool.ts";
+import type { Workspace } from "../git/workspace.ts";
+import { type CommandOptions, type CommandRun, runCommand } from "./command.ts";
+import { detectCommands } from "./detect.ts";
+import { createLanes } from "./lanes.ts";
+import { listProject, MANIFEST } from "./project.ts";
+
+export type { CommandRun };
+
+export interface CheckerOptions extends CommandOptions {
+  pool: Pool;
+  runId: string;
+  /** The person's own commands, which replace the detected ones. An empty one means none. */
+  setup?: string;
+  test?: string;
+  /** The test command comes from here where it can, so that no candidate chooses its own. */
+  base: string;
+  concurrency: number;
+}
+
+export interface CheckRequest {
+  commit: string;
+  tree: string;
+  verify: string[];
+}
+
+export interface CheckResult {
+  passed: boolean;
+  /** Whether the project has a test command. */
+  tested: boolean;
+  /** In order, up to the first failure. */
+  runs: CommandRun[];
+}
+
+export interface Checker {
+  /** Runs set-up in a workspace that holds the commit. Undefined when there was nothing to do. */
+  prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined>;
+  /** Runs set-up, the tests and each `verify` command on exactly that tree, where no agent has written. */
+  check(request: CheckRequest, signal?: AbortSignal): Promise<CheckResult>;
+}
+
+type Step = Pick<CommandRun, "kind" | "command">;
+
+export function createChecker(options: CheckerOptions): Checker {
+  const { store, pool } = options;
+  const inLane = createLanes(options.concurrency);
+  const passes = new Map<string, CommandRun>();
+  const running = new Map<string, { verify: string; result: Promise<CheckResult | undefined> }>();
+  let baseCommands: Awaited<ReturnType<typeof detectCommands>> | undefined;
+
+  async function setUpFor(commit: string): Promise<{ setup?: string; rebuild?: string }> {
+    return options.setup === undefined ? detectCommands(store, commit) : { setup: options.setup };
+  }
+
+  async function testFor(commit: string): Promise<string | undefined> {
+    if (options.test !== undefined) return options.test;
+    baseCommands ??= await detectCommands(store, options.base);
+    return baseCommands.test ?? (await detectCommands(store, commit)).test;
+  }
+
+  async function prepare(workspace: Workspace, commit: string, signal?: AbortSignal) {
+    const { setup, rebuild } = await setUpFor(commit);
+    if (!setup) return workspace.setUp<CommandRun>(undefined, signal);
+
+    const manifests = [...(await listProject(store, commit))].filter(([path]) => MANIFEST.test(path)).sort();
+    const key = createHash("sha256")
+      .update(JSON.stringify([setup, process.version, manifests]))
+      .digest("hex");
+    const run = (command: string) => () => runCommand(options, workspace, { kind: "setup", command }, signal);
+    return workspace.setUp({ key, run: run(setup), rebuild: rebuild ? run(rebuild) : undefined }, signal);
+  }
+
+  async function runCheck({ commit, tree, verify }: CheckRequest, signal?: AbortSignal): Promise<CheckResult> {
+    const test = await testFor(commit);
+    const steps = [...new Set(test ? [test, ...verify] : verify)].map(
+      (command): Step => ({ kind: command === test ? "test" : "verify", command }),
+    );
+    const keyOf = ({ command }: Step) => `${tree} ${command}`;
+    const resultOf = (runs: CommandRun[]) => ({ passed: runs.every((run) => run.passed), tested: Boolean(test), runs });
+
+    const known = steps.flatMap((step) => passes.get(keyOf(step)) ?? []);
+    const onlySetUp = steps.length === 0 && (await setUpFor(commit)).setup;
+    if (known.length === steps.length && !onlySetUp) return resultOf(known);
+
+    return inLane(async (lane) => {
+      const owner = `${options.runId}/check-${lane}`;
+      const workspace = await pool.claim("check", owner);
+      try {
+        await workspace.checkout({ base: commit }, signal);
+        const setUp = await prepare(workspace, commit, signal);
+        const runs = setUp ? [setUp] : [];
+        for (const step of steps) {
+          if (runs.at(-1)?.passed === false) break;
+          const run = passes.get(keyOf(step)) ?? (await runCommand(options, workspace, step, signal));
+          if (run.passed) passes.set(keyOf(step), run);
+          runs.push(run);
+        }
+        return resultOf(runs);
+      } finally {
+        await pool.release(owner);
+      }
+    }, signal);
+  }
+
+  /** Checks of one tree take turns, so that no command runs twice; equal ones share a result. */
+  async function check(request: CheckRequest, signal = new AbortController().signal): Promise<CheckResult> {
+    const verify = JSON.stringify(request.verify);
+    for (let other = running.get(request.tree); other; other = running.get(request.tree)) {
+      const result = await Promise.race([other.result, aborted(signal, other)]);
+      signal.throwIfAborted();
+      if (result && other.verify === verify) return result;
+    }
+    const result = runCheck(request, signal).finally(() => running.delete(request.tree));
+    running.set(request.tree, { verify, result: result.catch(() => undefined) });
+    return result;
+  }
+
+  return { prepare, check };
+}

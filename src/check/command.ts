@@ -1,0 +1,82 @@
+import { randomUUID } from "node:crypto";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Store } from "../git/store.ts";
+import type { Workspace } from "../git/workspace.ts";
+import { SPOOL_FILES } from "../sandbox/protocol.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import { cutFailure, cutPass, plainText } from "./output.ts";
+
+export interface CommandRun {
+  kind: "setup" | "test" | "verify";
+  command: string;
+  passed: boolean;
+  timedOut: boolean;
+  ms: number;
+  /** Short, and free of escape sequences and this machine's paths. */
+  output: string;
+  /** The path of the full log. */
+  log: string;
+}
+
+export interface CommandOptions {
+  store: Store;
+  sandbox: Sandbox;
+  /** For each command. */
+  timeoutMs: number;
+  logFolder: string;
+}
+
+// One stream keeps messages in order. A virtual environment is active, as it would be in the person's shell.
+const SHELL = 'exec 2>&1; if [ -d .venv/bin ]; then PATH="$PWD/.venv/bin:$PATH"; fi; exec sh -c "$1"';
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+export async function runCommand(
+  { store, sandbox, timeoutMs, logFolder }: CommandOptions,
+  workspace: Workspace,
+  { kind, command }: Pick<CommandRun, "kind" | "command">,
+  signal?: AbortSignal,
+): Promise<CommandRun> {
+  const spool = join(logFolder, `${kind}-${randomUUID().slice(0, 8)}`);
+  const started = performance.now();
+  const launched = await sandbox.launch({
+    argv: ["sh", "-c", SHELL, "sh", command],
+    cwd: workspace.path,
+    home: workspace.home,
+    access: { ...workspace.access, env: { CI: "1", NO_COLOR: "1" } },
+    spool,
+    signal,
+  });
+  let timedOut = false;
+  const timer = setTimeout(
+    () => {
+      timedOut = true;
+      void launched.stop();
+    },
+    Math.min(timeoutMs, LONGEST_TIMER),
+  );
+  const exit = await launched.exited;
+  clearTimeout(timer);
+  signal?.throwIfAborted();
+
+  const passed = exit.code === 0 && !timedOut;
+  const clean = (text: string) =>
+    plainText(text, [
+      [`${pathToFileURL(workspace.path).href}/`, ""],
+      [`${workspace.path}/`, ""],
+      [workspace.path, "."],
+      [workspace.home, "~"],
+      [store.repository.root, "<checkout>"],
+      [dirname(workspace.path), "<deputant>"],
+      [dirname(store.path), "<deputant>"],
+      [`${homedir()}/`, "~/"],
+    ]);
+  const text = clean(`${exit.stdout}\n${exit.stderr}`);
+  const ending = timedOut
+    ? `[Stopped at the time limit of ${timeoutMs / 1000} s]`
+    : `[${exit.code === undefined ? "Killed by a signal" : `Exit code ${exit.code}`}]`;
+  const output = passed ? cutPass(text) : [cutFailure(text), ending, ...exit.denials.map(clean)].join("\n").trim();
+  const ms = Math.round(performance.now() - started);
+  return { kind, command, passed, timedOut, ms, output, log: join(spool, SPOOL_FILES.stdout) };
+}

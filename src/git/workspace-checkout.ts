@@ -1,0 +1,54 @@
+import { chmodSync, lstatSync, mkdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { copyCarried } from "./workspace-carry.ts";
+import { agentExcludes, writeGitFolders } from "./workspace-clone.ts";
+import { exactPatterns } from "./workspace-excludes.ts";
+import { removeTree, replaceFile } from "./workspace-files.ts";
+import { runScript } from "./workspace-script.ts";
+import { lastCheckout, lastSetUp, type Site, writeRecord } from "./workspace-site.ts";
+import { findSubmodules } from "./workspace-submodules.ts";
+
+export interface Target {
+  base: string;
+  commit?: string;
+}
+
+export async function checkout(site: Site, { base, commit = base }: Target, signal?: AbortSignal): Promise<void> {
+  signal?.throwIfAborted();
+  // Both of these fail once the claim is gone, so a former owner cannot wipe the next one's work.
+  truncateSync(site.tokenFile);
+  const last = lastCheckout(site);
+  const carried = last?.sealed && last.commit === commit ? last.carried : await replaceFiles(site, commit, signal);
+  writeRecord(site.checkoutFile, { base, commit, carried, sealed: site.kind === "read" && site.sandbox.confined });
+  writeFileSync(site.tokenFile, base, { flag: "r+" });
+}
+
+/** Resolves to the files that were carried in. */
+async function replaceFiles(site: Site, commit: string, signal?: AbortSignal): Promise<string[]> {
+  rmSync(site.checkoutFile, { force: true });
+  restoreFolder(site.path);
+  const [settings, submodules] = await Promise.all([
+    site.settings(),
+    findSubmodules(site.store, commit),
+    removeTree(join(site.path, ".git")),
+  ]);
+  writeGitFolders(site, { commit, settings, submodules });
+
+  const { key, made, before } = lastSetUp(site);
+  if (before) writeRecord(site.setUpFile, { key, made });
+  await runScript(site, "checkout", { excludes: exactPatterns(made), env: { COMMIT: commit }, signal });
+
+  const carried = await copyCarried(site);
+  replaceFile(site.path, ".git/info/exclude", agentExcludes(settings, [...made, ...carried]));
+  return carried;
+}
+
+/** Without the sandbox, an agent can lock, delete or replace the folder itself. */
+function restoreFolder(path: string): void {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (stats?.isDirectory()) chmodSync(path, 0o755);
+  else {
+    rmSync(path, { force: true });
+    mkdirSync(path);
+  }
+}

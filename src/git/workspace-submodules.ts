@@ -1,0 +1,65 @@
+// A workspace holds a submodule's files without a repository of their own: they can be built against, not changed.
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { fieldsOf, git, tryGit } from "./git.ts";
+import { DURABLE, inStore, type Store, storeGit } from "./store-git.ts";
+
+export interface Submodule {
+  path: string;
+  /** In the store. Empty where the user has no copy. */
+  tree: string;
+}
+
+const REMEMBERED = 64;
+const found = new WeakMap<Store, Map<string, Promise<Submodule[]>>>();
+
+/** All of a commit's submodules, outer ones first, with their files brought into the store. */
+export function findSubmodules(store: Store, commit: string): Promise<Submodule[]> {
+  const known = found.get(store) ?? new Map<string, Promise<Submodule[]>>();
+  if (known.size >= REMEMBERED) known.clear();
+  const submodules = known.get(commit) ?? submodulesIn(store, commit, "");
+  found.set(store, known.set(commit, submodules));
+  submodules.catch(() => known.delete(commit));
+  return submodules;
+}
+
+/** The empty tree, in the hash that `sample` uses. Git knows it without storing it. */
+export function emptyTreeLike(sample: string): string {
+  return createHash(sample.length === 64 ? "sha256" : "sha1")
+    .update("tree 0\0")
+    .digest("hex");
+}
+
+async function submodulesIn(store: Store, tree: string, prefix: string): Promise<Submodule[]> {
+  const submodules: Submodule[] = [];
+  for (const entry of fieldsOf(await storeGit(store, ["ls-tree", "-r", "-d", "-z", tree]))) {
+    const [, commit, name] = /^160000 commit (\w+)\t([^\n]+)$/.exec(entry) ?? [];
+    if (!commit) continue;
+    const path = `${prefix}${name}`;
+    const inner = await importTree(store, join(store.repository.root, path), commit);
+    submodules.push({ path, tree: inner ?? emptyTreeLike(commit) });
+    if (inner) submodules.push(...(await submodulesIn(store, inner, `${path}/`)));
+  }
+  return submodules;
+}
+
+async function importTree(store: Store, copy: string, commit: string): Promise<string | undefined> {
+  if (!existsSync(join(copy, ".git"))) return undefined;
+  const { code, stdout: tree } = await tryGit(copy, ["rev-parse", "--verify", `${commit}^{tree}`]);
+  if (code !== 0) return undefined;
+  if ((await tryGit(store.path, ["cat-file", "-e", tree], inStore(store))).code === 0) return tree;
+
+  // Git writes the pack beside the copy's own packs and then renames it, which fails across file systems.
+  // So the store stands in as its object folder, and the copy's objects are only borrowed.
+  const objects = await git(copy, ["rev-parse", "--path-format=absolute", "--git-path", "objects"]);
+  await git(copy, ["pack-objects", "-q", "--revs", join(store.path, "objects", "pack", "pack")], {
+    input: `${tree}\n`,
+    config: DURABLE,
+    env: {
+      GIT_OBJECT_DIRECTORY: join(store.path, "objects"),
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects),
+    },
+  });
+  return tree;
+}

@@ -1,0 +1,42 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Access } from "../sandbox/sandbox.ts";
+import { type Snapshot, snapshot } from "./snapshot.ts";
+import { checkout, type Target } from "./workspace-checkout.ts";
+import { type SetUp, type SetUpOutcome, setUp } from "./workspace-set-up.ts";
+import { lastCheckout, type Site, writeRecord } from "./workspace-site.ts";
+
+/** A private clone that borrows the store's objects and has no remote. Use it for one call at a time. */
+export interface Workspace {
+  path: string;
+  /** What a sandboxed process needs to use git here. */
+  access: Access;
+  /** The scratch home for set-up and test commands. Agents have their own. */
+  home: string;
+  /** The base of this owner's last checkout, if that ran to its end. */
+  base(): Promise<string | undefined>;
+  /**
+   * Makes the files exactly those of `commit ?? base`, apart from what set-up made and Cargo's build folder.
+   * Whatever runs in a `read` workspace must be launched `readOnly`: in the sandbox, it is trusted to be unchanged.
+   */
+  checkout(target: Target, signal?: AbortSignal): Promise<void>;
+  /** The files as they are, committed or not, as a tree in the store. */
+  snapshot(signal?: AbortSignal): Promise<Snapshot>;
+  /** Runs set-up unless it is up to date. What it makes outlasts checkouts and stays out of snapshots. */
+  setUp<T extends SetUpOutcome>(wanted: SetUp<T> | undefined, signal?: AbortSignal): Promise<T | undefined>;
+}
+
+export function openWorkspace(site: Site): Workspace {
+  const last = site.sandbox.confined ? undefined : lastCheckout(site);
+  if (last?.sealed) writeRecord(site.checkoutFile, { ...last, sealed: false });
+
+  return {
+    path: site.path,
+    access: { readable: [join(site.store.path, "objects")] },
+    home: site.home,
+    base: async () => (await readFile(site.tokenFile, "utf8")) || undefined,
+    checkout: (target, signal) => checkout(site, target, signal),
+    snapshot: (signal) => snapshot(site, signal),
+    setUp: (wanted, signal) => setUp(site, wanted, signal),
+  };
+}
