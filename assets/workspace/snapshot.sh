@@ -1,6 +1,6 @@
 # Records the current folder as a tree, and writes the objects that the store lacks to $HOME/pack.
 # Arguments: --exclude=PATTERN for each untracked path that stays out. For the rest, see src/git/workspace-script.ts.
-# Prints "tree ID", "submodule PATH" for an edited submodule and "markers PATH" for a file with conflict markers.
+# Prints "tree ID", and "submodule PATH" for each edited submodule.
 # Exits with 3 where git refuses a file.
 #
 # Only plumbing is used, because `git add` and `git status` start git inside nested repositories, under their
@@ -14,7 +14,7 @@ mkdir "$lists"
 agent_excludes=/dev/null
 if [ -f .git/info/exclude ]; then agent_excludes=.git/info/exclude; fi
 files() { git -c core.excludesFile=$agent_excludes ls-files "$@"; }
-ignored_entries() { files --stage --ignored --exclude-standard >"$1.all" && sed /^160000/d "$1.all" | cut -f 2 >"$1"; }
+ignored_entries() { files --cached --stage --ignored --exclude-standard >"$1.all" && sed /^160000/d "$1.all" | cut -f 2 >"$1"; }
 without() { awk 'FILENAME == ARGV[1] { seen[$0]; next } !($0 in seen)' "$2" "$1"; }
 remove() { if [ -s "$1" ]; then git update-index --force-remove --stdin <"$1"; fi; }
 
@@ -65,11 +65,7 @@ remove "$lists/dropped"
 
 tree=$(git write-tree)
 echo "tree $tree"
-printf '%s\n^%s^{tree}\n' "$tree" "$COMMIT" | git pack-objects -q --revs --local --window=0 --stdout >"$HOME/pack" &
-packing=$!
-
-git diff-index --cached --check -G'^(<{7,}|>{7,})( |$)' "$BASE" |
-  sed -n 's/^\([^+].*\):[0-9]*: leftover conflict marker$/markers \1/p' | uniq
+printf '%s\n^%s^{tree}\n' "$tree" "$COMMIT" | git pack-objects -q --revs --local --window=0 --stdout >"$HOME/pack"
 
 report_edits() {
   [ -d "./$1" ] || return 0
@@ -83,5 +79,3 @@ report_edits() {
   if [ -n "$edits" ]; then printf 'submodule %s\n' "$1"; fi
 }
 each_submodule report_edits
-
-wait $packing

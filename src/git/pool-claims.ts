@@ -1,7 +1,8 @@
 // Who holds which workspace. Each workspace's folder has exactly one token, a file named for its holder, and every
 // change of hands renames it. Of two processes that race, one wins, and no kill can leave a change half made.
-import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { hasCode, namesIn } from "./workspace-files.ts";
 
 export type WorkspaceKind = "build" | "check" | "read";
 
@@ -69,23 +70,10 @@ export function addSlot(pool: string, kind: WorkspaceKind, token: string): Slot 
   }
 }
 
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch (error) {
-    if (hasCode(error, "ENOENT")) return [];
-    throw error;
-  }
-}
-
 function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
     return hasCode(error, "EPERM");
   }
-}
-
-function hasCode(error: unknown, ...codes: string[]): boolean {
-  return codes.includes((error as NodeJS.ErrnoException).code ?? "");
 }

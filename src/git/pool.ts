@@ -8,7 +8,6 @@ import {
   FREE,
   handOver,
   isFree,
-  namesIn,
   ownerOf,
   readSlots,
   type Slot,
@@ -18,7 +17,7 @@ import {
 import type { Store } from "./store.ts";
 import { openWorkspace, type Workspace } from "./workspace.ts";
 import { carriedPaths } from "./workspace-carry.ts";
-import { removeTree } from "./workspace-files.ts";
+import { namesIn, removeTree } from "./workspace-files.ts";
 import { readUserSettings, type UserSettings } from "./workspace-settings.ts";
 import { layoutOf, type Site } from "./workspace-site.ts";
 

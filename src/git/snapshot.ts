@@ -26,7 +26,7 @@ export async function snapshot(site: Site, signal?: AbortSignal): Promise<Snapsh
 
   const exit = await runScript(site, "snapshot", {
     excludes: hiddenPatterns([...lastSetUp(site).made, ...last.carried]),
-    env: { BASE: last.base, COMMIT: last.commit },
+    env: { COMMIT: last.commit },
     allow: REFUSED,
     signal,
   });
@@ -45,12 +45,9 @@ export async function snapshot(site: Site, signal?: AbortSignal): Promise<Snapsh
   await storeGit(site.store, ["cat-file", "-e", "--end-of-options", `${tree}^{tree}`], { signal });
   return {
     tree,
-    problems: [
-      ...values("submodule").map(
-        (path) => `${path} is a submodule, and edits inside it cannot land. Undo them, and report what it needs.`,
-      ),
-      ...values("markers").map((path) => `${path} still has conflict markers. Resolve the conflict.`),
-    ],
+    problems: values("submodule").map(
+      (path) => `${path} is a submodule, and edits inside it cannot land. Undo them, and report what it needs.`,
+    ),
   };
 }
 

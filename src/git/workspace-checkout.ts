@@ -15,11 +15,11 @@ export interface Target {
 
 export async function checkout(site: Site, { base, commit = base }: Target, signal?: AbortSignal): Promise<void> {
   signal?.throwIfAborted();
-  // Both of these fail once the claim is gone, so a former owner cannot wipe the next one's work.
+  // This fails once the claim is gone, so a former owner cannot wipe the next one's work.
   truncateSync(site.tokenFile);
   const last = lastCheckout(site);
   const carried = last?.sealed && last.commit === commit ? last.carried : await replaceFiles(site, commit, signal);
-  writeRecord(site.checkoutFile, { base, commit, carried, sealed: site.kind === "read" && site.sandbox.confined });
+  writeRecord(site.checkoutFile, { commit, carried, sealed: site.kind === "read" && site.sandbox.confined });
   writeFileSync(site.tokenFile, base, { flag: "r+" });
 }
 
@@ -34,8 +34,8 @@ async function replaceFiles(site: Site, commit: string, signal?: AbortSignal): P
   ]);
   writeGitFolders(site, { commit, settings, submodules });
 
-  const { key, made, before } = lastSetUp(site);
-  if (before) writeRecord(site.setUpFile, { key, made });
+  const { made, before } = lastSetUp(site);
+  if (before) writeRecord(site.setUpFile, { made });
   await runScript(site, "checkout", { excludes: exactPatterns(made), env: { COMMIT: commit }, signal });
 
   const carried = await copyCarried(site);

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { fieldsOf } from "./git.ts";
 import { agentExcludes } from "./workspace-clone.ts";
-import { isPresent, leavesOf, removeTree, replaceFile } from "./workspace-files.ts";
+import { isPresent, leavesOf, namesIn, removeTree, replaceFile } from "./workspace-files.ts";
 import { runScript } from "./workspace-script.ts";
 import { lastCheckout, lastSetUp, type SetUpRecord, type Site, writeRecord } from "./workspace-site.ts";
 
@@ -28,16 +28,17 @@ export async function setUp<T extends SetUpOutcome>(
   signal?: AbortSignal,
 ): Promise<T | undefined> {
   const last = lastSetUp(site);
-  if (wanted && last.key === wanted.key && (await allPresent(site, last.made))) {
-    const built = last.made.filter((path) => !DEPENDENCY_FOLDER.test(path));
-    const isStale = wanted.rebuild && built.length > 0;
-    return isStale
-      ? watch(site, { key: wanted.key, run: wanted.rebuild as () => Promise<T> }, built, signal)
-      : undefined;
+  const isCurrent = wanted && last.key === wanted.key && (await allPresent(site, last.made));
+  // Nothing that a test or an earlier set-up left, such as a dependency that has since been dropped, may help.
+  for (const name of namesIn(site.home)) {
+    if (!isCurrent || !last.home?.includes(name)) await removeTree(join(site.home, name));
   }
 
-  // What an earlier set-up left, such as a dependency that has since been dropped, must not help.
-  await removeTree(site.home);
+  if (isCurrent) {
+    const { key, rebuild } = wanted;
+    const built = last.made.filter((path) => !DEPENDENCY_FOLDER.test(path));
+    return rebuild && built.length > 0 ? watch(site, { key, run: rebuild }, built, signal) : undefined;
+  }
   if (wanted) return watch(site, wanted, last.made, signal);
   if (last.made.length > 0) await removeAndList(site, last.made, signal);
   if (last.key !== undefined || last.made.length > 0) await remember(site, { made: [] });
@@ -57,7 +58,11 @@ async function watch<T extends SetUpOutcome>(site: Site, wanted: SetUp<T>, stale
   const outcome = await wanted.run();
   const known = new Set([...before, ...kept]);
   const made = (await removeAndList(site, [], signal)).filter((path) => !known.has(path));
-  await remember(site, { key: outcome.passed ? wanted.key : undefined, made: [...kept, ...made] });
+  await remember(site, {
+    key: outcome.passed ? wanted.key : undefined,
+    made: [...kept, ...made],
+    home: namesIn(site.home),
+  });
   return outcome;
 }
 

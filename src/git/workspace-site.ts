@@ -33,7 +33,6 @@ export function layoutOf({ folder, kind, token }: Slot) {
 }
 
 const checkoutSchema = z.object({
-  base: z.string(),
   commit: z.string(),
   carried: z.array(z.string()),
   /** Only the sandbox's read-only processes have been in the workspace since. */
@@ -45,6 +44,8 @@ const setUpSchema = z.object({
   key: z.string().optional(),
   /** Files; `folder/` for all of a folder; `folder/.` for an empty one. */
   made: z.array(z.string()),
+  /** What it left at the top of its home. */
+  home: z.array(z.string()).optional(),
   /** While set-up runs: the untracked paths that were there before it. */
   before: z.array(z.string()).optional(),
 });

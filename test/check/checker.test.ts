@@ -48,7 +48,10 @@ test("a candidate cannot switch the base's test command off", async () => {
 
 test("nothing that an earlier check left behind helps a later one", async () => {
   const test = 'ls out/left "$HOME/left" 2>/dev/null; touch out/left "$HOME/left"';
-  const { checker, start, commit } = await scratchChecker({ ".gitignore": "out\n" }, { setup: "mkdir out; touch out/made", test });
+  const { checker, start, commit } = await scratchChecker(
+    { ".gitignore": "out\n" },
+    { setup: "mkdir out; touch out/made", test },
+  );
   await checker.check(start);
 
   expect((await checker.check(await commit({ a: "" }))).runs).toMatchObject([{ kind: "test", output: "" }]);
@@ -93,7 +96,10 @@ test("a command that hangs is stopped, and fails", async () => {
 
 test("set-up runs again only for a changed manifest, and what the old one made is gone", async () => {
   const setup = 'mkdir -p node_modules && touch "node_modules/$(cat app/requirements.txt)"';
-  const { checker, start, commit } = await scratchChecker({ "app/requirements.txt": "old" }, { setup, test: "ls node_modules" });
+  const { checker, start, commit } = await scratchChecker(
+    { "app/requirements.txt": "old" },
+    { setup, test: "ls node_modules" },
+  );
   expect(kinds(await checker.check(start))).toEqual(["setup", "test"]);
   expect(kinds(await checker.check(await commit({ a: "" })))).toEqual(["test"]);
 
@@ -102,7 +108,10 @@ test("set-up runs again only for a changed manifest, and what the old one made i
 });
 
 test("what set-up made stays out of a builder's snapshot, and the builder's files beside it go in", async () => {
-  const { checker, ready, base, filesOf, agent } = await scratchChecker({}, { setup: "mkdir -p lib && touch lib/made" });
+  const { checker, ready, base, filesOf, agent } = await scratchChecker(
+    {},
+    { setup: "mkdir -p lib && touch lib/made" },
+  );
   const workspace = await ready();
   expect(await checker.prepare(workspace, base)).toMatchObject({ passed: true });
   expect(await checker.prepare(workspace, base)).toBeUndefined();
@@ -116,7 +125,10 @@ test("what set-up made stays out of a builder's snapshot, and the builder's file
 });
 
 test("what an interrupted set-up made stays out of the snapshot too", async () => {
-  const { checker, ready, base, filesOf } = await scratchChecker({}, { setup: "test -f half || { touch half; sleep 600; }" });
+  const { checker, ready, base, filesOf } = await scratchChecker(
+    {},
+    { setup: "test -f half || { touch half; sleep 600; }" },
+  );
   const workspace = await ready();
   const stop = new AbortController();
   const interrupted = checker.prepare(workspace, base, stop.signal);
@@ -129,9 +141,19 @@ test("what an interrupted set-up made stays out of the snapshot too", async () =
 });
 
 test("what a package builds when it is installed is built again for each tree", async () => {
-  const manifest = { dependencies: { local: "file:local" }, scripts: { prepare: "mkdir -p dist && cp source dist/built" } };
-  const files = { "package.json": JSON.stringify(manifest), "local/package.json": "{}", source: "old", ".npmrc": "offline=true\nupdate-notifier=false" };
-  const { checker, start, commit } = await scratchChecker(files, { test: "cat dist/built; test ! -e package-lock.json" });
+  const manifest = {
+    dependencies: { local: "file:local" },
+    scripts: { prepare: "mkdir -p dist && cp source dist/built" },
+  };
+  const files = {
+    "package.json": JSON.stringify(manifest),
+    "local/package.json": "{}",
+    source: "old",
+    ".npmrc": "offline=true\nupdate-notifier=false",
+  };
+  const { checker, start, commit } = await scratchChecker(files, {
+    test: "cat dist/built; test ! -e package-lock.json",
+  });
   expect((await checker.check(start)).passed).toBe(true);
 
   const { runs } = await checker.check(await commit({ source: "new" }));

@@ -4,31 +4,67 @@ import { detectCommands } from "../../src/check/detect.ts";
 import { findRepository } from "../../src/git/repository.ts";
 import { commitFiles, gitIn, scratchRepository } from "../support/scratch.ts";
 
-const node = (extra = {}) => JSON.stringify({ scripts: { test: "vitest" }, devDependencies: { vitest: "4" }, ...extra });
+const node = (extra = {}) =>
+  JSON.stringify({ scripts: { test: "vitest" }, devDependencies: { vitest: "4" }, ...extra });
 const UNITTEST = "import unittest\nclass A(unittest.TestCase): pass\n";
 const PYTEST = "def test_a(): pass\n";
 const VENV = "python3 -m venv .venv && .venv/bin/pip install -q";
 const IN_VENV = ".venv/bin/python -m pytest";
 
 const PROJECTS = {
-  "npm with a lockfile": [{ "package.json": node(), "package-lock.json": "" }, "npm ci --no-audit --no-fund", "npm test"],
-  "npm without one, saved with a BOM": [{ "package.json": `\ufeff${node()}` }, "npm install --no-package-lock --no-audit --no-fund", "npm test"],
+  "npm with a lockfile": [
+    { "package.json": node(), "package-lock.json": "" },
+    "npm ci --no-audit --no-fund",
+    "npm test",
+  ],
+  "npm without one, saved with a BOM": [
+    { "package.json": `\ufeff${node()}` },
+    "npm install --no-package-lock --no-audit --no-fund",
+    "npm test",
+  ],
   "nothing to install": [{ "package.json": node({ devDependencies: {} }) }, undefined, "npm test"],
   "npm's placeholder": [{ "package.json": '{"scripts":{"test":"echo \\"Error: no test specified\\" && exit 1"}}' }],
   "a broken package.json": [{ "package.json": "{" }, undefined, "npm test"],
   pnpm: [{ "package.json": node(), "pnpm-lock.yaml": "" }, "pnpm install --frozen-lockfile", "pnpm test"],
-  "yarn 4": [{ "package.json": node({ packageManager: "yarn@4.1.0" }), "yarn.lock": "" }, "yarn install --immutable", "yarn test"],
+  "yarn 4": [
+    { "package.json": node({ packageManager: "yarn@4.1.0" }), "yarn.lock": "" },
+    "yarn install --immutable",
+    "yarn test",
+  ],
   bun: [{ "package.json": node(), "bun.lock": "" }, "bun install --frozen-lockfile", "bun run test"],
   "a stray Python script": [{ "package.json": "{}", "tools/test_x.py": PYTEST }],
-  uv: [{ "pyproject.toml": '[dependency-groups]\ntest = ["pytest"]', "uv.lock": 'name = "pytest"', "test_a.py": PYTEST }, "uv sync --locked --group test", IN_VENV],
-  poetry: [{ "pyproject.toml": "", "poetry.lock": 'name = "pytest"', "test_a.py": PYTEST }, "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install", IN_VENV],
-  requirements: [{ "requirements.txt": "six", "tests/test_a.py": PYTEST }, `${VENV} -r requirements.txt pytest`, IN_VENV],
-  "a Python package with no tests yet": [{ "pyproject.toml": '[build-system]\n[project.optional-dependencies]\ndev = ["pytest"]' }, `${VENV} -e '.[dev]'`],
+  uv: [
+    { "pyproject.toml": '[dependency-groups]\ntest = ["pytest"]', "uv.lock": 'name = "pytest"', "test_a.py": PYTEST },
+    "uv sync --locked --group test",
+    IN_VENV,
+  ],
+  poetry: [
+    { "pyproject.toml": "", "poetry.lock": 'name = "pytest"', "test_a.py": PYTEST },
+    "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install",
+    IN_VENV,
+  ],
+  requirements: [
+    { "requirements.txt": "six", "tests/test_a.py": PYTEST },
+    `${VENV} -r requirements.txt pytest`,
+    IN_VENV,
+  ],
+  "a Python package with no tests yet": [
+    { "pyproject.toml": '[build-system]\n[project.optional-dependencies]\ndev = ["pytest"]' },
+    `${VENV} -e '.[dev]'`,
+  ],
   "a Python application": [{ "pyproject.toml": '[project]\ndependencies = ["six>=1"]' }, `${VENV} 'six>=1'`],
   "unittest in a package": [{ "tests/__init__.py": "", "tests/test_a.py": UNITTEST }, undefined, "python3 -m unittest"],
   "unittest in a plain folder": [{ "tests/test_a.py": UNITTEST }, undefined, "python3 -m unittest discover -s tests"],
-  "tests that unittest would miss": [{ "a/test_a.py": UNITTEST, "b/test_b.py": UNITTEST }, expect.stringContaining("pytest"), "python3 -m pytest"],
-  "Go and Rust together": [{ "go.mod": "", "go.sum": "", "a/a_test.go": "", "Cargo.toml": "" }, "go mod download", "go test ./... && cargo test --workspace"],
+  "tests that unittest would miss": [
+    { "a/test_a.py": UNITTEST, "b/test_b.py": UNITTEST },
+    expect.stringContaining("pytest"),
+    "python3 -m pytest",
+  ],
+  "Go and Rust together": [
+    { "go.mod": "", "go.sum": "", "a/a_test.go": "", "Cargo.toml": "" },
+    "go mod download",
+    "go test ./... && cargo test --workspace",
+  ],
   "a Makefile": [{ Makefile: "check test: all\n" }, undefined, "make test"],
   "a Makefile with only a variable of that name": [{ Makefile: "test := 1\n.PHONY: test\n" }],
 };

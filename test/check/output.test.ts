@@ -13,11 +13,19 @@ test("a failure in the middle of long output is kept with the end, and the cuts 
 
 test("colours, redrawn lines and this machine's paths are gone", () => {
   const raw = "10%\r100%\r\n\u001b[31mat /pool/work/a.js\u001b[0m\u0007 in /pool/x\n";
-  expect(plainText(raw, [["/pool", "<pool>"], ["/pool/work/", ""]])).toBe("100%\nat a.js in <pool>/x");
+  expect(
+    plainText(raw, [
+      ["/pool", "<pool>"],
+      ["/pool/work/", ""],
+    ]),
+  ).toBe("100%\nat a.js in <pool>/x");
 });
 
 test("any output comes out short and printable", () => {
-  const piece = fc.oneof(fc.string({ unit: "binary" }), fc.constantFrom("\nFAIL a\n", "\n", "\u001b[1m", "x".repeat(900), "\n".repeat(20)));
+  const piece = fc.oneof(
+    fc.string({ unit: "binary" }),
+    fc.constantFrom("\nFAIL a\n", "\n", "\u001b[1m", "x".repeat(900), "\n".repeat(20)),
+  );
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 400, size: "max" }), (pieces) => {
       const text = plainText(pieces.join(""), []);

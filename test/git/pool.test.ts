@@ -50,7 +50,9 @@ test("processes that claim and clean at once never share or lose a workspace", a
       if (readFileSync(path + "/mine", "utf8") !== name) throw new Error("shared");
       if (round < 99) await pool.release(name);
     }`;
-  await Promise.all(["a", "b"].map((name) => promisify(execFile)("node", ["--input-type=module", "-e", script, folder, name])));
+  await Promise.all(
+    ["a", "b"].map((name) => promisify(execFile)("node", ["--input-type=module", "-e", script, folder, name])),
+  );
 
   expect((await listWorkspaces(folder)).flatMap(({ owner }) => owner ?? []).sort()).toEqual(["a", "b"]);
 });

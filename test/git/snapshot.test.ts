@@ -5,9 +5,18 @@ import { commitFiles, gitIn, scratchRepository, writeFiles } from "../support/sc
 import { scratchPool } from "../support/workspaces.ts";
 
 test("committed, uncommitted and oddly named files are all captured, whole, in the store", async () => {
-  const { ready, agent, filesOf, read, store } = await scratchPool({ old: "", edit: "", dir: "", "link/x": "", run: "" });
+  const { ready, agent, filesOf, read, store } = await scratchPool({
+    old: "",
+    edit: "",
+    dir: "",
+    "link/x": "",
+    run: "",
+  });
   const workspace = await ready();
-  await agent(workspace, "echo 1 >done; git add done; git commit -qm x; echo 2 >edit; rm -r old dir link; ln -s edit link; chmod +x run");
+  await agent(
+    workspace,
+    "echo 1 >done; git add done; git commit -qm x; echo 2 >edit; rm -r old dir link; ln -s edit link; chmod +x run",
+  );
   const odd = ['a "b"\n.txt', "dir/é ü", "-rf", ":(top)*"];
   writeFiles(workspace.path, Object.fromEntries(odd.map((name) => [name, name])));
   const { tree, problems } = await workspace.snapshot();
@@ -59,7 +68,10 @@ test("dependencies and caches stay out, even with no .gitignore and added by for
   const { ready, agent, filesOf, read } = await scratchPool({ "fixtures/node_modules/x.js": "old" });
   const workspace = await ready();
   const junk = ["node_modules/a/i.js", "p/__pycache__/a.pyc", ".venv/bin/python", "env/pyvenv.cfg", "env/lib/a.py"];
-  writeFiles(workspace.path, { ...Object.fromEntries(junk.map((path) => [path, ""])), "fixtures/node_modules/x.js": "new" });
+  writeFiles(workspace.path, {
+    ...Object.fromEntries(junk.map((path) => [path, ""])),
+    "fixtures/node_modules/x.js": "new",
+  });
   await agent(workspace, "git add -f .");
   const { tree } = await workspace.snapshot();
 
@@ -80,18 +92,6 @@ test("the user's own excludes and filters apply", async () => {
   expect(await read(tree, "a.up")).toBe("QUIET\n");
 });
 
-test("conflict markers are a problem until they are resolved, and a heading's underline is none", async () => {
-  const conflict = "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n";
-  const { pool, base, commit } = await scratchPool({ "sample.txt": conflict });
-  const workspace = await pool.claim("build", "run/1");
-  await workspace.checkout({ base, commit: (await commit({ "a.js": conflict })).commit });
-  writeFiles(workspace.path, { "sample.txt": `${conflict}more\n`, "doc.md": "Heading\n=======\n" });
-  expect((await workspace.snapshot()).problems).toEqual(["a.js still has conflict markers. Resolve the conflict."]);
-
-  writeFiles(workspace.path, { "a.js": "a\n" });
-  expect((await workspace.snapshot()).problems).toEqual([]);
-});
-
 test("files that git's own checks refuse are a problem, and stay in the workspace", async () => {
   const { ready } = await scratchPool();
   const workspace = await ready();
@@ -108,7 +108,7 @@ test("submodules hold the user's copy, and an edit inside one is a problem that 
     gitIn(root, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, path);
   }
   commitFiles(root, {});
-  gitIn(root, "submodule", "deinit", "-qf", "absent");
+  gitIn(root, "submodule", "deinit", "-f", "absent");
   const { ready, agent, base } = await scratchPool({}, { root });
   const workspace = await ready();
   expect(await agent(workspace, "cat deps/*/lib.txt; git status --porcelain")).toBe("library");

@@ -19,10 +19,22 @@ test("an agent commits, stashes and plants hooks in a clone of its own, which do
 });
 
 test.each([
-  ["history and settings", "git checkout -qb x; git commit -q --allow-empty -m x; echo 1 >a.txt; git stash -q; git config alias.x y; mkdir -p .git/hooks .git/rebase-merge; touch .git/hooks/pre-commit .git/index.lock"],
-  ["a deleted .git and stray files", "rm -rf .git src; mkdir out; touch out/x new.txt; echo '* text eol=crlf' >.gitattributes"],
-  ["nested repositories", "git init -q app; git init -q src; mkfifo src/pipe; rm -rf .git; echo 'gitdir: app/.git' >.git"],
-  ["links and locked folders", "mv src moved; ln -s moved src; chmod 400 a.txt; mkdir -p l/m; touch l/m/x; chmod 000 l/m l; chmod 500 .git/refs"],
+  [
+    "history and settings",
+    "git checkout -qb x; git commit -q --allow-empty -m x; echo 1 >a.txt; git stash -q; git config alias.x y; mkdir -p .git/hooks .git/rebase-merge; touch .git/hooks/pre-commit .git/index.lock",
+  ],
+  [
+    "a deleted .git and stray files",
+    "rm -rf .git src; mkdir out; touch out/x new.txt; echo '* text eol=crlf' >.gitattributes",
+  ],
+  [
+    "nested repositories",
+    "git init -q app; git init -q src; mkfifo src/pipe; rm -rf .git; echo 'gitdir: app/.git' >.git",
+  ],
+  [
+    "links and locked folders",
+    "mv src moved; ln -s moved src; chmod 400 a.txt; mkdir -p l/m; touch l/m/x; chmod 000 l/m l; chmod 500 .git/refs",
+  ],
 ])("a checkout undoes %s", async (_name, mess) => {
   const { ready, agent, base } = await scratchPool({ "a.txt": "a\n", "src/b.txt": "b\n", ".gitignore": "out\n" });
   const workspace = await ready();
@@ -109,11 +121,14 @@ test("without the sandbox, what a reviewer wrote is gone before the next review"
   expect(readFileSync(join(workspace.path, "a.txt"), "utf8")).toBe("a");
 });
 
-test.skipIf(!canConfine)("in the sandbox, an agent can write neither to the store nor to the engine's index", async () => {
-  const { ready, agent, store } = await scratchPool();
-  const workspace = await ready();
-  const targets = [join(store.path, "objects/planted"), join(workspace.path, "../scripts/planted")];
-  await agent(workspace, targets.map((path) => `touch '${path}' || :`).join("\n"));
+test.skipIf(!canConfine)(
+  "in the sandbox, an agent can write neither to the store nor to the engine's index",
+  async () => {
+    const { ready, agent, store } = await scratchPool();
+    const workspace = await ready();
+    const targets = [join(store.path, "objects/planted"), join(workspace.path, "../scripts/planted")];
+    await agent(workspace, targets.map((path) => `touch '${path}' || :`).join("\n"));
 
-  expect(targets.filter(existsSync)).toEqual([]);
-});
+    expect(targets.filter(existsSync)).toEqual([]);
+  },
+);

@@ -9,7 +9,10 @@ import { commitFiles, gitIn, scratch, scratchRepository } from "./scratch.ts";
 export const canConfine = (await sandboxProblem()) === undefined;
 
 /** A repository with these files (or the given one), its store and a pool. Confined where the machine can. */
-export async function scratchPool(files = {}, { carry = [], root = scratchRepository(files), confined = canConfine } = {}) {
+export async function scratchPool(
+  files = {},
+  { carry = [], root = scratchRepository(files), confined = canConfine } = {},
+) {
   const state = join(scratch(), "state é");
   const store = await openStore(await findRepository(root), join(state, "store.git"));
   const sandbox = await openSandbox({
@@ -25,7 +28,13 @@ export async function scratchPool(files = {}, { carry = [], root = scratchReposi
   const base = gitIn(root, "rev-parse", "HEAD");
 
   return {
-    root, state, store, sandbox, folder, pool, base,
+    root,
+    state,
+    store,
+    sandbox,
+    folder,
+    pool,
+    base,
     /** A workspace with the first commit checked out. */
     async ready(kind = "build", owner = "run/1") {
       const workspace = await pool.claim(kind, owner);
