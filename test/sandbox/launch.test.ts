@@ -11,7 +11,7 @@ const leaveGroup = (command) =>
 describe.each(modes)("confined: %s", (confined) => {
   test("a command gets its input, and its output and exit code reach the caller and the spool", async () => {
     const { run, spool, cwd } = await rig({ confined });
-    const exit = await run("cat; pwd >&2; exit 3", { input: "こんにちは", spool });
+    const exit = await run("cat /dev/stdin > /dev/stdout; pwd > /dev/stderr; exit 3", { input: "こんにちは", spool });
 
     expect(exit).toEqual({ code: 3, stdout: "こんにちは", stderr: `${cwd}\n`, denials: [] });
     expect(await readSpool(spool)).toEqual(exit);

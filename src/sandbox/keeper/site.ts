@@ -14,6 +14,8 @@ export interface Prepared {
   argv: [string, ...string[]];
   cwd: string;
   env: Record<string, string>;
+  /** A folder of the keeper's own, which goes away with the command. */
+  root: string;
   /** The first process only holds the sandbox open, and its end would kill the others without warning. */
   wrapped: boolean;
   denials(output: string): string[];
@@ -71,6 +73,7 @@ export class Site {
         // The wrapper runs unconfined, so it must not start in a folder that an agent has written to.
         ...(wrapped ? { argv: wrapped.argv, cwd: "/" } : { argv: job.argv, cwd: job.cwd }),
         env,
+        root,
         wrapped: options.confined && process.platform === "linux",
         denials: (output) => denialsOf(output, withheld, cell),
         release,

@@ -1,6 +1,5 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
-import { PassThrough } from "node:stream";
+import { PassThrough, type Readable } from "node:stream";
 import { setImmediate as afterPendingReads, setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../errors.ts";
 import { markOf } from "../marks.ts";
@@ -8,6 +7,7 @@ import { endFamily } from "../processes.ts";
 import type { Job, Reply, Request } from "../protocol.ts";
 import { Recorder } from "./recorder.ts";
 import type { Prepared, Site } from "./site.ts";
+import { spawnWithStreams } from "./streams.ts";
 import { Tail } from "./tail.ts";
 
 const COULD_NOT_START = 127;
@@ -24,7 +24,7 @@ export class Supervised {
   private readonly unread = new Tail();
   private readonly stopping = new AbortController();
   private reader: "none" | "waiting" | "busy" = "none";
-  private child: ChildProcessWithoutNullStreams | undefined;
+  private stdout: Readable | undefined;
   private draining = false;
 
   constructor(
@@ -35,8 +35,7 @@ export class Supervised {
   ) {
     this.recorder = new Recorder(job.spool, site.secretsOf(job));
     this.stdin.on("error", () => {});
-    if (job.input) this.stdin.write(job.input);
-    if (!job.interactive) this.stdin.end();
+    if (job.interactive && job.input) this.stdin.write(job.input);
     this.finished = this.supervise(job, site);
   }
 
@@ -58,10 +57,11 @@ export class Supervised {
     let code: number | undefined;
     try {
       prepared = await site.prepare(this.id, job);
-      if (!this.stopping.signal.aborted) code = await this.run(prepared);
+      if (!this.stopping.signal.aborted) code = await this.run(prepared, job);
     } catch (error) {
       this.recorder.add("stderr", Buffer.from(`Could not start ${job.argv[0]}: ${messageOf(error)}\n`));
-      code = COULD_NOT_START;
+      // A start that a signal cut short was stopped, like any other step of the command.
+      if (!(error as { signal?: string }).signal) code = COULD_NOT_START;
     }
     const output = this.recorder.output();
     const denials = this.recorder.mask(prepared?.denials(`${output.stdout}\n${output.stderr}`) ?? []);
@@ -72,31 +72,32 @@ export class Supervised {
   }
 
   /** Resolves with the exit code if the command ended by itself. */
-  private async run({ argv: [program, ...args], cwd, env, wrapped }: Prepared): Promise<number | undefined> {
-    const child = spawn(program, args, { cwd, env, detached: true });
+  private async run(prepared: Prepared, job: Job): Promise<number | undefined> {
+    const { child, stdout, stderr } = spawnWithStreams(prepared, job, [
+      (bytes) => {
+        this.recorder.add("stdout", bytes);
+        this.unread.add(bytes);
+        this.forward();
+      },
+      (bytes) => this.recorder.add("stderr", bytes),
+    ]);
     if (child.pid === undefined) await once(child, "spawn");
-    this.child = child;
-    this.stdin.pipe(child.stdin).on("error", () => {});
-    child.stderr.on("data", (bytes) => this.recorder.add("stderr", bytes));
-    child.stdout.on("data", (bytes) => {
-      this.recorder.add("stdout", bytes);
-      this.unread.add(bytes);
-      this.forward();
-    });
+    this.stdout = stdout;
+    if (child.stdin) this.stdin.pipe(child.stdin).on("error", () => {});
 
-    const closed = once(child, "close");
+    const closed = Promise.allSettled([once(stdout, "close"), once(stderr, "close")]);
     const code = await new Promise<number | undefined>((resolve) => {
       child.on("exit", (status) => resolve(status ?? undefined));
       this.stopping.signal.addEventListener("abort", () => resolve(undefined));
     });
     const family = { mark: markOf("command", this.id), group: child.pid };
-    if (wrapped && code === undefined) await endFamily({ ...family, except: new Set([child.pid ?? 0]) });
+    if (prepared.wrapped && code === undefined) await endFamily({ ...family, except: new Set([child.pid ?? 0]) });
     await endFamily(family);
 
     this.draining = true;
-    child.stdout.resume();
+    stdout.resume();
     await Promise.race([closed, sleep(DRAIN_MS).then(() => afterPendingReads())]);
-    for (const pipe of child.stdio) pipe?.destroy();
+    for (const pipe of [child.stdin, stdout, stderr]) pipe?.destroy();
     return code;
   }
 
@@ -105,7 +106,7 @@ export class Supervised {
       this.reader = "busy";
       void this.reply({ type: "output", id: this.id, bytes: this.unread.take() });
     }
-    if (this.reader === "busy" && this.unread.size > READ_AHEAD && !this.draining) this.child?.stdout.pause();
-    else this.child?.stdout.resume();
+    if (this.reader === "busy" && this.unread.size > READ_AHEAD && !this.draining) this.stdout?.pause();
+    else this.stdout?.resume();
   }
 }
