@@ -1,8 +1,8 @@
 const SECRET_NAME = /(^|_)(API_?KEY|KEY|PAT|PASS|AUTH|DSN)$|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL/i;
 const SETTING_NAME = /_(FILE|PATH|DIR|HOME|URL|HELPER|PROVIDER|TOKENS|LIMIT)$/i;
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
-/** A shorter value is likely to occur in ordinary text, which masking would then corrupt. */
-const SHORTEST = 8;
+/** A short value, or a word such as `postgres`, also occurs in ordinary text, which masking would corrupt. */
+const ORDINARY = /^(.{0,7}|[a-z]{8,9})$/;
 
 /** Replaces each secret, as it is and as it appears inside a JSON string. */
 export function maskSecrets(text: string, secrets: string[]): string {
@@ -17,5 +17,5 @@ export function knownSecrets(env: Record<string, string | undefined>): string[] 
   const values = Object.entries(env).map(([name, value = ""]) =>
     SECRET_NAME.test(name) && !SETTING_NAME.test(name) ? value : (URL_PASSWORD.exec(value)?.[1] ?? ""),
   );
-  return [...new Set(values.map((value) => value.trim()))].filter((value) => value.length >= SHORTEST);
+  return [...new Set(values.map((value) => value.trim()))].filter((value) => !ORDINARY.test(value));
 }

@@ -8,6 +8,7 @@ test("secret-looking values are known, and settings that merely sound like them 
     GITHUB_TOKEN: "dummy-key-2\n",
     DATABASE_URL: "postgres://me:dummy-key-3@db/shop",
     SHORT_SECRET: "true",
+    DB_PASSWORD: "postgres",
     TOKEN_FILE: "/etc/token-file",
     MAX_OUTPUT_TOKENS: "20000000",
     SSH_AUTH_SOCK: "/tmp/agent.sock",

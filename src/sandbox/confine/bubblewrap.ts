@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { findProgram, NAMESPACES } from "../support.ts";
-import type { Cell, Wrapped } from "./confinement.ts";
+import type { Cell, Wrapped } from "./cell.ts";
 import { loopbackServers } from "./hosts.ts";
 import { conceals, isWithin, type Region, realPath } from "./view.ts";
 

@@ -1,34 +1,12 @@
 import { join } from "node:path";
 import type { Job, Setup } from "../protocol.ts";
 import { wrapInBubblewrap } from "./bubblewrap.ts";
+import type { Cell, Folders, Wrapped } from "./cell.ts";
 import { Gateway } from "./gateway.ts";
 import { hostsIn, PUBLIC_REGISTRIES } from "./hosts.ts";
 import { wrapInSeatbelt } from "./seatbelt.ts";
 import { toolchainPaths } from "./toolchains.ts";
 import { realPath, View } from "./view.ts";
-
-/** The folders that were made for one command. */
-export interface Folders {
-  cache: string;
-  temp: string;
-  /** Holds the gateway's sockets; the command can connect to them but not replace them. */
-  sockets: string;
-}
-
-/** All that an operating system's sandbox needs to know about one command. */
-export interface Cell extends Folders {
-  job: Job;
-  view: View;
-  hosts: string[];
-  gateway: Gateway;
-  /** The engine's environment. */
-  env: NodeJS.ProcessEnv;
-}
-
-export interface Wrapped {
-  argv: [string, ...string[]];
-  env: Record<string, string>;
-}
 
 const LINUX = process.platform === "linux";
 /** Where a machine keeps its sockets and other programs' temporary files, and where WSL shows the Windows home. */

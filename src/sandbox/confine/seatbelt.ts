@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Cell, Wrapped } from "./confinement.ts";
+import type { Cell, Wrapped } from "./cell.ts";
 
 const DEVICES = ["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd", "/dev/tty", "/dev/dtracehelper"];
 

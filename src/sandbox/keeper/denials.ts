@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { Cell } from "../confine/confinement.ts";
+import type { Cell } from "../confine/cell.ts";
 import { conceals, isWithin, realPath } from "../confine/view.ts";
 
 const MOST = 10;

@@ -1,7 +1,8 @@
 import { mkdirSync, mkdtempSync, realpathSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { type Cell, Confinement, type Folders } from "../confine/confinement.ts";
+import type { Cell, Folders } from "../confine/cell.ts";
+import { Confinement } from "../confine/confinement.ts";
 import { markOf, withMarks } from "../marks.ts";
 import { knownSecrets } from "../mask.ts";
 import type { Job, Setup } from "../protocol.ts";

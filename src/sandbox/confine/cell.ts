@@ -1,0 +1,26 @@
+import type { Job } from "../protocol.ts";
+import type { Gateway } from "./gateway.ts";
+import type { View } from "./view.ts";
+
+/** The folders that were made for one command. */
+export interface Folders {
+  cache: string;
+  temp: string;
+  /** Holds the gateway's sockets; the command can connect to them but not replace them. */
+  sockets: string;
+}
+
+/** All that an operating system's sandbox needs to know about one command. */
+export interface Cell extends Folders {
+  job: Job;
+  view: View;
+  hosts: string[];
+  gateway: Gateway;
+  /** The engine's environment. */
+  env: NodeJS.ProcessEnv;
+}
+
+export interface Wrapped {
+  argv: [string, ...string[]];
+  env: Record<string, string>;
+}
