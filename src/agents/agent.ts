@@ -9,7 +9,17 @@ export interface Agent {
   /** Resolves for every expected ending, an abort included, and only once its processes are gone. */
   run(turn: Turn): Promise<TurnEnd>;
   /** How a turn ended while the engine was dead, from its spool alone; `undefined` if it had not finished. */
-  recover?(turn: Pick<Turn, "spool" | "home" | "resume" | "emit">): Promise<TurnEnd | undefined>;
+  recover?(
+    turn: Pick<Turn, "spool" | "home" | "resume" | "emit"> & Partial<Pick<Turn, "isComplete">>,
+  ): Promise<TurnEnd | undefined>;
+  /** Whether the user has a login, without calling a model: one that exists may still have expired. */
+  login?(): Promise<{ found: boolean; fix: string }>;
+}
+
+/** What an adapter for a program on PATH is given. */
+export interface ProgramOptions extends AgentContext {
+  executable: string;
+  model?: string;
 }
 
 /** The user's side of things. Adapters take PATH, HOME and keys from here, never from `process`. */
@@ -33,6 +43,16 @@ export interface Capabilities {
   turnLimit: boolean;
   mcp: boolean;
 }
+
+export const ALL_CAPABILITIES: Capabilities = {
+  resume: true,
+  cancel: true,
+  readOnly: true,
+  toolAllowList: true,
+  usage: true,
+  turnLimit: true,
+  mcp: true,
+};
 
 export interface Turn {
   role: Role;
@@ -86,5 +106,5 @@ export type TurnEnd =
   | { kind: "finished"; text: string }
   | { kind: "stopped"; text: string }
   | { kind: "failed"; text: string; message: string }
-  /** From the protocol's own error events, never from prose. For `login`, `message` names the fix. */
+  /** From the protocol's own error events, never from prose. For `login`, `message` names the fix. `resetsAt` is in ms since the epoch. */
   | { kind: "refused"; cause: Refusal; message: string; resetsAt?: number };

@@ -1,5 +1,6 @@
 import { DeputantError } from "../errors.ts";
-import type { Agent, AgentContext } from "./agent.ts";
+import type { Agent, AgentContext, ProgramOptions } from "./agent.ts";
+import type { Diagnosis } from "./diagnose.ts";
 import { findExecutable } from "./executable.ts";
 
 /** An agent that is a program on PATH, named as `NAME[:MODEL]`. */
@@ -7,7 +8,7 @@ interface Program {
   executable: string;
   /** The command that installs it. */
   install: string;
-  open(options: AgentContext & { executable: string; model?: string }): Promise<Agent>;
+  open(options: ProgramOptions): Promise<Agent>;
 }
 
 /** An agent that is named as `PREFIX:REST`. */
@@ -19,6 +20,22 @@ interface Scheme {
 
 /** In the order in which a default is picked. */
 const PROGRAMS = new Map<string, Program>([
+  [
+    "claude",
+    {
+      executable: "claude",
+      install: "npm install -g @anthropic-ai/claude-code",
+      open: async (options) => (await import("./claude/claude.ts")).claudeAgent(options),
+    },
+  ],
+  [
+    "codex",
+    {
+      executable: "codex",
+      install: "npm install -g @openai/codex",
+      open: async (options) => (await import("./codex/codex.ts")).codexAgent(options),
+    },
+  ],
   [
     "gemini",
     {
@@ -98,6 +115,19 @@ export async function firstInstalled(env: NodeJS.ProcessEnv): Promise<string | u
 /** The same agent on a cheaper model, where the spec names none and one is known. */
 export function cheaperModel(spec: string): string {
   return spec === "claude" ? "claude:sonnet" : spec;
+}
+
+/** The state of each agent that is a program. No model is called. */
+export async function diagnoseAgents(env: NodeJS.ProcessEnv): Promise<Diagnosis[]> {
+  const { diagnose } = await import("./diagnose.ts");
+  return Promise.all(
+    [...PROGRAMS].map(([name, program]): Diagnosis | Promise<Diagnosis> => {
+      const executable = findExecutable(program.executable, env);
+      if (!executable) return { name, installed: false, login: "unknown", fix: program.install };
+      const open = () => program.open({ env, cwd: env.HOME ?? "/", executable });
+      return diagnose({ name, executable, install: program.install }, open, env);
+    }),
+  );
 }
 
 function forms(): string {

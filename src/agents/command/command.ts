@@ -1,4 +1,5 @@
 import type { Exit, Launched } from "../../sandbox/sandbox.ts";
+import { readSpool } from "../../sandbox/spool.ts";
 import type { Agent, AgentContext, Turn, TurnEnd } from "../agent.ts";
 import { failureOf } from "../failure.ts";
 import { locateFiles } from "./named-files.ts";
@@ -35,6 +36,12 @@ export function commandAgent(text: string, context: AgentContext): Agent {
 
       if (result !== undefined) return { kind: "finished", text: result };
       return turn.signal.aborted ? { kind: "stopped", text: exit.stdout } : endOf(exit);
+    },
+
+    async recover({ spool, isComplete }) {
+      const exit = await readSpool(spool);
+      if (exit?.code !== undefined) return endOf(exit);
+      return exit && isComplete?.(exit.stdout) ? { kind: "finished", text: exit.stdout } : undefined;
     },
   };
 }

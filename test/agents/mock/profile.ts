@@ -9,12 +9,18 @@ export interface Profile {
   protocol: Protocol;
   /** The user's variables, beside PATH and HOME. */
   env(url: string): Record<string, string>;
+  /** Replaces `env` to show a usage limit, for an agent that knows one only on a subscription. */
+  subscriber?(url: string): Record<string, string>;
   /** Files in the user's home folder. */
   files?(url: string): Record<string, string>;
   /** The call to the agent's own tool that carries out an action. */
   call(action: ToolAction, conversation: Conversation): ToolCall;
   /** The answer to a request that is no part of the turn, such as one for a title. It costs no tokens. */
   aside?(conversation: Conversation): string | undefined;
+  /** It reports no tokens for a turn that is stopped. */
+  uncountedWhenStopped?: boolean;
+  /** It does not pass on when a usage limit ends. */
+  silentOnReset?: boolean;
 }
 
 /** `input` is a string for a tool that takes free text. */

@@ -6,6 +6,7 @@ export const claude: Profile = {
   spec: "claude",
   protocol: anthropic,
   env: (url) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "sk-ant-dummy-key-for-the-mock" }),
+  subscriber: (url) => ({ ANTHROPIC_BASE_URL: url, CLAUDE_CODE_OAUTH_TOKEN: "dummy-token-for-the-mock" }),
   call(action) {
     if ("write" in action)
       return { name: "Write", input: { file_path: action.write.path, content: action.write.content } };

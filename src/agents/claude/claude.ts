@@ -1,0 +1,67 @@
+import { hostsIn } from "../../sandbox/confine/hosts.ts";
+import { knownSecrets } from "../../sandbox/mask.ts";
+import { type Agent, ALL_CAPABILITIES, type ProgramOptions } from "../agent.ts";
+import { installOf } from "../executable.ts";
+import { readLogin, returnLogin, tokensOf, withLogin } from "../login.ts";
+import { replayTurn, streamTurn } from "../stream/stream.ts";
+import { fetchKey, hasKey, readAccount } from "./account.ts";
+import { argumentsFor } from "./arguments.ts";
+import { ClaudeDecoder, LOGIN_FIX } from "./decoder.ts";
+
+const VARIABLES = {
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+  CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1",
+  // Enough to refresh a token or ride out a dropped connection. Longer waits are the engine's.
+  CLAUDE_CODE_MAX_RETRIES: "2",
+};
+
+/** Claude Code, through its JSON stream. */
+export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
+  const account = readAccount(env);
+  const { login, variables } = account;
+  const secrets = [...knownSecrets(variables), ...tokensOf(login && readLogin(login))];
+  const addresses = Object.entries(variables).flatMap(([name, value]) =>
+    name.endsWith("_BASE_URL") ? hostsIn(value) : [],
+  );
+  const hosts = [
+    ...(addresses.length > 0 ? addresses : ["api.anthropic.com"]),
+    ...(login ? ["platform.claude.com"] : []),
+  ];
+
+  return {
+    capabilities: ALL_CAPABILITIES,
+    secrets,
+
+    async run(turn) {
+      const fetched = await fetchKey(account, env);
+      secrets.push(...Object.values(fetched).filter((key) => !secrets.includes(key)));
+      const decoder = new ClaudeDecoder(turn);
+      await decoder.meter.start(turn.resume);
+      const run = () =>
+        streamTurn(
+          "Claude Code",
+          turn,
+          {
+            argv: [executable, ...argumentsFor(turn, model, account.settings)],
+            // A prompt that starts with a slash would run as one of the CLI's commands.
+            input: turn.prompt.replace(/^\//, "\n/"),
+            access: { hosts, readable: installOf(executable), env: { ...variables, ...fetched, ...VARIABLES } },
+          },
+          decoder,
+        );
+      return login && !hasKey(fetched) ? withLogin(login, turn.home, run) : run();
+    },
+
+    async recover(turn) {
+      if (login) returnLogin(login, turn.home);
+      return replayTurn(turn.spool, new ClaudeDecoder(turn));
+    },
+
+    async login() {
+      const found = hasKey(variables) || (login && readLogin(login)) || hasKey(await fetchKey(account, env));
+      return { found: Boolean(found), fix: LOGIN_FIX };
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import { z } from "zod";
+import type { Usage } from "../../vocabulary.ts";
+import { SessionLog } from "../stream/session-log.ts";
+import type { ModelUsage, Result, Tokens } from "./events.ts";
+
+/** Saved when the CLI exits, even on SIGTERM. Its cost is the whole session's. */
+const costState = z.object({
+  type: z.literal("cost-state"),
+  totalCostUSD: z.number(),
+  hasUnknownModelCost: z.boolean().optional(),
+});
+
+/** What one turn used: from the stream while it runs, and from its result or the saved session when it is over. */
+export class Meter {
+  private readonly log: SessionLog;
+  private done: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  private request: { id: string; tokens: Tokens } | undefined;
+  private costBefore: number | undefined;
+
+  constructor(home: string) {
+    this.log = new SessionLog(home, ".claude/projects", 1);
+  }
+
+  /** Call before the turn starts. Without it, only a result can give a cost. */
+  async start(session: string | undefined): Promise<void> {
+    this.costBefore = (session && (await this.savedCost(session))) || 0;
+  }
+
+  /** A request's counts are repeated as it streams, and only grow. Without `id` they belong to the latest. */
+  count(tokens: Tokens, id = this.request?.id ?? ""): Usage {
+    if (id !== this.request?.id) {
+      this.done = this.streamed();
+      this.request = { id, tokens: {} };
+    }
+    const seen = this.request.tokens;
+    for (const kind of Object.keys(tokens) as (keyof Tokens)[])
+      seen[kind] = Math.max(seen[kind] ?? 0, tokens[kind] ?? 0);
+    return this.streamed();
+  }
+
+  async total(result: Result | undefined, session: string | undefined): Promise<Usage> {
+    const models = result?.model_usage_since_last_result && Object.values(result.model_usage_since_last_result);
+    if (models) {
+      const sum = (of: (model: ModelUsage) => number) => models.reduce((all, model) => all + of(model), 0);
+      return {
+        input: sum((model) => model.inputTokens),
+        output: sum((model) => model.outputTokens),
+        cacheRead: sum((model) => model.cacheReadInputTokens),
+        cacheWrite: sum((model) => model.cacheCreationInputTokens),
+        // For a model that it does not know, the CLI makes a price up.
+        ...(models.some((model) => model.costBasis === "unknown") ? {} : { cost: sum((model) => model.costUSD) }),
+      };
+    }
+    const usage = result?.usage
+      ? plus({ input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }, result.usage)
+      : this.streamed();
+    const after = session === undefined ? undefined : await this.savedCost(session);
+    const cost = (after ?? Number.NaN) - (this.costBefore ?? Number.NaN);
+    return cost >= 0 ? { ...usage, cost } : usage;
+  }
+
+  private streamed(): Usage {
+    return plus(this.done, this.request?.tokens ?? {});
+  }
+
+  private async savedCost(session: string): Promise<number | undefined> {
+    let cost: number | undefined;
+    for await (const record of this.log.added(session)) {
+      const state = costState.safeParse(record).data;
+      if (state) cost = state.hasUnknownModelCost ? undefined : state.totalCostUSD;
+    }
+    return cost;
+  }
+}
+
+function plus(usage: Usage, tokens: Tokens): Usage {
+  return {
+    input: usage.input + (tokens.input_tokens ?? 0),
+    output: usage.output + (tokens.output_tokens ?? 0),
+    cacheRead: usage.cacheRead + (tokens.cache_read_input_tokens ?? 0),
+    cacheWrite: usage.cacheWrite + (tokens.cache_creation_input_tokens ?? 0),
+  };
+}

@@ -1,0 +1,142 @@
+import { z } from "zod";
+import type { AgentEvent, Turn, TurnEnd } from "../agent.ts";
+import type { Decoder } from "../stream/stream.ts";
+import { Rollout, tokensSchema } from "./rollout.ts";
+
+const call = { id: z.string(), status: z.string().optional() };
+
+const itemSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("agent_message"), text: z.string() }),
+  z.object({
+    type: z.literal("command_execution"),
+    ...call,
+    command: z.string(),
+    aggregated_output: z.string().optional(),
+  }),
+  z.object({ type: z.literal("file_change"), ...call, changes: z.array(z.object({ path: z.string() })) }),
+  z.object({
+    type: z.literal("mcp_tool_call"),
+    ...call,
+    server: z.string(),
+    tool: z.string(),
+    arguments: z.unknown().optional(),
+  }),
+  z.object({ type: z.literal("collab_tool_call"), ...call, tool: z.string() }),
+]);
+
+/** The parts of `codex exec --json` that the adapter uses. */
+const eventSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("thread.started"), thread_id: z.string() }),
+  z.object({ type: z.enum(["item.started", "item.completed"]), item: itemSchema }),
+  z.object({ type: z.literal("turn.completed"), usage: tokensSchema }),
+  z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) }),
+]);
+
+type Item = z.infer<typeof itemSchema>;
+type Ending = Extract<z.infer<typeof eventSchema>, { type: "turn.completed" | "turn.failed" }>;
+
+export class CodexDecoder implements Decoder {
+  text = "";
+  private readonly rollout: Rollout;
+  private readonly running = new Set<string>();
+  private session: string | undefined;
+  private announced: boolean;
+  private ending: Ending | undefined;
+
+  constructor(
+    private readonly turn: Pick<Turn, "home" | "resume" | "emit">,
+    private readonly loginFix: string,
+  ) {
+    this.rollout = new Rollout(turn.home);
+    this.session = turn.resume;
+    this.announced = turn.resume !== undefined;
+  }
+
+  /** Call before the turn starts, so that one which dies at once is not taken for the turn before it. */
+  async start(): Promise<void> {
+    if (this.session) await this.rollout.catchUp(this.session);
+    this.rollout.startTurn();
+  }
+
+  async read(line: unknown): Promise<boolean> {
+    const event = eventSchema.safeParse(line).data;
+    if (!event) return false;
+    if (event.type === "thread.started") {
+      this.announced &&= event.thread_id === this.session;
+      this.session = event.thread_id;
+      return false;
+    }
+    // Not at once: a session that is stopped that early was never saved, and cannot be resumed.
+    if (this.session && !this.announced) this.turn.emit({ type: "session", handle: this.session });
+    this.announced = true;
+
+    if ("item" in event) {
+      this.show(event.item, event.type === "item.completed");
+      if (event.type === "item.completed") await this.reportUsage();
+    } else this.ending = event;
+    return this.ending !== undefined;
+  }
+
+  async conclude(): Promise<TurnEnd | undefined> {
+    const { ending, text } = this;
+    await this.reportUsage();
+    if (!ending) return undefined;
+    if (ending.type === "turn.completed") return { kind: "finished", text };
+
+    const message = `Codex: ${ending.error.message}`;
+    const cause = this.rollout.refusal;
+    if (!cause) return { kind: "failed", text, message };
+    const resetsAt = cause === "usage-limit" ? resetIn(message, new Date()) : undefined;
+    return {
+      kind: "refused",
+      cause,
+      message: cause === "login" ? `${message}\n${this.loginFix}` : message,
+      ...(resetsAt ? { resetsAt } : {}),
+    };
+  }
+
+  private async reportUsage(): Promise<void> {
+    if (this.session) await this.rollout.catchUp(this.session);
+    if (this.ending?.type === "turn.completed") this.rollout.count(this.ending.usage);
+    this.turn.emit({ type: "usage", usage: this.rollout.usage() });
+  }
+
+  private show(item: Item, completed: boolean): void {
+    if (item.type === "agent_message") {
+      this.text = item.text;
+      if (completed) this.turn.emit({ type: "text", text: item.text });
+      return;
+    }
+    const { id } = item;
+    if (!this.running.has(id)) this.turn.emit({ type: "tool-start", id, ...describe(item) });
+    this.running.add(id);
+    if (!completed) return;
+    this.running.delete(id);
+    const output = item.type === "command_execution" ? { output: item.aggregated_output } : {};
+    this.turn.emit({ type: "tool-end", id, failed: item.status !== "completed", ...output });
+  }
+}
+
+function describe(
+  item: Exclude<Item, { type: "agent_message" }>,
+): Omit<Extract<AgentEvent, { type: "tool-start" }>, "type" | "id"> {
+  switch (item.type) {
+    case "command_execution":
+      return { name: "shell", kind: "shell", input: item.command };
+    case "file_change": {
+      const writes = item.changes.map((change) => change.path);
+      return { name: "apply_patch", kind: "edit", input: writes.join(" "), writes };
+    }
+    case "mcp_tool_call":
+      return { name: `mcp__${item.server}__${item.tool}`, kind: "other", input: JSON.stringify(item.arguments ?? {}) };
+    case "collab_tool_call":
+      return { name: item.tool, kind: "spawn", input: "" };
+  }
+}
+
+/** Codex gives a limit's end only in words, to the minute, in local time: `9:04 AM` or `Jan 3rd, 2027 9:04 AM`. */
+export function resetIn(message: string, now: Date): number | undefined {
+  const [, day, time] = /try again at (?:(\w{3} \d+\w*, \d{4}) )?(\d+:\d\d [AP]M)/i.exec(message) ?? [];
+  const minute = Date.parse(`${day?.replace(/(?<=\d)(st|nd|rd|th)/, "") ?? now.toDateString()} ${time}`);
+  return time && !Number.isNaN(minute) ? minute + 60_000 : undefined;
+}

@@ -1,0 +1,26 @@
+import { existsSync, readFileSync } from "node:fs";
+import { z } from "zod";
+import { DeputantError, messageOf } from "../errors.ts";
+
+/** One of an agent's own settings files. A missing or empty file reads as no settings. */
+export function readUserSettings<Schema extends z.ZodType>(
+  file: string,
+  parse: (text: string) => unknown,
+  schema: Schema,
+): z.output<Schema> {
+  const text = existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : "";
+  try {
+    return schema.parse(text.trim() ? parse(text) : {});
+  } catch (error) {
+    // The rest of a parser's message may quote the file, and with it a key.
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error).split(/\n|, (\.\.\.)?"/)[0];
+    throw new DeputantError("agent-settings", `${file} cannot be read: ${cause}\nFix that file and try again.`);
+  }
+}
+
+/** The variables that are set and whose names match. */
+export function variablesMatching(env: NodeJS.ProcessEnv, wanted: (name: string) => boolean): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) => (value && wanted(name) ? [[name, value]] : [])),
+  );
+}
