@@ -19,13 +19,15 @@ export async function locateFiles(
   context: AgentContext,
 ): Promise<{ command: string; readable: string[] }> {
   const readable = new Set<string>();
+  const outputs = new Set<string>();
   let located = "";
   let copied = 0;
 
   for (const match of command.matchAll(WORD)) {
     const [whole, lead = "", word = ""] = match;
-    if (lead.startsWith(">")) continue;
     const written = unquote(word);
+    if (lead.startsWith(">")) outputs.add(written);
+    if (outputs.has(written)) continue;
     const path = written.replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, (home) => context.env.HOME ?? home);
 
     const program = match.index === 0 && !lead && !path.includes("/") && findExecutable(path, context.env);

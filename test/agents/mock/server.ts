@@ -40,6 +40,10 @@ export async function startMock(profiles: Profile[], script: Script) {
       sendJson(response, 400, { error: { message: String(error) } });
     }),
   );
+  // Codex tries a WebSocket first, and takes only this status as the end of that.
+  server.on("upgrade", (_incoming, socket) =>
+    socket.on("error", () => {}).end("HTTP/1.1 426 Upgrade Required\r\n\r\n"),
+  );
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
     server.close();

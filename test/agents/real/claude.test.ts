@@ -1,0 +1,116 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { gitIn } from "../../support/scratch.ts";
+import { claude } from "../mock/profiles/claude.ts";
+import { steps } from "../mock/script.ts";
+import { sessionWith } from "../mock/user.ts";
+
+const HOOKS = { SessionStart: [{ hooks: [{ type: "command", command: "touch hooked" }] }] };
+const oauth = (age) => ({
+  accessToken: `${age}-access`,
+  refreshToken: `${age}-refresh`,
+  expiresAt: 4e12,
+  scopes: ["user:inference"],
+});
+const keyless = (files) => ({ ...claude, env: (url) => ({ ANTHROPIC_BASE_URL: url }), files: () => files });
+
+describe("claude", () => {
+  test("each turn has its own cost, a stopped one too", async () => {
+    const { turn, script } = await sessionWith(claude);
+    script(steps({ say: "One." }));
+    const { cost } = (await turn("first")).usage;
+    const cancel = new AbortController();
+    script(({ results }) => {
+      if (results.length < 2) return { shell: "true" };
+      cancel.abort();
+      return { hang: true };
+    });
+    const stopped = await turn("second", { signal: cancel.signal });
+    script(steps({ say: "Three." }));
+    const last = await turn("third");
+
+    expect(cost).toBeGreaterThan(0);
+    expect(stopped.usage.cost).toBeCloseTo(2 * cost, 9);
+    expect(last.usage.cost).toBeCloseTo(cost, 9);
+  });
+
+  test("a model without a known price has no cost", async () => {
+    const { mock, turn, script } = await sessionWith({ ...claude, spec: "claude:home-made" });
+    script(steps({ say: "Done." }));
+
+    expect((await turn("build")).usage).not.toHaveProperty("cost");
+    expect(mock.seen[0].model).toBe("home-made");
+  });
+
+  test("a subscription works, and a token that rotates reaches the user's file", async () => {
+    const saved = { claudeAiOauth: oauth("old"), mcpOAuth: { other: { accessToken: "private" } } };
+    const { agent, mock, userHome, turn, script } = await sessionWith(
+      keyless({ ".claude/.credentials.json": JSON.stringify(saved) }),
+    );
+    const rotate = `cd ~/.claude; cat .credentials.json; sed s/old-/new-/g .credentials.json > new; mv new .credentials.json`;
+    script(steps({ shell: `sh -c '${rotate}'` }, { say: "Done." }));
+    await turn("build");
+
+    expect(mock.seen[0].headers.authorization).toBe("Bearer old-access");
+    expect(mock.seen[1].results.join()).not.toContain("private");
+    expect(agent.secrets).toEqual(["old-access", "old-refresh"]);
+    expect(JSON.parse(readFileSync(join(userHome, ".claude/.credentials.json")))).toEqual({
+      ...saved,
+      claudeAiOauth: oauth("new"),
+    });
+  });
+
+  test.each([
+    ["the settings", { ".claude/settings.json": '{"env": {"ANTHROPIC_API_KEY": "the-dummy-key"}}' }],
+    ["a helper", { ".claude/settings.json": '{"apiKeyHelper": "cat ~/key"}', key: "the-dummy-key\n" }],
+    ["a Console login", { ".claude.json": '{"primaryApiKey": "the-dummy-key"}' }],
+  ])("a key from %s works", async (_source, files) => {
+    const { agent, mock, turn, script } = await sessionWith(keyless(files));
+    script(steps({ say: "Done." }));
+    await turn("build");
+
+    expect(mock.seen[0].headers["x-api-key"]).toBe("the-dummy-key");
+    expect(agent.secrets).toContain("the-dummy-key");
+  });
+
+  test("a missing login names the fix", async () => {
+    const { turn } = await sessionWith(keyless({}));
+
+    expect((await turn("build")).end).toMatchObject({
+      cause: "login",
+      message: expect.stringContaining("claude auth login"),
+    });
+  });
+
+  test("the user's model applies, and nobody's hooks or MCP servers run", async () => {
+    const files = {
+      ".claude/settings.json": JSON.stringify({ hooks: HOOKS, env: { ANTHROPIC_API_KEY: "the-project's" } }),
+      ".mcp.json": JSON.stringify({ mcpServers: { theirs: { command: "touch", args: ["served"] } } }),
+    };
+    const user = {
+      ...claude,
+      files: () => ({ ".claude/settings.json": JSON.stringify({ model: "haiku", hooks: HOOKS }) }),
+    };
+    const { cwd, mock, turn, script } = await sessionWith(user, { files });
+    script(steps({ say: "Done." }));
+    await turn("build");
+
+    expect(mock.seen[0]).toMatchObject({
+      model: expect.stringContaining("haiku"),
+      headers: { "x-api-key": claude.env("").ANTHROPIC_API_KEY },
+    });
+    expect(gitIn(cwd, "status", "--porcelain")).toBe("");
+  });
+
+  test("a rule narrows the shell, and an empty list leaves no tool", async () => {
+    const { cwd, mock, turn, script } = await sessionWith(claude);
+    script(steps({ shell: "touch allowed" }, { shell: "echo no > denied" }, { say: "Done." }));
+    await turn("build", { allowedTools: ["Bash(touch *)"] });
+    script(steps({ say: "Done." }));
+    await turn("think", { allowedTools: [], resume: undefined });
+
+    expect(gitIn(cwd, "status", "--porcelain")).toBe("?? allowed");
+    expect(mock.seen.at(-1).tools).toEqual([]);
+  });
+});

@@ -1,0 +1,96 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { gitIn } from "../../support/scratch.ts";
+import { codex } from "../mock/profiles/codex.ts";
+import { steps } from "../mock/script.ts";
+import { sessionWith } from "../mock/user.ts";
+
+const jwt = (claims) => `e30.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.x`;
+const config = (url) => codex.files(url)[".codex/config.toml"];
+
+/** A user of the built-in provider, whose every address is the mock's. */
+const builtIn = (env) => ({
+  ...codex,
+  env: () => env,
+  files: (url) => ({
+    ".codex/config.toml": `openai_base_url = "${url}/v1"\nchatgpt_base_url = "${url}/backend-api"\n`,
+  }),
+});
+
+describe("codex", () => {
+  test("a subscription works, and a token that rotates reaches the user's file", async () => {
+    const tokens = {
+      id_token: jwt({}),
+      access_token: jwt({ exp: 4e9 }),
+      refresh_token: "old-refresh",
+      account_id: "me",
+    };
+    const saved = JSON.stringify({ auth_mode: "chatgpt", tokens, last_refresh: new Date() });
+    // The built-in provider would compress a subscriber's requests with zstd, which Node 20 cannot read.
+    const files = (url) => ({
+      ".codex/auth.json": saved,
+      ".codex/config.toml": `chatgpt_base_url = "${url}"\n${config(url).replace(/env_key.*/, "requires_openai_auth = true")}`,
+    });
+    const { mock, userHome, turn, script } = await sessionWith({ ...codex, files });
+    script(steps({ shell: "cd ~/.codex; sed s/old-/new-/ auth.json > new; mv new auth.json" }, { say: "Done." }));
+    const { end, usage } = await turn("build");
+
+    expect(end).toEqual({ kind: "finished", text: "Done." });
+    expect(usage).not.toHaveProperty("cost");
+    expect(mock.seen[0].headers.authorization).toBe(`Bearer ${tokens.access_token}`);
+    expect(JSON.parse(readFileSync(join(userHome, ".codex/auth.json"))).tokens).toEqual({
+      ...tokens,
+      refresh_token: "new-refresh",
+    });
+  });
+
+  test("OPENAI_API_KEY works, and its shell does not get the key", async () => {
+    const { mock, turn, script } = await sessionWith(builtIn({ OPENAI_API_KEY: "the-dummy-key" }));
+    script(steps({ shell: "env" }, { say: "Done." }));
+    await turn("build");
+
+    expect(mock.seen[0].headers.authorization).toBe("Bearer the-dummy-key");
+    expect(mock.seen[1].results.join()).toContain("DEPUTANT_ROLE");
+    expect(mock.seen[1].results.join()).not.toContain("the-dummy-key");
+  });
+
+  test("a missing login names the fix", async () => {
+    const { turn } = await sessionWith(builtIn({}));
+
+    expect((await turn("build")).end).toMatchObject({
+      cause: "login",
+      message: expect.stringContaining("codex login"),
+    });
+  });
+
+  test("the model is the one named, and nobody's MCP servers run", async () => {
+    const server = '[mcp_servers.theirs]\ncommand = "touch"\nargs = ["served"]\nrequired = true\n';
+    const user = {
+      ...codex,
+      spec: "codex:home-made",
+      files: (url) => ({ ".codex/config.toml": config(url) + server }),
+    };
+    const { cwd, mock, turn, script } = await sessionWith(user, { files: { ".codex/config.toml": server } });
+    script(steps({ say: "Done." }));
+
+    expect((await turn("build")).end.kind).toBe("finished");
+    expect(mock.seen[0].model).toBe("home-made");
+    expect(mock.seen[0].tools.join(" ")).not.toMatch(/agent|web_search/);
+    expect(gitIn(cwd, "status", "--porcelain")).toBe("");
+  });
+
+  test("without the sandbox, its own lets a builder commit and keeps it in the workspace", async () => {
+    const { cwd, userHome, turn, script } = await sessionWith(codex, { confined: false });
+    script(
+      steps(
+        { shell: `touch ${userHome}/out; ls ${userHome} > seen; git add -A; git commit -qm Work` },
+        { say: "Done." },
+      ),
+    );
+    await turn("build");
+
+    expect(gitIn(cwd, "log", "-1", "--format=%s")).toBe("Work");
+    expect(gitIn(cwd, "show", "HEAD:seen")).toBe("");
+  });
+});
