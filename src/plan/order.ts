@@ -6,10 +6,11 @@ import { sharedFileEdges } from "./shared-files.ts";
 /** A parallel group behind more tasks than this waits for its own first task, so that edges stay linear in number. */
 const WIDEST_JOIN = 24;
 
-export interface Orderable {
+interface Orderable {
   id: string;
   line: number;
   files: string[];
+  rank: number;
   /** What the plan states. */
   edges: Edge[];
   /** Whether those are all of its dependencies. If not, it follows all earlier tasks. */
@@ -19,7 +20,7 @@ export interface Orderable {
 
 /** Each task's edges in the safe order. A task that depends on a later one pulls that one ahead of itself. */
 export function safeOrder(tasks: Orderable[], name: string): Map<string, Edge[]> {
-  const result = sortOrCycle(tasks);
+  const result = sortOrCycle(tasks.toSorted((a, b) => a.rank - b.rank));
   if ("cycle" in result) {
     const ids = result.cycle.map((task) => task.id);
     const loop = [...(ids.length > 12 ? [...ids.slice(0, 11), "…"] : ids), ids[0]].join(" → ");

@@ -1,6 +1,6 @@
 import { DeputantError } from "../errors.ts";
 
-export const MAX_TASKS = 5000;
+const MAX_TASKS = 5000;
 
 /** Where a dialect's reader found the tasks. It is all that ticking needs; a `Plan` adds what the tasks say. */
 export interface Outline {
@@ -9,14 +9,22 @@ export interface Outline {
   context: string;
   drafts: Draft[];
   companions?: string[];
+  /** What the plan calls a task, where it is not "task". */
+  noun?: string;
+  /** The lines outside every task, which may state dependencies between them. */
+  remarks?: Prose[];
 }
 
 export interface Draft {
+  /** A Markdown section or list item, or a JSON or YAML record. */
+  form: "section" | "item" | "record";
   id: string;
+  /** The start of its id, where ids begin again in each phase or tag. Its dependencies leave it out. */
+  scope?: string;
   title: string;
   text: string;
   line: number;
-  /** The lines that may hold fields: the task's text without its code. */
+  /** The task's text without its code. */
   prose: Prose[];
   /** Outermost first. Tasks under one parent share the object. */
   parents: Parent[];
@@ -25,9 +33,11 @@ export interface Draft {
   ticks: Edit[];
   optional?: boolean;
   /** Neighbours with the same value are marked as parallel. */
-  parallel?: string;
+  parallel?: string | undefined;
+  /** Lower goes first, where the dialect orders by priority. */
+  rank?: number | undefined;
   /** Dependencies that the dialect states in its own way. An empty list says "none". */
-  dependsOn?: Dependency[];
+  dependsOn?: Dependency[] | undefined;
   /** Files that the dialect states in its own way. */
   files?: string[];
 }
@@ -39,7 +49,7 @@ export interface Prose {
 
 /** A phase, or an item with tasks below it. */
 export interface Parent {
-  id?: string;
+  id?: string | undefined;
   title: string;
   text: string;
   /** Applied once all of its required tasks are done. */
@@ -49,10 +59,10 @@ export interface Parent {
 export interface Dependency {
   on: string;
   /** The end of a range that starts at `on`. */
-  through?: string;
+  through?: string | undefined;
   line: number;
   words: string;
-  /** Read from a sentence, not a field: it adds to the default order, and is dropped if it names no task. */
+  /** Read from a sentence, not a field: it is dropped unless it names an earlier task. */
   loose?: boolean;
 }
 
@@ -65,4 +75,10 @@ export interface Edit {
 
 export function planError(name: string, line: number, message: string): DeputantError {
   return new DeputantError("invalid-plan", `${name}:${line}: ${message}`);
+}
+
+export function refuseTooMany(count: number, name: string): void {
+  if (count <= MAX_TASKS) return;
+  const message = `${name} has ${count} tasks, and the limit is ${MAX_TASKS}.\nSplit it into smaller plans.`;
+  throw new DeputantError("plan-too-large", message);
 }

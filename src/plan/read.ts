@@ -1,47 +1,74 @@
 import { DeputantError } from "../errors.ts";
+import { consultedDocuments } from "./consulted.ts";
 import { readOutline } from "./dialects/detect.ts";
+import { findOpenPoints } from "./open-points.ts";
 import { safeOrder } from "./order.ts";
-import { planError } from "./outline.ts";
-import type { Edge, Plan } from "./plan.ts";
+import { pairFailingTests } from "./pairing.ts";
+import type { Plan, PlanTask } from "./plan.ts";
+import { statedOrder } from "./stated.ts";
 import { readFields } from "./task/fields.ts";
-import { listedFiles } from "./task/files.ts";
-import { findLabels, valuesOf } from "./task/labels.ts";
+import { claimedFiles } from "./task/files.ts";
+import { isOptional, kindOf } from "./task/kind.ts";
+import { findLabels } from "./task/labels.ts";
 
 export const MAX_PLAN_BYTES = 5 * 1024 * 1024;
 
+/** Reads a plan in any dialect. `name` is its path or "stdin": for errors, and to tell JSON and YAML by extension. */
 export function readPlan(text: string, name: string): Plan {
-  const { dialect, title, context, drafts } = readOutline(text, name);
-  if (!drafts.length) throw new DeputantError("no-tasks", `${name}:1: no tasks found. Use \`deputant implement\`.`);
-  const ids = new Set<string>();
-  for (const { id, line } of drafts) {
-    if (ids.has(id)) throw planError(name, line, `task ${id} appears twice.`);
-    ids.add(id);
+  if (Buffer.byteLength(text) > MAX_PLAN_BYTES) {
+    throw new DeputantError("plan-too-large", `${name} is over the limit of 5 MB.\nSplit it into smaller plans.`);
   }
-  const read = drafts.map((draft) => {
-    const labels = findLabels(draft.prose);
-    const stated = labels.find((field) => field.label === "depends on");
-    const words = stated ? valuesOf(stated).join(", ") : "";
-    const edges = (words.match(/\d+(?:\.\d+)*[a-z]?/g) ?? []).map((on): Edge => {
-      if (ids.has(on)) return { on, reason: "stated", detail: words };
-      throw planError(name, stated?.line ?? 1, `task ${draft.id} depends on task ${on}, which does not exist.`);
-    });
-    return { ...draft, edges, complete: Boolean(stated), files: listedFiles(labels), fields: readFields(labels, name) };
-  });
-  const edges = safeOrder(read, name);
-  const tasks = read.map(({ id, title, text, line, done, files, fields }) => {
+  const outline = readOutline(text, name);
+  if (!outline) throw noTasks(text, name);
+
+  const { dialect, title, context, drafts, companions = [] } = outline;
+  const labels = drafts.map((draft) => findLabels(draft.prose));
+  // A record's free text is searched for files, but it has no fields: its keys say what it has to say.
+  const fields = drafts.map((draft, at) => (draft.form === "record" ? [] : (labels[at] ?? [])));
+  const stated = statedOrder(outline, fields, name);
+  const tasks = drafts.map((draft, at): PlanTask => {
+    const files = claimedFiles(draft, labels[at] ?? []);
     return {
-      id,
-      title,
-      text,
-      line,
-      done,
+      id: draft.id,
+      title: draft.title,
+      text: draft.text,
+      line: draft.line,
+      setting: draft.parents.map((parent) => parent.text).join("\n\n"),
+      done: draft.done,
+      optional: isOptional(draft),
+      kind: kindOf(draft, fields[at] ?? [], files),
       files,
-      fields,
-      setting: "",
-      optional: false,
-      kind: "build" as const,
-      edges: edges.get(id) ?? [],
+      edges: [],
+      fields: readFields(fields[at] ?? [], name),
     };
   });
-  return { dialect, title, context, tasks, companions: [], references: [], openPoints: [] };
+
+  const orderable = tasks.map(({ id, line, files }, at) => ({
+    id,
+    line,
+    files,
+    rank: drafts[at]?.rank ?? 0,
+    edges: [],
+    complete: false,
+    ...stated[at],
+  }));
+  const edges = safeOrder(orderable, name);
+  for (const task of tasks) task.edges = edges.get(task.id) ?? [];
+  pairFailingTests(
+    tasks,
+    drafts.map((draft) => draft.parents),
+  );
+
+  const references = consultedDocuments(text, new Set(tasks.flatMap((task) => task.files)));
+  return { dialect, title, context, tasks, companions, references, openPoints: findOpenPoints(text) };
+}
+
+function noTasks(text: string, name: string): DeputantError {
+  return new DeputantError(
+    "no-tasks",
+    `${name}:1: no tasks found${text.trim() ? "" : ": the plan is empty"}.\n` +
+      'Looked for "Task 1", "Step 1" or "Phase 1" headings, "- [ ]" checklists, numbered steps, "todos" in front ' +
+      'matter, and "tasks" or "userStories" in JSON or YAML.\n' +
+      "If this describes one change, use `deputant implement` instead.",
+  );
 }

@@ -40,7 +40,7 @@ function find(drafts: Draft[], { id, title }: { id: string; title: string }): Dr
 
 function draftsOf(text: string, name: string): Draft[] {
   try {
-    return readOutline(text, name).drafts;
+    return readOutline(text, name)?.drafts ?? [];
   } catch (error) {
     if (error instanceof DeputantError) return [];
     throw error;

@@ -1,37 +1,49 @@
-import { markFences } from "../markdown/fences.ts";
-import { splitLines, textOf } from "../markdown/lines.ts";
-import { BOLD, boxOf, headingOf, titleOf } from "../markdown/syntax.ts";
-import { taskHeadingOf } from "../markdown/task-heading.ts";
-import type { Draft, Outline } from "../outline.ts";
+import { parseJson, parseYaml, sourceOf } from "../data/tree.ts";
+import { assemble } from "../markdown/assemble.ts";
+import { readDocument } from "../markdown/document.ts";
+import type { Outline } from "../outline.ts";
+import { readAnyBoxes, readChecklist, readKiro, readSpecKit } from "./checklists.ts";
+import { readAntigravity, readFreeForm } from "./plan-mode.ts";
+import { readCursor, readRecords } from "./records.ts";
+import { readCodedSections, readOpenSpec, readStepSections, readTaskSections, readUnmarkedTasks } from "./sections.ts";
 
-export function readOutline(text: string, _name: string): Outline {
-  const lines = splitLines(text);
-  markFences(lines);
-  const drafts: Draft[] = [];
-  const context = [];
-  let title = "";
-  for (let at = 0, line = lines[0]; line; line = lines[at]) {
-    const task = line.literal ? undefined : taskHeadingOf(line);
-    const start = at++;
-    if (!task || (task.level === BOLD && drafts.length)) {
-      if (!line.literal && line.text.startsWith("# ")) title ||= titleOf(line, line.text.slice(2));
-      context.push(line);
-      continue;
-    }
-    for (let next = lines[at]; next && (next.literal || (headingOf(next)?.level ?? 9) > task.level); next = lines[at])
-      at++;
-    const own = lines.slice(start, at);
-    const boxes = own.flatMap((each) => boxOf(each) ?? []);
-    drafts.push({
-      id: task.id,
-      title: titleOf(line, task.rest),
-      text: textOf(own),
-      line: line.number,
-      prose: own.filter((each) => !each.literal),
-      parents: [],
-      done: boxes.length > 0 && boxes.every((box) => box.done),
-      ticks: boxes.flatMap((box) => box.ticks),
-    });
+/** From the most explicit way of marking a task to the least. The first reader that finds one has the plan. */
+const MARKDOWN_READERS = [
+  readTaskSections,
+  readSpecKit,
+  readOpenSpec,
+  readKiro,
+  readCodedSections,
+  readUnmarkedTasks,
+  readAntigravity,
+  readStepSections,
+  readChecklist,
+  readFreeForm,
+  readAnyBoxes,
+];
+
+/** Finds the tasks, in whichever dialect the text is. Undefined where there are none. */
+export function readOutline(text: string, name: string): Outline | undefined {
+  const parse = dataParser(text, name);
+  if (parse) {
+    const source = sourceOf(text, name);
+    return parse(source)
+      .map((root) => readRecords(source, root))
+      .find((outline) => outline?.drafts.length);
   }
-  return { dialect: "task-sections", title, context: textOf(context), drafts };
+
+  const document = readDocument(text);
+  const cursor = readCursor(document, text, name);
+  if (cursor) return cursor;
+  for (const read of MARKDOWN_READERS) {
+    const reading = read(document);
+    if (reading?.spans.length) return assemble(document, reading, name);
+  }
+  return undefined;
+}
+
+function dataParser(text: string, name: string): typeof parseJson | undefined {
+  if (/\.ya?ml$/i.test(name)) return parseYaml;
+  if (/\.jsonc?$/i.test(name) || /^\s*(?:\[\s*)?\{\s*"/.test(text)) return parseJson;
+  return !/\.(?:md|markdown)$/i.test(name) && /^tasks:[ \t]*[\r\n]\s*- +\w+:/im.test(text) ? parseYaml : undefined;
 }

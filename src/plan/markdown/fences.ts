@@ -1,5 +1,5 @@
+import { anchorOf, isNext } from "./ids.ts";
 import type { Line } from "./lines.ts";
-import { isNext, type Numbered, taskHeadingOf } from "./task-heading.ts";
 
 interface Mark {
   line: Line;
@@ -8,64 +8,76 @@ interface Mark {
   /** The next mark with the same marker, and how many there are from there on. */
   next: Mark | undefined;
   remaining: number;
+  /** The lines directly in the fence that it opens. */
+  body: Line[];
+}
+
+/** A line that may start a task. */
+interface Anchor {
+  id: string;
+  /** Anchors that number the same kind of thing share this. */
+  family: string;
+  /** No later anchor of the family has this id. */
+  last: boolean;
+  /** The line of the next anchor in the family, if its id follows this one. */
+  successor: number;
 }
 
 /**
- * Marks the lines in code fences as literal. CommonMark's rules lose tasks in real plans, whose authors nest fences
- * of equal length and forget to close them. So a fence with a language opens even inside another, and the
- * heading of the next task ends a fence that is broken.
+ * Marks the lines in code fences and comments as literal. CommonMark's rules lose tasks in real plans, whose authors
+ * nest fences of equal length and forget to close them. So a fence with a language opens even inside another,
+ * the start of the next task ends a fence that is broken, and a fence that never closes hides nothing.
  */
 export function markFences(lines: Line[]): void {
   const marks = findMarks(lines);
-  const headings = new Map<Line, Numbered>();
-  const lastUse = new Map<string, number>();
-  for (const line of lines) {
-    const heading = taskHeadingOf(line);
-    if (!heading) continue;
-    headings.set(line, heading);
-    lastUse.set(`${heading.level} ${heading.id}`, line.number);
-  }
-
-  let open: Mark[] = [];
+  const anchors = marks.size ? findAnchors(lines) : new Map<Line, Anchor>();
+  const lastCommentEnd = lines.findLast((line) => line.raw.includes("-->"))?.number ?? 0;
+  const reached = new Map<string, string>();
+  const open: Mark[] = [];
   let latest: Mark | undefined;
-  let task: Numbered | undefined;
   let comment = false;
   for (const line of lines) {
+    if (!open.length && !line.literal) comment ||= line.number <= lastCommentEnd && /^\s*<!--/.test(line.text);
+    line.literal ||= comment;
+    comment &&= !line.raw.includes("-->");
     if (line.literal) continue;
-    if (!open.length) comment ||= /^\s*<!--/.test(line.text);
-    if (comment) {
-      line.literal = true;
-      comment = !line.raw.includes("-->");
-      continue;
-    }
 
-    const heading = headings.get(line);
-    if (heading && latest && open.length && heading.level === (task ?? heading).level && isNext(task?.id, heading.id)) {
-      const onlyChance = lastUse.get(`${heading.level} ${heading.id}`) === line.number;
-      const successor = lastUse.get(`${heading.level} ${Number.parseInt(heading.id, 10) + 1}`) ?? 0;
-      if (onlyChance && isBroken(open, latest, successor)) open = [];
-    }
-    if (heading && !open.length && heading.level <= (task ?? heading).level) task = heading;
+    const anchor = anchors.get(line);
+    const expected = anchor?.last && isNext(reached.get(anchor.family), anchor.id);
+    if (expected && latest && open.length && isBroken(open, latest, anchor)) release(open, anchors, reached);
+    if (anchor && !open.length) reached.set(anchor.family, anchor.id);
 
     const mark = marks.get(line);
-    line.literal = Boolean(mark) || open.length > 0;
     const top = open.at(-1);
+    line.literal = Boolean(mark ?? top);
+    top?.body.push(line);
     if (!mark || (top && !mark.marker.startsWith(top.marker))) continue;
     latest = mark;
     if (!top || mark.info || opensBare(mark, top, lines)) open.push(mark);
     else open.pop();
   }
+  release(open, anchors, reached);
 }
 
 /** The marks that remain cannot close what is open, or the tasks go on beyond the fence as if this one were real. */
-function isBroken(open: Mark[], { next, remaining }: Mark, successorLine: number): boolean {
-  if (!next || (remaining - open.length) % 2 !== 0) return true;
-  return successorLine > next.line.number || (next.info !== "" && !holdsMarkdown(open[0]));
+function isBroken(open: Mark[], { next, remaining }: Mark, anchor: Anchor): boolean {
+  if (!next) return true;
+  if (open[0]?.marker !== "```" || anchor.family.startsWith("number")) return false;
+  const closesNext = next.info === "" && holdsMarkdown(open[0]);
+  return anchor.successor > next.line.number || ((remaining - open.length) % 2 !== 0 && !closesNext);
+}
+
+/** Gives up on unclosed fences. What looks like a shell comment, or repeats the current task, stays literal. */
+function release(open: Mark[], anchors: Map<Line, Anchor>, reached: Map<string, string>): void {
+  for (const line of open.splice(0).flatMap((mark) => mark.body)) {
+    const anchor = anchors.get(line);
+    line.literal = anchor ? !anchor.last || reached.get(anchor.family) === anchor.id : line.text.startsWith("# ");
+  }
 }
 
 /** In quoted Markdown, a bare mark that follows a gap or a colon and leads straight into text starts a block. */
 function opensBare({ line, next }: Mark, top: Mark, lines: Line[]): boolean {
-  const introduced = /^$|:\**$|^#/.test(lines[line.number - 2]?.text ?? "");
+  const introduced = /^$|:\*{0,2}$|^#/.test(lines[line.number - 2]?.text ?? "");
   return holdsMarkdown(top) && introduced && Boolean(lines[line.number]?.text) && next?.info === "";
 }
 
@@ -77,13 +89,31 @@ function findMarks(lines: Line[]): Map<Line, Mark> {
   const marks = new Map<Line, Mark>();
   const following = new Map<string, Mark>();
   for (const line of lines.toReversed()) {
-    const match = /^\s*(?:(?:[-*+]|\d+\.)\s+)?(`{3,}(?!`)|~{3,}(?!~))\s*([^`]*)$/.exec(line.text);
+    const match = /^\s*(?:(?:[-*+]|\d+\.)\s+)?(`{3,}(?!`)|~{3,}(?!~))([^`]*)$/.exec(line.text);
     if (!match) continue;
     const [, marker = "", info = ""] = match;
     const next = following.get(marker);
-    const mark = { line, marker, info, next, remaining: next ? next.remaining + 1 : 0 };
+    const mark = { line, marker, info: info.trim(), next, remaining: next ? next.remaining + 1 : 0, body: [] };
     marks.set(line, mark);
     following.set(marker, mark);
   }
   return marks;
+}
+
+function findAnchors(lines: Line[]): Map<Line, Anchor> {
+  const anchors = new Map<Line, Anchor>();
+  const seen = new Set<string>();
+  const following = new Map<string, { id: string; number: number }>();
+  for (const line of lines.toReversed()) {
+    const found = anchorOf(line);
+    if (!found) continue;
+    const { id } = found;
+    const family = `${found.noun} ${found.level}`;
+    const next = following.get(family);
+    const successor = next && isNext(id, next.id) ? next.number : 0;
+    anchors.set(line, { id, family, last: !seen.has(`${family} ${id}`), successor });
+    seen.add(`${family} ${id}`);
+    following.set(family, { id, number: line.number });
+  }
+  return anchors;
 }

@@ -17,32 +17,34 @@ export function splitLines(source: string): Line[] {
   const lines: Line[] = [];
   let start = source.startsWith("\uFEFF") ? 1 : 0;
   for (const raw of source.slice(start).split(/\r\n?|\n/)) {
-    lines.push({
-      raw,
-      text: narrow(raw.slice(0, LONGEST_MATCH)).trimEnd(),
-      number: lines.length + 1,
-      start,
-      literal: false,
-    });
-    start += raw.length + (source.startsWith("\r\n", start + raw.length) ? 2 : 1);
+    const text = narrow(raw.slice(0, LONGEST_MATCH)).trimEnd();
+    lines.push({ raw, text, number: lines.length + 1, start, literal: false });
+    start += raw.length + (source[start + raw.length] === "\r" && source[start + raw.length + 1] === "\n" ? 2 : 1);
   }
   return lines;
 }
 
 export function narrow(text: string): string {
-  return text.replace(/[\uFF01-\uFF5E\u3000\u00A0]/g, (wide) => wide.normalize("NFKC"));
+  return text.replace(/[\uFF01-\uFF5E\u3000\u00A0\u2028\u2029]/g, (wide) => wide.normalize("NFKC").trim() || " ");
+}
+
+export function isRule({ text }: Line): boolean {
+  return /^(?:-{3,}|\*{3,})$/.test(text);
 }
 
 /** The lines word for word, without blank lines or a rule at either end. */
 export function textOf(lines: readonly Line[]): string {
-  const says = (line: Line) => !/^\s*(?:-{3,}|\*{3,})?$/.test(line.text);
+  const says = (line: Line) => line.text !== "" && !isRule(line);
   return lines
     .slice(Math.max(lines.findIndex(says), 0), lines.findLastIndex(says) + 1)
     .map((line) => line.raw)
     .join("\n");
 }
 
-/** The end of the line as written, given the same end of its `text`. */
-export function asWritten(line: Line, end: string): string {
-  return line.raw.slice(line.text.length - end.length, line.text.length);
+/** A title as written, given the end of the line's `text` that holds it. */
+export function titleOf(line: Line, end: string): string {
+  return line.raw
+    .slice(line.text.length - end.length, line.text.length)
+    .replace(/(`[^`]*`)|<!--[^<>]*-->|\*\*(?![/*])|\s#+$/g, "$1")
+    .trim();
 }

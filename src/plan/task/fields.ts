@@ -35,7 +35,7 @@ export function readFields(labels: Labelled[], name: string): TaskFields {
       }
       case "agent": {
         const agent = /^`?([\w.:/-]+)`?$/.exec(text)?.[1];
-        if (agent) fields.agent = agent;
+        if (agent && agent.toLowerCase() !== "human") fields.agent = agent;
         break;
       }
       case "approval":

@@ -1,31 +1,58 @@
+import type { Draft } from "../outline.ts";
 import { codeSpans, type Labelled, valuesOf } from "./labels.ts";
 
 const FILES =
-  /^(?:(?:target |affected |key )?files?(?:\(s\))?(?: (?:to \w+(?:\/\w+)?|changed|involved|touched|modified))?|(?:対象|変更)?ファイル|(?:涉及|修改)?文件)$/;
+  /^(?:(?:target |affected |new |modified )?files?(?:\(s\))?(?: (?:to (?!read|ref)[\w/ ]+|changed|involved|touched|modified))?|(?:対象|変更)?ファイル|(?:涉及|修改)?文件)$/;
 const CHANGES =
   /^(?:create|modify|test|delete|remove|update|edit|rename|move|作成|変更|修正|削除|テスト|创建|新建|修改|删除|测试)$/;
-const READS = /^\W*(?:read|ref(?:erence)?s?|see|参照|参考)\W*:/i;
+const READS = /^\W{0,4}(?:read|ref(?:erence)?s?|see|no changes?|参照|参考)[^:`]{0,12}:/i;
 const BARE_NAMES = /^(?:(?:Make|Docker|Gem|Rake|Just|Proc)file|LICENSE|README|CHANGELOG)$/;
+const EXTENSION = new RegExp(
+  "\\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kts?|swift|cs|csproj|[ch](?:pp)?|cc|php|exs?|dart|scala|lua|gd|vue|svelte|" +
+    "astro|s?css|html|mdx?|txt|jsonc?|ya?ml|toml|xml|ini|lock|mod|sql|prisma|proto|graphql|tf|sh|ps1|csv|svg|png)$|" +
+    "(?:^|/)\\.(?:env[\\w.]*|\\w+ignore|\\w+rc)$",
+);
+/** A sentence names a file to read, not to change. */
+const CONSULTED = /\b(?:per|see|from|following|against|like|using|run|mirror\w*|(?:defined|described|specified) in) $/i;
 
-/** The files that a task's fields claim. */
-export function listedFiles(labels: Labelled[]): string[] {
+/** The files that a task claims: those that its fields list, else those that a short task names. */
+export function claimedFiles(draft: Draft, labels: Labelled[]): string[] {
   const lists = labels.filter((field) => FILES.test(field.label) || (CHANGES.test(field.label) && !field.step));
-  return [...new Set(lists.flatMap(valuesOf).flatMap((entry) => (READS.test(entry) ? [] : pathsInEntry(entry))))];
+  const listed = [...(draft.files ?? []), ...lists.flatMap(valuesOf).flatMap(pathsInEntry)];
+  const lines = listed.length || draft.form !== "item" ? [] : draft.prose;
+  return [...new Set([...listed, ...lines.flatMap((line) => pathsMentioned(line.text))])];
+}
+
+/** The paths in a sentence. Without a list to vouch for it, a path needs a known extension or to be a folder. */
+export function pathsMentioned(text: string): string[] {
+  return [...text.matchAll(/`([^`]+)`|[\w.@~/:][\w.@/*[\]:-]*/g)].flatMap(({ 0: word, 1: code, index }) => {
+    const path = /[./]/.test(word) || code ? cleanPath(code ?? word) : undefined;
+    if (!path || CONSULTED.test(text.slice(Math.max(index - 16, 0), index))) return [];
+    const isProduct = /^[A-Z]\w*\.js$|^(?:node|next|vue)\.js$/.test(path);
+    const isFolder = path.endsWith("/") || (code && /^(?:src|lib|internal|pkg|cmd|packages|tests?)\//.test(path));
+    return (EXTENSION.test(path) && !isProduct) || isFolder || (code && BARE_NAMES.test(path)) ? [path] : [];
+  });
 }
 
 function pathsInEntry(entry: string): string[] {
-  const claim = entry.replace(/^\W*\p{L}[\p{L} /]*\W{0,2}:\**\s/u, "").replace(/\s(?:\(|[—–-]\s).*?(?:\)|$)/g, "");
+  if (READS.test(entry)) return [];
+  const claim = entry
+    .replace(/^[^\p{L}`]{0,8}\p{L}[\p{L} /]{0,24}\*{0,2}:(?:\*\*)?(?:\s|(?=`))/u, "")
+    .replace(/\[([^[\]]+)\]\([^()]*\)/g, "$1")
+    .replace(/(?<=[\s`])\([^()]*\)|(?<=\.\w{1,5})\([^()]*\)|\s(?:[—–#]|--?)\s.*/g, "");
   const spans = codeSpans(claim);
-  return (spans.length ? spans : claim.split(/[\s,;、]+/)).flatMap((word) => cleanPath(word) ?? []);
+  if (spans.length) return spans.flatMap((span) => cleanPath(span) ?? []);
+  const paths = claim.split(/[\s,;、]+/).map((word) => cleanPath(word.replace(/^\*\*(?=\w)|(?<=\w)\*\*$/g, "")));
+  return paths.every(Boolean) ? paths.filter((path) => path !== undefined) : pathsMentioned(claim);
 }
 
 /** A path in the repository without its line numbers, or undefined for anything else. */
-export function cleanPath(word: string): string | undefined {
+function cleanPath(word: string): string | undefined {
   const path = word
-    .replace(/(?::~?L?\d|#L\d|::).*|[.,:;]$/, "")
+    .replace(/(?::~?L?\d|#L\d|::|(?<=\.\w+):[a-z_]).*|[.,:;]$/i, "")
     .replaceAll("\\", "/")
     .replace(/^\.\//, "");
-  if (!/^[\p{L}\p{N}_.@*[(][\p{L}\p{N}_.@*/[\](){},+$-]*$/u.test(path) || /\.\.(?:\/|$)|\(\)|^n\/a$/i.test(path))
-    return undefined;
+  const shaped = /^[\p{L}\p{N}_.*[(][\p{L}\p{N}_.@*/[\](){},+$-]*$/u.test(path);
+  if (!shaped || /(?:^|\/)\.\.+(?:\/|$)|\(\)|^n\/a$/i.test(path)) return undefined;
   return path.includes("/") || /\.[a-z][\w-]*$/i.test(path) || BARE_NAMES.test(path) ? path : undefined;
 }

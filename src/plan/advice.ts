@@ -1,0 +1,92 @@
+import { criticalPath, followEdges, waves } from "./graph.ts";
+import type { Plan, PlanTask, Unit } from "./plan.ts";
+import { needsSequencer } from "./sequence.ts";
+import { isTiny, toUnits } from "./units.ts";
+
+export interface Advice {
+  verdict: "delegate" | "serial" | "by-hand" | "settle-first";
+  /** Whole sentences. */
+  reasons: string[];
+  /** The ids of the units left to do. Those of one wave do not depend on each other. */
+  waves: string[][];
+  criticalPath: string[];
+  /** If every gate passes at the first try. */
+  agentCalls: number;
+  /** The same with `--batch`. */
+  batchedCalls: number;
+  /** `--batch` would at least halve the calls. */
+  suggestBatch: boolean;
+}
+
+/** Whether a plan is worth handing to agents, and the least that it will take. */
+export function advise(plan: Plan): Advice {
+  const units = unitsLeft(plan, false);
+  const agentCalls = leastCalls(units);
+  const batchedCalls = leastCalls(unitsLeft(plan, true));
+  const levels = waves(units).map((wave) => wave.map((unit) => unit.id));
+  return {
+    ...judge(plan, units, levels),
+    waves: levels,
+    criticalPath: criticalPath(units),
+    agentCalls,
+    batchedCalls,
+    suggestBatch: agentCalls > 0 && batchedCalls * 2 <= agentCalls,
+  };
+}
+
+function judge({ openPoints }: Plan, units: Unit[], levels: string[][]): Pick<Advice, "verdict" | "reasons"> {
+  const say = (verdict: Advice["verdict"], ...reasons: string[]) => ({ verdict, reasons });
+  const tasks = units.flatMap((unit) => unit.stages.flat()).filter((task) => task.kind !== "manual");
+  if (!tasks.length) return say("by-hand", "No task is left for an agent.");
+  if (openPoints.length) {
+    const shown = openPoints.slice(0, 5).map(({ line, text }) => `Line ${line} is undecided: ${text}`);
+    return say(
+      "settle-first",
+      ...shown,
+      ...(openPoints.length > 5 ? [`So are ${openPoints.length - 5} more lines.`] : []),
+    );
+  }
+  if (tasks.length === 1 && tasks.every(isTiny)) {
+    return say("by-hand", "It is one tiny change: briefing and reviewing an agent would take longer than making it.");
+  }
+  const [hub] = filesSharedByAll(tasks);
+  if (hub && tasks.length > 1 && tasks.every(isTiny)) {
+    return say("by-hand", `The tasks are small and tightly coupled: every one of them changes ${hub}.`);
+  }
+  if (hub && tasks.length > 1) return say("serial", `Every task changes ${hub}, so no two can overlap.`);
+
+  const widest = levels.reduce((most, wave) => Math.max(most, wave.length), 0);
+  if (widest > 1) return say("delegate", `Up to ${widest} tasks are independent of each other.`);
+  if (needsSequencer(units)) {
+    return say("delegate", "The plan leaves its order unstated; the sequencer may find tasks that can overlap.");
+  }
+  if (units.length === 1) return say("delegate", "It is one change, large enough to be worth its reviews.");
+  return say("serial", "Each task needs the one before it, so no two can overlap.");
+}
+
+function filesSharedByAll(tasks: PlanTask[]): string[] {
+  return tasks.reduce((shared, task) => {
+    const own = new Set(task.files);
+    return shared.filter((file) => own.has(file));
+  }, tasks[0]?.files ?? []);
+}
+
+/** The units that would run, with edges that pass through those that would not. */
+function unitsLeft({ tasks }: Plan, batch: boolean): Unit[] {
+  const leftOut = new Set(tasks.filter((task) => task.done || task.optional).map((task) => task.id));
+  const units = toUnits(tasks, { batch, leftOut });
+  const through = new Map<string, Unit["edges"]>();
+  for (const unit of waves(units).flat()) {
+    const edges = followEdges(unit.edges, (id) => through.get(id)).filter((edge) => !leftOut.has(edge.on));
+    unit.edges = [...new Map(edges.map((edge) => [edge.on, edge])).values()];
+    if (leftOut.has(unit.id)) through.set(unit.id, unit.edges);
+  }
+  return units.filter((unit) => !leftOut.has(unit.id));
+}
+
+/** A builder for each stage and two reviews for each unit, the sequencer where it is needed, and the final review. */
+function leastCalls(units: Unit[]): number {
+  const built = units.filter((unit) => unit.stages[0]?.[0]?.kind !== "manual");
+  if (!built.length) return 0;
+  return built.reduce((calls, unit) => calls + unit.stages.length + 2, needsSequencer(units) ? 2 : 1);
+}

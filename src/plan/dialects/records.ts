@@ -1,0 +1,77 @@
+import { describe, readRecord } from "../data/record.ts";
+import { get, parseYaml, type Source, sourceOf, type Tree } from "../data/tree.ts";
+import type { Document } from "../markdown/document.ts";
+import { textOf } from "../markdown/lines.ts";
+import { type Draft, type Outline, refuseTooMany } from "../outline.ts";
+
+/** Ralph's `prd.json`, Task Master's `tasks.json`, and ralphy's YAML or JSON. */
+export function readRecords(source: Source, root: Tree): Outline | undefined {
+  const stories = get(root, "userstories", "stories");
+  const list = stories ?? get(root, "tasks") ?? root;
+  if (!list.items) return readTags(source, root);
+
+  const drafts = draftsOf(source, list.items, "done");
+  const title = get(root, "project", "name", "title")?.scalar ?? "";
+  const context = list === root ? "" : describe(root, list);
+  if (!stories && !list.items.some((item) => get(item, "passes"))) {
+    const dialect = list.items.some((item) => get(item, "status")) ? "task-master" : "ralphy";
+    return { dialect, title, context, drafts };
+  }
+  for (const [index, draft] of drafts.entries()) {
+    const priority = Number(get(list.items[index], "priority")?.scalar);
+    draft.rank = Number.isFinite(priority) ? priority : Number.MAX_SAFE_INTEGER;
+  }
+  return { dialect: "ralph", title, context, drafts, companions: ["progress.txt"] };
+}
+
+/** Cursor: `todos` in the front matter. The body, which has the detail, is every task's context. */
+export function readCursor(document: Document, text: string, name: string): Outline | undefined {
+  const block = document.frontMatter.find((lines) => lines.some((line) => /^todos:/i.test(line.text)));
+  const [first, last] = [block?.[0], block?.at(-1)];
+  if (!first || !last) return undefined;
+  const source = sourceOf(text, name);
+  const [root] = parseYaml(source, first.start, last.start + last.raw.length);
+  const todos = get(root, "todos");
+  if (!root || !todos?.items?.length) return undefined;
+
+  const body = document.lines.filter(({ number }) => number < first.number - 1 || number > last.number + 1);
+  return {
+    dialect: "cursor",
+    title: get(root, "name")?.scalar ?? document.title,
+    context: `${describe(root, todos)}\n\n${textOf(body)}`.trim(),
+    drafts: draftsOf(source, todos.items, "completed"),
+  };
+}
+
+/**
+ * Task Master's tags are separate lists, each numbered from 1. Ids outside `master` start with their tag. The first
+ * tag with work left is the plan, and the tasks of the others are optional.
+ */
+function readTags(source: Source, root: Tree): Outline | undefined {
+  const tags = (root.entries ?? []).flatMap(([tag, tree]) => {
+    const list = get(tree, "tasks");
+    return list?.items?.length
+      ? [{ tag, about: describe(tree, list), drafts: draftsOf(source, list.items, "done") }]
+      : [];
+  });
+  if (tags.length < 2)
+    return tags[0] && { dialect: "task-master", title: "", context: tags[0].about, drafts: tags[0].drafts };
+
+  const current = tags.find(({ drafts }) => drafts.some((draft) => !draft.done && !draft.optional));
+  for (const each of tags) {
+    const scope = each.tag === "master" ? "" : `${each.tag}:`;
+    const parents = [{ title: each.tag, text: `tag: ${each.tag}\n${each.about}`.trim(), ticks: [] }];
+    for (const draft of each.drafts) {
+      const optional = draft.optional || (each !== current && !draft.done);
+      Object.assign(draft, { id: scope + draft.id, scope, parents, optional });
+    }
+  }
+  const drafts = tags.flatMap((each) => each.drafts);
+  refuseTooMany(drafts.length, source.name);
+  return { dialect: "task-master", title: "", context: "", drafts };
+}
+
+function draftsOf(source: Source, records: Tree[], doneWord: string): Draft[] {
+  refuseTooMany(records.length, source.name);
+  return records.map((record, index) => readRecord(source, record, index, doneWord));
+}

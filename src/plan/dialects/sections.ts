@@ -1,0 +1,115 @@
+import type { Reading, Span } from "../markdown/assemble.ts";
+import { ancestry, boxesIn, type Document, type Section, sectionOf } from "../markdown/document.ts";
+import { isNext, type Numbered, numberedOf, UNMARKED } from "../markdown/ids.ts";
+import { headingWords, isAside, workBoxes } from "../markdown/items.ts";
+import { type Line, titleOf } from "../markdown/lines.ts";
+
+interface Start extends Numbered {
+  line: Line;
+  level: number;
+}
+
+/** superpowers and ralphex: `### Task 1: Title`. */
+export function readTaskSections(document: Document): Reading | undefined {
+  const starts = startsOf(document, "task");
+  if (starts.every((start) => start.level === UNMARKED)) return undefined;
+  return { dialect: "task-sections", spans: spansFrom(document, starts) };
+}
+
+/** The same, with bold or plain lines for headings. */
+export function readUnmarkedTasks(document: Document): Reading {
+  return { dialect: "task-sections", spans: spansFrom(document, startsOf(document, "task")) };
+}
+
+/** Sections that go by an id alone: `### U1. Title`, `### T001 Title`, `### US-001: Title`. */
+export function readCodedSections(document: Document): Reading {
+  const starts = startsOf(document, "code").filter((start) => start.level < UNMARKED);
+  return { dialect: "task-sections", spans: spansFrom(document, starts) };
+}
+
+/** `Step 1` or `Phase 1` sections, unless the work is all in a checklist. */
+export function readStepSections(document: Document): Reading | undefined {
+  const steps = spansFrom(document, startsOf(document, "step"));
+  const phases = spansFrom(document, startsOf(document, "phase"));
+  const eachPhaseHolds = (positions: number[]) => {
+    const marked = new Set(positions);
+    return phases.every(({ start, end }) => document.lines.slice(start, end).some((_, at) => marked.has(start + at)));
+  };
+  const boxes = workBoxes(document).map((box) => box.line.number - 1);
+  const dialect = "plan-mode";
+  if (steps.length && eachPhaseHolds(steps.map((step) => step.start))) return { dialect, noun: "step", spans: steps };
+  const listed = boxes.some((at) => /^(?:to-?dos?|tasks|task list)$/i.test(wordsAt(document, at)));
+  const listedApart = listed && !phases.some((phase) => boxesIn(document, phase).length);
+  return eachPhaseHolds(boxes) || listedApart ? undefined : { dialect, noun: "phase", spans: phases };
+}
+
+/** OpenSpec: `## 1. Title` over `- [ ] 1.1` boxes. */
+export function readOpenSpec(document: Document): Reading | undefined {
+  const first = document.boxes[0];
+  const id = first && numberedOf(first.text);
+  const around = ancestry(first && sectionOf(document, first.line)).filter((section) => section.level > 1);
+  const top = around.find(({ numbered }) => numbered?.noun === "number" || (id && numbered?.noun === "phase"));
+  const ownsBoxes = id ? id.id.startsWith(`${top?.numbered?.id}.`) : top?.numbered?.id === "1";
+  if (!top || !ownsBoxes || document.lines.some((line) => line.text.includes("_Requirements"))) return undefined;
+
+  const peers = document.sections.filter((section) => section.level === top.level && section.start >= top.start);
+  const spans = peers
+    .filter((peer) => peer.numbered || (boxesIn(document, peer).length > 0 && !isAside(peer)))
+    .map((peer) => sectionSpan(peer));
+  return { dialect: "openspec", companions: ["proposal.md", "design.md"], spans };
+}
+
+export function sectionSpan({ start, end, line, text, numbered }: Section): Span {
+  return { form: "section", start, end, id: numbered?.id, title: titleOf(line, numbered?.rest ?? text) };
+}
+
+function wordsAt(document: Document, at: number): string {
+  const section = document.sectionAt[at];
+  return section ? headingWords(section) : "";
+}
+
+/** Headings with the noun, and the bold or plain lines that fill gaps in their numbers. */
+function startsOf(document: Document, noun: Numbered["noun"]): Start[] {
+  const headed = document.sections.filter((section) => section.numbered?.noun === noun);
+  const ids = new Set(headed.map((section) => section.numbered?.id));
+  const starts: Start[] = [];
+  for (const line of document.lines) {
+    const section = sectionOf(document, line);
+    if (section?.line === line) {
+      const isTitle = section.level === 1 && noun !== "task" && headed.length === 1;
+      const { numbered, level } = section;
+      if (numbered?.noun === noun && !isTitle) starts.push({ ...numbered, line, level });
+    } else if (!line.literal && /^\*\*|^\p{L}{2,9} ?\d[\w.]{0,8} ?:/u.test(line.text)) {
+      const numbered = numberedOf(line.text);
+      if (numbered?.noun !== noun || ids.has(numbered.id) || isAside(section)) continue;
+      const fits = headed.length ? isNext(starts.at(-1)?.id, numbered.id) : noun === "task" || !section?.numbered;
+      if (fits) starts.push({ ...numbered, line, level: UNMARKED });
+    }
+  }
+  return starts;
+}
+
+/** A task runs to the next one, or to the next heading of its own level. Its sub-tasks stay in it. */
+function spansFrom(document: Document, starts: Start[]): Span[] {
+  const spans: Span[] = [];
+  const levels = new Map<string, number>();
+  let outer: Start | undefined;
+  for (const start of starts) {
+    const { line, id, level, rest } = start;
+    const at = line.number - 1;
+    const previous = spans.at(-1);
+    const inside = outer && previous && at < previous.end && level > outer.level;
+    const isPart = inside && (id.startsWith(`${outer?.id}.`) || id.startsWith(`${outer?.id}-`));
+    const isMention = levels.has(id) && (levels.get(id) !== level || isAside(document.sectionAt[at]));
+    if (isPart || isMention) continue;
+
+    const section = document.sectionAt[at];
+    const next = section ? section.children.find((child) => child.start > at) : document.sections[0];
+    const end = (level === UNMARKED ? next?.start : undefined) ?? section?.end ?? document.lines.length;
+    if (previous) previous.end = Math.min(previous.end, at);
+    spans.push({ form: "section", start: at, end, id, title: titleOf(line, rest) });
+    levels.set(id, level);
+    outer = start;
+  }
+  return spans;
+}

@@ -1,0 +1,112 @@
+import { type Draft, type Outline, type Parent, refuseTooMany } from "../outline.ts";
+import { ancestry, boxesIn, type Document, type Section } from "./document.ts";
+import { type Line, textOf, titleOf } from "./lines.ts";
+
+/** What a Markdown dialect's reader finds: where the tasks are. */
+export interface Reading extends Pick<Outline, "dialect" | "companions" | "noun"> {
+  spans: Span[];
+}
+
+export interface Span {
+  form: "section" | "item";
+  start: number;
+  end: number;
+  /** The position is used without one. */
+  id: string | undefined;
+  title: string;
+  /** The list item that it sits under. */
+  under?: Span | undefined;
+  /** It only holds other spans, and is no task. */
+  holder?: boolean;
+  optional?: boolean;
+  files?: string[];
+}
+
+/** A phase that says more than this says it once, in the context, and not again in each of its tasks. */
+const LONGEST_SETTING = 4000;
+const PARALLEL = /\[P\]|\(P\)|\[parallel\]/i;
+const PARALLEL_GROUP = /^\W*(?:parallel (?:group|batch|tasks)|並列グループ|并行组)|\((?:in )?parallel\)/i;
+
+/** Gives every line of the document to a task, to the setting of some tasks, or to the context. */
+export function assemble(document: Document, { spans, ...reading }: Reading, name: string): Outline {
+  const tasks = spans.filter((span) => !span.holder);
+  refuseTooMany(tasks.length, name);
+  const taken = new Uint8Array(document.lines.length);
+  for (const { start, end } of spans) taken.fill(1, start, end);
+
+  const phases = takePhases(document, tasks, taken);
+  const holders = new Map<Span | undefined, Parent[]>();
+  for (const span of spans.filter((each) => each.holder || each.form === "item")) {
+    const text = textOf(document.lines.slice(span.start, span.end));
+    const ticks = span.holder ? boxesIn(document, span).flatMap((box) => box.ticks) : [];
+    const parent = { id: span.holder ? span.id : undefined, title: span.title, text, ticks };
+    holders.set(span, [...(holders.get(span.under) ?? []), parent]);
+  }
+
+  const ids = idsOf(tasks, (span) => sectionsAround(document, span).at(-1));
+  const drafts = tasks.map((span, index): Draft => {
+    const lines = document.lines.slice(span.start, span.end);
+    const around = sectionsAround(document, span);
+    const parents = [...around.flatMap((section) => phases.get(section) ?? []), ...(holders.get(span.under) ?? [])];
+    const boxes = boxesIn(document, span);
+    const own = document.boxAt[span.start];
+    const marked = PARALLEL.test(lines[0]?.text ?? "") || PARALLEL_GROUP.test(around.at(-1)?.text ?? "");
+    return {
+      form: span.form,
+      id: "",
+      ...ids[index],
+      title: span.title.replace(/^(?:\s*(?:\[(?:P|US\d+|Final)\]|\(P\)):?)+\s*/i, "") || `Task ${ids[index]?.id}`,
+      text: textOf(lines),
+      line: span.start + 1,
+      prose: lines.filter(isProse),
+      parents,
+      done: own ? own.done : boxes.length > 0 && boxes.every((box) => box.done),
+      ticks: boxes.flatMap((box) => box.ticks),
+      optional: span.optional ?? false,
+      parallel: marked ? `${around.at(-1)?.start} ${span.under?.start}` : undefined,
+      files: span.files ?? [],
+    };
+  });
+  const rest = document.lines.filter((_, at) => !taken[at]);
+  const context = textOf(rest.filter((line, at) => line.literal || line.text || rest[at - 1]?.text));
+  return { ...reading, title: document.title, context, drafts, remarks: rest.filter(isProse) };
+}
+
+function isProse(line: Line): boolean {
+  return !line.literal;
+}
+
+function sectionsAround(document: Document, span: Span): Section[] {
+  return ancestry(document.sectionAt[span.start]).filter((section) => section.start < span.start);
+}
+
+/** The sections that hold some of the tasks, with their own text. One that holds them all is only context. */
+function takePhases(document: Document, tasks: Span[], taken: Uint8Array): Map<Section, Parent> {
+  const phases = new Map<Section, Parent>();
+  const first = tasks[0]?.start ?? 0;
+  const last = tasks.at(-1)?.start ?? 0;
+  for (const section of new Set(tasks.flatMap((span) => sectionsAround(document, span)))) {
+    const { line, start, end, children, numbered } = section;
+    if (start < first && end > last && numbered?.noun !== "phase") continue;
+    const ownEnd = children[0]?.start ?? end;
+    const text = textOf(document.lines.slice(start, ownEnd).filter((each) => !taken[each.number - 1]));
+    const short = text.length <= LONGEST_SETTING;
+    if (short) taken.fill(1, start, ownEnd);
+    phases.set(section, { title: titleOf(line, section.text), text: short ? text : line.text, ticks: [] });
+  }
+  return phases;
+}
+
+/** The plan's own ids, else positions. Where the numbers start again in each phase, they become 1.1, 1.2, 2.1. */
+function idsOf(tasks: Span[], phaseOf: (span: Span) => Section | undefined): Pick<Draft, "id" | "scope">[] {
+  const own = new Set(tasks.map((span) => span.id));
+  const starts = tasks.filter((span) => span.id === "1");
+  const restarts = starts.length > 1 && new Set(starts.map(phaseOf)).size === starts.length;
+  let round = 0;
+  return tasks.map((span, index) => {
+    if (span.id === "1") round++;
+    if (span.id) return restarts ? { id: `${round}.${span.id}`, scope: `${round}.` } : { id: span.id };
+    const position = String(index + 1);
+    return { id: own.has(position) ? `item-${position}` : position };
+  });
+}

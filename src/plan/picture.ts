@@ -1,0 +1,67 @@
+import { waves } from "./graph.ts";
+import type { Plan, PlanTask } from "./plan.ts";
+
+const COLUMNS = 80;
+const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30FF\uFF01-\uFF60]/u;
+
+/** The safe order as a picture: a line for each task, in waves, or a Mermaid flowchart. */
+export function drawOrder(plan: Plan, format: "terminal" | "mermaid"): string {
+  return (format === "mermaid" ? flowchart(plan.tasks) : rows(plan.tasks)).join("\n");
+}
+
+/** A bracket joins the tasks of one wave, and an arrow points from what a task waits for. */
+function rows(tasks: PlanTask[]): string[] {
+  const idWidth = Math.min(16, Math.max(...tasks.map((task) => widthOf(task.id))));
+  return waves(tasks).flatMap((wave) =>
+    wave.map((task, at) => {
+      const bracket = wave.length === 1 ? "─" : at === 0 ? "┌" : at === wave.length - 1 ? "└" : "├";
+      const head = `${bracket} ${clip(task.id, idWidth, true)}  `;
+      const after = task.edges.length ? `  ← ${clip(task.edges.map((edge) => edge.on).join(", "), 20)}` : "";
+      const tail = noteOn(task) + after;
+      return head + clip(task.title, COLUMNS - widthOf(head + tail)) + tail;
+    }),
+  );
+}
+
+function flowchart(tasks: PlanTask[]): string[] {
+  const nodes = new Map(tasks.map((task, at) => [task.id, `t${at + 1}`]));
+  const label = (task: PlanTask) =>
+    (clip(`${task.id}: ${task.title}`, 48) + noteOn(task)).replace(
+      /[^\p{L}\p{N} .,:/_…-]/gu,
+      (char) => `#${char.codePointAt(0)};`,
+    );
+  return [
+    "flowchart TD",
+    ...tasks.map((task) => `  ${nodes.get(task.id)}["${label(task)}"]`),
+    ...tasks.flatMap(({ id, edges }) =>
+      edges.map(({ on, reason }) => `  ${nodes.get(on)} ${reason === "order" ? "-.->" : "-->"} ${nodes.get(id)}`),
+    ),
+  ];
+}
+
+function noteOn({ done, optional, kind }: PlanTask): string {
+  if (done) return " (done)";
+  if (optional) return " (optional)";
+  return kind === "build" ? "" : ` (${kind.replace("-", " ")})`;
+}
+
+/** At most `columns` wide, and with no control characters: a title is text, even in a terminal. */
+function clip(text: string, columns: number, pad = false): string {
+  const plain = text.slice(0, 4 * columns).replace(/[\p{Cc}\p{Cf}\s]+/gu, " ");
+  let fitted = plain;
+  if (widthOf(plain) > columns) {
+    let used = 1;
+    const kept = [...plain].filter((char) => {
+      used += widthOf(char);
+      return used <= columns;
+    });
+    fitted = `${kept.join("")}…`;
+  }
+  return pad ? fitted + " ".repeat(columns - widthOf(fitted)) : fitted;
+}
+
+function widthOf(text: string): number {
+  return /^[ -~←─-├]*$/.test(text)
+    ? text.length
+    : [...text].reduce((width, char) => width + (WIDE.test(char) ? 2 : 1), 0);
+}

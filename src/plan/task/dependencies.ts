@@ -1,0 +1,75 @@
+import type { Dependency, Draft, Prose } from "../outline.ts";
+import { type Labelled, valuesOf } from "./labels.ts";
+import type { Mentions, Reference } from "./references.ts";
+
+type Find = (text: string) => Mentions;
+
+export interface Stated {
+  dependencies: Dependency[];
+  /** They are all that the task needs. */
+  complete: boolean;
+}
+
+const FIELD = /^(?:depends(?:[ -]on)?|blocked[ -]by|依存(?:関係|タスク|先)?|依赖(?:任务|于)?|前置任务)$/;
+/** These may list packages or conditions instead. */
+const VAGUE_FIELD = /^(?:dependenc(?:y|ies)|deps|requires|prerequisites?|after|前提(?:条件)?|前置条件)$/;
+const NONE = /^[\s*_`(]*(?:(?:none|nothing|no dependenc\w+|n\/a)\b|なし|無し|无|[-–—]$|\[\]$)/i;
+const INLINE = /(?:\b(?:depends on|blocked by)|\((?:after|requires|needs|depends:)|依存:|依赖):?\s?([^();。]+)/i;
+const FOLLOWS = /\b(?:depends? on|requires?|needs?|after|blocked by|waits? (?:for|on))\b|依赖|←/i;
+const PRECEDES = /\b(?:before|(?:un)?blocks?|precedes?|enables?)\b|-+>|→|=>|⇒/i;
+const NEGATED = /\b(?:not|no|never|independent\w*)\b|n't/i;
+
+/** The dependencies that a task states itself: in a field, or in passing in its title. */
+export function ownDependencies(draft: Draft, labels: Labelled[], find: Find): Stated {
+  if (draft.dependsOn) return { dependencies: draft.dependsOn, complete: true };
+  const fields = labels.filter(({ label }) => FIELD.test(label) || VAGUE_FIELD.test(label));
+  const statements = fields.flatMap((field) =>
+    valuesOf(field).map((words) => readStatement(words, field.line, FIELD.test(field.label), find)),
+  );
+  const [heading] = draft.prose;
+  const inline = heading && INLINE.exec(heading.text)?.[1];
+  if (inline) {
+    // Within a phase, a remark names the task's nearest needs, and takes the earlier phases for granted.
+    const remark = readStatement(inline, heading.number, false, find);
+    statements.push({ ...remark, complete: remark.complete && (fields.length > 0 || !draft.parents.length) });
+  }
+  return {
+    dependencies: statements.flatMap((statement) => statement.dependencies),
+    complete: statements.length > 0 && statements.every((statement) => statement.complete),
+  };
+}
+
+/** What lines such as "T002 blocks T005-T008" and "1 → 2 → 3" say. It adds to the order, and never loosens it. */
+export function remarkedDependencies(remarks: Prose[], find: Find): { tasks: Reference[]; needs: Dependency[] }[] {
+  return remarks.flatMap(({ text, number: line }) => {
+    if (!FOLLOWS.test(text) && !PRECEDES.test(text)) return [];
+    const words = text.replace(/^\s*(?:[-*+]|\d+\.)\s/, "").trim();
+    return words.split(/;|\.\s|。/).flatMap((sentence) => {
+      const forwards = PRECEDES.test(sentence);
+      if (NEGATED.test(sentence) || forwards === FOLLOWS.test(sentence)) return [];
+      const parts = sentence.split(forwards ? PRECEDES : FOLLOWS).map(find);
+      if (!forwards) parts.reverse();
+      return parts.slice(1).map((later, index) => {
+        const earlier = parts[index];
+        const loose = !later.only || !earlier?.only || !/[a-z\p{Lo}]/iu.test(sentence);
+        return {
+          tasks: later.references,
+          needs: (earlier?.references ?? []).map((each) => ({ ...each, line, words, loose })),
+        };
+      });
+    });
+  });
+}
+
+function readStatement(words: string, line: number, strict: boolean, find: Find): Stated {
+  const core = words.replace(/\([^()]*\)/g, "").replace(/(?:\s[—–-]\s(?!\W*(?:task )?\w?\d)|:\s).*/i, "");
+  const { references, only } = find(core);
+  const none = NONE.test(words);
+  const firm = only || (strict && !none) ? references.filter(({ on }) => only || /^\d/.test(on)) : [];
+  const passing = find(words).references.map((each) => ({ ...each, line, words, loose: true }));
+  const dependencies = [
+    ...firm.map((each) => ({ ...each, line, words })),
+    ...(none && /parallel|independent/i.test(words) ? [] : passing),
+  ];
+  return { dependencies, complete: only || (none && strict) || (none && words.length < 12) };
+}

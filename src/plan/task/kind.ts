@@ -1,0 +1,67 @@
+import { narrow } from "../markdown/lines.ts";
+import type { Draft } from "../outline.ts";
+import type { PlanTask } from "../plan.ts";
+import type { Labelled } from "./labels.ts";
+
+const OPTIONAL =
+  /[[(](?:optional|deferred|stretch|任意|オプション|可选)(?:[\])]|\s?[/,:—-])|^(?:optional|任意|可选)\s?:/i;
+
+const MARKED_MANUAL =
+  /[[(](?:manual|human)(?: (?:step|task|only|action))?[\])]|^(?:manual|human)(?: \w+)?:|[[(【](?:手動|手动|人工)[\])】]/i;
+const MANUAL_CHECK =
+  /^(?:(?:final|perform|run|do) )?manual(?:ly)? (?:[\w-]+ )?(?:verif\w+|test(?:s|ing)?|qa|check|validat\w+|steps?)\b|^(?:手動|手动|人工)で?の?(?:動作)?(?:確認|検証|テスト|验证|测试)/i;
+const ABOUT_MANUAL_WORK =
+  /\b(?:doc\w*|guide|scripts?|checklist|plan|page|button|endpoint|harness|mode|and|automat\w+)\b|&/i;
+/** An agent has no remote and no credentials. */
+const BEYOND_AGENTS =
+  /^(?:merge (?:\S+ ){1,3}(?:in)?to (?:main|master)|(?:open|create|submit) (?:a |the )?(?:pr|pull request)|deploy to production)\.?$/i;
+
+const VERIFIES =
+  /^(?:(?:final|full|end-to-end|e2e) )?(?:verify|verification|confirm|checkpoint|validation$|run (?:\S+ ){0,4}(?:tests?|suite|lint\w*|checks?|validation)\b|ensure all tests|commit (?:all |the )?changes)|^(?:最終|最终|動作)(?:確認|検証|验证)/i;
+const ALSO_CHANGES =
+  /\b(?:fix|update|record|add|write|create|implement|document\w*|docs|clean ?up|remove|bump|endpoint|emails?|dialog)\b/i;
+
+const TESTS = /\b(?:tests?|specs?|suite)\b|テスト|测试/i;
+const FAILS =
+  /\bfailing (?:[\w-]+ ){0,3}(?:tests?|specs?|suite)|\b(?:must|should|expected to|ensure they|they|will) fail(?: (?:before|first|initially|until|at first|for now)|\W{0,3}$|\)|\.)|\(red\b|\[red\]|^red\b|\bred phase|\btests? first\b|\bexpected:\W{0,4}fail|失敗するテスト|テスト失敗|失败的测试|测试先行/im;
+const GOES_GREEN =
+  /\bexpected:\W{0,4}(?:all (?:\S+ ){0,2})?pass|\bgreen\b|\b(?:make|until|verify|confirm) (?:\S+ ){1,3}pass|(?:^|step \d+\W{1,4}|\] |[-.] |and |then )(?:implement|write (?:the )?(?:minimal )?(?:implementation|code))|を実装|让测试通过/im;
+const REPAIRS = /^\W*(?:fix|repair|make|implement|remove|delete|skip|report|show|handle|rerun|retry)\b|修正|修复/i;
+const TESTS_AHEAD = /^\W*tests? for (?:user story|us)\s?\d/i;
+
+export function isOptional({ title, parents, optional }: Draft): boolean {
+  // spec-kit's template calls its test sections optional, but once they are generated they are wanted.
+  const phases = parents.filter((parent) => !TESTS_AHEAD.test(parent.title));
+  return Boolean(optional) || [{ title }, ...phases].some((each) => OPTIONAL.test(narrow(each.title)));
+}
+
+/** `failing-tests` here is a candidate: it stands only if later tasks can make the tests pass. */
+export function kindOf(draft: Draft, labels: Labelled[], files: string[]): PlanTask["kind"] {
+  const title = narrow(draft.title);
+  const phase = narrow(draft.parents.at(-1)?.title ?? "").replace(/^phase \S+ /i, "");
+  const owner = labels.find(({ label }) => /^(?:owner|assignee|performed by|agent|担当)$/.test(label));
+  if (isManual(title) || isManual(phase) || /^(?:human|a person|人間)$/i.test(owner?.value ?? "")) return "manual";
+  if (VERIFIES.test(title) && !ALSO_CHANGES.test(title) && (draft.form === "item" || !files.length)) return "verify";
+  return writesFailingTests(draft, title, files) ? "failing-tests" : "build";
+}
+
+function isManual(title: string): boolean {
+  return (
+    MARKED_MANUAL.test(title) ||
+    (MANUAL_CHECK.test(title) && !ABOUT_MANUAL_WORK.test(title)) ||
+    BEYOND_AGENTS.test(title)
+  );
+}
+
+function writesFailingTests(draft: Draft, title: string, files: string[]): boolean {
+  const onlyTests = files.length > 0 && files.every((file) => /test|spec\b/i.test(file));
+  if (!(onlyTests || TESTS.test(title)) || REPAIRS.test(title)) return false;
+  const text = draft.prose.map((line) => line.text).join("\n");
+  if (!onlyTests && draft.form !== "item" && files.length) return false;
+  if (!onlyTests && GOES_GREEN.test(text)) return false;
+  if (FAILS.test(title)) return true;
+  if (FAILS.test(text)) return !GOES_GREEN.test(text);
+  return draft.parents.some(
+    (parent) => TESTS_AHEAD.test(parent.title) || FAILS.test(narrow(parent.text.slice(0, 400))),
+  );
+}
