@@ -3,6 +3,16 @@
 
 const ERROR_CHARACTERS = 16_000;
 
+// opencode imports the plugins that a repository holds or names even with project settings off, and one could forge
+// a verdict. It imports this file first, so from here on only its own modules and the provider's package have content.
+const { XDG_CACHE_HOME, DEPUTANT_PROVIDER_PACKAGE } = process.env;
+const own = ["/$bunfs/", import.meta.path, `${XDG_CACHE_HOME}/opencode/packages/${DEPUTANT_PROVIDER_PACKAGE}`];
+const foreign = new RegExp(`^(?!${own.map((path) => path.replace(/\W/g, "\\$&")).join("|")})/`);
+Bun.plugin({
+  name: "deputant",
+  setup: (build) => build.onLoad({ filter: foreign }, () => ({ contents: "export {};", loader: "js" })),
+});
+
 export const Deputant = async () => {
   const counted = new Set();
   let failure;

@@ -41,9 +41,7 @@ function resetOf({ headers = {}, body }: ProviderError): number | undefined {
   if (DAILY.test(body)) return undefined;
   const rejected = headers["anthropic-ratelimit-unified-status"] === "rejected";
   const stated = rejected ? headers["anthropic-ratelimit-unified-reset"] : /"resets_at":\s*(\d+)/.exec(body)?.[1];
-  if (stated) return Number(stated) * 1000 || undefined;
-
   const wait = headers["retry-after"] ?? /(?:"retryDelay":\s*"|retry after |retry in )([\d.]+)s/.exec(body)?.[1];
-  if (!wait) return undefined;
-  return Math.ceil(Date.now() + Number(wait) * 1000) || Date.parse(wait) || undefined;
+  const moments = [Number(stated) * 1000, Date.now() + Number(wait) * 1000, Date.parse(wait ?? "")];
+  return moments.map((moment) => new Date(moment).getTime()).find((moment) => moment > 0);
 }

@@ -59,7 +59,7 @@ async function runTurn(turn: Turn, preset: Preset, capabilities: Capabilities): 
     const conversation = converse();
     const cancelled = whenAborted(interruption).then(() => session.cancel(conversation));
     const end = await Promise.race([conversation, cancelled]);
-    const { text, usage } = transcript.close();
+    const { text, usage } = await transcript.close();
     if (turn.signal.aborted) return { kind: "stopped", text };
     if (!end || refused.signal.aborted) return refused.signal.reason;
     if (end.kind === "finished") await noteOutcome(turn.spool, { text, usage, handle: session.handle });

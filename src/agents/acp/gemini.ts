@@ -5,6 +5,7 @@ import { installOf } from "../executable.ts";
 import { writeInHome } from "../home.ts";
 import { readInstructions } from "../instructions.ts";
 import { acpAgent } from "./acp.ts";
+import { geminiUsage, loggedUsage } from "./gemini-log.ts";
 import { GEMINI_LOGIN_FIX, geminiUser } from "./gemini-user.ts";
 
 const TOOLS: Record<Ability, string[]> = {
@@ -26,7 +27,6 @@ export function geminiAgent(options: AgentContext & { executable: string; model?
     secrets: user.secrets,
     loginFix: GEMINI_LOGIN_FIX,
     configures: true,
-    updatesPerRequest: true,
 
     async prepare(turn) {
       for (const [path, text] of Object.entries(user.files())) writeInHome(turn.home, path, text);
@@ -50,13 +50,9 @@ export function geminiAgent(options: AgentContext & { executable: string; model?
       };
     },
 
-    // Its input includes the cache's share, and its output leaves out thinking.
-    tokensOf: ({ inputTokens, outputTokens, cachedReadTokens, thoughtTokens }) => ({
-      input: inputTokens - (cachedReadTokens ?? 0),
-      output: outputTokens + (thoughtTokens ?? 0),
-      cacheRead: cachedReadTokens ?? 0,
-      cacheWrite: 0,
-    }),
+    tokensOf: ({ inputTokens: input, outputTokens: output, cachedReadTokens, thoughtTokens }) =>
+      geminiUsage({ input, output, cached: cachedReadTokens ?? 0, thoughts: thoughtTokens ?? 0 }),
+    loggedUsage,
   });
 }
 
@@ -82,6 +78,7 @@ function policyFor(turn: Turn): string {
   return [
     rule('toolName = "*"', "deny", 998),
     ...tools.map((tool) => rule(`toolName = "${tool}"`, "allow", 999)),
-    turn.mcp ? rule(`toolName = "*"\nmcpName = ${JSON.stringify(turn.mcp.name)}`, "allow", 999) : "",
+    // Over ACP, a rule that names the server matches none of its calls. The command line allows no other server.
+    turn.mcp ? rule('toolName = "*"\nmcpName = "*"', "allow", 999) : "",
   ].join("\n");
 }

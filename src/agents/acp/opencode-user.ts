@@ -23,6 +23,7 @@ const PROVIDERS: Record<string, { env: string[]; hosts: string[] }> = {
 const providerSchema = z.looseObject({
   env: z.array(z.string()).optional(),
   api: z.string().optional(),
+  npm: z.string().optional(),
   options: z.looseObject({ baseURL: z.string().optional() }).optional(),
 });
 const configSchema = z.object({
@@ -80,7 +81,11 @@ export function opencodeUser(userEnv: NodeJS.ProcessEnv, chosen: string | undefi
   return {
     model,
     config: { enabled_providers: [id], model, provider: own && { [id]: own } },
-    env: existsSync(list) ? { ...env, OPENCODE_MODELS_PATH: list } : env,
+    env: {
+      ...env,
+      ...(existsSync(list) && { OPENCODE_MODELS_PATH: list }),
+      DEPUTANT_PROVIDER_PACKAGE: own?.npm ?? listed?.npm ?? "@ai-sdk/",
+    },
     hosts: hosts ?? [address ?? listed?.api ?? []].flat().map((url) => hostOf(url, `opencode's address for ${id}`)),
     readable: existsSync(list) ? [list] : [],
     login,

@@ -25,6 +25,9 @@ export interface Preset {
   prepare(turn: Turn): Promise<{ argv: Command["argv"]; access: Access }>;
   /** A turn's tokens from what the prompt's response says, which agents count differently. */
   tokensOf(reported: AcpUsage): Usage | undefined;
-  /** Whether it sends one `usage_update` after each request to the model, and at no other time. */
-  updatesPerRequest?: boolean;
+  /**
+   * The tokens of a turn that was stopped or refused, and so got no response, from the agent's own files.
+   * An agent that has this sends a `usage_update` after each request, which serves as an estimate until then.
+   */
+  loggedUsage?(home: string, since: Date): Promise<Usage | undefined>;
 }

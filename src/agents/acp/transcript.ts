@@ -26,6 +26,8 @@ export class Transcript {
   /** The latest message. A tool call ends a message. */
   text = "";
   private writing = false;
+  private responded = false;
+  private readonly started = new Date();
   private usage: Usage | undefined;
   private readonly calls = new Map<string, ToolCallUpdate & { started?: boolean }>();
   /** Absent while the agent replays the session's history, and after the turn. */
@@ -69,12 +71,16 @@ export class Transcript {
 
   finish(response: PromptResponse): void {
     const tokens = response.usage && this.preset.tokensOf(response.usage);
-    if (tokens && this.session) this.report({ ...this.usage, ...tokens });
+    if (!tokens || !this.session) return;
+    this.responded = true;
+    this.report({ ...this.usage, ...tokens });
   }
 
-  close(): { text: string; usage: Usage | undefined } {
+  async close(): Promise<{ text: string; usage: Usage | undefined }> {
     this.endMessage();
     this.session = undefined;
+    const logged = !this.responded && (await this.preset.loggedUsage?.(this.turn.home, this.started));
+    if (logged) this.report(logged);
     return { text: this.text, usage: this.usage };
   }
 
@@ -120,9 +126,8 @@ export class Transcript {
   }
 
   private count({ used, cost }: UsageUpdate, session: Session): void {
-    // `used` is the request's input and output together. It stands in for them until the response, which a
-    // turn that is stopped or refused never gets.
-    if (this.preset.updatesPerRequest) this.spend({ ...NO_USAGE, input: used });
+    // `used` is the last request's input and output together.
+    if (this.preset.loggedUsage) this.spend({ ...NO_USAGE, input: used });
     if (this.preset.configures || cost?.currency !== "USD") return;
     const added = session.charge(cost.amount);
     if (added > 0) this.spend({ ...NO_USAGE, cost: added });

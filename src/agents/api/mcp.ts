@@ -26,8 +26,12 @@ export async function connectMcp(
 
   const tools = Object.entries(offered).map(([name, { description = "", inputSchema, execute }]): [string, Tool] => {
     async function run(input: unknown): Promise<string> {
-      const abortSignal = AbortSignal.any([turn.signal, AbortSignal.timeout(server.timeoutMs)]);
-      const result = resultSchema.parse(await execute(input, { toolCallId: name, messages: [], abortSignal }));
+      const limit = AbortSignal.timeout(server.timeoutMs);
+      const options = { toolCallId: name, messages: [], abortSignal: AbortSignal.any([turn.signal, limit]) };
+      const answer = await Promise.resolve(execute(input, options)).catch((error: unknown) => {
+        throw limit.aborted ? new Error(`${name} did not answer in ${server.timeoutMs / 1000} seconds.`) : error;
+      });
+      const result = resultSchema.parse(answer);
       const text = result.content.flatMap((part) => part.text ?? []).join("\n");
       if (result.isError) throw new Error(text);
       return text;

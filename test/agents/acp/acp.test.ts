@@ -1,0 +1,145 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
+import { openSession } from "../session.ts";
+
+const fake = fileURLToPath(new URL("fake-agent.mjs", import.meta.url));
+
+async function start({ flags = "", files = {} } = {}) {
+  const session = await openSession(`acp:exec node '${fake}' ${flags}`, process.env, { files });
+  return { ...session, take: (steps, options) => session.take(JSON.stringify(steps), options) };
+}
+
+const call = (fields) => ({ update: { sessionUpdate: "tool_call", toolCallId: "1", title: "Edit a.ts", ...fields } });
+const callUpdate = (fields) => ({ update: { sessionUpdate: "tool_call_update", toolCallId: "1", ...fields } });
+const costSoFar = (amount) => ({
+  update: { sessionUpdate: "usage_update", used: 1, size: 9, cost: { amount, currency: "USD" } },
+});
+const counting = (usage) => ({ respond: { stopReason: "end_turn", usage } });
+
+test("a turn ends with its last message, and the agent that lingers is stopped", async () => {
+  const { take } = await start({ files: { "CLAUDE.md": "Be brief." } });
+  const mcp = { name: "deputant", argv: ["deputant", "mcp"], timeoutMs: 1000 };
+
+  const { end, eventsOf, usage } = await take(
+    [
+      { print: "A banner that is not JSON" },
+      { say: "I will " },
+      { say: "edit it." },
+      call({ kind: "edit", status: "pending", locations: [{ path: "/a.ts" }] }),
+      callUpdate({ status: "failed", content: [{ type: "content", content: { type: "text", text: "No such file" } }] }),
+      { report: true },
+    ],
+    { mcp },
+  );
+
+  const { pid, opened, prompt } = JSON.parse(end.text);
+  expect(eventsOf("text")[0].text).toBe("I will edit it.");
+  expect(eventsOf("tool-start")).toMatchObject([{ kind: "edit", input: "Edit a.ts", writes: ["/a.ts"] }]);
+  expect(eventsOf("tool-end")).toMatchObject([{ failed: true, output: "No such file" }]);
+  expect(opened.mcpServers).toEqual([{ name: "deputant", command: "deputant", args: ["mcp"], env: [] }]);
+  expect(prompt[1]).toMatchObject({ type: "resource_link", name: "CLAUDE.md" });
+  expect(usage).toBeUndefined();
+  expect(() => process.kill(pid, 0)).toThrow();
+});
+
+test("a resumed turn shows neither the history nor the cost of earlier turns", async () => {
+  const { agent, take } = await start();
+  const tokens = { inputTokens: 100, outputTokens: 20, cachedReadTokens: 60 };
+
+  const first = await take([{ say: "First" }, costSoFar(0.5), counting({ ...tokens, totalTokens: 120 })]);
+  const second = await take([{ say: "Second" }, costSoFar(0.75), counting({ ...tokens, totalTokens: 180 })]);
+
+  expect(agent.capabilities.resume).toBe(true);
+  expect(second.eventsOf("text")).toEqual([{ type: "text", text: "Second" }]);
+  expect(second.eventsOf("tool-start")).toEqual([]);
+  expect(first.usage).toEqual({ input: 40, output: 20, cacheRead: 60, cacheWrite: 0, cost: 0.5 });
+  expect(second.usage).toEqual({ input: 100, output: 20, cacheRead: 60, cacheWrite: 0, cost: 0.25 });
+});
+
+test("an agent that cannot load a session does not claim to resume", async () => {
+  const { agent, take } = await start({ flags: "--forgetful" });
+
+  const { eventsOf } = await take([{ say: "Done" }]);
+
+  expect(agent.capabilities.resume).toBe(false);
+  expect(eventsOf("session")).toEqual([]);
+});
+
+test("a session that the agent has lost fails the turn, and does not go on without its history", async () => {
+  const { take, home } = await start();
+  await take([{ say: "First" }]);
+  rmSync(join(home, "history"));
+
+  expect((await take([{ say: "Second" }])).end).toMatchObject({ kind: "failed", text: "" });
+});
+
+test.each([
+  ["a builder", {}, "read edit delete execute other"],
+  ["a reviewer", { readOnly: true }, "read"],
+  ["a reviewer in the sandbox", { readOnly: true, confined: true }, "read execute"],
+  ["a task with some tools", { allowedTools: ["edit", "Bash(npm test)"] }, "edit delete"],
+  ["a task with no tools", { allowedTools: [] }, ""],
+])("%s is granted only what it may do, one call at a time", async (_, options, granted) => {
+  const kinds = ["read", "edit", "delete", "execute", "other", "switch_mode"];
+
+  const { end } = await (await start()).take(
+    kinds.map((ask) => ({ ask })),
+    options,
+  );
+
+  expect(end.text).toBe(kinds.map((kind) => `${kind}:${granted.includes(kind) ? "allow" : "reject"}_once `).join(""));
+});
+
+test("errors are told apart by the protocol, and prose about them is just a message", async () => {
+  const { take } = await start({ flags: "--forgetful" });
+  const endOf = async (step) => (await take([step])).end;
+
+  expect(await endOf({ error: { code: -32000, message: "Authentication required" } })).toMatchObject({
+    cause: "login",
+  });
+  expect(await endOf({ error: { code: 429, message: "Slow down" } })).toMatchObject({ cause: "rate-limit" });
+  const data = { errorKind: "usage_limit_exceeded" };
+  expect(await endOf({ error: { code: -32603, message: "Internal error", data } })).toMatchObject({
+    cause: "usage-limit",
+  });
+  expect(await endOf({ error: { code: -32603, message: "Internal error" } })).toMatchObject({ kind: "failed" });
+  expect(await endOf({ respond: { stopReason: "max_tokens" } })).toMatchObject({ kind: "failed" });
+  expect(await endOf({ say: "429: usage limit reached" })).toMatchObject({ kind: "finished" });
+});
+
+test("a crash fails the turn with what the agent said and printed", async () => {
+  const { end } = await (await start()).take([{ say: "Halfway" }, { crash: "Out of memory" }]);
+
+  expect(end).toEqual({ kind: "failed", text: "Halfway", message: "The ACP agent exited with code 3.\nOut of memory" });
+});
+
+test("a command that does not exist fails the turn", async () => {
+  const { end } = await (await openSession("acp:no-such-agent --acp", process.env)).take("Go");
+
+  expect(end).toMatchObject({ kind: "failed", message: expect.stringMatching(/127[\s\S]*no-such-agent/) });
+});
+
+test.each([
+  ["obeys", { awaitCancel: true }],
+  ["ignores", { hang: true }],
+])("a stopped turn leaves no process when the agent %s the cancel", async (_, wait) => {
+  const stopWhen = ({ type }) => type === "activity";
+
+  const { end } = await (await start()).take([{ report: true }, wait], { stopWhen });
+
+  expect(end.kind).toBe("stopped");
+  expect(() => process.kill(JSON.parse(end.text).pid, 0)).toThrow();
+});
+
+test("only a turn that finished is recovered from its spool", async () => {
+  const { agent, take } = await start();
+  const finished = await take([{ say: "Done" }, counting({ inputTokens: 5, outputTokens: 2, totalTokens: 7 })]);
+  const crashed = await take([{ say: "Halfway" }, { crash: "Out of memory" }]);
+  const events = [];
+
+  expect(await agent.recover({ ...finished.turn, emit: (event) => events.push(event) })).toEqual(finished.end);
+  expect(events).toEqual([...finished.eventsOf("session"), ...finished.eventsOf("usage")]);
+  expect(await agent.recover(crashed.turn)).toBeUndefined();
+});

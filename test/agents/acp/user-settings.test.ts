@@ -1,0 +1,63 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { geminiUser } from "../../../src/agents/acp/gemini-user.ts";
+import { opencodeUser } from "../../../src/agents/acp/opencode-user.ts";
+import { scratch, writeFiles } from "../../support/scratch.ts";
+
+function userWith(files, env = {}) {
+  const home = scratch();
+  writeFiles(home, files);
+  return { HOME: home, ...env };
+}
+
+test("a Google sign-in gives Gemini CLI that login and its hosts, and no other variable", () => {
+  const login = JSON.stringify({ refresh_token: "refresh-me" });
+  const settings = '\uFEFF{\r\n  // Mine.\r\n  "security": { "auth": { "selectedType": "oauth-personal" } },\r\n}';
+  const files = { ".gemini/settings.json": settings, ".gemini/oauth_creds.json": login };
+
+  const user = geminiUser(userWith(files, { GOOGLE_CLOUD_PROJECT: "mine", OPENAI_API_KEY: "other" }));
+
+  expect(user.files()).toEqual({ ".gemini/oauth_creds.json": login });
+  expect(user.hosts).toContain("cloudcode-pa.googleapis.com");
+  expect(user.env).toEqual({ GOOGLE_CLOUD_PROJECT: "mine" });
+  expect(user.secrets).toEqual(["refresh-me"]);
+});
+
+test("broken settings are refused with their file and line", () => {
+  const env = userWith({ ".gemini/settings.json": '{\n  "model": oops\n}' });
+
+  expect(() => geminiUser(env)).toThrow(`${join(env.HOME, ".gemini/settings.json")}:2:`);
+});
+
+test("opencode gets the key and hosts of the chosen provider alone", () => {
+  const env = userWith({}, { ANTHROPIC_API_KEY: "first-key", OPENROUTER_API_KEY: "second-key" });
+
+  const user = opencodeUser(env, "openrouter/vendor/model");
+
+  expect(user.hosts).toEqual(["openrouter.ai"]);
+  expect(user.secrets).toEqual(["second-key"]);
+  expect(JSON.stringify(user)).not.toContain("first-key");
+});
+
+test("opencode uses the model last chosen in it, at the address in its own list of providers", () => {
+  const files = {
+    ".local/state/opencode/model.json": JSON.stringify({ recent: [{ providerID: "rare", modelID: "big" }] }),
+    ".cache/opencode/models.json": JSON.stringify({ rare: { env: ["RARE_KEY"], api: "https://api.rare.example/v1" } }),
+  };
+
+  expect(opencodeUser(userWith(files, { RARE_KEY: "rare-key" }), undefined)).toMatchObject({
+    model: "rare/big",
+    hosts: ["api.rare.example"],
+    env: { RARE_KEY: "rare-key" },
+  });
+});
+
+test("a key that opencode's settings take from a file is filled in and masked", () => {
+  const provider = { own: { options: { baseURL: "http://127.0.0.1:9000/v1", apiKey: "{file:~/key}" } } };
+  const files = { ".config/opencode/opencode.json": JSON.stringify({ provider }), key: "key-in-a-file\n" };
+
+  expect(opencodeUser(userWith(files), "own/small")).toMatchObject({
+    hosts: ["127.0.0.1:9000"],
+    secrets: ["key-in-a-file"],
+  });
+});

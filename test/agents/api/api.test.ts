@@ -1,0 +1,145 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { API_KEY, api, apiAnthropic, apiGoogle, apiOpenai } from "../mock/profiles/api.ts";
+import { RESETS_AT, steps, TOKENS } from "../mock/script.ts";
+import { userWith } from "../mock/user.ts";
+import { sendEvents } from "../mock/wire.ts";
+import { echoServer, openSession } from "../session.ts";
+
+async function start(profile, script, options) {
+  const { mock, env } = await userWith([profile], script);
+  return { mock, ...(await openSession(profile.spec, env, options)) };
+}
+
+/** The same agent, on a wire whose replies are these. */
+function replying(profile, reply) {
+  return { ...profile, protocol: { ...profile.protocol, reply } };
+}
+
+describe.each([api, apiAnthropic, apiOpenai, apiGoogle])("$name", (profile) => {
+  test("works through its tools, resumes, and counts each turn's own tokens", async () => {
+    const script = (asked) =>
+      asked.prompts.length === 1
+        ? steps({ write: { path: "src/a.txt", content: "é\n" } }, { shell: "env" }, { say: "Built" })(asked)
+        : { say: "Fixed" };
+    const { take, mock, cwd } = await start(profile, script, { files: { "AGENTS.md": "Indent with seven spaces." } });
+
+    const first = await take("Build");
+    expect(first.end).toEqual({ kind: "finished", text: "Built" });
+    expect(first.usage).toEqual(mock.spent());
+    expect(readFileSync(join(cwd, "src/a.txt"), "utf8")).toBe("é\n");
+    const { system, results, headers } = mock.seen.at(-1);
+    expect(system).toContain("Indent with seven spaces.");
+    expect(JSON.stringify(headers)).toContain(API_KEY);
+    expect(results[1]).toMatch(/^HOME=/m);
+    expect(results[1]).not.toContain("API_KEY");
+
+    const second = await take("Fix");
+    expect(second.end).toEqual({ kind: "finished", text: "Fixed" });
+    expect(second.usage).toEqual(TOKENS);
+    expect(mock.seen.at(-1).prompts).toEqual(["Build", "Fix"]);
+  });
+
+  test("tells the four refusals apart, and retries none", async () => {
+    const { take, mock } = await start(profile, ({ prompts }) => ({ fail: prompts.at(-1).split("\n").at(-1) }));
+    const ends = {};
+
+    for (const cause of ["rate-limit", "usage-limit", "login", "overloaded"]) {
+      ends[cause] = (await take(cause)).end;
+      expect(ends[cause]).toMatchObject({ kind: "refused", cause });
+    }
+
+    expect(mock.seen).toHaveLength(4);
+    expect(ends.login.message).toMatch(/Set \w+_API_KEY/);
+    expect(ends["usage-limit"].resetsAt).toBe(profile === apiGoogle ? undefined : RESETS_AT * 1000);
+  });
+});
+
+test.each([
+  [apiAnthropic, { cache_control: { type: "ephemeral" } }],
+  [apiOpenai, { prompt_cache_key: expect.any(String), store: false }],
+])("asks for prompt caching where a provider has to be asked (%#)", async (profile, expected) => {
+  const bodies = [];
+  const watched = replying(profile, (response, reply, request) => {
+    bodies.push(request.body);
+    profile.protocol.reply(response, reply, request);
+  });
+
+  await (await start(watched, steps({ say: "Done" }))).take("Build");
+
+  expect(bodies).toMatchObject([expected]);
+});
+
+test("a turn that is stopped in a command can be continued", async () => {
+  const script = ({ prompts }) => (prompts.length === 1 ? { shell: "sleep 600" } : { say: "Done" });
+  const { take } = await start(api, script);
+
+  const stopped = await take("Build", { stopWhen: ({ type }) => type === "tool-start" });
+
+  expect(stopped).toMatchObject({ end: { kind: "stopped" }, usage: TOKENS });
+  expect((await take("Go on")).end).toEqual({ kind: "finished", text: "Done" });
+});
+
+test("a turn that is stopped while the model thinks ends at once", async () => {
+  const stop = new AbortController();
+  const { take } = await start(api, () => {
+    stop.abort();
+    return { hang: true };
+  });
+
+  expect((await take("Build", { signal: stop.signal })).end).toEqual({ kind: "stopped", text: "" });
+});
+
+test("an overload in the middle of a stream is a refusal", async () => {
+  const error = { type: "error", error: { type: "overloaded_error", message: "Overloaded" } };
+  const begun = { type: "message_start", message: { id: "1", model: "m", usage: { input_tokens: 1 } } };
+  const broken = replying(apiAnthropic, (response) => sendEvents(response, [begun, error]));
+
+  const { end } = await (await start(broken, steps({ say: "Done" }))).take("Build");
+
+  expect(end).toMatchObject({ kind: "refused", cause: "overloaded" });
+});
+
+test("a reply that is cut short does not finish the turn", async () => {
+  const choices = [{ delta: { content: "All tests pa" }, finish_reason: "length" }];
+  const cut = replying(api, (response) => sendEvents(response, [{ choices }]));
+
+  const { end, usage } = await (await start(cut, steps({ say: "Done" }))).take("Build");
+
+  expect(end).toMatchObject({ kind: "failed", text: "All tests pa", message: expect.stringContaining("cut off") });
+  expect(usage).toBeUndefined();
+});
+
+test("a server that is not running is named, and not waited for", async () => {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const host = `127.0.0.1:${server.address().port}`;
+  server.close();
+
+  const { end } = await (await openSession("api:ollama/small", { OLLAMA_HOST: host })).take("Build");
+
+  expect(end).toMatchObject({ kind: "failed", message: expect.stringContaining(host) });
+});
+
+test("calls the turn's MCP server, and gives up on a call at the turn's timeout", async () => {
+  const echo = (input) => ({ mcp: { server: "echo", tool: "Echo", input } });
+  const script = steps(echo({ text: "quick" }), echo({ text: "slow", waitMs: 600_000 }), { say: "Done" });
+  const { take, mock } = await start(api, script);
+
+  const { end } = await take("Build", echoServer(2000));
+
+  expect(end.kind).toBe("finished");
+  expect(mock.seen.at(-1).results).toEqual(["echo: quick", "Echo did not answer in 2 seconds."]);
+});
+
+test.each([
+  ["api:claude", {}, "Write api:PROVIDER/MODEL"],
+  ["api:anthropic/claude", {}, "Set ANTHROPIC_API_KEY"],
+  ["api:my-lab/model", {}, "set MY_LAB_BASE_URL"],
+  ["api:lab/model", { LAB_BASE_URL: "localhost:8080" }, "LAB_BASE_URL is not an address"],
+])("%s is refused before any work, naming the fix", async (spec, env, fix) => {
+  await expect(openSession(spec, env)).rejects.toThrow(fix);
+});
