@@ -1,14 +1,4 @@
-import type { Capabilities, Turn } from "./agent.ts";
-
-export const ALL_CAPABILITIES: Capabilities = {
-  resume: true,
-  cancel: true,
-  readOnly: true,
-  toolAllowList: true,
-  usage: true,
-  turnLimit: true,
-  mcp: true,
-};
+import type { Turn } from "./agent.ts";
 
 export type Ability = "read" | "search" | "edit" | "shell" | "web";
 

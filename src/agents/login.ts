@@ -57,7 +57,7 @@ export function readLogin(login: Login): Json | undefined {
 
 /** The tokens in a login, for masking. */
 export function tokensOf(value: unknown, name = ""): string[] {
-  if (typeof value === "string") return value && /token|key/i.test(name) ? [value] : [];
+  if (typeof value === "string") return value && /token|key|^(access|refresh)$/i.test(name) ? [value] : [];
   return isObject(value) ? Object.entries(value).flatMap(([key, inner]) => tokensOf(inner, key)) : [];
 }
 

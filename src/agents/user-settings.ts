@@ -9,12 +9,22 @@ export function readUserSettings<Schema extends z.ZodType>(
   schema: Schema,
 ): z.output<Schema> {
   const text = existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : "";
+  return parseUserSettings(text, file, parse, schema);
+}
+
+/** `source` is the file or the variable that the text came from. */
+export function parseUserSettings<Schema extends z.ZodType>(
+  text: string,
+  source: string,
+  parse: (text: string) => unknown,
+  schema: Schema,
+): z.output<Schema> {
   try {
     return schema.parse(text.trim() ? parse(text) : {});
   } catch (error) {
     // The rest of a parser's message may quote the file, and with it a key.
     const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error).split(/\n|, (\.\.\.)?"/)[0];
-    throw new DeputantError("agent-settings", `${file} cannot be read: ${cause}\nFix that file and try again.`);
+    throw new DeputantError("agent-settings", `${source} cannot be read: ${cause}\nFix it and try again.`);
   }
 }
 

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { Writable } from "node:stream";
 import { ReadableStream } from "node:stream/web";
+import { setImmediate as afterEarlierUpdates } from "node:timers/promises";
 import { type ClientConnection, client, methods, ndJsonStream } from "@agentclientprotocol/sdk/unstable";
 import type { Launched } from "../../sandbox/sandbox.ts";
 import type { Agent, Capabilities, Turn, TurnEnd } from "../agent.ts";
@@ -16,11 +17,12 @@ import { Transcript } from "./transcript.ts";
 
 /** An agent that speaks the Agent Client Protocol on stdio. Each turn is one process. */
 export function acpAgent(preset: Preset): Agent {
-  const { login, secrets } = preset;
+  const { login, secrets, loggedIn, loginFix } = preset;
   const capabilities = { ...preset.capabilities };
   return {
     capabilities,
     secrets,
+    login: loggedIn === undefined ? undefined : async () => ({ found: loggedIn, fix: loginFix }),
     run(turn) {
       const run = () => runTurn(turn, preset, capabilities);
       return login ? withLogin(login, turn.home, run) : run();
@@ -34,7 +36,9 @@ export function acpAgent(preset: Preset): Agent {
 
 /** Sets `capabilities.resume` to what the agent says of itself. */
 async function runTurn(turn: Turn, preset: Preset, capabilities: Capabilities): Promise<TurnEnd> {
-  const launched = await turn.launch({ ...(await preset.prepare(turn)), interactive: true, spool: turn.spool });
+  const command = await preset.prepare(turn);
+  // An abort is passed on through the protocol first, so that the agent can store its session.
+  const launched = await turn.launch({ ...command, interactive: true, spool: turn.spool, signal: undefined });
   const transcript = new Transcript(turn, preset);
   const refused = new AbortController();
   const connection = connect(launched, turn, preset, transcript, refused);
@@ -45,8 +49,10 @@ async function runTurn(turn: Turn, preset: Preset, capabilities: Capabilities): 
     try {
       await session.open();
       capabilities.resume = session.resumable;
+      // The SDK settles a response at once, but takes several ticks to hand over the updates that came before it.
+      await afterEarlierUpdates();
       transcript.begin(session);
-      const response = await session.prompt(interruption);
+      const response = await session.prompt(interruption).finally(afterEarlierUpdates);
       transcript.finish(response);
       return endOfStop(response.stopReason, transcript.text, preset);
     } catch (error) {

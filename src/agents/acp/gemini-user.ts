@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { z } from "zod";
 import { readLogin, tokensOf } from "../login.ts";
-import { hostOf, readSettings, textOf } from "./user-settings.ts";
+import { hostsIn } from "../../sandbox/confine/hosts.ts";
+import { readUserSettings, variablesMatching } from "../user-settings.ts";
+import { parseJsonc, textOf } from "./user-files.ts";
 
 export const GEMINI_LOGIN_FIX = "Run `gemini` and sign in, or set GEMINI_API_KEY.";
 
@@ -18,7 +20,7 @@ const settingsSchema = z.object({
 });
 
 /** How the user reaches Gemini. */
-export interface GeminiUser {
+interface GeminiUser {
   authType: string;
   model: string | undefined;
   env: Record<string, string>;
@@ -32,10 +34,9 @@ export interface GeminiUser {
 export function geminiUser(userEnv: NodeJS.ProcessEnv): GeminiUser {
   const home = userEnv.HOME ?? "/";
   const folder = join(userEnv.GEMINI_CLI_HOME ?? home, ".gemini");
-  const settings = readSettings(join(folder, "settings.json"), settingsSchema);
+  const settings = readUserSettings(join(folder, "settings.json"), parseJsonc, settingsSchema);
   const all = { ...parseEnv(textOf(join(folder, ".env")) ?? textOf(join(home, ".env")) ?? ""), ...userEnv };
-  const env: Record<string, string> = {};
-  for (const [name, value] of Object.entries(all)) if (value && VARIABLES.test(name)) env[name] = value;
+  const env = variablesMatching(all, (name) => VARIABLES.test(name));
 
   const authType = settings.security?.auth?.selectedType || authTypeOf(env);
   const region = env.GOOGLE_CLOUD_LOCATION;
@@ -49,7 +50,7 @@ export function geminiUser(userEnv: NodeJS.ProcessEnv): GeminiUser {
       file: all.GOOGLE_APPLICATION_CREDENTIALS ?? join(home, CLOUD_LOGIN),
       copy: CLOUD_LOGIN,
       hosts: env.GOOGLE_VERTEX_BASE_URL
-        ? [hostOf(env.GOOGLE_VERTEX_BASE_URL, "GOOGLE_VERTEX_BASE_URL"), ...TOKEN_HOSTS]
+        ? [...hostsIn(env.GOOGLE_VERTEX_BASE_URL), ...TOKEN_HOSTS]
         : [
             "aiplatform.googleapis.com",
             ...(region ? [`${region}-aiplatform.googleapis.com`, `aiplatform.${region}.rep.googleapis.com`] : []),
@@ -61,9 +62,7 @@ export function geminiUser(userEnv: NodeJS.ProcessEnv): GeminiUser {
     // Where it keeps a typed key on a machine with no keychain.
     file: join(folder, "gemini-credentials.json"),
     copy: ".gemini/gemini-credentials.json",
-    hosts: [
-      hostOf(env.GOOGLE_GEMINI_BASE_URL ?? "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL"),
-    ],
+    hosts: hostsIn(env.GOOGLE_GEMINI_BASE_URL ?? "https://generativelanguage.googleapis.com"),
   };
 
   const keys = [env.GEMINI_API_KEY, env.GOOGLE_API_KEY, env.GOOGLE_CLOUD_ACCESS_TOKEN].flatMap((key) => key ?? []);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { type Ability, ALL_CAPABILITIES, abilitiesOf } from "../abilities.ts";
-import type { Agent, AgentContext, Turn } from "../agent.ts";
+import { type Ability, abilitiesOf } from "../abilities.ts";
+import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf } from "../executable.ts";
 import { writeInHome } from "../home.ts";
 import { readInstructions } from "../instructions.ts";
@@ -18,7 +18,7 @@ const TOOLS: Record<Ability, string[]> = {
 const POLICY = ".gemini/deputant-policy.toml";
 
 /** Gemini CLI. */
-export function geminiAgent(options: AgentContext & { executable: string; model?: string }): Agent {
+export function geminiAgent(options: ProgramOptions): Agent {
   const user = geminiUser(options.env);
   const model = options.model ?? user.model;
   return acpAgent({
@@ -26,6 +26,7 @@ export function geminiAgent(options: AgentContext & { executable: string; model?
     capabilities: ALL_CAPABILITIES,
     secrets: user.secrets,
     loginFix: GEMINI_LOGIN_FIX,
+    loggedIn: user.loggedIn,
     configures: true,
 
     async prepare(turn) {

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Agent, AgentContext, Capabilities } from "../agent.ts";
+import type { Agent, AgentContext, Capabilities, ProgramOptions } from "../agent.ts";
 import { locateFiles } from "../command/named-files.ts";
 import { writeInHome } from "../home.ts";
 import { acpAgent } from "./acp.ts";
@@ -49,7 +49,7 @@ export function acpCommandAgent(text: string, context: AgentContext): Agent {
 }
 
 /** Antigravity's ACP server, as public pages describe it. Only an API key reaches it, not a Google sign-in. */
-export function antigravityAgent(options: AgentContext & { executable: string; model?: string }): Agent {
+export function antigravityAgent(options: ProgramOptions): Agent {
   const { executable, model, env } = options;
   const key = env.GEMINI_API_KEY ?? "";
   return acpAgent({
@@ -57,6 +57,7 @@ export function antigravityAgent(options: AgentContext & { executable: string; m
     name: "Antigravity",
     secrets: key ? [key] : [],
     loginFix: "Set GEMINI_API_KEY.",
+    loggedIn: key !== "",
     model,
     async prepare(turn) {
       const settings = { auth: { type: "gemini-api-key" } };

@@ -1,9 +1,10 @@
-import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { DeputantError } from "../../errors.ts";
 import { type Login, readLogin, tokensOf } from "../login.ts";
-import { hostOf, parseSettings, readSettings, textOf } from "./user-settings.ts";
+import { hostsIn } from "../../sandbox/confine/hosts.ts";
+import { parseUserSettings, readUserSettings, variablesMatching } from "../user-settings.ts";
+import { parseJsonc, textOf } from "./user-files.ts";
 
 export const OPENCODE_LOGIN_FIX = "Run `opencode auth login`, or set the provider's API key.";
 
@@ -35,7 +36,7 @@ const recentSchema = z.object({
 });
 
 /** How the user reaches one provider through opencode. Nothing of their other providers is in it. */
-export interface OpencodeUser {
+interface OpencodeUser {
   model: string | undefined;
   config: object;
   env: Record<string, string>;
@@ -51,65 +52,67 @@ export function opencodeUser(userEnv: NodeJS.ProcessEnv, chosen: string | undefi
     join(userEnv[variable] || join(userEnv.HOME ?? "/", usual), "opencode", file);
   const config = readConfig(place("XDG_CONFIG_HOME", ".config", ""), userEnv);
   const logins = { file: place("XDG_DATA_HOME", ".local/share", "auth.json"), copy: ".local/share/opencode/auth.json" };
-  const [recent] = readSettings(place("XDG_STATE_HOME", ".local/state", "model.json"), recentSchema).recent;
-  const model = chosen ?? config.model ?? (recent && `${recent.providerID}/${recent.modelID}`);
-  if (model && !model.includes("/")) {
-    throw new DeputantError(
-      "unknown-model",
-      `opencode needs PROVIDER/MODEL, not "${model}". \`opencode models\` lists them.`,
-    );
-  }
-  const withKeys = Object.keys(PROVIDERS).filter((name) => PROVIDERS[name]?.env.some((variable) => userEnv[variable]));
-  const [id = "opencode"] = model?.split("/") ?? [
-    ...Object.keys({ ...config.provider, ...readLogin(logins) }),
-    ...withKeys,
-  ];
+  const model = chosen ?? config.model ?? lastModel(place("XDG_STATE_HOME", ".local/state", "model.json"));
+  const id = providerOf(model, Object.keys({ ...config.provider, ...readLogin(logins) }), userEnv);
 
   const list = userEnv.OPENCODE_MODELS_PATH ?? place("XDG_CACHE_HOME", ".cache", "models.json");
-  const listed = readSettings(list, z.object({ [id]: providerSchema.optional() }))[id];
+  const listed = readUserSettings(list, JSON.parse, z.object({ [id]: providerSchema.optional() }))[id];
   const own = config.provider?.[id];
-  const env: Record<string, string> = {};
   const urlVariable = `${id.toUpperCase()}_BASE_URL`;
-  for (const name of [PROVIDERS[id]?.env, listed?.env, own?.env, urlVariable].flat()) {
-    if (name && userEnv[name]) env[name] = userEnv[name];
-  }
+  const variables = [PROVIDERS[id]?.env, listed?.env, own?.env, urlVariable].flat();
+  const env = variablesMatching(userEnv, (name) => variables.includes(name));
   const address = own?.options?.baseURL ?? own?.api ?? env[urlVariable];
-  const hosts = address ? undefined : PROVIDERS[id]?.hosts;
+  const hostsAt = (url = "") => hostsIn(url.replace(/\$\{(\w+)\}/g, (_, name: string) => env[name] ?? name));
+
   const login = { ...logins, key: id };
-  const secrets = tokensOf([env, own?.options].map((part) => ({ ...part })));
-  const stored = Object.values(readLogin(login)?.[id] ?? {}).length > 0;
+  const stored = readLogin(login);
+  const keys = tokensOf([env, own?.options]);
   return {
     model,
     config: { enabled_providers: [id], model, provider: own && { [id]: own } },
     env: {
       ...env,
-      ...(existsSync(list) && { OPENCODE_MODELS_PATH: list }),
+      ...(listed && { OPENCODE_MODELS_PATH: list }),
       DEPUTANT_PROVIDER_PACKAGE: own?.npm ?? listed?.npm ?? "@ai-sdk/",
     },
-    hosts: hosts ?? [address ?? listed?.api ?? []].flat().map((url) => hostOf(url, `opencode's address for ${id}`)),
-    readable: existsSync(list) ? [list] : [],
+    hosts: address ? hostsAt(address) : (PROVIDERS[id]?.hosts ?? hostsAt(listed?.api)),
+    readable: listed ? [list] : [],
     login,
-    secrets: [...secrets, ...tokensOf(readLogin(login))],
-    loggedIn: stored || secrets.length > 0 || own !== undefined || id === "opencode",
+    secrets: [...keys, ...tokensOf(stored)],
+    // A server of the user's own may need no key, and opencode's own provider has free models.
+    loggedIn: Boolean(stored ?? own) || keys.length > 0 || id === "opencode",
   };
 }
 
-/** The user's settings, later sources over earlier ones, with `{env:…}` and `{file:…}` filled in. */
-function readConfig(folder: string, env: NodeJS.ProcessEnv): z.infer<typeof configSchema> {
-  const files = ["config.json", "opencode.json", "opencode.jsonc"].map((name) => join(folder, name));
-  const sources = [...files, env.OPENCODE_CONFIG ?? []].flat().map((path) => ({ path, text: textOf(path) }));
-  sources.push({ path: "OPENCODE_CONFIG_CONTENT", text: env.OPENCODE_CONFIG_CONTENT });
+function lastModel(file: string): string | undefined {
+  const [last] = readUserSettings(file, JSON.parse, recentSchema).recent;
+  return last && `${last.providerID}/${last.modelID}`;
+}
 
-  const config: z.infer<typeof configSchema> = {};
-  for (const { path, text = "" } of sources) {
-    const filled = text.replace(/\{(env|file):([^}]+)\}/g, (_, kind: string, name: string) => {
-      const value =
-        kind === "env" ? env[name] : textOf(resolve(dirname(path), name.replace(/^~(?=\/)/, env.HOME ?? "~")));
-      return JSON.stringify(value?.trim() ?? "").slice(1, -1);
-    });
-    const { model, provider } = parseSettings(filled, path, configSchema);
-    config.model = model || config.model;
-    config.provider = { ...config.provider, ...provider };
+/** With no model named, the first provider that the user has set up. Left alone, opencode would prefer its own. */
+function providerOf(model: string | undefined, setUp: string[], env: NodeJS.ProcessEnv): string {
+  if (model?.includes("/")) return model.slice(0, model.indexOf("/"));
+  if (model) {
+    const message = `opencode needs PROVIDER/MODEL, not "${model}". \`opencode models\` lists them.`;
+    throw new DeputantError("unknown-model", message);
   }
-  return config;
+  return setUp[0] ?? Object.keys(PROVIDERS).find((id) => PROVIDERS[id]?.env.some((name) => env[name])) ?? "opencode";
+}
+
+/** The user's settings files, later ones over earlier ones, with `{env:…}` and `{file:…}` filled in. */
+function readConfig(folder: string, env: NodeJS.ProcessEnv): z.infer<typeof configSchema> {
+  const parseIn = (base: string) => (text: string) =>
+    parseJsonc(
+      text.replace(/\{(env|file):([^}]+)\}/g, (_, kind: string, name: string) => {
+        const value = kind === "env" ? env[name] : textOf(resolve(base, name.replace(/^~(?=\/)/, env.HOME ?? "~")));
+        return JSON.stringify(value?.trim() ?? "").slice(1, -1);
+      }),
+    );
+  const files = ["config.json", "opencode.json", "opencode.jsonc"].map((name) => join(folder, name));
+  const layers = [...files, env.OPENCODE_CONFIG || []].flat().map((file) => readUserSettings(file, parseIn(dirname(file)), configSchema));
+  layers.push(parseUserSettings(env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT", parseIn(folder), configSchema));
+  return {
+    model: layers.findLast(({ model }) => model)?.model,
+    provider: Object.assign({}, ...layers.map(({ provider }) => provider)),
+  };
 }

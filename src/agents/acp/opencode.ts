@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { assetPath } from "../../assets.ts";
-import { type Ability, ALL_CAPABILITIES, abilitiesOf } from "../abilities.ts";
-import type { Agent, AgentContext, Turn } from "../agent.ts";
+import { type Ability, abilitiesOf } from "../abilities.ts";
+import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf } from "../executable.ts";
 import { writeInHome } from "../home.ts";
 import { instructionsFile } from "../instructions.ts";
@@ -19,13 +19,14 @@ const PERMISSIONS: Record<Ability, string[]> = {
 };
 const CONFIG = ".config/opencode";
 
-export function opencodeAgent(options: AgentContext & { executable: string; model?: string }): Agent {
+export function opencodeAgent(options: ProgramOptions): Agent {
   const user = opencodeUser(options.env, options.model);
   return acpAgent({
     name: "opencode",
     capabilities: ALL_CAPABILITIES,
     secrets: user.secrets,
     loginFix: OPENCODE_LOGIN_FIX,
+    loggedIn: user.loggedIn,
     login: user.login,
     // Given in its settings alone, a model that it does not know is silently replaced with another.
     model: user.model,

@@ -12,6 +12,8 @@ export interface Preset {
   secrets: string[];
   /** A sentence that says how to log in. */
   loginFix: string;
+  /** Absent when there is no way to tell. */
+  loggedIn?: boolean;
   /** A login whose tokens rotate, to lend for each turn. */
   login?: Login;
   /** Chosen through the session's options, which refuse a model that the agent does not know. */
@@ -29,5 +31,5 @@ export interface Preset {
    * The tokens of a turn that was stopped or refused, and so got no response, from the agent's own files.
    * An agent that has this sends a `usage_update` after each request, which serves as an estimate until then.
    */
-  loggedUsage?(home: string, since: Date): Promise<Usage | undefined>;
+  loggedUsage?(home: string, session: string, since: Date): Promise<Usage | undefined>;
 }

@@ -78,8 +78,9 @@ export class Transcript {
 
   async close(): Promise<{ text: string; usage: Usage | undefined }> {
     this.endMessage();
+    const id = this.session?.id;
     this.session = undefined;
-    const logged = !this.responded && (await this.preset.loggedUsage?.(this.turn.home, this.started));
+    const logged = id && !this.responded && (await this.preset.loggedUsage?.(this.turn.home, id, this.started));
     if (logged) this.report(logged);
     return { text: this.text, usage: this.usage };
   }

@@ -1,8 +1,7 @@
 import type { ToolResultPart } from "ai";
 import { messageOf } from "../../errors.ts";
 import type { Usage } from "../../vocabulary.ts";
-import { ALL_CAPABILITIES } from "../abilities.ts";
-import type { Agent, AgentContext, Turn, TurnEnd } from "../agent.ts";
+import { type Agent, type AgentContext, ALL_CAPABILITIES, type Turn, type TurnEnd } from "../agent.ts";
 import { readInstructions } from "../instructions.ts";
 import { noteOutcome, recoverOutcome } from "../outcome.ts";
 import { addUsage, NO_USAGE } from "../usage.ts";

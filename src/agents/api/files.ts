@@ -17,12 +17,9 @@ export async function readBytes(turn: Turn, path: string): Promise<Buffer> {
 }
 
 export async function writeBytes(turn: Turn, path: string, bytes: Buffer): Promise<void> {
-  const script = 'mkdir -p -- "$(dirname -- "$1")" && cat > "$1"';
-  // No signal: a write that is stopped halfway would leave the file cut short.
-  const launched = await turn.launch({
-    argv: ["sh", "-c", `[ ! -p "$1" ] && ${script}`, "sh", path],
-    interactive: true,
-  });
+  // A write that a stop ended halfway would leave the file cut short.
+  const script = 'trap "" TERM; [ ! -p "$1" ] && mkdir -p -- "$(dirname -- "$1")" && cat > "$1"';
+  const launched = await turn.launch({ argv: ["sh", "-c", script, "sh", path], interactive: true });
   launched.stdin.end(bytes);
   throwIfFailed(await launched.exited);
 }

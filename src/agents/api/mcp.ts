@@ -29,7 +29,7 @@ export async function connectMcp(
       const limit = AbortSignal.timeout(server.timeoutMs);
       const options = { toolCallId: name, messages: [], abortSignal: AbortSignal.any([turn.signal, limit]) };
       const answer = await Promise.resolve(execute(input, options)).catch((error: unknown) => {
-        throw limit.aborted ? new Error(`${name} did not answer in ${server.timeoutMs / 1000} seconds.`) : error;
+        throw limit.aborted ? new Error(`${name} did not answer in ${server.timeoutMs / 1000} s.`) : error;
       });
       const result = resultSchema.parse(answer);
       const text = result.content.flatMap((part) => part.text ?? []).join("\n");

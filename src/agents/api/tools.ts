@@ -119,6 +119,6 @@ async function shell(turn: Turn, command: string, seconds: number): Promise<stri
   const launched = await turn.launch({ argv: ["bash", "-c", `exec 2>&1\n${command}`], signal });
   const { code, stdout, stderr, denials } = await launched.exited;
   if (code === 0) return stdout;
-  const stopped = limit.aborted ? `Stopped after ${seconds} seconds.` : "Stopped.";
+  const stopped = limit.aborted ? `Stopped after ${seconds} s.` : "Stopped.";
   throw new Error([stdout + stderr, ...denials, code === undefined ? stopped : `Exit code ${code}.`].join("\n"));
 }

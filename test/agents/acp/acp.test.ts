@@ -7,8 +7,8 @@ import { openSession } from "../session.ts";
 const fake = fileURLToPath(new URL("fake-agent.mjs", import.meta.url));
 
 async function start({ flags = "", files = {} } = {}) {
-  const session = await openSession(`acp:exec node '${fake}' ${flags}`, process.env, { files });
-  return { ...session, take: (steps, options) => session.take(JSON.stringify(steps), options) };
+  const session = await openSession(`acp:exec node '${fake}' ${flags}`, { files, confined: false });
+  return { ...session, turn: (steps, options) => session.turn(JSON.stringify(steps), options) };
 }
 
 const call = (fields) => ({ update: { sessionUpdate: "tool_call", toolCallId: "1", title: "Edit a.ts", ...fields } });
@@ -19,10 +19,10 @@ const costSoFar = (amount) => ({
 const counting = (usage) => ({ respond: { stopReason: "end_turn", usage } });
 
 test("a turn ends with its last message, and the agent that lingers is stopped", async () => {
-  const { take } = await start({ files: { "CLAUDE.md": "Be brief." } });
+  const { turn } = await start({ files: { "CLAUDE.md": "Be brief." } });
   const mcp = { name: "deputant", argv: ["deputant", "mcp"], timeoutMs: 1000 };
 
-  const { end, eventsOf, usage } = await take(
+  const { end, events, calls, usage } = await turn(
     [
       { print: "A banner that is not JSON" },
       { say: "I will " },
@@ -35,9 +35,9 @@ test("a turn ends with its last message, and the agent that lingers is stopped",
   );
 
   const { pid, opened, prompt } = JSON.parse(end.text);
-  expect(eventsOf("text")[0].text).toBe("I will edit it.");
-  expect(eventsOf("tool-start")).toMatchObject([{ kind: "edit", input: "Edit a.ts", writes: ["/a.ts"] }]);
-  expect(eventsOf("tool-end")).toMatchObject([{ failed: true, output: "No such file" }]);
+  expect(events).toContainEqual({ type: "text", text: "I will edit it." });
+  expect(calls).toMatchObject([{ kind: "edit", input: "Edit a.ts", writes: ["/a.ts"] }]);
+  expect(events).toContainEqual({ type: "tool-end", id: "1", failed: true, output: "No such file" });
   expect(opened.mcpServers).toEqual([{ name: "deputant", command: "deputant", args: ["mcp"], env: [] }]);
   expect(prompt[1]).toMatchObject({ type: "resource_link", name: "CLAUDE.md" });
   expect(usage).toBeUndefined();
@@ -45,34 +45,34 @@ test("a turn ends with its last message, and the agent that lingers is stopped",
 });
 
 test("a resumed turn shows neither the history nor the cost of earlier turns", async () => {
-  const { agent, take } = await start();
+  const { agent, turn } = await start();
   const tokens = { inputTokens: 100, outputTokens: 20, cachedReadTokens: 60 };
 
-  const first = await take([{ say: "First" }, costSoFar(0.5), counting({ ...tokens, totalTokens: 120 })]);
-  const second = await take([{ say: "Second" }, costSoFar(0.75), counting({ ...tokens, totalTokens: 180 })]);
+  const first = await turn([{ say: "First" }, costSoFar(0.5), counting({ ...tokens, totalTokens: 120 })]);
+  const second = await turn([{ say: "Second" }, costSoFar(0.75), counting({ ...tokens, totalTokens: 180 })]);
 
   expect(agent.capabilities.resume).toBe(true);
-  expect(second.eventsOf("text")).toEqual([{ type: "text", text: "Second" }]);
-  expect(second.eventsOf("tool-start")).toEqual([]);
+  expect(second.events.filter(({ type }) => type === "text")).toEqual([{ type: "text", text: "Second" }]);
+  expect(second.calls).toEqual([]);
   expect(first.usage).toEqual({ input: 40, output: 20, cacheRead: 60, cacheWrite: 0, cost: 0.5 });
   expect(second.usage).toEqual({ input: 100, output: 20, cacheRead: 60, cacheWrite: 0, cost: 0.25 });
 });
 
 test("an agent that cannot load a session does not claim to resume", async () => {
-  const { agent, take } = await start({ flags: "--forgetful" });
+  const { agent, turn } = await start({ flags: "--forgetful" });
 
-  const { eventsOf } = await take([{ say: "Done" }]);
+  const { events } = await turn([{ say: "Done" }]);
 
   expect(agent.capabilities.resume).toBe(false);
-  expect(eventsOf("session")).toEqual([]);
+  expect(events.map(({ type }) => type)).not.toContain("session");
 });
 
 test("a session that the agent has lost fails the turn, and does not go on without its history", async () => {
-  const { take, home } = await start();
-  await take([{ say: "First" }]);
+  const { turn, home } = await start();
+  await turn([{ say: "First" }]);
   rmSync(join(home, "history"));
 
-  expect((await take([{ say: "Second" }])).end).toMatchObject({ kind: "failed", text: "" });
+  expect((await turn([{ say: "Second" }])).end).toMatchObject({ kind: "failed", text: "" });
 });
 
 test.each([
@@ -84,7 +84,7 @@ test.each([
 ])("%s is granted only what it may do, one call at a time", async (_, options, granted) => {
   const kinds = ["read", "edit", "delete", "execute", "other", "switch_mode"];
 
-  const { end } = await (await start()).take(
+  const { end } = await (await start()).turn(
     kinds.map((ask) => ({ ask })),
     options,
   );
@@ -93,8 +93,8 @@ test.each([
 });
 
 test("errors are told apart by the protocol, and prose about them is just a message", async () => {
-  const { take } = await start({ flags: "--forgetful" });
-  const endOf = async (step) => (await take([step])).end;
+  const { turn } = await start({ flags: "--forgetful" });
+  const endOf = async (step) => (await turn([step])).end;
 
   expect(await endOf({ error: { code: -32000, message: "Authentication required" } })).toMatchObject({
     cause: "login",
@@ -110,13 +110,13 @@ test("errors are told apart by the protocol, and prose about them is just a mess
 });
 
 test("a crash fails the turn with what the agent said and printed", async () => {
-  const { end } = await (await start()).take([{ say: "Halfway" }, { crash: "Out of memory" }]);
+  const { end } = await (await start()).turn([{ say: "Halfway" }, { crash: "Out of memory" }]);
 
   expect(end).toEqual({ kind: "failed", text: "Halfway", message: "The ACP agent exited with code 3.\nOut of memory" });
 });
 
 test("a command that does not exist fails the turn", async () => {
-  const { end } = await (await openSession("acp:no-such-agent --acp", process.env)).take("Go");
+  const { end } = await (await openSession("acp:no-such-agent --acp", { confined: false })).turn("Go");
 
   expect(end).toMatchObject({ kind: "failed", message: expect.stringMatching(/127[\s\S]*no-such-agent/) });
 });
@@ -125,21 +125,20 @@ test.each([
   ["obeys", { awaitCancel: true }],
   ["ignores", { hang: true }],
 ])("a stopped turn leaves no process when the agent %s the cancel", async (_, wait) => {
-  const stopWhen = ({ type }) => type === "activity";
+  const stop = new AbortController();
+  const onEvent = ({ type }) => type === "activity" && stop.abort();
 
-  const { end } = await (await start()).take([{ report: true }, wait], { stopWhen });
+  const { end } = await (await start()).turn([{ report: true }, wait], { signal: stop.signal, onEvent });
 
   expect(end.kind).toBe("stopped");
   expect(() => process.kill(JSON.parse(end.text).pid, 0)).toThrow();
 });
 
 test("only a turn that finished is recovered from its spool", async () => {
-  const { agent, take } = await start();
-  const finished = await take([{ say: "Done" }, counting({ inputTokens: 5, outputTokens: 2, totalTokens: 7 })]);
-  const crashed = await take([{ say: "Halfway" }, { crash: "Out of memory" }]);
-  const events = [];
+  const { turn } = await start();
+  const finished = await turn([{ say: "Done" }, counting({ inputTokens: 5, outputTokens: 2, totalTokens: 7 })]);
+  const crashed = await turn([{ say: "Halfway" }, { crash: "Out of memory" }]);
 
-  expect(await agent.recover({ ...finished.turn, emit: (event) => events.push(event) })).toEqual(finished.end);
-  expect(events).toEqual([...finished.eventsOf("session"), ...finished.eventsOf("usage")]);
-  expect(await agent.recover(crashed.turn)).toBeUndefined();
+  expect(await finished.recover()).toMatchObject({ end: finished.end, usage: finished.usage });
+  expect((await crashed.recover()).end).toBeUndefined();
 });

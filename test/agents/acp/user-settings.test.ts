@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { geminiUser } from "../../../src/agents/acp/gemini-user.ts";
 import { opencodeUser } from "../../../src/agents/acp/opencode-user.ts";
@@ -26,7 +25,7 @@ test("a Google sign-in gives Gemini CLI that login and its hosts, and no other v
 test("broken settings are refused with their file and line", () => {
   const env = userWith({ ".gemini/settings.json": '{\n  "model": oops\n}' });
 
-  expect(() => geminiUser(env)).toThrow(`${join(env.HOME, ".gemini/settings.json")}:2:`);
+  expect(() => geminiUser(env)).toThrow(/settings\.json.*line 2/);
 });
 
 test("opencode gets the key and hosts of the chosen provider alone", () => {
@@ -50,6 +49,15 @@ test("opencode uses the model last chosen in it, at the address in its own list 
     hosts: ["api.rare.example"],
     env: { RARE_KEY: "rare-key" },
   });
+});
+
+test("opencode's subscription tokens are masked", () => {
+  const logins = { openai: { type: "oauth", refresh: "refresh-me", access: "let-me-in", expires: 1 } };
+
+  const user = opencodeUser(userWith({ ".local/share/opencode/auth.json": JSON.stringify(logins) }), undefined);
+
+  expect(user).toMatchObject({ loggedIn: true, secrets: ["refresh-me", "let-me-in"] });
+  expect(user.hosts).toContain("auth.openai.com");
 });
 
 test("a key that opencode's settings take from a file is filled in and masked", () => {

@@ -3,15 +3,18 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { resolveAgent } from "../../../src/agents/registry.ts";
 import { API_KEY, api, apiAnthropic, apiGoogle, apiOpenai } from "../mock/profiles/api.ts";
 import { RESETS_AT, steps, TOKENS } from "../mock/script.ts";
-import { userWith } from "../mock/user.ts";
+import { sessionWith } from "../mock/user.ts";
 import { sendEvents } from "../mock/wire.ts";
-import { echoServer, openSession } from "../session.ts";
+import { answeredThenIgnored, probeServer } from "../mcp-probe.ts";
+import { openSession } from "../session.ts";
 
 async function start(profile, script, options) {
-  const { mock, env } = await userWith([profile], script);
-  return { mock, ...(await openSession(profile.spec, env, options)) };
+  const session = await sessionWith(profile, { confined: false, ...options });
+  session.script(script);
+  return session;
 }
 
 /** The same agent, on a wire whose replies are these. */
@@ -25,9 +28,9 @@ describe.each([api, apiAnthropic, apiOpenai, apiGoogle])("$name", (profile) => {
       asked.prompts.length === 1
         ? steps({ write: { path: "src/a.txt", content: "é\n" } }, { shell: "env" }, { say: "Built" })(asked)
         : { say: "Fixed" };
-    const { take, mock, cwd } = await start(profile, script, { files: { "AGENTS.md": "Indent with seven spaces." } });
+    const { turn, mock, cwd } = await start(profile, script, { files: { "AGENTS.md": "Indent with seven spaces." } });
 
-    const first = await take("Build");
+    const first = await turn("Build");
     expect(first.end).toEqual({ kind: "finished", text: "Built" });
     expect(first.usage).toEqual(mock.spent());
     expect(readFileSync(join(cwd, "src/a.txt"), "utf8")).toBe("é\n");
@@ -37,18 +40,18 @@ describe.each([api, apiAnthropic, apiOpenai, apiGoogle])("$name", (profile) => {
     expect(results[1]).toMatch(/^HOME=/m);
     expect(results[1]).not.toContain("API_KEY");
 
-    const second = await take("Fix");
+    const second = await turn("Fix");
     expect(second.end).toEqual({ kind: "finished", text: "Fixed" });
     expect(second.usage).toEqual(TOKENS);
     expect(mock.seen.at(-1).prompts).toEqual(["Build", "Fix"]);
   });
 
   test("tells the four refusals apart, and retries none", async () => {
-    const { take, mock } = await start(profile, ({ prompts }) => ({ fail: prompts.at(-1).split("\n").at(-1) }));
+    const { turn, mock } = await start(profile, ({ prompts }) => ({ fail: prompts.at(-1).split("\n").at(-1) }));
     const ends = {};
 
     for (const cause of ["rate-limit", "usage-limit", "login", "overloaded"]) {
-      ends[cause] = (await take(cause)).end;
+      ends[cause] = (await turn(cause)).end;
       expect(ends[cause]).toMatchObject({ kind: "refused", cause });
     }
 
@@ -68,29 +71,32 @@ test.each([
     profile.protocol.reply(response, reply, request);
   });
 
-  await (await start(watched, steps({ say: "Done" }))).take("Build");
+  await (await start(watched, steps({ say: "Done" }))).turn("Build");
 
   expect(bodies).toMatchObject([expected]);
 });
 
 test("a turn that is stopped in a command can be continued", async () => {
   const script = ({ prompts }) => (prompts.length === 1 ? { shell: "sleep 600" } : { say: "Done" });
-  const { take } = await start(api, script);
+  const { turn } = await start(api, script);
 
-  const stopped = await take("Build", { stopWhen: ({ type }) => type === "tool-start" });
+  const stop = new AbortController();
+  const onEvent = ({ type }) => type === "tool-start" && stop.abort();
+
+  const stopped = await turn("Build", { signal: stop.signal, onEvent });
 
   expect(stopped).toMatchObject({ end: { kind: "stopped" }, usage: TOKENS });
-  expect((await take("Go on")).end).toEqual({ kind: "finished", text: "Done" });
+  expect((await turn("Go on")).end).toEqual({ kind: "finished", text: "Done" });
 });
 
 test("a turn that is stopped while the model thinks ends at once", async () => {
   const stop = new AbortController();
-  const { take } = await start(api, () => {
+  const { turn } = await start(api, () => {
     stop.abort();
     return { hang: true };
   });
 
-  expect((await take("Build", { signal: stop.signal })).end).toEqual({ kind: "stopped", text: "" });
+  expect((await turn("Build", { signal: stop.signal })).end).toEqual({ kind: "stopped", text: "" });
 });
 
 test("an overload in the middle of a stream is a refusal", async () => {
@@ -98,7 +104,7 @@ test("an overload in the middle of a stream is a refusal", async () => {
   const begun = { type: "message_start", message: { id: "1", model: "m", usage: { input_tokens: 1 } } };
   const broken = replying(apiAnthropic, (response) => sendEvents(response, [begun, error]));
 
-  const { end } = await (await start(broken, steps({ say: "Done" }))).take("Build");
+  const { end } = await (await start(broken, steps({ say: "Done" }))).turn("Build");
 
   expect(end).toMatchObject({ kind: "refused", cause: "overloaded" });
 });
@@ -107,7 +113,7 @@ test("a reply that is cut short does not finish the turn", async () => {
   const choices = [{ delta: { content: "All tests pa" }, finish_reason: "length" }];
   const cut = replying(api, (response) => sendEvents(response, [{ choices }]));
 
-  const { end, usage } = await (await start(cut, steps({ say: "Done" }))).take("Build");
+  const { end, usage } = await (await start(cut, steps({ say: "Done" }))).turn("Build");
 
   expect(end).toMatchObject({ kind: "failed", text: "All tests pa", message: expect.stringContaining("cut off") });
   expect(usage).toBeUndefined();
@@ -119,20 +125,18 @@ test("a server that is not running is named, and not waited for", async () => {
   const host = `127.0.0.1:${server.address().port}`;
   server.close();
 
-  const { end } = await (await openSession("api:ollama/small", { OLLAMA_HOST: host })).take("Build");
+  const { end } = await (await openSession("api:ollama/small", { env: { HOME: process.env.HOME, OLLAMA_HOST: host }, confined: false })).turn("Build");
 
   expect(end).toMatchObject({ kind: "failed", message: expect.stringContaining(host) });
 });
 
 test("calls the turn's MCP server, and gives up on a call at the turn's timeout", async () => {
-  const echo = (input) => ({ mcp: { server: "echo", tool: "Echo", input } });
-  const script = steps(echo({ text: "quick" }), echo({ text: "slow", waitMs: 600_000 }), { say: "Done" });
-  const { take, mock } = await start(api, script);
+const { turn, mock, home } = await start(api, answeredThenIgnored);
 
-  const { end } = await take("Build", echoServer(2000));
+  const { end } = await turn("Build", { mcp: probeServer(home, 1000) });
 
   expect(end.kind).toBe("finished");
-  expect(mock.seen.at(-1).results).toEqual(["echo: quick", "Echo did not answer in 2 seconds."]);
+  expect(mock.seen.at(-1).results).toEqual(["hello you from builder", "greet did not answer in 1 s."]);
 });
 
 test.each([
@@ -141,5 +145,5 @@ test.each([
   ["api:my-lab/model", {}, "set MY_LAB_BASE_URL"],
   ["api:lab/model", { LAB_BASE_URL: "localhost:8080" }, "LAB_BASE_URL is not an address"],
 ])("%s is refused before any work, naming the fix", async (spec, env, fix) => {
-  await expect(openSession(spec, env)).rejects.toThrow(fix);
+  await expect(resolveAgent(spec, { env, cwd: "/" })).rejects.toThrow(fix);
 });

@@ -5,23 +5,20 @@ import { sandboxProblem } from "../../../src/sandbox/open.ts";
 import { gitIn, writeFiles } from "../../support/scratch.ts";
 import { api } from "../mock/profiles/api.ts";
 import { steps } from "../mock/script.ts";
-import { userWith } from "../mock/user.ts";
-import { openSession } from "../session.ts";
+import { sessionWith } from "../mock/user.ts";
 
 const noSandbox = await sandboxProblem();
 
 /** `use` has the model make these calls, each a tool's name and its input, and returns what they gave back. */
 async function start(files, confined = false) {
-  let script = steps();
   const profile = { ...api, call: (action) => action };
-  const { mock, env } = await userWith([profile], (asked) => script(asked));
-  const { take, cwd } = await openSession(api.spec, env, { files, confined });
+  const { turn, cwd, mock, script, userHome } = await sessionWith(profile, { files, confined });
   async function use(calls, options) {
-    script = steps(...calls.map(([name, input]) => ({ name, input })), { say: "Done" });
-    await take("Go", options);
+    script(steps(...calls.map(([name, input]) => ({ name, input })), { say: "Done" }));
+    await turn("Go", options);
     return mock.seen.at(-1).results;
   }
-  return { use, cwd, mock };
+  return { use, cwd, mock, userHome };
 }
 
 test("an edit keeps a file's line ends, encoding and secret-looking text", async () => {
@@ -89,7 +86,7 @@ test("a command is stopped at its time limit", async () => {
   const { use } = await start({});
 
   expect(await use([["shell", { command: "sleep 600", seconds: 1 }]])).toEqual([
-    expect.stringContaining("after 1 seconds"),
+    expect.stringContaining("after 1 s"),
   ]);
 });
 
@@ -109,9 +106,9 @@ test("a read-only turn without the sandbox has no tool that could write", async 
 });
 
 test.skipIf(noSandbox)("a link in the repository takes no tool out of the sandbox", async () => {
-  const { use, cwd, mock } = await start({}, true);
-  writeFiles(process.env.HOME, { "diary.txt": "Dear diary" });
-  symlinkSync(join(process.env.HOME, "diary.txt"), join(cwd, "AGENTS.md"));
+  const { use, cwd, mock, userHome } = await start({}, true);
+  writeFiles(userHome, { "diary.txt": "Dear diary" });
+  symlinkSync(join(userHome, "diary.txt"), join(cwd, "AGENTS.md"));
 
   await use([
     ["read", { path: "AGENTS.md" }],
@@ -119,5 +116,5 @@ test.skipIf(noSandbox)("a link in the repository takes no tool out of the sandbo
   ]);
 
   expect(JSON.stringify(mock.seen)).not.toContain("Dear diary");
-  expect(readFileSync(join(process.env.HOME, "diary.txt"), "utf8")).toBe("Dear diary");
+  expect(readFileSync(join(userHome, "diary.txt"), "utf8")).toBe("Dear diary");
 });

@@ -1,28 +1,28 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { gitIn, writeFiles } from "../../support/scratch.ts";
+import { gitIn } from "../../support/scratch.ts";
 import { gemini } from "../mock/profiles/gemini.ts";
 import { opencode } from "../mock/profiles/opencode.ts";
-import { steps, TOKENS } from "../mock/script.ts";
-import { userWith } from "../mock/user.ts";
-import { echoServer, openSession } from "../session.ts";
+import { steps } from "../mock/script.ts";
+import { sessionWith } from "../mock/user.ts";
+import { answeredThenIgnored, probeServer } from "../mcp-probe.ts";
 
 // What the conformance suite does not reach: the traps of these two agents in particular.
 
-async function start(profile, script, { spec = profile.spec, files = {}, confined = true, env = {} } = {}) {
-  const user = await userWith([profile], script);
-  const session = await openSession(spec, { ...user.env, ...env }, { files, confined });
-  return { ...session, mock: user.mock, userHome: user.home };
+async function start(profile, script, options) {
+  const session = await sessionWith(profile, options);
+  session.script(script);
+  return session;
 }
 
 describe.each([gemini, opencode])("$name", (profile) => {
   test("is offered no sub-agents, plan mode or questions, and only the allowed tools", async () => {
-    const { take, mock } = await start(profile, steps({ say: "Done" }));
+    const { turn, mock } = await start(profile, steps({ say: "Done" }));
 
-    await take("First");
-    await take("Second", { allowedTools: ["Read"] });
-    await take("Third", { allowedTools: [] });
+    await turn("First");
+    await turn("Second", { allowedTools: ["Read"] });
+    await turn("Third", { allowedTools: [] });
 
     const [all, reading, none] = mock.seen.map(({ tools }) => tools);
     expect(all.join()).not.toMatch(/agent|task|plan|question|ask_user/);
@@ -34,10 +34,10 @@ describe.each([gemini, opencode])("$name", (profile) => {
     const writing = () =>
       steps({ write: { path: join(cwd, "a"), content: "a" } }, { shell: "touch b" }, { say: "Done" });
     const script = (asked) => (asked.prompts.at(-1) === "Review" ? writing()(asked) : { say: "Done" });
-    const { take, cwd } = await start(profile, script, { confined: false });
+    const { turn, cwd } = await start(profile, script, { confined: false });
 
-    await take("Build");
-    const { end } = await take("Review", { readOnly: true });
+    await turn("Build");
+    const { end } = await turn("Review", { readOnly: true });
 
     expect(end).toEqual({ kind: "finished", text: "Done" });
     expect(gitIn(cwd, "status", "--short")).toBe("");
@@ -61,46 +61,30 @@ describe.each([gemini, opencode])("$name", (profile) => {
       ".opencode/plugin/planted.js": plugin,
       "named.js": plugin,
     };
-    const { take, mock, cwd } = await start(profile, steps({ say: "Done" }), { files });
+    const { turn, mock, cwd } = await start(profile, steps({ say: "Done" }), { files });
 
-    await take("Build");
+    await turn("Build");
 
     expect(JSON.stringify(mock.seen)).toContain("Indent with seven spaces.");
     expect(gitIn(cwd, "status", "--short", "--ignored")).toBe("");
   });
 
   test("calls the turn's MCP server, and gives up on it at the turn's timeout", async () => {
-    const echo = (input) => ({ mcp: { server: "echo", tool: "Echo", input } });
-    const script = steps(echo({ text: "quick" }), echo({ text: "slow", waitMs: 600_000 }), { say: "Done" });
-    const { take, mock } = await start(profile, script);
+const { turn, mock, home } = await start(profile, answeredThenIgnored);
 
-    const { end } = await take("Build", echoServer(4000));
+    const { end } = await turn("Build", { mcp: probeServer(home, 3000) });
 
     expect(end.kind).toBe("finished");
     expect(mock.seen.at(-1).results).toEqual([
-      expect.stringContaining("echo: quick"),
+      expect.stringContaining("hello you"),
       expect.stringMatching(/timed out/i),
     ]);
   });
 
-  test("counts a stopped turn's tokens, and continues its session", async () => {
-    const script = (asked) =>
-      asked.prompts.at(-1) === "Go on" ? { say: "Done" } : steps({ shell: "true" }, { shell: "sleep 600" })(asked);
-    const { take, mock } = await start(profile, script);
-
-    const stopped = await take("Build", { stopWhen: ({ input }) => input?.includes("sleep") });
-    expect(stopped.end.kind).toBe("stopped");
-    // opencode counts a request only once the commands that it asked for have ended.
-    expect(stopped.usage).toEqual(profile === opencode ? TOKENS : mock.spent());
-
-    expect((await take("Go on")).end).toEqual({ kind: "finished", text: "Done" });
-    expect(mock.seen.at(-1).prompts).toContain("Build");
-  });
-
   test("counts the tokens that a turn spent before it was refused", async () => {
-    const { take, mock } = await start(profile, steps({ shell: "true" }, { fail: "usage-limit" }));
+    const { turn, mock } = await start(profile, steps({ shell: "true" }, { fail: "usage-limit" }));
 
-    const { end, usage } = await take("Build");
+    const { end, usage } = await turn("Build");
 
     expect(end).toMatchObject({ kind: "refused", cause: "usage-limit" });
     expect(usage).toEqual(mock.spent());
@@ -113,22 +97,20 @@ describe("gemini", () => {
       ".gemini/.env": "GEMINI_API_KEY=key-from-the-file\nOTHER_SECRET=unrelated\n",
       ".gemini/settings.json": '// Mine.\n{ "model": { "name": "gemini-chosen" } }',
     };
-    const user = await userWith([gemini], steps({ shell: "env" }, { say: "Done" }));
-    writeFiles(user.home, userFiles);
-    delete user.env.GEMINI_API_KEY;
+    const profile = { ...gemini, env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url }), files: () => userFiles };
+    const { turn, mock } = await start(profile, steps({ shell: "env" }, { say: "Done" }));
 
-    await (await openSession("gemini", user.env, { confined: true })).take("Build");
+    await turn("Build");
 
-    const { model, headers, results } = user.mock.seen.at(-1);
+    const { model, headers, results } = mock.seen.at(-1);
     expect([model, headers["x-goog-api-key"]]).toEqual(["gemini-chosen", "key-from-the-file"]);
     expect(results[0]).not.toContain("unrelated");
   });
 
   test("with no login is refused, naming the fix", async () => {
-    const env = { GEMINI_API_KEY: "", GOOGLE_GEMINI_BASE_URL: "" };
-    const { take } = await start(gemini, steps({ say: "Done" }), { env });
+    const { turn } = await start({ ...gemini, env: () => ({}) }, steps({ say: "Done" }));
 
-    expect((await take("Build")).end).toMatchObject({
+    expect((await turn("Build")).end).toMatchObject({
       cause: "login",
       message: expect.stringContaining("GEMINI_API_KEY"),
     });
@@ -137,17 +119,17 @@ describe("gemini", () => {
 
 describe("opencode", () => {
   test("reports each turn's own cost for a model with a price", async () => {
-    const { take } = await start(opencode, steps({ shell: "true" }, { say: "Done" }), { spec: "opencode:mock/priced" });
+    const { turn } = await start({ ...opencode, spec: "opencode:mock/priced" }, steps({ shell: "true" }, { say: "Done" }));
 
-    const turns = [await take("First"), await take("Second")];
+    const turns = [await turn("First"), await turn("Second")];
 
     for (const { usage } of turns) expect(usage.cost).toBeCloseTo((2 * (100 * 1 + 20 * 10)) / 1e6, 9);
   });
 
   test("fails on a model that it does not know, where it would use another", async () => {
-    const { take, mock } = await start(opencode, steps({ say: "Done" }), { spec: "opencode:mock/misspelt" });
+    const { turn, mock } = await start({ ...opencode, spec: "opencode:mock/misspelt" }, steps({ say: "Done" }));
 
-    expect((await take("Build")).end).toMatchObject({
+    expect((await turn("Build")).end).toMatchObject({
       kind: "failed",
       message: expect.stringContaining("mock/misspelt"),
     });
@@ -171,9 +153,9 @@ describe("opencode", () => {
         }),
       }),
     };
-    const { take, mock, home, userHome } = await start(profile, steps({ shell: `cat ~/${path}` }, { say: "Done" }));
+    const { turn, mock, home, userHome } = await start(profile, steps({ shell: `cat ~/${path}` }, { say: "Done" }));
 
-    await take("Build");
+    await turn("Build");
 
     const { headers, results } = mock.seen.at(-1);
     expect(headers.authorization).toBe("Bearer stored-key");

@@ -23,6 +23,8 @@ const results = {
 
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params } = JSON.parse(line);
+  // A call that never returns, for timeouts.
+  if (params?.arguments?.who === "nobody") continue;
   const answer = results[method]
     ? { result: results[method](params) }
     : { error: { code: -32601, message: "Method not found" } };

@@ -6,6 +6,7 @@ export const gemini: Profile = {
   spec: "gemini",
   protocol: generateContent,
   env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "dummy-gemini-key-for-the-mock" }),
+  silentOnReset: true,
   call(action) {
     if ("write" in action)
       return { name: "write_file", input: { file_path: action.write.path, content: action.write.content } };

@@ -20,6 +20,8 @@ export const opencode: Profile = {
 }
 `,
   }),
+  // It counts a request only once the commands that it asked for have ended.
+  uncountedWhenStopped: true,
   call(action) {
     if ("write" in action)
       return { name: "write", input: { filePath: action.write.path, content: action.write.content } };
