@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { z } from "zod";
-import { readLogin, tokensOf } from "../login.ts";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
+import { readLogin, tokensOf } from "../login.ts";
 import { readUserSettings, variablesMatching } from "../user-settings.ts";
 import { parseJsonc, textOf } from "./user-files.ts";
 

@@ -1,8 +1,8 @@
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { DeputantError } from "../../errors.ts";
-import { type Login, readLogin, tokensOf } from "../login.ts";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
+import { type Login, readLogin, tokensOf } from "../login.ts";
 import { parseUserSettings, readUserSettings, variablesMatching } from "../user-settings.ts";
 import { parseJsonc, textOf } from "./user-files.ts";
 
@@ -109,8 +109,12 @@ function readConfig(folder: string, env: NodeJS.ProcessEnv): z.infer<typeof conf
       }),
     );
   const files = ["config.json", "opencode.json", "opencode.jsonc"].map((name) => join(folder, name));
-  const layers = [...files, env.OPENCODE_CONFIG || []].flat().map((file) => readUserSettings(file, parseIn(dirname(file)), configSchema));
-  layers.push(parseUserSettings(env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT", parseIn(folder), configSchema));
+  const layers = [...files, env.OPENCODE_CONFIG || []]
+    .flat()
+    .map((file) => readUserSettings(file, parseIn(dirname(file)), configSchema));
+  layers.push(
+    parseUserSettings(env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT", parseIn(folder), configSchema),
+  );
   return {
     model: layers.findLast(({ model }) => model)?.model,
     provider: Object.assign({}, ...layers.map(({ provider }) => provider)),

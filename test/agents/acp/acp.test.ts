@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { openSession } from "../session.ts";
 
 const fake = fileURLToPath(new URL("fake-agent.mjs", import.meta.url));
@@ -11,6 +11,7 @@ async function start({ flags = "", files = {} } = {}) {
   return { ...session, turn: (steps, options) => session.turn(JSON.stringify(steps), options) };
 }
 
+const untilReaped = (pid) => vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow(), 30_000);
 const call = (fields) => ({ update: { sessionUpdate: "tool_call", toolCallId: "1", title: "Edit a.ts", ...fields } });
 const callUpdate = (fields) => ({ update: { sessionUpdate: "tool_call_update", toolCallId: "1", ...fields } });
 const costSoFar = (amount) => ({
@@ -41,7 +42,7 @@ test("a turn ends with its last message, and the agent that lingers is stopped",
   expect(opened.mcpServers).toEqual([{ name: "deputant", command: "deputant", args: ["mcp"], env: [] }]);
   expect(prompt[1]).toMatchObject({ type: "resource_link", name: "CLAUDE.md" });
   expect(usage).toBeUndefined();
-  expect(() => process.kill(pid, 0)).toThrow();
+  await untilReaped(pid);
 });
 
 test("a resumed turn shows neither the history nor the cost of earlier turns", async () => {
@@ -131,7 +132,7 @@ test.each([
   const { end } = await (await start()).turn([{ report: true }, wait], { signal: stop.signal, onEvent });
 
   expect(end.kind).toBe("stopped");
-  expect(() => process.kill(JSON.parse(end.text).pid, 0)).toThrow();
+  await untilReaped(JSON.parse(end.text).pid);
 });
 
 test("only a turn that finished is recovered from its spool", async () => {

@@ -46,7 +46,7 @@ test("opencode uses the model last chosen in it, at the address in its own list 
 
   expect(opencodeUser(userWith(files, { RARE_KEY: "rare-key" }), undefined)).toMatchObject({
     model: "rare/big",
-    hosts: ["api.rare.example"],
+    hosts: ["api.rare.example:443"],
     env: { RARE_KEY: "rare-key" },
   });
 });

@@ -4,11 +4,11 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { resolveAgent } from "../../../src/agents/registry.ts";
+import { answeredThenIgnored, probeServer } from "../mcp-probe.ts";
 import { API_KEY, api, apiAnthropic, apiGoogle, apiOpenai } from "../mock/profiles/api.ts";
 import { RESETS_AT, steps, TOKENS } from "../mock/script.ts";
 import { sessionWith } from "../mock/user.ts";
 import { sendEvents } from "../mock/wire.ts";
-import { answeredThenIgnored, probeServer } from "../mcp-probe.ts";
 import { openSession } from "../session.ts";
 
 async function start(profile, script, options) {
@@ -125,13 +125,15 @@ test("a server that is not running is named, and not waited for", async () => {
   const host = `127.0.0.1:${server.address().port}`;
   server.close();
 
-  const { end } = await (await openSession("api:ollama/small", { env: { HOME: process.env.HOME, OLLAMA_HOST: host }, confined: false })).turn("Build");
+  const { end } = await (
+    await openSession("api:ollama/small", { env: { HOME: process.env.HOME, OLLAMA_HOST: host }, confined: false })
+  ).turn("Build");
 
   expect(end).toMatchObject({ kind: "failed", message: expect.stringContaining(host) });
 });
 
 test("calls the turn's MCP server, and gives up on a call at the turn's timeout", async () => {
-const { turn, mock, home } = await start(api, answeredThenIgnored);
+  const { turn, mock, home } = await start(api, answeredThenIgnored);
 
   const { end } = await turn("Build", { mcp: probeServer(home, 1000) });
 

@@ -85,9 +85,7 @@ test("long output is bounded, and says what was left out", async () => {
 test("a command is stopped at its time limit", async () => {
   const { use } = await start({});
 
-  expect(await use([["shell", { command: "sleep 600", seconds: 1 }]])).toEqual([
-    expect.stringContaining("after 1 s"),
-  ]);
+  expect(await use([["shell", { command: "sleep 600", seconds: 1 }]])).toEqual([expect.stringContaining("after 1 s")]);
 });
 
 test("a read-only turn without the sandbox has no tool that could write", async () => {

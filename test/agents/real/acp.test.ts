@@ -2,11 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { gitIn } from "../../support/scratch.ts";
+import { answeredThenIgnored, probeServer } from "../mcp-probe.ts";
 import { gemini } from "../mock/profiles/gemini.ts";
 import { opencode } from "../mock/profiles/opencode.ts";
 import { steps } from "../mock/script.ts";
 import { sessionWith } from "../mock/user.ts";
-import { answeredThenIgnored, probeServer } from "../mcp-probe.ts";
 
 // What the conformance suite does not reach: the traps of these two agents in particular.
 
@@ -70,7 +70,7 @@ describe.each([gemini, opencode])("$name", (profile) => {
   });
 
   test("calls the turn's MCP server, and gives up on it at the turn's timeout", async () => {
-const { turn, mock, home } = await start(profile, answeredThenIgnored);
+    const { turn, mock, home } = await start(profile, answeredThenIgnored);
 
     const { end } = await turn("Build", { mcp: probeServer(home, 3000) });
 
@@ -107,19 +107,26 @@ describe("gemini", () => {
     expect(results[0]).not.toContain("unrelated");
   });
 
-  test("with no login is refused, naming the fix", async () => {
-    const { turn } = await start({ ...gemini, env: () => ({}) }, steps({ say: "Done" }));
+  test.each(["gemini-api-key", "oauth-personal"])(
+    "with no %s login is refused, naming the fix",
+    async (selectedType) => {
+      const files = () => ({ ".gemini/settings.json": JSON.stringify({ security: { auth: { selectedType } } }) });
+      const { turn } = await start({ ...gemini, env: () => ({}), files }, steps({ say: "Done" }));
 
-    expect((await turn("Build")).end).toMatchObject({
-      cause: "login",
-      message: expect.stringContaining("GEMINI_API_KEY"),
-    });
-  });
+      expect((await turn("Build")).end).toMatchObject({
+        cause: "login",
+        message: expect.stringContaining("GEMINI_API_KEY"),
+      });
+    },
+  );
 });
 
 describe("opencode", () => {
   test("reports each turn's own cost for a model with a price", async () => {
-    const { turn } = await start({ ...opencode, spec: "opencode:mock/priced" }, steps({ shell: "true" }, { say: "Done" }));
+    const { turn } = await start(
+      { ...opencode, spec: "opencode:mock/priced" },
+      steps({ shell: "true" }, { say: "Done" }),
+    );
 
     const turns = [await turn("First"), await turn("Second")];
 
