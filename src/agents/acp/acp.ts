@@ -5,10 +5,9 @@ import { setImmediate as afterEarlierUpdates } from "node:timers/promises";
 import { type ClientConnection, client, methods, ndJsonStream } from "@agentclientprotocol/sdk/unstable";
 import type { Launched } from "../../sandbox/sandbox.ts";
 import type { Agent, Capabilities, Turn, TurnEnd } from "../agent.ts";
-import { failureOf } from "../failure.ts";
 import { returnLogin, withLogin } from "../login.ts";
 import { noteOutcome, recoverOutcome } from "../outcome.ts";
-import { endOfError, endOfProviderError, endOfStop } from "./endings.ts";
+import { endOfError, endOfExit, endOfNoLogin, endOfProviderError, endOfStop } from "./endings.ts";
 import { answerPermission } from "./permissions.ts";
 import { PROVIDER_ERROR, providerErrorSchema, STEP, stepSchema } from "./plugin-messages.ts";
 import type { Preset } from "./preset.ts";
@@ -23,7 +22,9 @@ export function acpAgent(preset: Preset): Agent {
     capabilities,
     secrets,
     login: loggedIn === undefined ? undefined : async () => ({ found: loggedIn, fix: loginFix }),
-    run(turn) {
+    async run(turn) {
+      // Started without a login, an agent may begin to sign in and read the protocol as the person's answers.
+      if (loggedIn === false) return endOfNoLogin(`${preset.name} has no login.`, preset);
       const run = () => runTurn(turn, preset, capabilities);
       return login ? withLogin(login, turn.home, run) : run();
     },
@@ -57,7 +58,7 @@ async function runTurn(turn: Turn, preset: Preset, capabilities: Capabilities): 
       return endOfStop(response.stopReason, transcript.text, preset);
     } catch (error) {
       if (!connection.signal.aborted) return endOfError(error, transcript.text, preset);
-      return { kind: "failed", text: transcript.text, message: failureOf(preset.name, await launched.stop()) };
+      return endOfExit(await launched.stop(), transcript.text, preset);
     }
   }
 

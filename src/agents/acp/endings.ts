@@ -1,6 +1,8 @@
 import { RequestError, type StopReason } from "@agentclientprotocol/sdk/unstable";
 import { messageOf } from "../../errors.ts";
+import type { Exit } from "../../sandbox/sandbox.ts";
 import type { TurnEnd } from "../agent.ts";
+import { failureOf } from "../failure.ts";
 import { type ProviderError, refusalOf } from "../provider-error.ts";
 import type { Preset } from "./preset.ts";
 
@@ -16,6 +18,15 @@ const EARLY_STOPS: Record<string, string> = {
 export function endOfStop(reason: StopReason, text: string, { name }: Preset): TurnEnd {
   if (reason === "end_turn") return { kind: "finished", text };
   return { kind: "failed", text, message: `${name} ${EARLY_STOPS[reason] ?? `stopped with ${reason}`}.` };
+}
+
+export function endOfExit(exit: Exit, text: string, preset: Preset): TurnEnd {
+  if (exit.code && exit.code === preset.loginExitCode) return endOfNoLogin(`${preset.name} could not log in.`, preset);
+  return { kind: "failed", text, message: failureOf(preset.name, exit) };
+}
+
+export function endOfNoLogin(problem: string, { loginFix }: Preset): TurnEnd {
+  return { kind: "refused", cause: "login", message: `${problem}\n${loginFix}` };
 }
 
 /** The protocol has a code for a missing login only. Some agents use the provider's HTTP status as the code. */

@@ -72,7 +72,7 @@ export function geminiUser(userEnv: NodeJS.ProcessEnv): GeminiUser {
     env,
     hosts,
     secrets: [...keys, ...tokensOf(readLogin({ file, copy }))],
-    loggedIn: existsSync(file) || keys.length > 0,
+    loggedIn: existsSync(file) || authType === "gateway" || (authType !== "oauth-personal" && keys.length > 0),
     files: () => ({ [copy]: textOf(file) }),
   };
 }

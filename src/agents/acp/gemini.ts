@@ -27,6 +27,7 @@ export function geminiAgent(options: ProgramOptions): Agent {
     secrets: user.secrets,
     loginFix: GEMINI_LOGIN_FIX,
     loggedIn: user.loggedIn,
+    loginExitCode: 41,
     configures: true,
 
     async prepare(turn) {

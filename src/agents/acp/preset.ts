@@ -14,6 +14,8 @@ export interface Preset {
   loginFix: string;
   /** Absent when there is no way to tell. */
   loggedIn?: boolean;
+  /** The code with which it exits when it cannot log in. */
+  loginExitCode?: number;
   /** A login whose tokens rotate, to lend for each turn. */
   login?: Login;
   /** Chosen through the session's options, which refuse a model that the agent does not know. */

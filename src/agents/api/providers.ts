@@ -1,5 +1,6 @@
 import type { JSONValue, LanguageModel } from "ai";
 import { DeputantError } from "../../errors.ts";
+import { fetchFor } from "./fetch.ts";
 
 /** One model at one address. */
 export interface Endpoint {
@@ -13,6 +14,12 @@ export interface Endpoint {
   options(session: string): Record<string, Record<string, JSONValue>>;
 }
 
+interface Settings {
+  baseURL: string;
+  apiKey: string;
+  fetch: typeof fetch;
+}
+
 interface Provider {
   keyVariables: [string, ...string[]];
   needsKey?: true;
@@ -20,7 +27,7 @@ interface Provider {
   defaultUrl?: string;
   /** The path of the API's version, which people leave out of an address as often as not. */
   version?: string;
-  open(model: string, settings: { baseURL: string; apiKey: string }): Promise<LanguageModel>;
+  open(model: string, settings: Settings): Promise<LanguageModel>;
   options?: Endpoint["options"];
 }
 
@@ -84,13 +91,14 @@ export function endpointOf(spec: string, env: NodeJS.ProcessEnv): Endpoint {
   if (!key && provider.needsKey && !env[provider.urlVariable]) {
     throw new DeputantError("no-api-key", `The agent "api:${spec}" needs a key. Set ${keyVariable}.`);
   }
+  const fetch = fetchFor(env);
   return {
     name: spec,
     url,
     key,
     keyVariable,
     // An absent key would make the SDK look in this process's environment.
-    open: () => provider.open(model, { baseURL: url, apiKey: key ?? "" }),
+    open: () => provider.open(model, { baseURL: url, apiKey: key ?? "", fetch }),
     options: provider.options ?? (() => ({})),
   };
 }
@@ -113,7 +121,7 @@ function urlOf(name: string, { urlVariable, defaultUrl, version = "" }: Provider
   return base.endsWith(version) ? base : base + version;
 }
 
-async function openCompatible(model: string, settings: { baseURL: string; apiKey: string }): Promise<LanguageModel> {
+async function openCompatible(model: string, settings: Settings): Promise<LanguageModel> {
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
   return createOpenAICompatible({ name: "compatible", includeUsage: true, ...settings })(model);
 }

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { resolveAgent } from "../../../src/agents/registry.ts";
 import { answeredThenIgnored, probeServer } from "../mcp-probe.ts";
 import { API_KEY, api, apiAnthropic, apiGoogle, apiOpenai } from "../mock/profiles/api.ts";
@@ -130,6 +130,25 @@ test("a server that is not running is named, and not waited for", async () => {
   ).turn("Build");
 
   expect(end).toMatchObject({ kind: "failed", message: expect.stringContaining(host) });
+});
+
+test("a remote provider is reached through the user's proxy", async () => {
+  const asked = [];
+  const proxy = createServer().on("connect", (request, socket) => {
+    asked.push(request.url);
+    socket.end("HTTP/1.1 502 Bad Gateway\r\n\r\n");
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => proxy.close());
+  const env = {
+    ...process.env,
+    LAB_BASE_URL: "https://lab.invalid/v1",
+    HTTPS_PROXY: `http://127.0.0.1:${proxy.address().port}`,
+  };
+
+  await (await openSession("api:lab/small", { env, confined: false })).turn("Build");
+
+  expect(asked).toEqual(["lab.invalid:443"]);
 });
 
 test("calls the turn's MCP server, and gives up on a call at the turn's timeout", async () => {
