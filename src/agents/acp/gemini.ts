@@ -13,7 +13,8 @@ const TOOLS: Record<Ability, string[]> = {
   search: ["glob", "grep_search", "list_directory"],
   edit: ["write_file", "replace"],
   shell: ["run_shell_command"],
-  web: ["google_web_search", "web_fetch"],
+  // Its web tools run on Google's servers, past the sandbox's list of hosts.
+  web: [],
 };
 const POLICY = ".gemini/deputant-policy.toml";
 

@@ -15,7 +15,7 @@ const PERMISSIONS: Record<Ability, string[]> = {
   search: ["grep", "glob", "list"],
   edit: ["edit"],
   shell: ["bash"],
-  web: ["webfetch", "websearch"],
+  web: ["webfetch"],
 };
 const CONFIG = ".config/opencode";
 

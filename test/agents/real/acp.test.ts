@@ -17,7 +17,7 @@ async function start(profile, script, options) {
 }
 
 describe.each([gemini, opencode])("$name", (profile) => {
-  test("is offered no sub-agents, plan mode or questions, and only the allowed tools", async () => {
+  test("is offered no sub-agents, plan mode, questions or web search, and only the allowed tools", async () => {
     const { turn, mock } = await start(profile, steps({ say: "Done" }));
 
     await turn("First");
@@ -25,7 +25,7 @@ describe.each([gemini, opencode])("$name", (profile) => {
     await turn("Third", { allowedTools: [] });
 
     const [all, reading, none] = mock.seen.map(({ tools }) => tools);
-    expect(all.join()).not.toMatch(/agent|task|plan|question|ask_user/);
+    expect(all.join()).not.toMatch(/agent|task|plan|question|ask_user|web_|websearch/);
     expect(reading).toEqual([expect.stringMatching(/^read/)]);
     expect(none).toEqual([]);
   });
