@@ -1,4 +1,5 @@
-# Makes the current folder hold exactly the files of $COMMIT.
+# Makes the current folder hold exactly the files of $COMMIT. $UNCHANGED, if not empty, is a commit that the
+# folder is known to hold.
 # Arguments: --exclude=PATTERN for each untracked path that stays. For the rest, see src/git/workspace-script.ts.
 
 rm -rf "$GIT_OBJECT_DIRECTORY" "$HOME"/*.lock "$HOME"/index-*
@@ -10,27 +11,36 @@ for manifest in Cargo.toml */Cargo.toml */*/Cargo.toml; do
   if [ -f "$manifest" ] && [ -f "$target/.rustc_info.json" ]; then set -- "$@" "--exclude=/$target/"; fi
 done
 
-# What git overlooks: repositories inside tracked folders, pipes, sockets and lost permissions.
-sweep() {
+# Lists what git overlooks: repositories inside tracked folders, pipes, sockets and lost permissions.
+# With "repair" first, puts them right.
+overlooked() {
+  mode=$1 && shift
   for argument; do
     shift
     case $argument in */) folder=${argument#--exclude=} && set -- "$@" -path ".${folder%/}" -prune -o ;; esac
   done
-  find . "$@" \( -name .git -o -type p -o -type s \) -prune -exec rm -rf {} + \
-    -o -type d ! -perm -700 -exec chmod u+rwx {} \; \
-    -o -type f ! -perm -600 -exec chmod u+rw {} +
+  if [ "$mode" = repair ]; then
+    find . "$@" \( -name .git -o -type p -o -type s \) -prune -exec rm -rf {} + \
+      -o -type d ! -perm -700 -exec chmod u+rwx {} \; -o -type f ! -perm -600 -exec chmod u+rw {} +
+  else
+    find . "$@" \( -name .git -o -type p -o -type s -o -type d ! -perm -700 -o -type f ! -perm -600 \) -prune -print
+  fi
 }
 
 # Cleaning comes first, so that no stray .gitattributes has a say in how files are written.
-reset() {
-  sweep "$@" && git clean -qffdx "$@" && git read-tree --reset -u "$COMMIT"
-}
+reset() { git clean -qffdx "$@" && git read-tree --reset -u "$COMMIT"; }
 
-if ! reset "$@"; then
-  chmod -R u+rwX .
-  rm -f "$GIT_INDEX_FILE"
-  reset "$@"
-fi
+# From the quickest way to the most thorough.
+switch() { [ -n "$UNCHANGED" ] && [ -f "$GIT_INDEX_FILE" ] && git read-tree -m -u "$UNCHANGED" "$COMMIT"; }
+reset_if_tidy() {
+  overlooked list "$@" >"$HOME/overlooked" &
+  reset "$@" && failed=false || failed=true
+  wait
+  ! $failed && [ ! -s "$HOME/overlooked" ]
+}
+repair() { overlooked repair "$@" && reset "$@"; }
+start_afresh() { chmod -R u+rwX . && rm -f "$GIT_INDEX_FILE" && repair "$@"; }
+{ switch || reset_if_tidy "$@" || repair "$@"; } 2>/dev/null || start_afresh "$@"
 
 populate() {
   rm -rf "./$1" && mkdir "./$1"

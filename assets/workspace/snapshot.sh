@@ -13,24 +13,30 @@ mkdir "$lists"
 # The agent's index and excludes are read as data, to learn which ignored files it means to keep.
 agent_excludes=/dev/null
 if [ -f .git/info/exclude ]; then agent_excludes=.git/info/exclude; fi
-files() { git -c core.excludesFile=$agent_excludes ls-files "$@"; }
-ignored_entries() { files --cached --stage --ignored --exclude-standard >"$1.all" && sed /^160000/d "$1.all" | cut -f 2 >"$1"; }
+ignored_entries() {
+  $1 -c core.excludesFile=$agent_excludes ls-files --cached --stage --ignored --exclude-standard | sed /^160000/d | cut -f 2
+}
 without() { awk 'FILENAME == ARGV[1] { seen[$0]; next } !($0 in seen)' "$2" "$1"; }
 remove() { if [ -s "$1" ]; then git update-index --force-remove --stdin <"$1"; fi; }
+agent_git() { GIT_INDEX_FILE=$PWD/.git/index git "$@"; }
 
+# Lists the ignored files that only the agent's index has ("forced"), or only this one ("dropped").
 compare_ignored() {
-  [ -f .git/index ] && (export GIT_INDEX_FILE="$PWD/.git/index" && ignored_entries "$lists/theirs") || return 0
-  ignored_entries "$lists/ours"
+  [ -f .git/index ] || return 0
+  # Matching every path is slow, and needless where the new and deleted files explain all differences.
+  for command in git agent_git; do
+    $command diff-index --cached --name-only --diff-filter=AD "$COMMIT" || return 0
+  done >"$lists/moved"
+  cat "$lists/new" "$lists/deleted" >"$lists/explained"
+  [ -n "$(without "$lists/moved" "$lists/explained")" ] || return 0
+
+  ignored_entries git >"$lists/ours"
+  ignored_entries agent_git >"$lists/theirs"
+  agent_git ls-files --cached --ignored "$@" | cat - "$lists/ours" >"$lists/barred"
+  without "$lists/theirs" "$lists/barred" >"$lists/forced"
   # In a repository that the agent made afresh, a missing entry says nothing.
   if [ -f .git/objects/info/alternates ]; then without "$lists/ours" "$lists/theirs" >"$lists/dropped"; fi
-  without "$lists/theirs" "$lists/ours" >"$lists/added"
-  [ -s "$lists/added" ] || return 0
-  GIT_INDEX_FILE=$PWD/.git/index git ls-files --cached --ignored "$@" >"$lists/barred"
-  without "$lists/added" "$lists/barred" >"$lists/forced"
 }
-: >"$lists/forced"
-compare_ignored "$@" 2>/dev/null &
-comparing=$!
 
 # A file that became a repository counts as deleted, and what is in it as new.
 git diff-files --raw --ignore-submodules=dirty >"$lists/diff"
@@ -41,7 +47,8 @@ remove "$lists/deleted"
 # Git takes a nested repository for an ordinary folder once the index has an entry in it.
 # No such file exists, so the update below takes the entry out again.
 while
-  files --others --exclude-standard "$@" >"$lists/new" 2>"$lists/warnings" || { cat "$lists/warnings" >&2 && exit 1; }
+  git -c core.excludesFile=$agent_excludes ls-files --others --exclude-standard "$@" >"$lists/new" 2>"$lists/warnings" ||
+    { cat "$lists/warnings" >&2 && exit 1; }
   sed -n 's|/\("\{0,1\}\)$|/.deputant-placeholder\1|p' "$lists/new" >"$lists/nested"
   [ -s "$lists/nested" ]
 do
@@ -58,7 +65,8 @@ awk '
   { for (cache in caches) if (index(path, cache) == 1) next; print }
 ' "$lists/new" "$lists/new" >>"$lists/changed"
 
-wait $comparing
+: >"$lists/forced"
+compare_ignored "$@"
 cat "$lists/forced" >>"$lists/changed"
 git update-index --add --remove --replace --stdin <"$lists/changed" || exit 3
 remove "$lists/dropped"

@@ -18,13 +18,18 @@ export async function checkout(site: Site, { base, commit = base }: Target, sign
   // This fails once the claim is gone, so a former owner cannot wipe the next one's work.
   truncateSync(site.tokenFile);
   const last = lastCheckout(site);
-  const carried = last?.sealed && last.commit === commit ? last.carried : await replaceFiles(site, commit, signal);
+  const unchanged = last?.sealed ? last.commit : undefined;
+  const carried = unchanged === commit ? [] : await replaceFiles(site, { commit, unchanged }, signal);
   writeRecord(site.checkoutFile, { commit, carried, sealed: site.kind === "read" && site.sandbox.confined });
   writeFileSync(site.tokenFile, base, { flag: "r+" });
 }
 
 /** Resolves to the files that were carried in. */
-async function replaceFiles(site: Site, commit: string, signal?: AbortSignal): Promise<string[]> {
+async function replaceFiles(
+  site: Site,
+  { commit, unchanged = "" }: { commit: string; unchanged?: string },
+  signal?: AbortSignal,
+): Promise<string[]> {
   rmSync(site.checkoutFile, { force: true });
   restoreFolder(site.path);
   const [settings, submodules] = await Promise.all([
@@ -36,7 +41,11 @@ async function replaceFiles(site: Site, commit: string, signal?: AbortSignal): P
 
   const { made, before } = lastSetUp(site);
   if (before) writeRecord(site.setUpFile, { made });
-  await runScript(site, "checkout", { excludes: exactPatterns(made), env: { COMMIT: commit }, signal });
+  await runScript(site, "checkout", {
+    excludes: exactPatterns(made),
+    env: { COMMIT: commit, UNCHANGED: unchanged },
+    signal,
+  });
 
   const carried = await copyCarried(site);
   replaceFile(site.path, ".git/info/exclude", agentExcludes(settings, [...made, ...carried]));

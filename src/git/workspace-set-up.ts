@@ -67,7 +67,9 @@ async function watch<T extends SetUpOutcome>(site: Site, wanted: SetUp<T>, stale
 }
 
 async function removeAndList(site: Site, stale: string[], signal?: AbortSignal): Promise<string[]> {
-  const { stdout } = await runScript(site, "untracked", { args: stale, signal });
+  // What is in a folder that set-up left empty is someone else's.
+  const args = stale.filter((path) => !path.endsWith("/."));
+  const { stdout } = await runScript(site, "untracked", { args, signal });
   return (await Promise.all(fieldsOf(stdout).map((path) => expand(site.path, path)))).flat();
 }
 

@@ -112,6 +112,16 @@ test("history can be read in a workspace of a shallow clone", async () => {
   expect(await agent(await ready(), "git log --format=%s")).toBe("Second");
 });
 
+test("a read workspace follows from one commit to the next", async () => {
+  const { ready, agent, base, commit } = await scratchPool({ "a.txt": "a" });
+  const workspace = await ready("read");
+  await workspace.checkout({ base, commit: (await commit({ "a.txt": "b", "new/c.txt": "c" })).commit });
+  expect(await agent(workspace, "cat a.txt new/c.txt; git status --porcelain")).toBe("bc");
+
+  await workspace.checkout({ base });
+  expect(await agent(workspace, `cat a.txt; ${LIST}`)).toBe("a./a.txt");
+});
+
 test("without the sandbox, what a reviewer wrote is gone before the next review", async () => {
   const { ready, base } = await scratchPool({ "a.txt": "a" }, { confined: false });
   const workspace = await ready("read");
