@@ -13,6 +13,8 @@ const VARIABLES = {
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
   CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1",
+  // As long as the engine lets a test command run.
+  BASH_MAX_TIMEOUT_MS: "1200000",
   // Enough to refresh a token or ride out a dropped connection. Longer waits are the engine's.
   CLAUDE_CODE_MAX_RETRIES: "2",
 };

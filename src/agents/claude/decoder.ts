@@ -1,6 +1,6 @@
 import type { Refusal } from "../../vocabulary.ts";
 import type { ToolKind, Turn, TurnEnd } from "../agent.ts";
-import { refusalOf } from "../stream/refusal.ts";
+import { refusalOf } from "../provider-error.ts";
 import type { Decoder } from "../stream/stream.ts";
 import { type Block, eventSchema, type Result } from "./events.ts";
 import { Meter } from "./meter.ts";
@@ -80,13 +80,16 @@ export class ClaudeDecoder implements Decoder {
     if (!result.is_error && result.subtype === "success") return { kind: "finished", text: result.result ?? this.text };
 
     const message = `Claude Code: ${result.result || result.errors?.join("\n") || result.subtype}`;
-    const cause = REFUSALS.get(this.error) ?? refusalOf(result.api_error_status);
+    const cause = REFUSALS.get(this.error);
     if (cause === "login") return { kind: "refused", cause, message: `${message}\n${LOGIN_FIX}` };
     if (cause === "rate-limit" && this.limit) {
       const { resetsAt } = this.limit;
       return { kind: "refused", cause: "usage-limit", message, ...(resetsAt ? { resetsAt: resetsAt * 1000 } : {}) };
     }
-    return cause ? { kind: "refused", cause, message } : { kind: "failed", text: this.text, message };
+    if (cause) return { kind: "refused", cause, message };
+    const status = result.api_error_status;
+    const refusal = status ? refusalOf({ status, body: message }, message, LOGIN_FIX) : undefined;
+    return refusal ?? { kind: "failed", text: this.text, message };
   }
 
   private show(block: Block): void {

@@ -79,4 +79,3 @@ export const eventSchema = z.discriminatedUnion("type", [
 export type Tokens = z.infer<typeof tokens>;
 export type Block = z.infer<typeof block>;
 export type Result = z.infer<typeof result>;
-export type ModelUsage = z.infer<typeof modelUsage>;

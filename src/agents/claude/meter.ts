@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Usage } from "../../vocabulary.ts";
 import { SessionLog } from "../stream/session-log.ts";
-import type { ModelUsage, Result, Tokens } from "./events.ts";
+import { addUsage, NO_USAGE } from "../usage.ts";
+import type { Result, Tokens } from "./events.ts";
 
 /** Saved when the CLI exits, even on SIGTERM. Its cost is the whole session's. */
 const costState = z.object({
@@ -13,7 +14,7 @@ const costState = z.object({
 /** What one turn used: from the stream while it runs, and from its result or the saved session when it is over. */
 export class Meter {
   private readonly log: SessionLog;
-  private done: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  private done: Usage = NO_USAGE;
   private request: { id: string; tokens: Tokens } | undefined;
   private costBefore: number | undefined;
 
@@ -41,26 +42,26 @@ export class Meter {
   async total(result: Result | undefined, session: string | undefined): Promise<Usage> {
     const models = result?.model_usage_since_last_result && Object.values(result.model_usage_since_last_result);
     if (models) {
-      const sum = (of: (model: ModelUsage) => number) => models.reduce((all, model) => all + of(model), 0);
-      return {
-        input: sum((model) => model.inputTokens),
-        output: sum((model) => model.outputTokens),
-        cacheRead: sum((model) => model.cacheReadInputTokens),
-        cacheWrite: sum((model) => model.cacheCreationInputTokens),
-        // For a model that it does not know, the CLI makes a price up.
-        ...(models.some((model) => model.costBasis === "unknown") ? {} : { cost: sum((model) => model.costUSD) }),
-      };
+      const { cost = 0, ...tokens } = models
+        .map((model) => ({
+          input: model.inputTokens,
+          output: model.outputTokens,
+          cacheRead: model.cacheReadInputTokens,
+          cacheWrite: model.cacheCreationInputTokens,
+          cost: model.costUSD,
+        }))
+        .reduce(addUsage, NO_USAGE);
+      // For a model that it does not know, the CLI makes a price up.
+      return models.some((model) => model.costBasis === "unknown") ? tokens : { ...tokens, cost };
     }
-    const usage = result?.usage
-      ? plus({ input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }, result.usage)
-      : this.streamed();
+    const usage = result?.usage ? usageOf(result.usage) : this.streamed();
     const after = session === undefined ? undefined : await this.savedCost(session);
     const cost = (after ?? Number.NaN) - (this.costBefore ?? Number.NaN);
     return cost >= 0 ? { ...usage, cost } : usage;
   }
 
   private streamed(): Usage {
-    return plus(this.done, this.request?.tokens ?? {});
+    return addUsage(this.done, usageOf(this.request?.tokens ?? {}));
   }
 
   private async savedCost(session: string): Promise<number | undefined> {
@@ -73,11 +74,11 @@ export class Meter {
   }
 }
 
-function plus(usage: Usage, tokens: Tokens): Usage {
+function usageOf(tokens: Tokens): Usage {
   return {
-    input: usage.input + (tokens.input_tokens ?? 0),
-    output: usage.output + (tokens.output_tokens ?? 0),
-    cacheRead: usage.cacheRead + (tokens.cache_read_input_tokens ?? 0),
-    cacheWrite: usage.cacheWrite + (tokens.cache_creation_input_tokens ?? 0),
+    input: tokens.input_tokens ?? 0,
+    output: tokens.output_tokens ?? 0,
+    cacheRead: tokens.cache_read_input_tokens ?? 0,
+    cacheWrite: tokens.cache_creation_input_tokens ?? 0,
   };
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { AgentEvent, Turn, TurnEnd } from "../agent.ts";
+import { refusalOf } from "../provider-error.ts";
 import type { Decoder } from "../stream/stream.ts";
 import { Rollout, tokensSchema } from "./rollout.ts";
 
@@ -84,8 +85,11 @@ export class CodexDecoder implements Decoder {
     if (ending.type === "turn.completed") return { kind: "finished", text };
 
     const message = `Codex: ${ending.error.message}`;
-    const cause = this.rollout.refusal;
-    if (!cause) return { kind: "failed", text, message };
+    // Codex has no code for a connection that it lost.
+    const lost = ending.error.message.startsWith("stream disconnected") ? "overloaded" : undefined;
+    const { cause = lost, status } = this.rollout.error;
+    if (!cause)
+      return refusalOf({ status, body: message }, message, this.loginFix) ?? { kind: "failed", text, message };
     const resetsAt = cause === "usage-limit" ? resetIn(message, new Date()) : undefined;
     return {
       kind: "refused",

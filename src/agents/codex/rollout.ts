@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { Refusal, Usage } from "../../vocabulary.ts";
-import { refusalOf } from "../stream/refusal.ts";
 import { SessionLog } from "../stream/session-log.ts";
 
 /** Always the whole session's. `input_tokens` includes both of the cache's shares. */
@@ -39,8 +38,8 @@ const REFUSALS = new Map<string, Refusal>([
 
 /** Codex's saved session. The stream has no tokens until a turn completes, and its errors are only text. */
 export class Rollout {
-  /** Why the provider refused the latest turn, if it did. */
-  refusal: Refusal | undefined;
+  /** Why the latest turn failed, where Codex names a cause or an HTTP status. */
+  error: { cause?: Refusal; status?: number } = {};
   private readonly log: SessionLog;
   private before = NONE;
   private total = NONE;
@@ -56,13 +55,13 @@ export class Rollout {
       if (!("type" in payload)) this.count(payload.thread_token_usage);
       else if (payload.type === "token_count") this.count(payload.info.total_token_usage);
       else if (payload.type === "task_started") this.startTurn();
-      else this.refusal = refusalIn(payload.error.codex_error_info);
+      else this.error = errorIn(payload.error.codex_error_info);
     }
   }
 
   startTurn(): void {
     this.before = this.total;
-    this.refusal = undefined;
+    this.error = {};
   }
 
   count(total: Tokens): void {
@@ -83,9 +82,9 @@ export class Rollout {
   }
 }
 
-function refusalIn(info: z.infer<typeof errorInfo>): Refusal | undefined {
-  if (typeof info === "string") return REFUSALS.get(info);
+function errorIn(info: z.infer<typeof errorInfo>): Rollout["error"] {
+  if (typeof info === "string") return { cause: REFUSALS.get(info) };
   const status = Object.values(info)[0]?.http_status_code;
   // Without a status, the connection itself failed.
-  return status === null ? "overloaded" : refusalOf(status);
+  return status === null ? { cause: "overloaded" } : { status };
 }

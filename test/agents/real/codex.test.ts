@@ -64,6 +64,14 @@ describe("codex", () => {
     });
   });
 
+  test("a lost connection is worth another try", async () => {
+    const protocol = { ...codex.protocol, refuse: (response) => response.destroy() };
+    const { turn, script } = await sessionWith({ ...codex, protocol });
+    script(steps({ fail: "overloaded" }));
+
+    expect((await turn("build")).end).toMatchObject({ kind: "refused", cause: "overloaded" });
+  });
+
   test("the model is the one named, and nobody's MCP servers run", async () => {
     const server = '[mcp_servers.theirs]\ncommand = "touch"\nargs = ["served"]\nrequired = true\n';
     const user = {
