@@ -33,8 +33,9 @@ export const Deputant = async () => {
 
   return {
     async event({ event: { type, properties } }) {
-      if (failure && (type === "session.error" || properties?.status?.type === "retry")) {
-        notify("_deputant/provider_error", failure);
+      const retry = properties?.status?.type === "retry" && properties.status;
+      if (retry || (failure && type === "session.error")) {
+        notify("_deputant/provider_error", failure ?? { body: retry.message });
       }
       const part = type === "message.part.updated" && properties.part;
       if (part?.type !== "step-finish" || counted.has(part.id)) return;

@@ -34,12 +34,21 @@ export function endOfError(error: unknown, text: string, { name, loginFix }: Pre
   if (!(error instanceof RequestError)) return { kind: "failed", text, message: `${name}: ${messageOf(error)}` };
 
   const body = [error.message, error.data && JSON.stringify(error.data)].filter(Boolean).join(" ");
-  const status = error.code === AUTH_REQUIRED ? 401 : error.code >= 400 && error.code < 600 ? error.code : undefined;
   const message = `${name}: ${body}`;
-  return refusalOf({ status, body }, message, loginFix) ?? { kind: "failed", text, message };
+  return refusalOf({ status: statusOf(error), body }, message, loginFix) ?? { kind: "failed", text, message };
 }
 
 /** `undefined` leaves the error to the agent, which may compact its conversation and go on. */
 export function endOfProviderError(error: ProviderError, { name, loginFix }: Preset): TurnEnd | undefined {
-  return refusalOf(error, `${name}'s provider answered ${error.status}: ${error.body}`, loginFix);
+  const { status, body } = error;
+  const message = status ? `${name}'s provider answered ${status}: ${body}` : `${name}: ${body}`;
+  // With no status, the agent has judged the fault to be a passing one.
+  return refusalOf({ ...error, status: status ?? 503 }, message, loginFix);
+}
+
+function statusOf({ code, message }: RequestError): number | undefined {
+  if (code === AUTH_REQUIRED) return 401;
+  // Gemini CLI drops the status of an unknown model, and calls any error without one a 500.
+  if (code === 500 && /not found/i.test(message)) return 404;
+  return code >= 400 && code < 600 ? code : undefined;
 }

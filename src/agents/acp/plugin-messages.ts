@@ -12,10 +12,10 @@ export const stepSchema = z.object({
   cost: z.number().positive().optional(),
 });
 
-/** The provider's response that made the agent give up, or wait and try again. */
+/** What made the agent give up, or wait and try again. A lost connection or a broken stream has no status. */
 export const PROVIDER_ERROR = "_deputant/provider_error";
 export const providerErrorSchema = z.object({
-  status: z.number(),
-  headers: z.record(z.string(), z.string()),
+  status: z.number().optional(),
+  headers: z.record(z.string(), z.string()).optional(),
   body: z.string(),
 });

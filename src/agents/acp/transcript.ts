@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type {
   ToolKind as AcpToolKind,
   PromptResponse,
@@ -113,7 +114,7 @@ export class Transcript {
         name: call.name ?? (call.kind && call.kind !== "other" ? call.kind : (call.title ?? "tool")),
         kind,
         input,
-        ...(kind === "edit" && { writes: (call.locations ?? []).map(({ path }) => path) }),
+        ...(kind === "edit" && { writes: (call.locations ?? []).map(({ path }) => resolve(this.turn.cwd, path)) }),
       });
     }
     this.calls.set(id, call);

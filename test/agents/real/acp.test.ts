@@ -7,6 +7,7 @@ import { gemini } from "../mock/profiles/gemini.ts";
 import { opencode } from "../mock/profiles/opencode.ts";
 import { steps } from "../mock/script.ts";
 import { sessionWith } from "../mock/user.ts";
+import { sendJson } from "../mock/wire.ts";
 
 // What the conformance suite does not reach: the traps of these two agents in particular.
 
@@ -79,6 +80,22 @@ describe.each([gemini, opencode])("$name", (profile) => {
       expect.stringContaining("hello you"),
       expect.stringMatching(/timed out/i),
     ]);
+  });
+
+  test.each([
+    ["a lost connection", (response) => response.destroy(), { kind: "refused", cause: "overloaded" }],
+    [
+      "a model that the provider lacks",
+      (response) => sendJson(response, 404, { error: { code: 404, message: "models/typo is not found" } }),
+      { kind: "failed", message: expect.stringContaining("typo is not found") },
+    ],
+  ])("tells whether %s is worth another try", async (_, refuse, expected) => {
+    const { turn } = await start(
+      { ...profile, protocol: { ...profile.protocol, refuse } },
+      steps({ fail: "overloaded" }),
+    );
+
+    expect((await turn("Build")).end).toMatchObject(expected);
   });
 
   test("counts the tokens that a turn spent before it was refused", async () => {
