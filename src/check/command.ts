@@ -45,6 +45,8 @@ export async function runCommand(
     cwd: workspace.path,
     home: workspace.home,
     access: { ...workspace.access, env: { CI: "1", NO_COLOR: "1" } },
+    // Agents can write to their package cache, so checks have another.
+    cache: workspace.kind === "check" ? "checks" : "agents",
     spool,
     signal,
   });

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Access } from "../sandbox/sandbox.ts";
+import type { WorkspaceKind } from "./pool-claims.ts";
 import { type Snapshot, snapshot } from "./snapshot.ts";
 import { checkout, type Target } from "./workspace-checkout.ts";
 import { type SetUp, type SetUpOutcome, setUp } from "./workspace-set-up.ts";
@@ -8,6 +9,7 @@ import { lastCheckout, type Site, writeRecord } from "./workspace-site.ts";
 
 /** A private clone that borrows the store's objects and has no remote. Use it for one call at a time. */
 export interface Workspace {
+  kind: WorkspaceKind;
   path: string;
   /** What a sandboxed process needs to use git here. */
   access: Access;
@@ -31,6 +33,7 @@ export function openWorkspace(site: Site): Workspace {
   if (last?.sealed) writeRecord(site.checkoutFile, { ...last, sealed: false });
 
   return {
+    kind: site.kind,
     path: site.path,
     access: { readable: [join(site.store.path, "objects")] },
     home: site.home,

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commitFiles, gitIn, scratchRepository, writeFiles } from "../support/scratch.ts";
-import { scratchPool } from "../support/workspaces.ts";
+import { canConfine, scratchPool } from "../support/workspaces.ts";
 
 test("committed, uncommitted and oddly named files are all captured, whole, in the store", async () => {
   const { ready, agent, filesOf, read, store } = await scratchPool({
@@ -100,6 +100,19 @@ test("files that git's own checks refuse are a problem, and stay in the workspac
   expect((await workspace.snapshot()).problems).toEqual([expect.stringMatching(/refuses.*gitmodules/s)]);
   expect(existsSync(join(workspace.path, ".gitmodules"))).toBe(true);
 });
+
+test.skipIf(!canConfine && process.getuid() === 0)(
+  "a folder that cannot be read is a problem, not a silent gap",
+  async () => {
+    const { ready, agent } = await scratchPool();
+    const workspace = await ready();
+    await agent(workspace, "mkdir locked; touch locked/work; chmod 000 locked");
+    const { problems } = await workspace.snapshot();
+    await agent(workspace, "chmod 700 locked");
+
+    expect(problems).toEqual([expect.stringContaining("locked")]);
+  },
+);
 
 test("submodules hold the user's copy, and an edit inside one is a problem that names it", async () => {
   const root = scratchRepository();
