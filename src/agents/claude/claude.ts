@@ -58,7 +58,7 @@ export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
 
     async recover(turn) {
       if (login) returnLogin(login, turn.home);
-      return replayTurn(turn.spool, new ClaudeDecoder(turn));
+      return replayTurn(turn, (emit) => new ClaudeDecoder({ ...turn, emit }));
     },
 
     async login() {

@@ -34,7 +34,7 @@ export function codexAgent({ executable, model, env }: ProgramOptions): Agent {
 
     async recover(turn) {
       if (login) returnLogin(login, turn.home);
-      return replayTurn(turn.spool, new CodexDecoder(turn, loginFix));
+      return replayTurn(turn, (emit) => new CodexDecoder({ ...turn, emit }, loginFix));
     },
 
     login: async () => ({ found: account.hasLogin(), fix: loginFix }),

@@ -1,6 +1,6 @@
 import type { Access, Command } from "../../sandbox/sandbox.ts";
 import { readSpool } from "../../sandbox/spool.ts";
-import type { Turn, TurnEnd } from "../agent.ts";
+import type { AgentEvent, Turn, TurnEnd } from "../agent.ts";
 import { failureOf } from "../failure.ts";
 import { jsonLines } from "./lines.ts";
 
@@ -51,10 +51,19 @@ export async function streamTurn(
 }
 
 /** How a turn ended, from the end of its stream as the spool kept it. */
-export async function replayTurn(spool: string, decoder: Decoder): Promise<TurnEnd | undefined> {
-  const stdout = (await readSpool(spool))?.stdout ?? "";
+export async function replayTurn(
+  turn: Pick<Turn, "spool" | "emit">,
+  decoderFor: (emit: Turn["emit"]) => Decoder,
+): Promise<TurnEnd | undefined> {
+  const latest = new Map<string, AgentEvent>();
+  const decoder = decoderFor((event) => latest.set(event.type, event));
+  const stdout = (await readSpool(turn.spool))?.stdout ?? "";
   for await (const event of jsonLines([Buffer.from(stdout)])) if (await decoder.read(event)) break;
   const end = await decoder.conclude();
   // A CLI may report being stopped as a failure, and a refusal may have lapsed.
-  return end?.kind === "finished" ? end : undefined;
+  if (end?.kind !== "finished") return undefined;
+
+  // The engine saw the rest as it happened.
+  for (const event of latest.values()) if (event.type === "session" || event.type === "usage") turn.emit(event);
+  return end;
 }
