@@ -1,4 +1,4 @@
-import { criticalPath, followEdges, waves } from "./graph.ts";
+import { criticalPath, distinctEdges, followEdges, waves } from "./graph.ts";
 import type { Plan, PlanTask, Unit } from "./plan.ts";
 import { needsSequencer } from "./sequence.ts";
 import { isTiny, toUnits } from "./units.ts";
@@ -77,8 +77,10 @@ function unitsLeft({ tasks }: Plan, batch: boolean): Unit[] {
   const units = toUnits(tasks, { batch, leftOut });
   const through = new Map<string, Unit["edges"]>();
   for (const unit of waves(units).flat()) {
-    const edges = followEdges(unit.edges, (id) => through.get(id)).filter((edge) => !leftOut.has(edge.on));
-    unit.edges = [...new Map(edges.map((edge) => [edge.on, edge])).values()];
+    const [first, second] = unit.edges;
+    const inherited = first && !second ? through.get(first.on) : undefined;
+    const reached = () => followEdges(unit.edges, (id) => through.get(id)).filter((edge) => !leftOut.has(edge.on));
+    unit.edges = inherited ?? distinctEdges(reached());
     if (leftOut.has(unit.id)) through.set(unit.id, unit.edges);
   }
   return units.filter((unit) => !leftOut.has(unit.id));

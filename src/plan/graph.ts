@@ -84,7 +84,7 @@ export function reachOf(claim: string): string {
   const parts = claim.toLowerCase().split("/");
   const glob = parts.findIndex((part) => /[*?{]/.test(part));
   const fixed = parts.slice(0, glob < 0 ? undefined : glob).filter((part) => part && part !== ".");
-  return `/${fixed.map((part) => `${part}/`).join("")}`;
+  return ["", ...fixed, ""].join("/");
 }
 
 /** One edge per target: the first of those that the sequencer may not lift, if there is one. */

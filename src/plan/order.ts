@@ -1,25 +1,18 @@
 import { distinctEdges, sortOrCycle } from "./graph.ts";
 import { planError } from "./outline.ts";
-import type { Edge } from "./plan.ts";
+import type { Edge, PlanTask } from "./plan.ts";
 import { sharedFileEdges } from "./shared-files.ts";
+import type { StatedOrder } from "./stated.ts";
 
 /** A parallel group behind more tasks than this waits for its own first task, so that edges stay linear in number. */
 const WIDEST_JOIN = 24;
 
-interface Orderable {
-  id: string;
-  line: number;
-  files: string[];
-  rank: number;
-  /** What the plan states. */
-  edges: Edge[];
-  /** Whether those are all of its dependencies. If not, it follows all earlier tasks. */
-  complete: boolean;
-  parallel?: string | undefined;
-}
-
 /** Each task's edges in the safe order. A task that depends on a later one pulls that one ahead of itself. */
-export function safeOrder(tasks: Orderable[], name: string): Map<string, Edge[]> {
+export function safeOrder(planned: PlanTask[], stated: StatedOrder[], name: string): Map<string, Edge[]> {
+  const tasks = planned.map(({ id, line, files }, at) => {
+    const { edges = [], complete = false, parallel, rank = 0 } = stated[at] ?? {};
+    return { id, line, files, edges, complete, parallel, rank };
+  });
   const result = sortOrCycle(tasks.toSorted((a, b) => a.rank - b.rank));
   if ("cycle" in result) {
     const ids = result.cycle.map((task) => task.id);

@@ -20,7 +20,7 @@ export interface Draft {
   form: "section" | "item" | "record";
   id: string;
   /** The start of its id, where ids begin again in each phase or tag. Its dependencies leave it out. */
-  scope?: string;
+  scope?: string | undefined;
   title: string;
   text: string;
   line: number;
@@ -43,7 +43,9 @@ export interface Draft {
 }
 
 export interface Prose {
+  /** For matching, with full-width forms narrowed. */
   text: string;
+  raw: string;
   number: number;
 }
 

@@ -1,50 +1,65 @@
-import type { Parent } from "./outline.ts";
+import type { Draft } from "./outline.ts";
 import type { PlanTask } from "./plan.ts";
+import { writesTests } from "./task/kind.ts";
 
 /** How far past the expected task to look for one that says it makes the tests pass. */
 const LOOK_AHEAD = 4;
 const MAKES_PASS = /\bmakes? (?:\S+ ){1,6}pass|\(green\)|\[green\]|\bgreen phase/i;
+const NOW_PASSES = /\btests? now pass/i;
+const TEST_PHASE = /\btests?\b|\bred\b|テスト|测试/i;
 const CLOSING_PHASE = /polish|documentation|clean-?up|release|仕上げ|收尾/i;
+
+type Placed = { task: PlanTask } & Pick<Draft, "parents" | "form">;
 
 /**
  * Says which tasks make each run of failing tests pass. Tests that no later task answers are built like any other
- * task. `parents` holds each task's phases.
+ * task. `drafts` holds each task's draft.
  */
-export function pairFailingTests(tasks: PlanTask[], parents: Parent[][]): void {
-  const dependents = new Map<string, string[]>();
-  for (const { id, kind, edges } of tasks) {
-    for (const { on, reason } of kind === "build" ? edges : []) {
-      if (reason === "stated" && !dependents.get(on)?.push(id)) dependents.set(on, [id]);
-    }
+export function pairFailingTests(tasks: PlanTask[], drafts: Draft[]): void {
+  const firstDependent = new Map<string, string>();
+  for (const { id, kind, edges } of tasks.toReversed()) {
+    for (const { on, reason } of edges) if (kind === "build" && reason === "stated") firstDependent.set(on, id);
   }
 
-  for (let start = 0; start < tasks.length; start++) {
-    if (tasks[start]?.kind !== "failing-tests") continue;
-    let firstBuild = start;
-    while (firstBuild < tasks.length && tasks[firstBuild]?.kind !== "build") firstBuild++;
-    let end = firstBuild;
-    while (end < tasks.length && tasks[end]?.kind !== "failing-tests") end++;
+  const rounds: { tests: Placed[]; builds: Placed[]; confirmedAfter?: number }[] = [];
+  for (const [at, task] of tasks.entries()) {
+    const placed = { task, parents: drafts[at]?.parents ?? [], form: drafts[at]?.form ?? "item" };
+    const round = rounds.at(-1);
+    if (task.kind === "build") round?.builds.push(placed);
+    if (round && NOW_PASSES.test(task.title)) round.confirmedAfter ??= round.builds.length;
+    if (task.kind !== "failing-tests") continue;
+    if (round?.builds.length !== 0) rounds.push({ tests: [], builds: [] });
+    rounds.at(-1)?.tests.push(placed);
+  }
 
-    const tests = tasks.slice(start, firstBuild).filter((task) => task.kind === "failing-tests");
-    const phases = parents[tasks.lastIndexOf(tests.at(-1) as PlanTask, firstBuild)] ?? [];
-    const makers = findMakers(tests.length, phases, tasks.slice(firstBuild, end), parents.slice(firstBuild, end));
-    for (const test of tests) {
-      const stated = dependents.get(test.id)?.slice(0, 1) ?? [];
-      const passesWith = stated.length && !phases.length ? stated : [...new Set([...makers, ...stated])];
-      Object.assign(test, passesWith.length ? { passesWith } : { kind: "build" });
+  for (const { tests, builds, confirmedAfter } of rounds) {
+    const several = confirmedAfter ? builds.slice(0, confirmedAfter) : makersByPhase(tests, builds);
+    const makers = (several ?? nearestMakers(tests.length, builds)).map(({ task }) => task.id);
+    for (const { task } of tests) {
+      const stated = firstDependent.get(task.id);
+      const passesWith = stated ? [...new Set([...(several ? makers : []), stated])] : makers;
+      Object.assign(task, passesWith.length ? { passesWith } : { kind: "build" });
     }
-    start = end - 1;
   }
 }
 
-/** The rest of the tests' phase; or the phases after one that is all tests; or, with no phases, a task for each test. */
-function findMakers(count: number, phases: Parent[], later: PlanTask[], parents: Parent[][]): string[] {
-  const shared = phases.findLast((phase) => parents[0]?.includes(phase));
-  const leaves = (own: Parent[], at: number) =>
-    shared ? !own.includes(shared) : at > 0 && own.some((phase) => CLOSING_PHASE.test(phase.title));
-  const left = phases.length ? parents.findIndex(leaves) : -1;
-  const builds = later.slice(0, left < 0 ? undefined : left).filter((task) => task.kind === "build");
-  if (phases.length) return builds.map((task) => task.id);
-  const says = builds.slice(0, count + LOOK_AHEAD).findIndex((task) => MAKES_PASS.test(task.text));
-  return builds.slice(0, Math.max(count, says + 1)).map((task) => task.id);
+/** One-line tasks each do a part: it takes the rest of the tests' phase, or the phases after one that is all tests. */
+function makersByPhase(tests: Placed[], builds: Placed[]): Placed[] | undefined {
+  const { parents = [], form } = tests.at(-1) ?? {};
+  if (form !== "item") return undefined;
+  const shared = parents.findLast((phase) => builds[0]?.parents.includes(phase));
+  if (shared) return builds.filter((build) => build.parents.includes(shared));
+  if (!parents.some((phase) => TEST_PHASE.test(phase.title))) return undefined;
+  const closing = builds.findIndex((build) => build.parents.some((phase) => CLOSING_PHASE.test(phase.title)));
+  return builds.slice(0, closing < 0 ? undefined : closing);
+}
+
+/** A task that writes code for each test, or more if a later one says so. A sub-task brings its siblings. */
+function nearestMakers(count: number, builds: Placed[]): Placed[] {
+  const coding = builds.filter(({ task }) => !writesTests(task));
+  const says = coding.slice(0, count + LOOK_AHEAD).findIndex(({ task }) => MAKES_PASS.test(task.text));
+  const makers = coding.slice(0, Math.max(count, says + 1));
+  const last = makers.at(-1);
+  const parent = last?.form === "item" ? last.parents.at(-1) : undefined;
+  return [...makers, ...coding.slice(makers.length).filter(({ parents }) => parent && parents.includes(parent))];
 }

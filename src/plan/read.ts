@@ -18,7 +18,7 @@ export function readPlan(text: string, name: string): Plan {
   if (Buffer.byteLength(text) > MAX_PLAN_BYTES) {
     throw new DeputantError("plan-too-large", `${name} is over the limit of 5 MB.\nSplit it into smaller plans.`);
   }
-  const outline = readOutline(text, name);
+  const outline = text.trim() ? readOutline(text, name) : undefined;
   if (!outline) throw noTasks(text, name);
 
   const { dialect, title, context, drafts, companions = [] } = outline;
@@ -43,21 +43,9 @@ export function readPlan(text: string, name: string): Plan {
     };
   });
 
-  const orderable = tasks.map(({ id, line, files }, at) => ({
-    id,
-    line,
-    files,
-    rank: drafts[at]?.rank ?? 0,
-    edges: [],
-    complete: false,
-    ...stated[at],
-  }));
-  const edges = safeOrder(orderable, name);
+  const edges = safeOrder(tasks, stated, name);
   for (const task of tasks) task.edges = edges.get(task.id) ?? [];
-  pairFailingTests(
-    tasks,
-    drafts.map((draft) => draft.parents),
-  );
+  pairFailingTests(tasks, drafts);
 
   const references = consultedDocuments(text, new Set(tasks.flatMap((task) => task.files)));
   return { dialect, title, context, tasks, companions, references, openPoints: findOpenPoints(text) };

@@ -12,6 +12,7 @@ export interface StatedOrder {
   /** The edges are all of the task's dependencies. */
   complete: boolean;
   parallel: string | undefined;
+  rank: number | undefined;
 }
 
 /** Positions in the plan, both included. */
@@ -28,7 +29,7 @@ export function statedOrder(
 ): StatedOrder[] {
   const find = mentionFinder(noun);
   const locate = locator(drafts, name);
-  const orders = drafts.map(({ parallel }): StatedOrder => ({ edges: [], complete: true, parallel }));
+  const orders = drafts.map(({ parallel, rank }): StatedOrder => ({ edges: [], complete: true, parallel, rank }));
   let expanded = 0;
 
   const add = (at: number, { words, loose }: Dependency, run: Run) => {
@@ -81,10 +82,11 @@ function locator(drafts: Draft[], name: string): (reference: Reference, from?: D
   }
   const own = new Set(runs.keys());
   for (const [last, { id, parents }] of drafts.entries()) {
-    const aliases = [id.replace(/^[a-z]*-?0*(?=\d)/i, ""), ...parents.flatMap((parent) => parent.id ?? [])];
-    for (const alias of aliases.map((each) => each.toLowerCase())) {
-      if (!own.has(alias)) runs.set(alias, { first: runs.get(alias)?.first ?? last, last });
-    }
+    const alias = (other: string | undefined) => {
+      if (other && !own.has(other)) runs.set(other, { first: runs.get(other)?.first ?? last, last });
+    };
+    alias(id.replace(/^[a-z]*-?0*(?=\d)/i, ""));
+    for (const parent of parents) alias(parent.id?.toLowerCase());
   }
 
   const runOf = (written: string, from?: Draft) => {

@@ -10,8 +10,11 @@ import type { PlanTask } from "./plan.ts";
 export function tick(text: string, name: string, tasks: { id: string; title: string }[]): string {
   const drafts = draftsOf(text, name);
   const ticked = new Set(tasks.flatMap((task) => find(drafts, task) ?? []));
-  const unfinished = drafts.filter((draft) => !draft.done && !draft.optional && !ticked.has(draft));
-  const waiting = new Set(unfinished.flatMap((draft) => draft.parents));
+  const hasRequired = new Set(drafts.flatMap((draft) => (draft.optional ? [] : draft.parents)));
+  const unfinished = drafts.filter((draft) => !draft.done && !ticked.has(draft));
+  const waiting = new Set(
+    unfinished.flatMap((draft) => draft.parents.filter((parent) => !draft.optional || !hasRequired.has(parent))),
+  );
   const finished = [...ticked].flatMap((draft) => [draft, ...draft.parents.filter((parent) => !waiting.has(parent))]);
   const edits = new Map(finished.flatMap(({ ticks }) => ticks.map((edit) => [edit.start, edit])));
 

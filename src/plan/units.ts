@@ -11,6 +11,7 @@ export function toUnits(tasks: PlanTask[], options: { batch: boolean; leftOut: R
   const groups = testFirstGroups(sorted, runs);
   const edgesOf = new Map(tasks.map((task) => [task.id, task.edges]));
   for (const group of groups) untangle(group, edgesOf, options.leftOut);
+  followGroups(groups, edgesOf);
 
   const grouped = new Set(groups.flatMap((group) => group.members));
   const batches = (tasks: PlanTask[]) =>
@@ -29,7 +30,7 @@ export function toUnits(tasks: PlanTask[], options: { batch: boolean; leftOut: R
     const files = members.every((task) => task.files.length) ? members.flatMap((task) => task.files) : [];
     const edges = members
       .flatMap((task) => edgesOf.get(task.id) ?? [])
-      .map((edge) => ({ ...edge, on: unitOf.get(edge.on) ?? edge.on }));
+      .map((edge) => (stagesOf.has(edge.on) ? edge : { ...edge, on: unitOf.get(edge.on) ?? edge.on }));
     return [{ id, stages, files: [...new Set(files)], edges: distinctEdges(edges.filter((edge) => edge.on !== id)) }];
   });
 }
@@ -69,4 +70,16 @@ function untangle({ members, between }: TestFirstGroup, edgesOf: Map<string, Edg
   const own = outward(members);
   for (const task of manual) edgesOf.set(task.id, outward([task]));
   for (const [index, task] of members.entries()) edgesOf.set(task.id, index ? [] : own);
+}
+
+/** What follows a task that was moved out from between a group's members still follows the group. */
+function followGroups(groups: TestFirstGroup[], edgesOf: Map<string, Edge[]>): void {
+  const unitAround = new Map(groups.flatMap(({ members, between }) => between.map(({ id }) => [id, members[0]?.id])));
+  for (const [id, edges] of unitAround.size ? edgesOf : []) {
+    const regained = edges.flatMap((edge) => {
+      const on = unitAround.get(edge.on);
+      return on && on !== unitAround.get(id) ? [{ ...edge, on }] : [];
+    });
+    edgesOf.set(id, [...edges, ...regained]);
+  }
 }

@@ -2,6 +2,8 @@ import { type Node as JsonNode, type ParseError, parseTree, printParseErrorCode 
 import { isMap, isNode, isScalar, isSeq, parseAllDocuments } from "yaml";
 import { planError } from "../outline.ts";
 
+const DEEPEST = 32;
+
 /** A JSON or YAML value, with its place in the plan so that it can be changed there. */
 export interface Tree {
   start: number;
@@ -37,7 +39,7 @@ export function parseJson(source: Source): Tree[] {
   return withinDepth(source, () => {
     const root = parseTree(source.text.replace(/^\uFEFF/, " "), errors, { allowTrailingComma: true });
     const [error] = errors;
-    if (!error) return root ? [fromJson(root)] : [];
+    if (!error) return root ? [fromJson(root, 0)] : [];
     const problem = printParseErrorCode(error.error).replace(/\B(?=[A-Z])/g, " ");
     throw broken(source, error.offset, "JSON", problem.toLowerCase());
   });
@@ -50,7 +52,7 @@ export function parseYaml(source: Source, start = 0, end = source.text.length): 
     parseAllDocuments(text, { schema: "failsafe", prettyErrors: false, uniqueKeys: false }).map((document) => {
       const [error] = document.errors;
       if (error) throw broken(source, start + error.pos[0], "YAML", error.message);
-      return fromYaml(document.contents, start);
+      return fromYaml(document.contents, start, 0);
     }),
   );
 }
@@ -68,25 +70,27 @@ export function plainKey(key: string): string {
   return key.toLowerCase().replace(/[_-]/g, "");
 }
 
-function fromJson({ type, offset, length, value, children = [] }: JsonNode): Tree {
+function fromJson({ type, offset, length, value, children = [] }: JsonNode, depth: number): Tree {
+  if (depth > DEEPEST) throw new RangeError();
   const place = { start: offset, end: offset + length };
-  if (type === "array") return { ...place, items: children.map(fromJson) };
+  if (type === "array") return { ...place, items: children.map((item) => fromJson(item, depth + 1)) };
   if (type !== "object") return { ...place, scalar: String(value ?? "") };
   const entries = children.flatMap(({ children: [key, node] = [] }): Tree["entries"] & {} =>
-    node ? [[String(key?.value), fromJson(node)]] : [],
+    node ? [[String(key?.value), fromJson(node, depth + 1)]] : [],
   );
   return { ...place, entries };
 }
 
-function fromYaml(node: unknown, offset: number): Tree {
+function fromYaml(node: unknown, offset: number, depth: number): Tree {
+  if (depth > DEEPEST) throw new RangeError();
   const [start = 0, end = 0] = (isNode(node) && node.range) || [];
   const place = { start: offset + start, end: offset + end };
-  if (isSeq(node)) return { ...place, items: node.items.map((item) => fromYaml(item, offset)) };
+  if (isSeq(node)) return { ...place, items: node.items.map((item) => fromYaml(item, offset, depth + 1)) };
   if (!isMap(node)) return { ...place, scalar: String((isScalar(node) ? node.value : node) ?? "") };
-  return { ...place, entries: node.items.map(({ key, value }) => [String(key), fromYaml(value, offset)]) };
+  return { ...place, entries: node.items.map(({ key, value }) => [String(key), fromYaml(value, offset, depth + 1)]) };
 }
 
-/** Both parsers recurse. */
+/** The parsers recurse too, and overflow the stack with the same kind of error. */
 function withinDepth(source: Source, parse: () => Tree[]): Tree[] {
   try {
     return parse();

@@ -45,5 +45,7 @@ export function readOutline(text: string, name: string): Outline | undefined {
 function dataParser(text: string, name: string): typeof parseJson | undefined {
   if (/\.ya?ml$/i.test(name)) return parseYaml;
   if (/\.jsonc?$/i.test(name) || /^\s*(?:\[\s*)?\{\s*"/.test(text)) return parseJson;
-  return !/\.(?:md|markdown)$/i.test(name) && /^tasks:[ \t]*[\r\n]\s*- +\w+:/im.test(text) ? parseYaml : undefined;
+  return !/\.(?:md|markdown)$/i.test(name) && /^\uFEFF?tasks:[ \t]*[\r\n]\s*- +\w+:/im.test(text)
+    ? parseYaml
+    : undefined;
 }

@@ -12,6 +12,7 @@ const WORK = [
   /\bchanges\b|^(?:the )?(?:plan|work|fix(?:es)?)$|^implementation|^files to|(?:実装|変更)(?:内容|計画)|(?:实施|实现|修改)(?:计划|方案|内容)/i,
   /\b(?:approach|solution)$/i,
 ];
+const NOT_THE_WORK = /\b(?:next|testing|test|manual|rollback|future|reproduction) steps|summary|overview|breaking/i;
 const ABOUT =
   /^(?:overview|introduction|background|context|summary|goals?|problem|purpose|scope|概要|背景|目的|概述|目标)/i;
 
@@ -20,6 +21,10 @@ export function readAntigravity(document: Document): Reading {
   const changes = new Set(document.sections.filter((section) => FILE_CHANGE.test(section.text)));
   const isComponent = (section: Section) => section.level > 2 || (section.level > 1 && !holdsWork(section));
   const tasks = new Set([...changes].map((each) => (each.parent && isComponent(each.parent) ? each.parent : each)));
+  for (const holder of new Set([...tasks].map((task) => task.parent))) {
+    if (holder && holder.level > 1 && holdsWork(holder))
+      for (const peer of holder.children) if (!isAside(peer)) tasks.add(peer);
+  }
   let end = 0;
   const spans = [...tasks]
     .sort((a, b) => a.start - b.start)
@@ -29,7 +34,8 @@ export function readAntigravity(document: Document): Reading {
       const headings = [section, ...section.children].filter((each) => changes.has(each));
       const span = sectionSpan(section);
       const title = span.title.replace(/\[([^[\]]+)\]\([^()]*\)/g, "$1");
-      return [{ ...span, title, files: headings.flatMap((each) => changedFiles(each.text)) }];
+      const lists = headings.map((each) => changedFiles(each.text));
+      return [{ ...span, title, files: lists.every((files) => files.length) ? lists.flat() : [] }];
     });
   return { dialect: "antigravity", companions: ["task.md"], spans };
 }
@@ -37,15 +43,16 @@ export function readAntigravity(document: Document): Reading {
 /** What agents write in plan mode: subsections or a numbered list under a heading such as "Steps". */
 export function readFreeForm(document: Document): Reading | undefined {
   const { sections, lines } = document;
-  for (const pattern of WORK) {
-    const holders = sections.filter((each) => each.level > 1 && pattern.test(headingWords(each)) && !isAside(each));
-    const spans = holders
-      .filter((each) => !each.parent || !holders.includes(each.parent, Math.max(holders.length - 50, 0)))
-      .slice(0, 50)
-      .map((holder) => stepsUnder(document, holder, pattern !== WORK.at(-1)))
-      .reduce((most, each) => (each.length > most.length ? each : most), []);
-    if (spans.length) return { dialect: "plan-mode", noun: "step", spans };
-  }
+  const candidates = sections.filter((each) => each.level > 1 && !isAside(each) && !NOT_THE_WORK.test(each.text));
+  const found = WORK.map((pattern) => {
+    const holders = candidates.filter((each) => pattern.test(headingWords(each)));
+    const peers = holders.filter((each) => each.level === holders[0]?.level);
+    return peers.map((holder) => stepsUnder(document, holder, pattern !== WORK.at(-1))).filter((spans) => spans.length);
+  });
+  // Beside sections that give the detail, a list is only their summary.
+  const detailed = found.slice(0, -1).map((each) => each.flat().filter((span) => span.form === "section"));
+  const steps = detailed.find((spans) => spans.length) ?? found.flat()[0];
+  if (steps) return { dialect: "plan-mode", noun: "step", spans: steps };
 
   const numbered = sections.filter((section) => section.numbered?.noun === "number");
   const peers = numbered.filter((section) => section.level === numbered[0]?.level);
@@ -86,6 +93,6 @@ function changedFiles(heading: string): string[] {
   const link = /\[`?([^[\]`]+)`?\]\(([^()]*)\)/.exec(heading);
   if (!link) return pathsMentioned(heading);
   const [, text = "", target = ""] = link;
-  const absolute = /^(?:file:|\/)/.test(target);
-  return pathsMentioned(`\`${absolute ? (text.includes("/") ? text : `**/${text}`) : target}\``);
+  const path = /^(?:file:|\/)/.test(target) ? text : target;
+  return path === target || path.includes("/") ? pathsMentioned(`\`${path}\``) : [];
 }

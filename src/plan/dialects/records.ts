@@ -17,10 +17,8 @@ export function readRecords(source: Source, root: Tree): Outline | undefined {
     const dialect = list.items.some((item) => get(item, "status")) ? "task-master" : "ralphy";
     return { dialect, title, context, drafts };
   }
-  for (const [index, draft] of drafts.entries()) {
-    const priority = Number(get(list.items[index], "priority")?.scalar);
-    draft.rank = Number.isFinite(priority) ? priority : Number.MAX_SAFE_INTEGER;
-  }
+  const priorities = list.items.map((item) => Number.parseFloat(get(item, "priority")?.scalar ?? ""));
+  if (priorities.every(Number.isFinite)) for (const [at, draft] of drafts.entries()) draft.rank = priorities[at];
   return { dialect: "ralph", title, context, drafts, companions: ["progress.txt"] };
 }
 

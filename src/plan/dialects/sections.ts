@@ -4,7 +4,7 @@ import { isNext, type Numbered, numberedOf, UNMARKED } from "../markdown/ids.ts"
 import { headingWords, isAside, workBoxes } from "../markdown/items.ts";
 import { type Line, titleOf } from "../markdown/lines.ts";
 
-interface Start extends Numbered {
+interface Start extends Pick<Numbered, "id" | "rest"> {
   line: Line;
   level: number;
 }
@@ -78,12 +78,12 @@ function startsOf(document: Document, noun: Numbered["noun"]): Start[] {
     if (section?.line === line) {
       const isTitle = section.level === 1 && noun !== "task" && headed.length === 1;
       const { numbered, level } = section;
-      if (numbered?.noun === noun && !isTitle) starts.push({ ...numbered, line, level });
+      if (numbered?.noun === noun && !isTitle) starts.push({ id: numbered.id, rest: numbered.rest, line, level });
     } else if (!line.literal && /^\*\*|^\p{L}{2,9} ?\d[\w.]{0,8} ?:/u.test(line.text)) {
       const numbered = numberedOf(line.text);
       if (numbered?.noun !== noun || ids.has(numbered.id) || isAside(section)) continue;
       const fits = headed.length ? isNext(starts.at(-1)?.id, numbered.id) : noun === "task" || !section?.numbered;
-      if (fits) starts.push({ ...numbered, line, level: UNMARKED });
+      if (fits) starts.push({ id: numbered.id, rest: numbered.rest, line, level: UNMARKED });
     }
   }
   return starts;

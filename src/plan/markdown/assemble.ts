@@ -36,7 +36,8 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
 
   const phases = takePhases(document, tasks, taken);
   const holders = new Map<Span | undefined, Parent[]>();
-  for (const span of spans.filter((each) => each.holder || each.form === "item")) {
+  const above = new Set(spans.map((span) => span.under));
+  for (const span of spans.filter((each) => above.has(each))) {
     const text = textOf(document.lines.slice(span.start, span.end));
     const ticks = span.holder ? boxesIn(document, span).flatMap((box) => box.ticks) : [];
     const parent = { id: span.holder ? span.id : undefined, title: span.title, text, ticks };
@@ -53,9 +54,10 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
     const marked = PARALLEL.test(lines[0]?.text ?? "") || PARALLEL_GROUP.test(around.at(-1)?.text ?? "");
     return {
       form: span.form,
-      id: "",
-      ...ids[index],
-      title: span.title.replace(/^(?:\s*(?:\[(?:P|US\d+|Final)\]|\(P\)):?)+\s*/i, "") || `Task ${ids[index]?.id}`,
+      id: ids[index]?.id ?? "",
+      scope: ids[index]?.scope,
+      title:
+        span.title.replace(/^(?:\s*(?:\[(?:P|US\d[\w, +/-]*|Final)\]|\(P\)):?)+\s*/i, "") || `Task ${ids[index]?.id}`,
       text: textOf(lines),
       line: span.start + 1,
       prose: lines.filter(isProse),

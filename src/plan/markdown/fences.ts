@@ -30,7 +30,7 @@ interface Anchor {
  */
 export function markFences(lines: Line[]): void {
   const marks = findMarks(lines);
-  const anchors = marks.size ? findAnchors(lines) : new Map<Line, Anchor>();
+  const anchors = arePlain(marks, lines) ? new Map<Line, Anchor>() : findAnchors(lines);
   const lastCommentEnd = lines.findLast((line) => line.raw.includes("-->"))?.number ?? 0;
   const reached = new Map<string, string>();
   const open: Mark[] = [];
@@ -43,7 +43,7 @@ export function markFences(lines: Line[]): void {
     if (line.literal) continue;
 
     const anchor = anchors.get(line);
-    const expected = anchor?.last && isNext(reached.get(anchor.family), anchor.id);
+    const expected = anchor && isNext(reached.get(anchor.family), anchor.id);
     if (expected && latest && open.length && isBroken(open, latest, anchor)) release(open, anchors, reached);
     if (anchor && !open.length) reached.set(anchor.family, anchor.id);
 
@@ -59,12 +59,23 @@ export function markFences(lines: Line[]): void {
   release(open, anchors, reached);
 }
 
-/** The marks that remain cannot close what is open, or the tasks go on beyond the fence as if this one were real. */
+/** The usual case, and a shortcut: the marks pair up, and no pair holds anything that looks like a task. */
+function arePlain(marks: Map<Line, Mark>, lines: Line[]): boolean {
+  return [...marks.values()].reverse().every(({ line, next }, at, all) => {
+    if (at % 2) return true;
+    return next === all[at + 1] && next?.info === "" && !lines.slice(line.number, next.line.number).some(anchorOf);
+  });
+}
+
+/** Whether the anchor, which is next in sequence, is a real task that the open fences hide by mistake. */
 function isBroken(open: Mark[], { next, remaining }: Mark, anchor: Anchor): boolean {
-  if (!next) return true;
+  if (!next) return anchor.last;
   if (open[0]?.marker !== "```" || anchor.family.startsWith("number")) return false;
-  const closesNext = next.info === "" && holdsMarkdown(open[0]);
-  return anchor.successor > next.line.number || ((remaining - open.length) % 2 !== 0 && !closesNext);
+  const unbalanced = (remaining - open.length) % 2 !== 0;
+  const quoted = holdsMarkdown(open[0]);
+  if (!anchor.last) return unbalanced && !quoted && next.info !== "";
+  const tasksGoOn = anchor.successor > next.line.number;
+  return quoted && next.info === "" ? unbalanced && tasksGoOn : unbalanced || tasksGoOn;
 }
 
 /** Gives up on unclosed fences. What looks like a shell comment, or repeats the current task, stays literal. */

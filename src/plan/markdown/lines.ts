@@ -12,12 +12,15 @@ export interface Line {
 
 /** Patterns see no more of a line than this, which bounds the time that any of them can take. */
 const LONGEST_MATCH = 2000;
+const WIDE = /[\uFF01-\uFF5E\u3000\u00A0\u2028\u2029]/g;
 
 export function splitLines(source: string): Line[] {
   const lines: Line[] = [];
   let start = source.startsWith("\uFEFF") ? 1 : 0;
+  const hasWide = source.search(WIDE) >= 0;
   for (const raw of source.slice(start).split(/\r\n?|\n/)) {
-    const text = narrow(raw.slice(0, LONGEST_MATCH)).trimEnd();
+    const head = raw.slice(0, LONGEST_MATCH);
+    const text = (hasWide ? narrow(head) : head).trimEnd();
     lines.push({ raw, text, number: lines.length + 1, start, literal: false });
     start += raw.length + (source[start + raw.length] === "\r" && source[start + raw.length + 1] === "\n" ? 2 : 1);
   }
@@ -25,7 +28,7 @@ export function splitLines(source: string): Line[] {
 }
 
 export function narrow(text: string): string {
-  return text.replace(/[\uFF01-\uFF5E\u3000\u00A0\u2028\u2029]/g, (wide) => wide.normalize("NFKC").trim() || " ");
+  return text.replace(WIDE, (wide) => wide.normalize("NFKC").trim() || " ");
 }
 
 export function isRule({ text }: Line): boolean {

@@ -66,9 +66,15 @@ function readStatement(words: string, line: number, strict: boolean, find: Find)
   const { references, only } = find(core);
   const none = NONE.test(words);
   const firm = only || (strict && !none) ? references.filter(({ on }) => only || /^\d/.test(on)) : [];
-  const passing = find(words).references.map((each) => ({ ...each, line, words, loose: true }));
+  const passing = (only && core === words ? [] : find(words).references).map(({ on, through }) => ({
+    on,
+    through,
+    line,
+    words,
+    loose: true,
+  }));
   const dependencies = [
-    ...firm.map((each) => ({ ...each, line, words })),
+    ...firm.map(({ on, through }) => ({ on, through, line, words })),
     ...(none && /parallel|independent/i.test(words) ? [] : passing),
   ];
   return { dependencies, complete: only || (none && strict) || (none && words.length < 12) };

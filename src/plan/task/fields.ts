@@ -1,8 +1,10 @@
 import { planError } from "../outline.ts";
 import type { TaskFields } from "../plan.ts";
-import { commandsIn } from "./commands.ts";
+import { gateCommands } from "./commands.ts";
 import { codeSpans, type Labelled, valuesOf } from "./labels.ts";
 
+const AMOUNT = /(\$\s?)?(\d+(?:[,_]\d{3})*(?:\.\d+)?)\s?(?:(k|m|thousand|million)\s?(?=tok))?([a-z]*)/g;
+const FILLER = /^(?:[\s.<≤=]|max(?:imum)?|at most|up to|no more than|under|about|total|calls?)*$/;
 const SCALES: Record<string, number> = { k: 1e3, m: 1e6, thousand: 1e3, million: 1e6 };
 const MILLISECONDS: Record<string, number> = { s: 1e3, m: 6e4, h: 36e5 };
 
@@ -26,10 +28,10 @@ export function readFields(labels: Labelled[], name: string): TaskFields {
         if (text) fields.budget = readBudget(text);
         break;
       case "stop when":
-        if (text) fields.stopWhen = text;
+        if (text) fields.stopWhen = field.written.join("; ");
         break;
       case "verify": {
-        const commands = values.flatMap(commandsIn);
+        const commands = gateCommands(field);
         if (commands.length) fields.verify = [...(fields.verify ?? []), ...commands];
         break;
       }
@@ -39,7 +41,8 @@ export function readFields(labels: Labelled[], name: string): TaskFields {
         break;
       }
       case "approval":
-        if (!/^\W*(?:$|no\b|not\b|none|false|optional|n\/a)/i.test(text)) fields.approval = true;
+        if (!/^\W*(?:$|no\b|not\b|none|false|optional|n\/a)/i.test(text) && /^\S+$|required|needed/i.test(text))
+          fields.approval = true;
     }
   }
   return fields;
@@ -53,10 +56,15 @@ function listIn(text: string): string[] {
   return entries.filter((entry) => !/^(?:and|or|only|\(.*\))$/.test(entry));
 }
 
+/** Only a clause that is an amount and nothing else sets a limit: "1 second apart" does not. */
 function readBudget(text: string): NonNullable<TaskFields["budget"]> {
   const budget: NonNullable<TaskFields["budget"]> = { text };
-  const amounts = /(\$\s?)?(\d+(?:[,_]\d{3})*(?:\.\d+)?)\s?(?:(k|m|thousand|million)\s?(?=tok))?([a-z]*)/g;
-  for (const [, dollar, digits = "", scale = "", unit = ""] of text.toLowerCase().matchAll(amounts)) {
+  const clauses = text
+    .toLowerCase()
+    .replace(/\([^()]*\)|[`*~]/g, "")
+    .split(/[;/]|,(?!\d{3})|\s(?:and|or)\s/);
+  const amounts = clauses.filter((clause) => FILLER.test(clause.replace(AMOUNT, ""))).join(";");
+  for (const [, dollar, digits = "", scale = "", unit = ""] of amounts.matchAll(AMOUNT)) {
     const amount = Number(digits.replace(/[,_]/g, ""));
     if (dollar || /^(?:usd|dollars?)$/.test(unit)) budget.cost = amount;
     else if (unit.startsWith("tok")) budget.tokens = Math.round(amount * (SCALES[scale] ?? 1));

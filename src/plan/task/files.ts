@@ -17,10 +17,13 @@ const CONSULTED = /\b(?:per|see|from|following|against|like|using|run|mirror\w*|
 
 /** The files that a task claims: those that its fields list, else those that a short task names. */
 export function claimedFiles(draft: Draft, labels: Labelled[]): string[] {
-  const lists = labels.filter((field) => FILES.test(field.label) || (CHANGES.test(field.label) && !field.step));
-  const listed = [...(draft.files ?? []), ...lists.flatMap(valuesOf).flatMap(pathsInEntry)];
-  const lines = listed.length || draft.form !== "item" ? [] : draft.prose;
-  return [...new Set([...listed, ...lines.flatMap((line) => pathsMentioned(line.text))])];
+  const lists = labels.filter((field) => FILES.test(field.label));
+  const changes = labels.filter((field) => CHANGES.test(field.label) && !field.step && !(field.nested && lists.length));
+  const listed = [...(draft.files ?? []), ...lists.concat(changes).flatMap(valuesOf).flatMap(pathsInEntry)];
+  if (listed.length) return [...new Set(listed)];
+  if (draft.form === "item") return [...new Set(draft.prose.flatMap((line) => pathsMentioned(line.text)))];
+  // A section may be named for its one file.
+  return draft.form === "section" && /^`[^`]+`(?:$|\s[—–(-])/.test(draft.title) ? pathsMentioned(draft.title) : [];
 }
 
 /** The paths in a sentence. Without a list to vouch for it, a path needs a known extension or to be a folder. */

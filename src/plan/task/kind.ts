@@ -17,13 +17,16 @@ const BEYOND_AGENTS =
   /^(?:merge (?:\S+ ){1,3}(?:in)?to (?:main|master)|(?:open|create|submit) (?:a |the )?(?:pr|pull request)|deploy to production)\.?$/i;
 
 const VERIFIES =
-  /^(?:(?:final|full|end-to-end|e2e) )?(?:verify|verification|confirm|checkpoint|validation$|run (?:\S+ ){0,4}(?:tests?|suite|lint\w*|checks?|validation)\b|ensure all tests|commit (?:all |the )?changes)|^(?:最終|最终|動作)(?:確認|検証|验证)/i;
+  /^(?:(?:final|full|end-to-end|e2e) )?(?:(?:verification|validation|verify)(?:$|\s?[(:—-])|checkpoint\b|run (?:\S+ ){0,4}(?:tests?|suite|lint\w*|checks?|validation)\b|commit (?:all |the )?changes)|^(?:最終|最终|動作)(?:確認|検証|验证)/i;
+/** "Verify the token's signature" is a feature; "Verify that the build passes" is not. */
+const VERIFIES_OUTCOME =
+  /^(?:verify|confirm|ensure(?= all tests))\b.*\b(?:acceptance|that|is|are|pass(?:es)?|works?|runs|compiles|builds?|succeeds|contains|matches|everything|end.to.end)\b/i;
 const ALSO_CHANGES =
   /\b(?:fix|update|record|add|write|create|implement|document\w*|docs|clean ?up|remove|bump|endpoint|emails?|dialog)\b/i;
 
 const TESTS = /\b(?:tests?|specs?|suite)\b|テスト|测试/i;
 const FAILS =
-  /\bfailing (?:[\w-]+ ){0,3}(?:tests?|specs?|suite)|\b(?:must|should|expected to|ensure they|they|will) fail(?: (?:before|first|initially|until|at first|for now)|\W{0,3}$|\)|\.)|\(red\b|\[red\]|^red\b|\bred phase|\btests? first\b|\bexpected:\W{0,4}fail|失敗するテスト|テスト失敗|失败的测试|测试先行/im;
+  /\bfailing (?:[\w-]+ ){0,3}(?:tests?|specs?|suite)|\b(?:must|should|expected to|ensure they|they|will) fail(?: (?:before|first|initially|until|at first|for now|on unfixed)|\W{0,3}$|\)|\.)|\(red\b|\[red\]|^red\b|\bred phase|\btests? first\b|\bexpected(?: outcome)?\**:\W{0,4}(?:tests? )?fail|失敗するテスト|テスト失敗|失败的测试|测试先行/im;
 const GOES_GREEN =
   /\bexpected:\W{0,4}(?:all (?:\S+ ){0,2})?pass|\bgreen\b|\b(?:make|until|verify|confirm) (?:\S+ ){1,3}pass|(?:^|step \d+\W{1,4}|\] |[-.] |and |then )(?:implement|write (?:the )?(?:minimal )?(?:implementation|code))|を実装|让测试通过/im;
 const REPAIRS = /^\W*(?:fix|repair|make|implement|remove|delete|skip|report|show|handle|rerun|retry)\b|修正|修复/i;
@@ -41,8 +44,20 @@ export function kindOf(draft: Draft, labels: Labelled[], files: string[]): PlanT
   const phase = narrow(draft.parents.at(-1)?.title ?? "").replace(/^phase \S+ /i, "");
   const owner = labels.find(({ label }) => /^(?:owner|assignee|performed by|agent|担当)$/.test(label));
   if (isManual(title) || isManual(phase) || /^(?:human|a person|人間)$/i.test(owner?.value ?? "")) return "manual";
-  if (VERIFIES.test(title) && !ALSO_CHANGES.test(title) && (draft.form === "item" || !files.length)) return "verify";
+  const checks = (VERIFIES.test(title) || VERIFIES_OUTCOME.test(title)) && !ALSO_CHANGES.test(title);
+  if (checks && (draft.form === "item" || !files.length)) return "verify";
   return writesFailingTests(draft, title, files) ? "failing-tests" : "build";
+}
+
+export function writesTests({ title, files }: PlanTask): boolean {
+  return areTests(files) || (/^\W*(?:write|add)\b/i.test(title) && TESTS.test(title) && !files.length);
+}
+
+function areTests(files: string[]): boolean {
+  return (
+    files.length > 0 &&
+    files.every((file) => /(?<![a-z])(?:test|spec)s?(?![a-z])|Tests?\b/.test(file) && !file.endsWith(".md"))
+  );
 }
 
 function isManual(title: string): boolean {
@@ -54,7 +69,7 @@ function isManual(title: string): boolean {
 }
 
 function writesFailingTests(draft: Draft, title: string, files: string[]): boolean {
-  const onlyTests = files.length > 0 && files.every((file) => /test|spec\b/i.test(file));
+  const onlyTests = areTests(files);
   if (!(onlyTests || TESTS.test(title)) || REPAIRS.test(title)) return false;
   const text = draft.prose.map((line) => line.text).join("\n");
   if (!onlyTests && draft.form !== "item" && files.length) return false;

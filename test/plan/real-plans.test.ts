@@ -1,0 +1,32 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { readPlan } from "../../src/plan/read.ts";
+import { sameTask, tick } from "../../src/plan/tick.ts";
+import { ancestors, lostLines } from "./plans.ts";
+
+// Plans from public repositories. They keep their own licences, so they are not part of this one.
+const folder = ["../../../shared/plans", "../../../../shared/plans"]
+  .map((path) => join(import.meta.dirname, path))
+  .find((path) => existsSync(path));
+const key = folder ? JSON.parse(readFileSync(join(folder, "key.json"), "utf8")) : [];
+
+describe.skipIf(!folder)("real plans (skipped without ../shared/plans)", () => {
+  test.each(key.map((entry) => [entry.file, entry]))("%s", (file, { ambiguous, tasks, mustPrecede = [] }) => {
+    const text = readFileSync(join(folder, file), "utf8");
+    const plan = readPlan(text, file);
+    const state = (list) => list.map(({ id, done }) => ({ id, done }));
+
+    if (!ambiguous) expect(state(plan.tasks)).toEqual(state(tasks));
+    if (file.endsWith(".md") && plan.dialect !== "cursor") expect(lostLines(text, plan)).toEqual([]);
+    for (const [first, second] of mustPrecede) {
+      expect(ancestors(plan.tasks, plan.tasks[second - 1].id)).toContain(plan.tasks[first - 1].id);
+    }
+    const ticked = readPlan(tick(text, file, plan.tasks), file).tasks;
+    expect(ticked.map((task, at) => sameTask(task, plan.tasks[at]))).toEqual(plan.tasks.map(() => true));
+  });
+
+  test("the key lists them", () => {
+    expect(key.length).toBeGreaterThan(0);
+  });
+});
