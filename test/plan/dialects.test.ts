@@ -40,7 +40,7 @@ describe.each(fixtureNames)("%s", (name) => {
 
   if (!name.endsWith(".md")) return;
   test("gives the same tasks under a title or front matter", () => {
-    expect(summary(`# Sprint 12\n\n${text}`)).toBe(summary(text));
+    expect(summary(`# Sprint 12\n\nExported today.\n\n${text}`)).toBe(summary(text));
     expect(summary(`---\nauthor: me\n---\n\n${text}`)).toBe(summary(text));
   });
 });
@@ -123,6 +123,10 @@ test("a plan-mode file's work may be under several headings, and is not its next
   );
 
   expect(plan.tasks.map((task) => task.files)).toEqual([["a.js"], ["b.js"]]);
+});
+
+test("tasks between two rules are not front matter", () => {
+  expect(ids(read("---", "status: draft", "## Task 1: A", "---", "## Task 2: B"))).toEqual(["1", "2"]);
 });
 
 test("a log that repeats spec-kit ids adds no tasks", () => {

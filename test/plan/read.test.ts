@@ -133,6 +133,7 @@ test.each([
   ["Manual verification on a phone", "manual"],
   ["Rotate the key (manual)", "manual"],
   ["手動確認", "manual"],
+  ["Get a key. This step is for a person.", "manual"],
   ["Merge feature branch to main", "manual"],
   ["Write the user manual", "build"],
   ["Manual refresh button", "build"],

@@ -2,7 +2,7 @@ import { describe, readRecord } from "../data/record.ts";
 import { get, parseYaml, type Source, sourceOf, type Tree } from "../data/tree.ts";
 import type { Document } from "../markdown/document.ts";
 import { textOf } from "../markdown/lines.ts";
-import { type Draft, type Outline, refuseTooMany } from "../outline.ts";
+import { type Draft, type Outline, planError, refuseTooMany } from "../outline.ts";
 
 /** Ralph's `prd.json`, Task Master's `tasks.json`, and ralphy's YAML or JSON. */
 export function readRecords(source: Source, root: Tree): Outline | undefined {
@@ -30,7 +30,9 @@ export function readCursor(document: Document, text: string, name: string): Outl
   const source = sourceOf(text, name);
   const [root] = parseYaml(source, first.start, last.start + last.raw.length);
   const todos = get(root, "todos");
-  if (!root || !todos?.items?.length) return undefined;
+  if (!root || !todos)
+    throw planError(name, first.number, 'broken YAML: "todos" is not a key.\nWrite it with a plain colon.');
+  if (!todos.items?.length) return undefined;
 
   const body = document.lines.filter(({ number }) => number < first.number - 1 || number > last.number + 1);
   return {

@@ -3,6 +3,8 @@ import { type Numbered, numberedOf } from "./ids.ts";
 import { type Line, splitLines, titleOf } from "./lines.ts";
 import { type Box, boxOf, headingOf } from "./syntax.ts";
 
+const FRONT_MATTER_STARTS_BY = 20;
+
 /** A Markdown file, as far as plans need it. Positions are indexes into `lines`, and ends are exclusive. */
 export interface Document {
   lines: Line[];
@@ -73,17 +75,16 @@ export function boxesIn(document: Document, { start, end }: { start: number; end
   return document.boxAt.slice(start, end).filter((box) => box !== undefined);
 }
 
-/** Front matter may follow a title or a comment. It starts with a lower-case key, unlike the text under a rule. */
+/** Front matter may follow a title and a remark. Unlike the text between two rules, it is keys with no task in it. */
 function takeFrontMatter(lines: Line[]): Line[][] {
   const blocks: Line[][] = [];
-  for (let at = 0; at < lines.length; at++) {
-    const text = lines[at]?.text ?? "";
-    if (text === "" || /^(?:# |<!--.*-->$)/.test(text)) continue;
-    const key = at === 0 ? /^(?!task\b)[\w-]+:/i : /^[a-z][\w-]*:/;
-    if (text !== "---" || !key.test(lines[at + 1]?.text ?? "")) break;
+  const isBody = (line: Line | undefined) =>
+    !line || /^(?:#{2,} |```|- \[.\]|\**(?:task|step|phase) ?\d)/i.test(line.text);
+  for (let at = 0; at < FRONT_MATTER_STARTS_BY && !isBody(lines[at]); at++) {
+    if (lines[at]?.text !== "---" || !/^[\w-]+:/.test(lines[at + 1]?.text ?? "")) continue;
     let end = at + 1;
-    while (end < lines.length && lines[end]?.text !== "---") end++;
-    if (end === lines.length) break;
+    while (!isBody(lines[end]) && lines[end]?.text !== "---") end++;
+    if (isBody(lines[end])) break;
     for (const line of lines.slice(at, end + 1)) line.literal = true;
     blocks.push(lines.slice(at + 1, end));
     at = end;

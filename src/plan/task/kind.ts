@@ -8,6 +8,8 @@ const OPTIONAL =
 
 const MARKED_MANUAL =
   /[[(](?:manual|human)(?: (?:step|task|only|action))?[\])]|^(?:manual|human)(?: \w+)?:|[[(【](?:手動|手动|人工)[\])】]/i;
+const SAYS_MANUAL =
+  /\bthis (?:step|task) (?:is manual|(?:is for|requires|needs|must be done by) an? (?:person|human))\b|\((?:for|requires|needs) an? (?:person|human)\)/i;
 const MANUAL_CHECK =
   /^(?:(?:final|perform|run|do) )?manual(?:ly)? (?:[\w-]+ )?(?:verif\w+|test(?:s|ing)?|qa|check|validat\w+|steps?)\b|^(?:手動|手动|人工)で?の?(?:動作)?(?:確認|検証|テスト|验证|测试)/i;
 const ABOUT_MANUAL_WORK =
@@ -44,6 +46,7 @@ export function kindOf(draft: Draft, labels: Labelled[], files: string[]): PlanT
   const phase = narrow(draft.parents.at(-1)?.title ?? "").replace(/^phase \S+ /i, "");
   const owner = labels.find(({ label }) => /^(?:owner|assignee|performed by|agent|担当)$/.test(label));
   if (isManual(title) || isManual(phase) || /^(?:human|a person|人間)$/i.test(owner?.value ?? "")) return "manual";
+  if (draft.form !== "record" && draft.prose.some((line) => SAYS_MANUAL.test(line.text))) return "manual";
   const checks = (VERIFIES.test(title) || VERIFIES_OUTCOME.test(title)) && !ALSO_CHANGES.test(title);
   if (checks && (draft.form === "item" || !files.length)) return "verify";
   return writesFailingTests(draft, title, files) ? "failing-tests" : "build";
