@@ -1,0 +1,80 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import type { z } from "zod";
+import { DeputantError, messageOf } from "../errors.ts";
+import { userFile } from "./folders.ts";
+import { type Options, optionsSchema } from "./schema.ts";
+
+export interface SettingFiles {
+  user: Options;
+  project: Options;
+}
+
+export async function loadFiles(root: string, env: NodeJS.ProcessEnv): Promise<SettingFiles> {
+  const projectFile = join(root, "deputant.json");
+  const [user, project] = await Promise.all([loadFile(userFile(env)), loadFile(projectFile)]);
+
+  const forbidden = userOnlySetting(project);
+  if (forbidden) {
+    throw new DeputantError(
+      "bad-setting",
+      `${projectFile}: a project's file cannot set ${forbidden}, since anyone who can commit could edit it.\n` +
+        `Use a flag, or move it to ${userFile(env)}.`,
+    );
+  }
+  return { user, project };
+}
+
+/** Checks flags, or the library's options, and names a bad one as its flag. */
+export function parseFlags(flags: unknown): Options {
+  return validate(flags, (path) => `--${path.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`);
+}
+
+/** Reads JSON as editors save it, with comments and trailing commas. An empty file is `undefined`. */
+export function parseJson(text: string, name: string): unknown {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [error] = errors;
+  if (!error) return value;
+  const line = text.slice(0, error.offset).split("\n").length;
+  throw new DeputantError("bad-json", `${name}:${line}: this is not valid JSON (${printParseErrorCode(error.error)}).`);
+}
+
+async function loadFile(path: string): Promise<Options> {
+  if (!existsSync(path)) return {};
+  const bytes = await readFile(path).catch((error: unknown) => {
+    throw new DeputantError("bad-setting", `Cannot read ${path}: ${messageOf(error)}`);
+  });
+  const value = parseJson(new TextDecoder().decode(bytes), path) ?? {};
+  return validate(value, (setting) => (setting ? `${path}: "${setting}"` : `${path}:`));
+}
+
+function validate(value: unknown, place: (setting: string) => string): Options {
+  const parsed = optionsSchema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const lines = parsed.error.issues.map((issue) => `${place(issue.path.join("."))} ${explain(issue)}`);
+  throw new DeputantError("bad-setting", lines.join("\n"));
+}
+
+function explain(issue: z.core.$ZodIssue): string {
+  if (issue.code !== "unrecognized_keys") {
+    return issue.path.length > 0 ? `${issue.message}.` : "must hold one JSON object.";
+  }
+  const known: Record<string, string[]> = {
+    "": Object.keys(optionsSchema.shape).slice(1),
+    sandbox: Object.keys(optionsSchema.shape.sandbox.unwrap().shape),
+    roles: optionsSchema.shape.roles.unwrap().keyType.options,
+  };
+  return `has no setting "${issue.keys.join('", "')}".\nSettings: ${known[issue.path.join(".")]?.join(", ")}.`;
+}
+
+function userOnlySetting(project: Options): string | undefined {
+  if (project.sandbox) return '"sandbox"';
+  if (project.notify) return '"notify"';
+  const { agent, builder, reviewer, fallback, roles = {}, agents = {} } = project;
+  const specs = [agent, builder, reviewer, fallback, ...Object.values(roles), ...Object.values(agents)];
+  const defined = specs.find((spec) => spec && /^\s*(command|acp):|:\/\//i.test(spec));
+  return defined && `the agent "${defined}"`;
+}

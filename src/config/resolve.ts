@@ -1,0 +1,91 @@
+import type { Role } from "../vocabulary.ts";
+import { expandHome } from "./folders.ts";
+import type { SettingFiles } from "./load.ts";
+import { type Options, toMs } from "./schema.ts";
+import { DEFAULT_JOBS, DEFAULT_LIMITS, type Limits, type Settings } from "./settings.ts";
+
+const WRITERS: Role[] = ["builder", "delegate"];
+const REVIEWERS: Role[] = ["spec", "quality", "final", "compliance", "reviewer"];
+const ROLES: Role[] = [...WRITERS, ...REVIEWERS, "coordinator", "sequencer", "planner"];
+const LIMITS = ["jobs", "maxCost", ...Object.keys(DEFAULT_LIMITS)] as (keyof Limits | "jobs")[];
+
+export interface Resolved {
+  /** A role is empty where nothing names its agent. */
+  settings: Settings;
+  /** The limits that the project's file tried to raise. */
+  ignored: string[];
+}
+
+/** Flags (later ones first) over the project's file over the user's file over the defaults. */
+export function resolveSettings({ user, project }: SettingFiles, flags: Options[], env: NodeJS.ProcessEnv): Resolved {
+  const layers = [user, project, ...flags];
+  const last = <Key extends keyof Options>(key: Key): Options[Key] =>
+    layers.findLast((layer) => layer[key] !== undefined)?.[key];
+  const added = (key: "hosts" | "readable" | "writable" | "env" | "files"): string[] =>
+    layers.flatMap((layer) => layer.sandbox?.[key] ?? []);
+
+  const agents: Record<string, string> = Object.assign({}, ...layers.map((layer) => layer.agents));
+  const named = (spec: string): string => (Object.hasOwn(agents, spec) ? (agents[spec] ?? spec) : spec);
+  const roles = Object.fromEntries(ROLES.map((role) => [role, named(agentOf(role, layers))])) as Settings["roles"];
+  const fallback = last("fallback");
+  const { limits, jobs, ignored } = resolveLimits(user, project, flags);
+
+  const settings: Settings = {
+    roles,
+    agents,
+    fallback: fallback && named(fallback),
+    test: last("test"),
+    setup: last("setup"),
+    jobs,
+    serial: last("serial") ?? false,
+    lookahead: last("lookahead") ?? false,
+    batch: last("batch") ?? false,
+    checkpoint: last("checkpoint"),
+    allowRed: last("allowRed") ?? false,
+    lang: last("lang") ?? ((env.LC_ALL || env.LC_MESSAGES || env.LANG)?.startsWith("ja") ? "ja" : "en"),
+    limits,
+    sandbox: {
+      enabled: layers.findLast((layer) => layer.sandbox?.enabled !== undefined)?.sandbox?.enabled ?? true,
+      hosts: added("hosts"),
+      readable: added("readable").map((path) => expandHome(path, env)),
+      writable: added("writable").map((path) => expandHome(path, env)),
+      env: added("env"),
+      files: added("files"),
+    },
+    notify: last("notify"),
+  };
+  return { settings, ignored };
+}
+
+function agentOf(role: Role, layers: Options[]): string {
+  const choices = layers.map((layer) => {
+    const single: Partial<Record<Role, string>> = layer.roles ?? {};
+    const group = WRITERS.includes(role) ? layer.builder : REVIEWERS.includes(role) ? layer.reviewer : undefined;
+    return single[role] ?? group ?? layer.agent;
+  });
+  const chosen = choices.findLast(Boolean);
+  if (chosen) return chosen;
+  // Someone who names only a builder or a reviewer does not expect a third agent in the other roles.
+  const either = layers.findLast((layer) => layer.reviewer ?? layer.builder);
+  return either?.reviewer ?? either?.builder ?? "";
+}
+
+/** A repository's text may lower a limit, never raise it. */
+function resolveLimits(user: Options, project: Options, flags: Options[]): { limits: Limits; jobs: number; ignored: string[] } {
+  const values: Limits & { jobs: number } = { ...DEFAULT_LIMITS, jobs: DEFAULT_JOBS };
+  const ignored: string[] = [];
+  for (const key of LIMITS) {
+    const read = (layer?: Options): number | undefined => {
+      const value = layer?.[key];
+      return typeof value === "string" ? toMs(value) : value;
+    };
+    const ceiling = read(user) ?? values[key] ?? Number.POSITIVE_INFINITY;
+    const flag = read(flags.findLast((layer) => layer[key] !== undefined));
+    const asked = read(project) ?? ceiling;
+    if (flag === undefined && asked > ceiling) ignored.push(key);
+    const value = flag ?? Math.min(asked, ceiling);
+    if (Number.isFinite(value)) values[key] = value;
+  }
+  const { jobs, ...limits } = values;
+  return { limits, jobs, ignored };
+}

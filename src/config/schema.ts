@@ -1,0 +1,70 @@
+import { z } from "zod";
+
+const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, min: 60_000, h: 3_600_000 };
+const PART = /(\d+(?:\.\d+)?) ?(ms|s|min|m|h) ?/gi;
+/** Timers overflow a little later. */
+const LONGEST = 500 * 3_600_000;
+const DURATION = "must be a time with a unit, such as 90s, 30m or 2h (at most 500h)";
+
+const duration = z
+  .string(DURATION)
+  .refine((text) => text.replace(PART, "") === "" && toMs(text) >= 1 && toMs(text) <= LONGEST, DURATION);
+const whole = (least: number): z.ZodInt => {
+  const message = `must be a whole number, ${least} or more`;
+  return z.int(message).min(least, message);
+};
+const text = z.string("must be text").regex(/\S/, "must not be empty");
+const list = z.array(text, "must be a list of strings");
+const flag = z.boolean("must be true or false");
+const ROLES = ["spec", "quality", "final", "compliance", "coordinator", "sequencer", "planner", "delegate"] as const;
+
+/** The one schema for `deputant.json`, the user's file, flags and the library's options. */
+export const optionsSchema = z
+  .strictObject({
+    $schema: z.string(),
+    agent: text.describe("The agent for every role, such as claude:sonnet."),
+    builder: text.describe("The agent that builds."),
+    reviewer: text.describe("The agent for every review."),
+    roles: z.partialRecord(z.enum(ROLES), text).describe("An agent for single roles."),
+    agents: z.record(z.string(), text).describe("Named agents, for a task's Agent: field."),
+    fallback: text.describe("The agent that takes over while a provider is paused."),
+    test: text.describe("The test command. Detected by default."),
+    setup: text.describe("The set-up command. Detected by default."),
+    jobs: whole(1).describe("Agents at work at once."),
+    serial: flag.describe("Allow no overlap at all."),
+    lookahead: flag.describe("Build on a checked candidate while it is in review."),
+    batch: flag.describe("Let neighbouring tiny tasks share a builder and their reviews."),
+    checkpoint: whole(1).describe("Wait for the person after this many tasks."),
+    allowRed: flag.describe("Start although the tests fail on the base."),
+    lang: z.enum(["en", "ja"], "must be en or ja").describe("The language of reports."),
+    maxRounds: whole(0).describe("Fix rounds per task. A replacement builder takes over after three."),
+    maxFinalRounds: whole(1).describe("Rounds of the final review."),
+    maxTokens: whole(1).describe("Tokens per task, cache reads included."),
+    maxToolCalls: whole(1).describe("Tool calls per turn."),
+    maxCost: z.number("must be an amount in USD").positive("must be above 0").describe("USD per run."),
+    maxTime: duration.describe("Running time per run."),
+    turnTimeout: duration.describe("Time per turn."),
+    silenceTimeout: duration.describe("Silence per turn, with no command running."),
+    commandTimeout: duration.describe("Time per set-up or test command."),
+    sandbox: z
+      .strictObject({
+        enabled: flag.describe("False runs agents and tests unconfined."),
+        hosts: list.describe("More hosts to allow."),
+        readable: list.describe("More paths to read."),
+        writable: list.describe("More paths to write."),
+        env: list.describe("Names of variables to pass on."),
+        files: list.describe("Untracked files to copy into workspaces, such as .env."),
+      })
+      .partial()
+      .describe("Only in the user's file."),
+    notify: text.describe("A command that gets an event as JSON when a run needs a person or ends. Only in the user's file."),
+  })
+  .partial();
+
+export type Options = z.infer<typeof optionsSchema>;
+
+export function toMs(time: string): number {
+  let ms = 0;
+  for (const [, amount, unit = ""] of time.matchAll(PART)) ms += Number(amount) * (UNITS[unit.toLowerCase()] ?? 0);
+  return Math.round(ms);
+}

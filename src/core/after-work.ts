@@ -1,0 +1,118 @@
+import type { Outcome, TurnStep } from "./events.ts";
+import { COORDINATOR_ANSWERS } from "./limits.ts";
+import type { Report, TurnResult } from "./results.ts";
+import { hasNews } from "./schedule.ts";
+import type { Candidate, Running, RunState, TaskState, Work } from "./state.ts";
+import { findTask, partsOf, taskOf, withOrder, withTask } from "./tasks.ts";
+
+/** After a turn of the agent that does the task itself. */
+export function afterWork(
+  before: RunState,
+  earlier: TaskState,
+  { step, heard }: Running & { step: TurnStep },
+  { result, session, work }: Outcome & { kind: "turn" },
+): RunState {
+  const { id } = earlier;
+  const kept = withTask(before, id, {
+    session: session ?? earlier.session,
+    ...(work && { work, stale: earlier.stale && work.base !== step.base && !work.ahead }),
+  });
+  if (earlier.end || result.kind === "refusal") return kept;
+  if (result.kind === "interruption") return withTask(kept, id, { reply: result.partial || earlier.reply });
+  if (result.kind === "failure") return afterSetback(kept, earlier, step, result);
+  if (result.kind === "report" && result.report.status === "blocked" && step.purpose === "account") {
+    const reason = earlier.setback?.reason ?? "";
+    return afterSetback(kept, earlier, step, { kind: "failure", reason, partial: result.report.summary, canAsk: false });
+  }
+
+  const state = withTask(kept, id, { heard, setback: undefined });
+  // The person said more while the turn ran, so this result answers to less than the task now asks.
+  if (hasNews(state, id, heard)) return state;
+  if (result.kind === "reply") return withTask(state, id, { reply: result.text, end: { kind: "landed" } });
+  if (result.kind === "review") return withTask(state, id, { review: result.review, end: { kind: "landed" } });
+  if (result.kind !== "report") return state;
+  return afterReport(state, taskOf(state, id), result.report, hasNews(state, id, earlier.heard));
+}
+
+/** Ask the same agent for its state once; after that, a fresh one takes over. */
+function afterSetback(state: RunState, task: TaskState, step: TurnStep, failure: TurnResult & { kind: "failure" }): RunState {
+  const asked = step.purpose === "account" ? task.setback : undefined;
+  const ask = failure.canAsk && !asked;
+  return withTask(state, task.id, {
+    setback: { reason: asked?.reason ?? failure.reason, partial: failure.partial || (asked?.partial ?? ""), ask },
+    counts: { ...task.counts, setbacks: task.counts.setbacks + (asked ? 0 : 1) },
+    ...(!ask && { session: undefined }),
+  });
+}
+
+function afterReport(state: RunState, task: TaskState, report: Report, clarified: boolean): RunState {
+  const { status, summary, question } = report;
+  switch (status) {
+    case "blocked":
+      return withTask(state, task.id, { hold: { kind: "blocked", reason: `Its agent cannot go on: ${summary}` } });
+    case "question":
+    case "conflict":
+      return ask(state, task, question || summary, status === "conflict");
+    case "needs":
+      return waitFor(state, task, report.needs) ?? ask(state, task, `I need task ${report.needs.join(", ")}: ${summary}`, false);
+    default:
+      return afterBuild(state, task, { ...report, status }, clarified);
+  }
+}
+
+/** A builder that disputes a point again after a ruling contradicts an accepted decision: the person settles that. */
+function ask(state: RunState, task: TaskState, text: string, conflict: boolean): RunState {
+  const { answers, conflicts } = task.counts;
+  const coordinator = state.run.recipe.asks === "coordinator" && answers < COORDINATOR_ANSWERS && !(conflict && conflicts > 0);
+  return withTask(state, task.id, {
+    hold: { kind: "question", text, to: coordinator ? "coordinator" : "person" },
+    counts: { ...task.counts, conflicts: conflicts + Number(conflict) },
+  });
+}
+
+/** Adds the edges that a builder asks for. `undefined` where that would add nothing, or a cycle. */
+function waitFor(state: RunState, task: TaskState, ids: string[]): RunState | undefined {
+  const { unit } = task;
+  const edges = ids
+    .flatMap((id) => findTask(state, id) ?? [])
+    .filter((other) => other !== task && other.end?.kind !== "skipped")
+    .filter((other) => !unit.edges.some((edge) => edge.on === other.id && (edge.reason === "needs" || other.end)))
+    .map((other) => ({ on: other.id, reason: "needs" as const }));
+  if (edges.length === 0) return undefined;
+  return withOrder(withTask(state, task.id, { unit: { ...unit, edges: [...unit.edges, ...edges] }, stale: true }));
+}
+
+function afterBuild(before: RunState, task: TaskState, report: Report & { status: Candidate["claim"] }, clarified: boolean): RunState {
+  const { id, stage, work, candidate: last } = task;
+  const state = withTask(before, id, {
+    reports: task.reports.toSpliced(stage, 1, report),
+    notes: [...new Set([...task.notes, ...report.notesForLaterTasks])],
+  });
+  if (stage + 1 < task.unit.stages.length) return withTask(state, id, { stage: stage + 1, session: undefined });
+  if (!work) return state;
+  if (!last) return withCandidate(state, task, work, report.status, report);
+
+  const counts = { ...task.counts, rounds: task.counts.rounds + 1 };
+  // Two gates judge the report as well as the tree, so there a new report is progress.
+  const judgesReport = last.verdicts.compliance !== undefined || last.verdicts.scope?.passed === false;
+  const reworded = judgesReport && JSON.stringify(report) !== JSON.stringify(task.reports[stage]);
+  const same = work.tree === last.tree && work.base === last.base && work.problems.length === last.problems.length;
+  const stuck = same && !clarified && !reworded;
+  const counted = withTask(state, id, { counts, stuck });
+  return stuck ? counted : withCandidate(counted, task, work, report.status, report);
+}
+
+export function withCandidate(state: RunState, task: TaskState, work: Work, claim: Candidate["claim"], report?: Report): RunState {
+  const problems = [...work.problems];
+  const reviewed = state.run.recipe.gates.length > 1;
+  const verifies = partsOf(task).every((part) => part.kind === "verify");
+  if (reviewed && work.files.length === 0 && claim === "done" && !verifies) {
+    problems.push('The report says "done", but nothing changed. Do the task, or report "already_done" and say where it is.');
+  }
+  // With no reviewer to compare the report with the tree, the engine does.
+  const invented = reviewed ? [] : (report?.changedFiles ?? []).filter(({ path }) => !work.files.includes(path));
+  problems.push(...invented.map(({ path }) => `The report lists ${path} as changed, but it is not.`));
+
+  const candidate = { ...work, claim, verdicts: { scope: { passed: problems.length === 0, problems } } };
+  return withTask(state, task.id, { candidate, misfires: [] });
+}

@@ -1,0 +1,128 @@
+import { afterGate, afterLanding, afterRebase, withFixTask } from "./after-gate.ts";
+import { afterTurn } from "./after-turn.ts";
+import { withCandidate } from "./after-work.ts";
+import type { Outcome, RunEvent, Started, Step } from "./events.ts";
+import { NO_USAGE } from "./limits.ts";
+import { atCheckpoint } from "./need.ts";
+import { afterRequest } from "./requests.ts";
+import { afterRevision } from "./revision.ts";
+import type { Running, RunState } from "./state.ts";
+import { newTask, taskOf, withOrder, withTask } from "./tasks.ts";
+
+/** The state that a whole journal comes to. */
+export function fold([first, ...rest]: RunEvent[]): RunState {
+  if (first?.type !== "started") throw new Error("A journal begins with the start of its run.");
+  return rest.reduce(apply, initialState(first));
+}
+
+export function apply(before: RunState, event: RunEvent): RunState {
+  // Time between a crash and the resume is not running time, though the person may add requests in it.
+  const ticking = before.running.length > 0 && event.type.startsWith("step-") && before.active;
+  const now = event.type === "resumed" || !ticking || event.at > before.now ? event.at : before.now;
+  const state = { ...before, now, elapsed: before.elapsed + (ticking ? now - before.now : 0) };
+
+  switch (event.type) {
+    case "resumed":
+      return afterResume({ ...state, settings: event.settings, flags: event.flags, pid: event.pid });
+    case "revised":
+      return afterRevision(state, event);
+    case "step-started":
+      return afterStart(state, { id: event.id, step: event.step, token: event.token, heard: state.decisions.length });
+    case "step-ended": {
+      const running = state.running.find(({ id }) => id === event.id);
+      if (!running) return state;
+      const rest = state.running.filter((other) => other !== running);
+      return withFixTask(afterStep({ ...state, running: rest }, running, event.outcome));
+    }
+    case "halted":
+      return { ...state, halt: state.halt ?? { kind: "error", code: event.code, message: event.message } };
+    case "stopped":
+      return { ...state, active: false };
+    case "finished":
+      return { ...state, finished: event.finished };
+    case "started":
+    case "notice":
+      return before;
+    default:
+      return withFixTask(afterRequest(before, event));
+  }
+}
+
+function initialState({ run, source, branch, tasks, wantsSequencer, settings, flags, pid, at }: Started & RunEvent): RunState {
+  const state = withOrder({
+    run,
+    source,
+    settings,
+    flags,
+    tasks: tasks.map(newTask),
+    order: new Map(),
+    head: run.base,
+    branch,
+    wantsSequencer,
+    final: { findings: [], reviewed: {}, misfires: [], verdicts: {}, rounds: 0 },
+    decisions: [],
+    running: [],
+    counts: { steps: 0, begun: 0, checkpoint: 0 },
+    pauses: {},
+    active: true,
+    pid,
+    usage: NO_USAGE,
+    elapsed: 0,
+    now: at,
+  });
+  if (!state) throw new Error("A run cannot start with a cycle among its tasks.");
+  return state;
+}
+
+/** A resume tries again whatever the world outside may have mended. It resets no count. */
+function afterResume(state: RunState): RunState {
+  const { counts, baseline, published } = state;
+  // Resuming a run that stopped at a checkpoint is the go-ahead.
+  const passes = !state.active && atCheckpoint(state) && state.tasks.every((task) => task.end || !task.begun);
+  return withFixTask({
+    ...state,
+    active: true,
+    halt: undefined,
+    pauses: {},
+    baseline: baseline?.passed || counts.begun > 0 ? baseline : undefined,
+    published: published?.problem ? undefined : published,
+    counts: passes ? { ...counts, checkpoint: counts.begun } : counts,
+  });
+}
+
+function afterStart(before: RunState, running: Running): RunState {
+  const { step } = running;
+  const begins = step.kind === "turn" && step.task !== undefined && !taskOf(before, step.task).begun ? step.task : undefined;
+  const counts = { ...before.counts, steps: running.id, begun: before.counts.begun + (begins ? 1 : 0) };
+  const state = { ...before, counts, running: [...before.running, running] };
+  return begins ? withTask(state, begins, { begun: true }) : state;
+}
+
+function afterStep(state: RunState, running: Running, outcome: Outcome): RunState {
+  const { step } = running;
+  if (outcome.kind === "turn" && step.kind === "turn") return afterTurn(state, { ...running, step }, outcome);
+  if (outcome.kind === "land") return afterLanding(state, outcome);
+  if (outcome.kind === "rebase" && step.kind === "rebase") return afterRebase(state, step, outcome);
+  if (outcome.kind === "check") return afterCheck(state, step, outcome);
+  if (outcome.kind === "capture" && step.kind === "capture") {
+    const taken = withTask(state, step.task, { work: outcome.work, hold: undefined, candidate: undefined });
+    return withCandidate(taken, taskOf(taken, step.task), outcome.work, "already_done");
+  }
+  if (outcome.kind === "publish" && step.kind === "publish") {
+    return { ...state, branch: outcome.branch, published: { commit: step.commit, problem: outcome.problem } };
+  }
+  return state;
+}
+
+function afterCheck(state: RunState, step: Step, { check }: Outcome & { kind: "check" }): RunState {
+  if (step.kind === "check") return afterGate(state, step, "check", { passed: check.passed, check });
+  if (check.passed || state.run.recipe.baseline !== "refuse" || state.settings.allowRed) return { ...state, baseline: check };
+
+  const failed = check.runs.at(-1);
+  const message =
+    failed?.kind === "setup"
+      ? `The set-up command fails before any change: ${failed.command}\n\n${failed.output}\n\nFix it, or name another with --setup.`
+      : `The tests fail before any change: ${failed?.command}\n\n${failed?.output}\n\n` +
+        "Fix them, name another command with --test, or pass --allow-red to have the first task make them pass.";
+  return { ...state, baseline: check, halt: state.halt ?? { kind: "error", code: "red-baseline", message } };
+}

@@ -1,0 +1,64 @@
+import type { Usage } from "../vocabulary.ts";
+import type { RunState, TaskState } from "./state.ts";
+import { partsOf } from "./tasks.ts";
+
+export const ROUNDS_WITH_SAME_BUILDER = 3;
+export const REVIEW_TRIES = 3;
+export const COORDINATOR_ANSWERS = 3;
+/** How often a fresh agent continues after a turn that came to nothing. */
+export const TAKEOVERS = 2;
+/** After this many refusals in a row, the run stops waiting for a provider by itself. */
+export const REFUSALS = 10;
+export const MAX_DEPTH = 2;
+
+/** What the next turn may still use. */
+export interface Allowance {
+  tokens: number;
+  /** What is left of the task's own budget, and of the run's. */
+  taskCost: number;
+  runCost: number;
+  runMs: number;
+  turnMs: number;
+  toolCalls: number;
+}
+
+export function allowanceOf(state: RunState, task?: TaskState): Allowance {
+  const { limits } = state.settings;
+  const budget = (key: "tokens" | "cost" | "ms" | "toolCalls", limit = Number.POSITIVE_INFINITY): number =>
+    Math.min(limit, ...(task ? partsOf(task) : []).map((part) => part.fields.budget?.[key] ?? limit));
+  return {
+    tokens: budget("tokens", limits.maxTokens) - (task?.counts.tokens ?? 0),
+    taskCost: budget("cost") - (task?.counts.cost ?? 0),
+    runCost: (limits.maxCost ?? Number.POSITIVE_INFINITY) - (state.usage.cost ?? 0),
+    runMs: limits.maxTime - state.elapsed,
+    turnMs: budget("ms", limits.turnTimeout),
+    toolCalls: budget("toolCalls", limits.maxToolCalls),
+  };
+}
+
+/** The limit that forbids another turn, if one does. */
+export function spentLimit(state: RunState, task?: TaskState): string | undefined {
+  const left = allowanceOf(state, task);
+  if (left.runMs <= 0) return "The run reached its time limit. Resume with a higher --max-time.";
+  if (left.runCost <= 0) return "The run reached its cost limit. Resume with a higher --max-cost.";
+  if (left.tokens <= 0) return "It reached its token limit. Resume with a higher --max-tokens or Budget.";
+  if (left.taskCost <= 0) return "It reached the cost in its Budget. Raise that in the plan, or retry it.";
+  return undefined;
+}
+
+export const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
+export function tokensOf(usage: Usage): number {
+  return usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
+}
+
+/** The cost is the sum of the costs that are known. */
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    input: a.input + b.input,
+    output: a.output + b.output,
+    cacheRead: a.cacheRead + b.cacheRead,
+    cacheWrite: a.cacheWrite + b.cacheWrite,
+    cost: a.cost === undefined && b.cost === undefined ? undefined : (a.cost ?? 0) + (b.cost ?? 0),
+  };
+}

@@ -1,0 +1,48 @@
+import type { Refusal, Role } from "../vocabulary.ts";
+import { REFUSALS } from "./limits.ts";
+import type { TurnResult } from "./results.ts";
+import type { Pause, RunState, TaskState } from "./state.ts";
+
+/** The first wait after a refusal that names no reset, and the longest that doubling it may give. */
+const BACK_OFF: Record<Exclude<Refusal, "login">, { first: number; longest: number }> = {
+  overloaded: { first: 2000, longest: 300_000 },
+  "rate-limit": { first: 10_000, longest: 900_000 },
+  "usage-limit": { first: 900_000, longest: 3_600_000 },
+};
+
+/** The agent for a turn: the task's own or the role's, or the fallback while that one is paused. */
+export function agentFor(state: RunState, role: Role, task?: TaskState): string {
+  const { roles, agents, fallback } = state.settings;
+  const named = role === task?.role ? task.unit.stages[task.stage]?.[0]?.fields.agent : undefined;
+  const agent = (named && agents[named]) || roles[role];
+  return fallback && pauseOf(state, agent) && !pauseOf(state, fallback) ? fallback : agent;
+}
+
+export function pauseOf(state: RunState, agent: string): Pause | undefined {
+  const pause = state.pauses[providerOf(agent)];
+  return pause && (pause.until > state.now || pause.count >= REFUSALS) ? pause : undefined;
+}
+
+/** A refusal pauses the provider and counts against no task. A bad login stops the run. */
+export function afterProviderTurn(state: RunState, agent: string, result: TurnResult): RunState {
+  const provider = providerOf(agent);
+  const { [provider]: last, ...others } = state.pauses;
+  if (result.kind !== "refusal") {
+    const served = last && last.until <= state.now && result.kind !== "interruption";
+    return served ? { ...state, pauses: others } : state;
+  }
+  const { cause, message, resetsAt } = result;
+  if (cause === "login") return { ...state, halt: state.halt ?? { kind: "error", code: "login", message } };
+
+  // Turns that were already under way are refused together, and count once.
+  const count = (last?.count ?? 0) + (last && last.until > state.now ? 0 : 1);
+  const { first, longest } = BACK_OFF[resetsAt ? "overloaded" : cause];
+  const until = Math.max(resetsAt ?? 0, state.now + Math.min(first * 2 ** (count - 1), longest));
+  return { ...state, pauses: { ...others, [provider]: { until, count, message } } };
+}
+
+/** Models of one agent share its limits; each command is a provider of its own. */
+function providerOf(agent: string): string {
+  if (/^(command|acp):/.test(agent)) return agent;
+  return agent.split(agent.startsWith("api:") ? "/" : ":")[0] ?? agent;
+}

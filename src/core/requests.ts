@@ -1,0 +1,122 @@
+import type { Request } from "./events.ts";
+import { finalNeed, isManual, needOf } from "./need.ts";
+import { tasksOf } from "./schedule.ts";
+import type { Decision, Dossier, RunState, TaskState } from "./state.ts";
+import { findTask, NO_COUNTS, withOrder, withTask } from "./tasks.ts";
+
+/** The name under which the person retries the final review. */
+export const FINAL = "final";
+
+/** Why a request makes no sense now, if it does not. */
+export function objectionTo(state: RunState, request: Request): string | undefined {
+  if (state.finished) return `The run has been finished (${state.finished.how}).`;
+  if (request.type === "cancel") return undefined;
+  const task = findTask(state, request.task);
+  if (!task) {
+    if (request.type === "retry" && request.task === FINAL && finalNeed(state).kind === "blocked") return undefined;
+    const ids = state.tasks.map(({ id }) => id);
+    return `The run has no task ${request.task}.\nIts tasks: ${ids.length > 20 ? `${ids[0]} to ${ids.at(-1)}` : ids.join(", ")}.`;
+  }
+  const why = objection(state, task, request);
+  return why && `Task ${request.task} ${why}`;
+}
+
+export function afterRequest(state: RunState, request: Request): RunState {
+  if (objectionTo(state, request)) return state;
+  if (request.type === "cancel") return { ...state, halt: state.halt ?? { kind: "cancelled" } };
+  const task = findTask(state, request.task);
+  if (!task) return { ...state, final: { ...state.final, rounds: 0, misfires: [] } };
+
+  switch (request.type) {
+    case "answer":
+    case "tell":
+      return afterMessage(state, task, request.text);
+    case "approve":
+      return afterApproval(state, task);
+    case "retry":
+      return afterRetry(state, task, request.asIs);
+    case "skip":
+      return afterSkip(state, task);
+  }
+}
+
+function objection(state: RunState, task: TaskState, request: Request): string | undefined {
+  const need = needOf(state, task);
+  const steps = state.running.map(({ step }) => step).filter((step) => tasksOf(step).includes(task.id));
+  if (steps.some((step) => step.kind === "land")) return "is landing.";
+  if (task.end?.kind === "landed" && !(request.type === "tell" && state.run.recipe.reopens)) return "has landed.";
+  if (task.end?.kind === "skipped" && request.type !== "retry") return "is skipped. Retry it to have it run.";
+  if ("text" in request && request.text.trim() === "") return "needs a message that is not empty.";
+
+  if (request.type === "answer" && task.hold?.kind !== "question") {
+    return need.kind === "person" ? "has no question. Approve or skip it." : "has no open question. Use tell to instruct its agent.";
+  }
+  if (request.type === "tell" && isManual(task)) return "is for a person, and has no agent.";
+  if (request.type === "approve" && (need.kind !== "person" || need.wants === "answer")) return "is not waiting for approval.";
+  if (request.type === "retry") {
+    if (steps.length > 0 || (need.kind !== "blocked" && !task.end)) return "is neither blocked nor skipped.";
+    if (request.asIs && !task.work) return "has no workspace to take.";
+  }
+  return undefined;
+}
+
+/** What the person says is an accepted decision, so a candidate that was built without it no longer stands. */
+function afterMessage(state: RunState, task: TaskState, answer: string): RunState {
+  const { id, hold, candidate, end } = task;
+  const decision: Decision = { task: id, question: hold?.kind === "question" ? hold.text : undefined, answer, by: "person" };
+  const rejected = candidate && Object.values(candidate.verdicts).some((verdict) => !verdict.passed);
+  return withTask({ ...state, decisions: [...state.decisions, decision] }, id, {
+    hold: undefined,
+    stuck: false,
+    candidate: rejected ? candidate : undefined,
+    ...(end && { end: undefined, work: undefined, reopened: true, reviewed: {}, counts: { ...task.counts, rounds: 0, setbacks: 0 } }),
+  });
+}
+
+function afterApproval(state: RunState, task: TaskState): RunState {
+  const need = needOf(state, task);
+  if (need.kind === "person" && need.wants === "checkpoint") {
+    return { ...state, counts: { ...state.counts, checkpoint: state.counts.begun } };
+  }
+  if (!isManual(task)) return withTask(state, task.id, { approved: true });
+  // The person has done it, so all that lands is its tick.
+  const { head } = state;
+  const nothing = { base: head, commit: head, tree: head, files: [], problems: [], facts: [], ahead: false };
+  return withTask(state, task.id, { approved: true, begun: true, candidate: { ...nothing, claim: "already_done", verdicts: {} } });
+}
+
+/** A retry keeps the work and the findings, and gives back every count. */
+function afterRetry(before: RunState, task: TaskState, asIs = false): RunState {
+  const { candidate } = task;
+  // A check can fail for reasons outside the tree, which the person may have mended.
+  const { check, ...unchecked } = candidate?.verdicts ?? {};
+  const state = withTask(before, task.id, {
+    end: undefined,
+    hold: asIs ? { kind: "handed-in" } : undefined,
+    stage: asIs ? task.unit.stages.length - 1 : task.stage,
+    candidate: candidate && check?.passed === false && !task.setback && !task.hold ? { ...candidate, verdicts: unchecked } : candidate,
+    session: undefined,
+    setback: undefined,
+    instructions: undefined,
+    stuck: false,
+    misfires: [],
+    counts: NO_COUNTS,
+  });
+  return withOrder(state) ?? state;
+}
+
+/** Skipping the final review's fix task is the person closing its findings; the reviewer then looks again. */
+function afterSkip(before: RunState, { id }: TaskState): RunState {
+  let state = withTask(before, id, { end: { kind: "skipped", why: "person" } });
+  if (id === state.final.fixTask) {
+    const open = state.final.findings.filter((finding) => finding.state === "open");
+    const answer = `These findings are accepted as they are: ${open.map(({ message }) => message).join(" / ")}`;
+    const final = { ...state.final, findings: closed(state.final), verdicts: {}, fixTask: undefined };
+    state = { ...state, final, decisions: [...state.decisions, { task: id, answer, by: "person" }] };
+  }
+  return withOrder(state) ?? state;
+}
+
+function closed({ findings }: Dossier): Dossier["findings"] {
+  return findings.map((finding) => (finding.state === "open" ? { ...finding, state: "closed" } : finding));
+}

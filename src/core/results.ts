@@ -1,0 +1,55 @@
+import type { Unit } from "../plan/plan.ts";
+import type { Refusal } from "../vocabulary.ts";
+
+/** What a turn came to, as the engine read it. */
+export type TurnResult =
+  | { kind: "report"; report: Report }
+  /** Its evidence has been checked against the files. */
+  | { kind: "review"; review: Review }
+  /** A delegate's final text, a planner's plan, or the coordinator's answer. */
+  | { kind: "reply"; text: string }
+  | { kind: "escalation"; reason: string }
+  | { kind: "order"; order: Pick<Unit, "id" | "files" | "edges">[] }
+  /** It crashed, stalled or cannot be read. `canAsk` says that its session can still be asked for its state. */
+  | { kind: "failure"; reason: string; partial: string; canAsk: boolean }
+  | { kind: "refusal"; cause: Refusal; message: string; resetsAt?: number }
+  /** The engine stopped it through no fault of its own. */
+  | { kind: "interruption"; partial: string };
+
+export interface Report {
+  status: "done" | "already_done" | "question" | "needs" | "conflict" | "blocked";
+  summary: string;
+  question?: string;
+  needs: string[];
+  changedFiles: { path: string; change: string }[];
+  planMapping: { item: string; status: string; reason?: string }[];
+  testsRun: { command: string; result: string }[];
+  deviations: string[];
+  judgmentCalls: string[];
+  openIssues: string[];
+  notesForLaterTasks: string[];
+}
+
+export interface Review {
+  verdict: "pass" | "fail";
+  summary?: string;
+  findings: Claim[];
+  evidence: Evidence[];
+  /** A specialist's findings that cite no real file and line. */
+  unproven?: Claim[];
+}
+
+export interface Claim {
+  /** Set when a re-review repeats an open finding. */
+  id?: string;
+  severity: "critical" | "important" | "minor";
+  file?: string;
+  line?: number;
+  message: string;
+}
+
+export interface Evidence {
+  file: string;
+  line?: number;
+  note: string;
+}

@@ -1,0 +1,28 @@
+import picomatch from "picomatch";
+import type { Unit } from "../plan/plan.ts";
+import { partsOf } from "./tasks.ts";
+
+/** The globs that a task's changes must stay within, or `undefined` where it has no such limit. */
+export function allowedPathsOf(task: { unit: Unit }): string[] | undefined {
+  const lists = partsOf(task).map((part) => part.fields.allowedPaths);
+  return lists.every((list) => list !== undefined) ? lists.flat() : undefined;
+}
+
+/** The paths that a task may not change. A glob that names a folder covers all below it, and `!` excludes. */
+export function outOfScope(task: { unit: Unit }, paths: string[]): string[] {
+  const globs = allowedPathsOf(task);
+  if (!globs) return [];
+  const excluded = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+  const included = globs.filter((glob) => !glob.startsWith("!"));
+  const isAllowed = matcher(included.length === 0 && excluded.length > 0 ? ["**"] : included);
+  const isExcluded = matcher(excluded);
+  return paths.filter((path) => !isAllowed(path) || isExcluded(path));
+}
+
+function matcher(globs: string[]): (path: string) => boolean {
+  const clean = globs.map((glob) => glob.replace(/^\.?\/|\/$/g, "").replace(/^\.?$/, "**"));
+  // Only a plain name stands for a folder: `src/*` must not come to mean `src/**`.
+  const folders = clean.filter((glob) => !glob.includes("*"));
+  const matches = picomatch([...clean, ...folders.map((folder) => `${folder}/**`)], { dot: true });
+  return (path) => matches(path) || folders.some((folder) => path === folder || path.startsWith(`${folder}/`));
+}

@@ -1,0 +1,200 @@
+import type { Options } from "../config/schema.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Unit } from "../plan/plan.ts";
+import type { Change, CheckResult, Usage } from "../vocabulary.ts";
+import type { Step } from "./events.ts";
+import type { Gate, Recipe, ReviewGate } from "./recipes.ts";
+import type { Claim, Evidence, Report, Review } from "./results.ts";
+
+/** What is fixed when a run starts. */
+export interface RunInfo {
+  id: string;
+  recipe: Recipe;
+  title: string;
+  /** The repository's root, or the caller's folder. */
+  folder: string;
+  /** The commit that the work starts from. Empty where the run works in the caller's folder. */
+  base: string;
+  /** The user's branch at the start, which `finish merge` merges into. */
+  target?: string;
+  /** For `review`: the commit that the change under review starts from. */
+  since?: string;
+  /** The delegate run whose child asked for this one. */
+  parent?: string;
+  depth: number;
+}
+
+/** The plan or brief, apart from its tasks. */
+export interface Source {
+  context: string;
+  /** Absolute. Absent where the text came from stdin or a caller. */
+  path?: string;
+  /** Its path in the repository, where it is tracked and so can be ticked. */
+  tracked?: string;
+  digest: string;
+  /** Documents for the agents: relative to their workspace, or the absolute path of a read-only copy. */
+  documents: { name: string; path: string }[];
+  /** The ids given with `--only`, and whether optional tasks run. */
+  selection?: { only?: string[]; optional?: boolean };
+}
+
+export interface TaskSeed {
+  unit: Unit;
+  role: "builder" | "reviewer" | "delegate" | "planner";
+  /** Why it does not run. */
+  leftOut?: "done" | "optional" | "not-selected";
+}
+
+export interface RunState {
+  run: RunInfo;
+  source: Source;
+  settings: Settings;
+  flags: Options[];
+  tasks: TaskState[];
+  /** Derived from the tasks' edges by `withOrder`. */
+  order: Map<string, Place>;
+  /** The last landing, or the base. */
+  head: string;
+  branch?: string;
+  /** The last head offered to the user's repository, and why it was refused, if it was. */
+  published?: { commit: string; problem?: string };
+  baseline?: CheckResult;
+  wantsSequencer: boolean;
+  final: Dossier & { verdicts: Verdicts; rounds: number; fixTask?: string };
+  decisions: Decision[];
+  running: Running[];
+  /** How many steps and how many tasks have started, and how many tasks had at the last checkpoint. */
+  counts: { steps: number; begun: number; checkpoint: number };
+  pauses: Record<string, Pause>;
+  halt?: Halt;
+  /** From a start or resume until the engine says that it stopped. A crash leaves it set. */
+  active: boolean;
+  pid: number;
+  finished?: { how: "merge" | "pr" | "keep" | "discard"; detail?: string };
+  usage: Usage;
+  /** Running time so far, and the time of the last event. */
+  elapsed: number;
+  now: number;
+}
+
+export interface Place {
+  index: number;
+  /** The tasks that must land first, looking through those that are skipped. */
+  after: string[];
+  /** The longest chain of tasks that starts here. */
+  rank: number;
+}
+
+export interface Running {
+  id: number;
+  step: Step;
+  token: string;
+  /** How many decisions there were when it started. */
+  heard: number;
+}
+
+export type Halt = { kind: "cancelled" } | { kind: "error"; code: string; message: string };
+
+export interface Pause {
+  until: number;
+  /** Refusals in a row. */
+  count: number;
+  message: string;
+}
+
+export interface Decision {
+  task: string;
+  question?: string;
+  answer: string;
+  by: "coordinator" | "person";
+}
+
+/** What reviews have said of a task, or of the whole, over all its candidates. */
+export interface Dossier {
+  findings: Finding[];
+  /** What each gate last looked at, so that a re-review sees only what changed since. */
+  reviewed: Partial<Record<ReviewGate, Change>>;
+  /** Why each try at the current review came to nothing. */
+  misfires: string[];
+}
+
+export interface Finding extends Claim {
+  id: string;
+  gate: ReviewGate;
+  /** A `noted` finding does not block. */
+  state: "open" | "closed" | "noted";
+}
+
+export interface TaskState extends Dossier {
+  id: string;
+  unit: Unit;
+  role: TaskSeed["role"];
+  end?: { kind: "landed"; commit?: string } | { kind: "skipped"; why: NonNullable<TaskSeed["leftOut"]> | "person" };
+  hold?: Hold;
+  begun: boolean;
+  approved: boolean;
+  /** The stage of the unit that is being built. */
+  stage: number;
+  session?: Session;
+  /** How many of the run's decisions its agent has answered to. */
+  heard: number;
+  /** The last snapshot of its workspace. */
+  work?: Work;
+  /** The work has to move onto the run's head before its builder goes on. */
+  stale: boolean;
+  candidate?: Candidate;
+  /** A report for each stage; then what it leaves for later tasks. */
+  reports: Report[];
+  notes: string[];
+  /** What an agent that builds nothing returned. */
+  reply?: string;
+  review?: Review;
+  /** The last turn that came to nothing, until another gives a result. */
+  setback?: { reason: string; partial: string; ask: boolean };
+  /** For the replacement builder. Set once it has been called for. */
+  instructions?: string;
+  /** The last fix round changed nothing. */
+  stuck: boolean;
+  reopened: boolean;
+  counts: { rounds: number; setbacks: number; answers: number; conflicts: number; tokens: number; cost: number };
+}
+
+export type Hold =
+  | { kind: "question"; text: string; to: "coordinator" | "person"; why?: string }
+  | { kind: "blocked"; reason: string }
+  /** The person fixed its workspace by hand. */
+  | { kind: "handed-in" };
+
+export interface Session {
+  id: string;
+  agent: string;
+  cwd: string;
+  /** Absent where the agent cannot resume, so that each prompt has to be complete. */
+  handle?: string;
+}
+
+export interface Work extends Change {
+  files: string[];
+  /** What breaks the scope rules. */
+  problems: string[];
+  /** What reviewers must be told, such as a deleted test. */
+  facts: string[];
+  /** It stands on candidates that had not landed. */
+  ahead: boolean;
+}
+
+export interface Candidate extends Work {
+  claim: "done" | "already_done";
+  /** `land` is set only where the landing queue sent it back. */
+  verdicts: Verdicts;
+}
+
+export type Verdicts = Partial<Record<Gate | "land", Verdict>>;
+
+export interface Verdict {
+  passed: boolean;
+  problems?: string[];
+  check?: CheckResult;
+  evidence?: Evidence[];
+  summary?: string;
+}

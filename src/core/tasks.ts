@@ -1,0 +1,91 @@
+import { remainingPaths, topological } from "../plan/graph.ts";
+import type { PlanTask, Unit } from "../plan/plan.ts";
+import type { Place, RunState, TaskSeed, TaskState } from "./state.ts";
+
+export const NO_COUNTS: TaskState["counts"] = { rounds: 0, setbacks: 0, answers: 0, conflicts: 0, tokens: 0, cost: 0 };
+
+export function newTask({ unit, role, leftOut }: TaskSeed): TaskState {
+  return {
+    id: unit.id,
+    unit,
+    role,
+    end: leftOut && { kind: "skipped", why: leftOut },
+    begun: false,
+    approved: false,
+    stage: 0,
+    heard: 0,
+    stale: false,
+    reports: [],
+    notes: [],
+    stuck: false,
+    reopened: false,
+    findings: [],
+    reviewed: {},
+    misfires: [],
+    counts: NO_COUNTS,
+  };
+}
+
+/** A unit for work that comes from no plan. */
+export function looseUnit(task: Pick<PlanTask, "id" | "title" | "text"> & Partial<PlanTask>): Unit {
+  const part: PlanTask = {
+    line: 1,
+    setting: "",
+    done: false,
+    optional: false,
+    kind: "build",
+    files: [],
+    edges: [],
+    fields: {},
+    ...task,
+  };
+  return { id: part.id, stages: [[part]], files: part.files, edges: part.edges };
+}
+
+/** The plan's tasks that a task of the run is made of. */
+export function partsOf(task: { unit: Unit }): PlanTask[] {
+  const { stages } = task.unit;
+  return stages.length === 1 && stages[0] ? stages[0] : stages.flat();
+}
+
+export function taskOf(state: RunState, id: string): TaskState {
+  const task = state.tasks[state.order.get(id)?.index ?? -1];
+  if (!task) throw new Error(`The run has no task ${id}.`);
+  return task;
+}
+
+/** Finds a task by the id of any of its parts. */
+export function findTask(state: RunState, id: string): TaskState | undefined {
+  const wanted = id.toLowerCase();
+  return state.tasks.find((task) => partsOf(task).some((part) => part.id.toLowerCase() === wanted));
+}
+
+export function withTask(state: RunState, id: string, change: Partial<TaskState>): RunState {
+  const task = taskOf(state, id);
+  return { ...state, tasks: state.tasks.with(state.order.get(id)?.index ?? 0, { ...task, ...change }) };
+}
+
+/** Call after changing edges, or which tasks exist or are skipped. `undefined` if the edges form a cycle. */
+export function withOrder(state: RunState): RunState | undefined {
+  const units = state.tasks.map((task) => task.unit);
+  const sorted = topological(units);
+  if (!sorted) return undefined;
+
+  const ranks = remainingPaths(units);
+  const indexes = new Map(units.map((unit, index) => [unit.id, index]));
+  const order = new Map<string, Place>();
+  // An edge that others imply is left out, so a skipped task has to pass its own on.
+  const through = (id: string): string[] => {
+    const place = order.get(id);
+    return place && state.tasks[place.index]?.end?.kind === "skipped" ? place.after : [id];
+  };
+  for (const { id, edges } of sorted) {
+    const after = [...new Set(edges.flatMap((edge) => through(edge.on)))];
+    order.set(id, { index: indexes.get(id) ?? 0, after, rank: ranks.get(id) ?? 1 });
+  }
+  return { ...state, order };
+}
+
+export function dependenciesOf(state: RunState, task: TaskState): TaskState[] {
+  return state.order.get(task.id)?.after.map((id) => taskOf(state, id)) ?? [];
+}
