@@ -54,7 +54,11 @@ export function afterLanding(before: RunState, { landed, rejected }: Outcome & {
   let state = before;
   for (const { task, commit } of landed) {
     const final = { ...state.final, verdicts: {}, misfires: [], fixTask: task === state.final.fixTask ? undefined : state.final.fixTask };
-    state = withTask({ ...state, head: commit, final }, task, { end: { kind: "landed", commit } });
+    const { landedFiles, candidate } = taskOf(state, task);
+    state = withTask({ ...state, head: commit, final }, task, {
+      end: { kind: "landed", commit },
+      landedFiles: [...landedFiles, ...(candidate?.files ?? [])],
+    });
   }
   return rejected ? sendBack(state, rejected.task, rejected.verdict) : state;
 }

@@ -16,10 +16,9 @@ export function fold([first, ...rest]: RunEvent[]): RunState {
 }
 
 export function apply(before: RunState, event: RunEvent): RunState {
-  // Time between a crash and the resume is not running time, though the person may add requests in it.
-  const ticking = before.running.length > 0 && event.type.startsWith("step-") && before.active;
-  const now = event.type === "resumed" || !ticking || event.at > before.now ? event.at : before.now;
-  const state = { ...before, now, elapsed: before.elapsed + (ticking ? now - before.now : 0) };
+  // Only the engine's own steps move the clock: the time between a crash and the resume is not running time.
+  const ticking = before.active && before.running.length > 0 && event.type.startsWith("step-");
+  const state = { ...before, now: event.at, elapsed: before.elapsed + (ticking ? Math.max(0, event.at - before.now) : 0) };
 
   switch (event.type) {
     case "resumed":
@@ -76,7 +75,7 @@ function initialState({ run, source, branch, tasks, wantsSequencer, settings, fl
 
 /** A resume tries again whatever the world outside may have mended. It resets no count. */
 function afterResume(state: RunState): RunState {
-  const { counts, baseline, published } = state;
+  const { counts, baseline } = state;
   // Resuming a run that stopped at a checkpoint is the go-ahead.
   const passes = !state.active && atCheckpoint(state) && state.tasks.every((task) => task.end || !task.begun);
   return withFixTask({
@@ -85,7 +84,6 @@ function afterResume(state: RunState): RunState {
     halt: undefined,
     pauses: {},
     baseline: baseline?.passed || counts.begun > 0 ? baseline : undefined,
-    published: published?.problem ? undefined : published,
     counts: passes ? { ...counts, checkpoint: counts.begun } : counts,
   });
 }
@@ -109,7 +107,7 @@ function afterStep(state: RunState, running: Running, outcome: Outcome): RunStat
     return withCandidate(taken, taskOf(taken, step.task), outcome.work, "already_done");
   }
   if (outcome.kind === "publish" && step.kind === "publish") {
-    return { ...state, branch: outcome.branch, published: { commit: step.commit, problem: outcome.problem } };
+    return { ...state, branch: outcome.branch, published: step.commit };
   }
   return state;
 }

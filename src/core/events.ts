@@ -39,7 +39,7 @@ export type Outcome =
   | { kind: "capture"; work: Work }
   | { kind: "rebase"; change: Change; conflicts: string[] }
   | { kind: "land"; landed: { task: string; commit: string }[]; rejected?: { task: string; verdict: Verdict } }
-  | { kind: "publish"; branch: string; problem?: string }
+  | { kind: "publish"; branch: string }
   /** The step was stopped, or has nothing to say. */
   | { kind: "none" };
 

@@ -93,7 +93,7 @@ function wantsSequencer({ wantsSequencer: wanted, settings, tasks }: RunState): 
 
 /** A recipe that may well change nothing gets its branch with the first landing. */
 function wantsPublishing({ branch, published, head, run }: RunState): boolean {
-  return branch !== undefined && published?.commit !== head && (head !== run.base || !run.recipe.independent);
+  return branch !== undefined && published !== head && (head !== run.base || !run.recipe.independent);
 }
 
 /** When the first paused provider is worth another try, if that is within the run's time. */

@@ -1,11 +1,17 @@
 import picomatch from "picomatch";
 import type { Unit } from "../plan/plan.ts";
+import type { TaskState } from "./state.ts";
 import { partsOf } from "./tasks.ts";
 
 /** The globs that a task's changes must stay within, or `undefined` where it has no such limit. */
 export function allowedPathsOf(task: { unit: Unit }): string[] | undefined {
   const lists = partsOf(task).map((part) => part.fields.allowedPaths);
   return lists.every((list) => list !== undefined) ? lists.flat() : undefined;
+}
+
+export function allowedToolsOf(task: TaskState): string[] | undefined {
+  const lists = (task.unit.stages[task.stage] ?? []).map((part) => part.fields.allowedTools);
+  return lists.find((list) => list !== undefined);
 }
 
 /** The paths that a task may not change. A glob that names a folder covers all below it, and `!` excludes. */

@@ -17,8 +17,8 @@ export interface RunInfo {
   base: string;
   /** The user's branch at the start, which `finish merge` merges into. */
   target?: string;
-  /** For `review`: the commit that the change under review starts from. */
-  since?: string;
+  /** For `review`: the commit that the change under review starts from, and its files. */
+  subject?: { since: string; files: string[] };
   /** The delegate run whose child asked for this one. */
   parent?: string;
   depth: number;
@@ -56,8 +56,8 @@ export interface RunState {
   /** The last landing, or the base. */
   head: string;
   branch?: string;
-  /** The last head offered to the user's repository, and why it was refused, if it was. */
-  published?: { commit: string; problem?: string };
+  /** The last head that reached the user's repository. */
+  published?: string;
   baseline?: CheckResult;
   wantsSequencer: boolean;
   final: Dossier & { verdicts: Verdicts; rounds: number; fixTask?: string };
@@ -156,6 +156,7 @@ export interface TaskState extends Dossier {
   /** The last fix round changed nothing. */
   stuck: boolean;
   reopened: boolean;
+  landedFiles: string[];
   counts: { rounds: number; setbacks: number; answers: number; conflicts: number; tokens: number; cost: number };
 }
 

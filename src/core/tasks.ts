@@ -19,6 +19,7 @@ export function newTask({ unit, role, leftOut }: TaskSeed): TaskState {
     notes: [],
     stuck: false,
     reopened: false,
+    landedFiles: [],
     findings: [],
     reviewed: {},
     misfires: [],

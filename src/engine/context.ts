@@ -1,0 +1,54 @@
+import type { Agent, Turn } from "../agents/agent.ts";
+import type { Checker } from "../check/checker.ts";
+import type { Pool } from "../git/pool.ts";
+import type { Store } from "../git/store.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { RunLayout } from "../journal/layout.ts";
+import type { Access, Sandbox } from "../sandbox/sandbox.ts";
+import type { Role, Usage } from "../vocabulary.ts";
+
+/** What steps work with, for as long as one process drives one run. */
+export interface Context {
+  journal: Journal;
+  layout: RunLayout;
+  sandbox: Sandbox;
+  /** By spec. */
+  agents: Map<string, Agent>;
+  secrets: string[];
+  /** Absent where the run works in the caller's folder. */
+  repository?: Workshop;
+  /** The project's own instructions for a role, as they are on the base commit. */
+  overrides: Partial<Record<Role, string>>;
+  /** What each running turn has used so far, by step. */
+  spending: Map<number, Usage>;
+  /** Opens the way by which a delegate hands work on, for one turn. */
+  openChannel?(): Promise<Channel>;
+}
+
+export interface Workshop {
+  store: Store;
+  pool: Pool;
+  checker: Checker;
+}
+
+export interface Channel {
+  mcp: NonNullable<Turn["mcp"]>;
+  access: Access;
+  /** Stops whatever was started through it. */
+  close(): Promise<void>;
+}
+
+export function workshopOf({ repository }: Context): Workshop {
+  if (!repository) throw new Error("This step needs a repository.");
+  return repository;
+}
+
+/** A task owns its workspace until it ends. */
+export function ownerOf(runId: string, task: string): string {
+  return `${runId}/task-${task}`;
+}
+
+/** Tells the person once, however often it is noticed. */
+export function notice({ journal }: Pick<Context, "journal">, text: string, task?: string): void {
+  if (!journal.events.some((event) => event.type === "notice" && event.text === text)) journal.append({ type: "notice", text, task });
+}

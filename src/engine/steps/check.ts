@@ -1,0 +1,41 @@
+import type { Outcome, Step } from "../../core/events.ts";
+import type { TaskState } from "../../core/state.ts";
+import { partsOf, taskOf } from "../../core/tasks.ts";
+import { commitTree, replaceFiles } from "../../git/commits.ts";
+import { readFileAt, treeOf } from "../../git/store.ts";
+import { tick } from "../../plan/tick.ts";
+import { type Context, workshopOf } from "../context.ts";
+
+export function checkBaseline(context: Context, signal: AbortSignal): Promise<Outcome> {
+  return checkCommit(context, context.journal.state.run.base, signal);
+}
+
+/** A candidate is tested as it would land, with its tick, so that a landing on the same base needs no second run. */
+export async function checkChange(context: Context, step: Step & { kind: "check" }, signal: AbortSignal): Promise<Outcome> {
+  if (step.task === undefined) return checkCommit(context, step.change.commit, signal);
+  const { store, checker } = workshopOf(context);
+  const task = taskOf(context.journal.state, step.task);
+  const tree = await ticked(context, step.change.tree, task);
+  const commit = tree === step.change.tree ? step.change.commit : await commitTree(store, { tree, parent: step.change.base, message: "Candidate" });
+  return { kind: "check", check: await checker.check({ commit, tree, verify: verifyCommands([task]) }, signal) };
+}
+
+/** The tree with the task ticked in its plan, where the plan is a tracked file. */
+export async function ticked(context: Context, tree: string, task: TaskState): Promise<string> {
+  const { store } = workshopOf(context);
+  const path = context.journal.state.source.tracked;
+  const text = path && (await readFileAt(store, tree, path));
+  if (!path || !text) return tree;
+  const after = tick(text, path, partsOf(task));
+  return after === text ? tree : replaceFiles(store, tree, { [path]: after });
+}
+
+export function verifyCommands(tasks: TaskState[]): string[] {
+  const parts = tasks.flatMap(partsOf).filter((part) => part.kind !== "manual");
+  return [...new Set(parts.flatMap((part) => part.fields.verify ?? []))];
+}
+
+async function checkCommit(context: Context, commit: string, signal: AbortSignal): Promise<Outcome> {
+  const { store, checker } = workshopOf(context);
+  return { kind: "check", check: await checker.check({ commit, tree: await treeOf(store, commit), verify: [] }, signal) };
+}

@@ -1,0 +1,99 @@
+import type { Agent, AgentEvent, Turn, TurnEnd } from "../../agents/agent.ts";
+import type { TurnStep } from "../../core/events.ts";
+import { allowedToolsOf } from "../../core/scope.ts";
+import type { Running } from "../../core/state.ts";
+import { taskOf } from "../../core/tasks.ts";
+import { messageOf } from "../../errors.ts";
+import type { Access, Launched } from "../../sandbox/sandbox.ts";
+import { type Channel, type Context, notice } from "../context.ts";
+import { holdsResult } from "../read-result.ts";
+import type { TurnLog } from "../turn-log.ts";
+import { watchTurn } from "../watch.ts";
+import type { Site } from "./site.ts";
+
+interface Conversation {
+  agent: Agent;
+  site: Site;
+  log: TurnLog;
+  prompt: string;
+  home: string;
+  followUp: boolean;
+  channel?: Channel;
+  signal: AbortSignal;
+}
+
+/** Runs the agent under watch, in the sandbox, and logs how it ended. No process of its outlasts the call. */
+export async function converse(context: Context, { id, step, token }: Running & { step: TurnStep }, conversation: Conversation): Promise<void> {
+  const { agent, site, log, prompt, home, followUp, channel } = conversation;
+  const { sandbox, journal, layout, secrets } = context;
+  const { cwd, readOnly } = site;
+  const { session } = log.record;
+  const task = step.task === undefined ? undefined : taskOf(journal.state, step.task);
+  const stopper = new AbortController();
+  const signal = AbortSignal.any([conversation.signal, stopper.signal]);
+
+  // The log can fail on a full disk. That must stop the turn, not throw into an adapter's callback.
+  const faults: unknown[] = [];
+  const guarded = (write: () => void): void => {
+    try {
+      write();
+    } catch (error) {
+      faults.push(error);
+      stopper.abort();
+    }
+  };
+  const watched = { id, task, cwd, accounting: step.purpose === "account", reportsTools: agent.capabilities.turnLimit };
+  const watch = watchTurn(context, watched, (stop) => {
+    if (!signal.aborted) guarded(() => log.update({ stop }));
+    stopper.abort();
+  });
+  const emit = (event: AgentEvent): void => {
+    guarded(() => log.see(event));
+    watch.see(event);
+  };
+
+  const env = { DEPUTANT_ROLE: step.role, DEPUTANT_TASK: step.task ?? "", DEPUTANT_SESSION: session.id, DEPUTANT_TURN: token };
+  const launched: Launched[] = [];
+  const launch: Turn["launch"] = async (command) => {
+    const access = merge([command.access, site.access, channel?.access, { readable: [layout.documents], env }]);
+    const stop = AbortSignal.any([signal, command.signal ?? signal]);
+    const process = await sandbox.launch({ ...command, cwd, home, readOnly, access, secrets, cache: readOnly ? undefined : "agents", signal: stop });
+    launched.push(process);
+    return process;
+  };
+
+  const allowedTools = site.bare ? ["Read"] : task?.role === step.role ? allowedToolsOf(task) : undefined;
+  const turn: Turn = {
+    role: step.role,
+    task: step.task ?? "",
+    session: session.id,
+    resume: followUp ? session.handle : undefined,
+    token,
+    prompt,
+    cwd,
+    home,
+    spool: log.folder,
+    readOnly,
+    confined: sandbox.confined,
+    allowedTools,
+    mcp: agent.capabilities.mcp ? channel?.mcp : undefined,
+    signal,
+    emit,
+    launch,
+    isComplete: (text) => holdsResult(step, text, token),
+  };
+  const end = await agent.run(turn).catch((error: unknown): TurnEnd => {
+    return signal.aborted ? { kind: "stopped", text: "" } : { kind: "failed", text: "", message: messageOf(error) };
+  });
+  watch.end();
+  const exits = await Promise.all(launched.map((process) => process.stop()));
+  log.finish(end);
+  for (const denial of exits.flatMap((exit) => exit.denials).slice(0, 5)) notice(context, denial, step.task);
+  if (faults.length > 0) throw faults[0];
+}
+
+function merge(all: (Access | undefined)[]): Access {
+  const list = (key: Exclude<keyof Access, "env">): string[] => all.flatMap((access) => access?.[key] ?? []);
+  const env: Record<string, string> = Object.assign({}, ...all.map((access) => access?.env));
+  return { hosts: list("hosts"), readable: list("readable"), writable: list("writable"), sockets: list("sockets"), env };
+}

@@ -1,0 +1,113 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Agent } from "../../agents/agent.ts";
+import type { Outcome, TurnStep } from "../../core/events.ts";
+import type { TurnResult } from "../../core/results.ts";
+import type { Running, Session } from "../../core/state.ts";
+import { taskOf } from "../../core/tasks.ts";
+import { watchCheckout } from "../../git/checkout-watch.ts";
+import { assign } from "../../prompts/assign.ts";
+import { renderPrompt } from "../../prompts/render.ts";
+import { maskSecrets } from "../../sandbox/mask.ts";
+import { type Channel, type Context, notice } from "../context.ts";
+import { holdsResult, readResult } from "../read-result.ts";
+import { TurnLog } from "../turn-log.ts";
+import { capture } from "./capture.ts";
+import { converse } from "./converse.ts";
+import { diffsFor } from "./material.ts";
+import { leaveSite, prepareSite } from "./site.ts";
+
+export type RunningTurn = Running & { step: TurnStep };
+
+/** How much of an unfinished message is kept. */
+const PARTIAL_CHARS = 8000;
+
+/** One turn of one agent, recorded in this order: intent, output, the ref of its work, result. */
+export async function takeTurn(context: Context, running: RunningTurn, signal: AbortSignal): Promise<Outcome> {
+  const { step, id, token } = running;
+  const { state } = context.journal;
+  const agent = agentOf(context, step);
+  let channel: Channel | undefined;
+  let log: TurnLog;
+  try {
+    const site = await prepareSite(context, running, signal);
+    const { cwd } = site;
+    // Agents resume by directory, so a session that has lost its own starts afresh, and is given the history.
+    const session: Session = step.session?.cwd === cwd ? step.session : { id: `${state.run.id}-${id}`, agent: step.agent, cwd };
+    const home = join(context.layout.homes, session.id);
+    const followUp = session.handle !== undefined && agent.capabilities.resume;
+    channel = step.role === "delegate" ? await context.openChannel?.() : undefined;
+
+    const inputs = [...site.inputs, ...(await diffsFor(context, step, { followUp, folder: site.bare ? cwd : home }))];
+    const mayDelegate = channel !== undefined && agent.capabilities.mcp && state.run.depth < 2;
+    const assignment = assign(state, step, { token, followUp, mayDelegate, inputs });
+    const prompt = maskSecrets(renderPrompt(assignment, context.overrides[step.role]), context.secrets);
+    const { repository, sandbox } = context;
+    const trespasses = repository && !sandbox.confined ? await watchCheckout(repository.store.repository) : undefined;
+
+    signal.throwIfAborted();
+    log = new TurnLog(context.layout.turn(id), { session, footing: site.footing }, context.secrets);
+    log.begin(prompt);
+    await converse(context, running, { agent, site, log, prompt, home, followUp, channel, signal });
+    for (const path of (await trespasses?.())?.slice(0, 20) ?? []) {
+      notice(context, `${path} in your checkout changed while an agent ran without the sandbox. If you did not change it, an agent did.`, step.task);
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    return await recoverTurn(context, running);
+  } finally {
+    await channel?.close();
+  }
+  return conclude(context, running, log);
+}
+
+/** What a turn that was cut off came to. One that had finished is not paid for again. */
+export async function recoverTurn(context: Context, running: RunningTurn): Promise<Outcome> {
+  const log = TurnLog.read(context.layout.turn(running.id), context.secrets);
+  if (!log) {
+    await leaveSite(context, running);
+    return { kind: "none" };
+  }
+  if (!log.record.end) {
+    const { session } = log.record;
+    const home = join(context.layout.homes, session.id);
+    const turn = { spool: log.folder, home, resume: running.step.session?.handle, emit: log.see.bind(log) };
+    log.finish((await context.agents.get(running.step.agent)?.recover?.(turn)) ?? { kind: "stopped", text: "" });
+  }
+  return conclude(context, running, log);
+}
+
+async function conclude(context: Context, running: RunningTurn, log: TurnLog): Promise<Outcome> {
+  const { step, id } = running;
+  const { session, usage, footing } = log.record;
+  const task = step.task === undefined ? undefined : taskOf(context.journal.state, step.task);
+  const [result, work] = await Promise.all([resultOf(context, running, log), task && footing && capture(context, id, task, footing)]);
+
+  const lasts = task?.role === step.role;
+  await leaveSite(context, running, result);
+  if (!lasts) await rm(join(context.layout.homes, session.id), { recursive: true, force: true }).catch(() => undefined);
+  return { kind: "turn", result, usage, work, session };
+}
+
+async function resultOf(context: Context, { step, token }: RunningTurn, { record }: TurnLog): Promise<TurnResult> {
+  const { end = { kind: "stopped", text: "" }, stop, session } = record;
+  if (end.kind === "refused") return { kind: "refusal", cause: end.cause, message: end.message, resetsAt: end.resetsAt };
+
+  const { text } = end;
+  const partial = text.slice(-PARTIAL_CHARS).trim();
+  const canAsk = session.handle !== undefined && context.agents.get(step.agent)?.capabilities.resume === true;
+  // Asking only helps where the work may be sound and its account missing.
+  const failure = (reason: string): TurnResult => ({ kind: "failure", reason, partial, canAsk: canAsk && step.role === "builder" });
+  if (end.kind === "failed") return failure(end.message);
+  if (end.kind === "stopped" && !holdsResult(step, text, token)) {
+    return stop?.kind === "stall" ? failure(stop.reason) : { kind: "interruption", partial };
+  }
+  const result = await readResult(context, step, { text, token, cwd: session.cwd });
+  return result.kind === "failure" ? failure(result.reason) : result;
+}
+
+function agentOf({ agents }: Context, step: TurnStep): Agent {
+  const agent = agents.get(step.agent);
+  if (!agent) throw new Error(`The agent ${step.agent} was not opened.`);
+  return agent;
+}

@@ -1,0 +1,77 @@
+// What a turn leaves in its folder as it goes, for people to read and for a resume to pick up.
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { AgentEvent, TurnEnd } from "../agents/agent.ts";
+import type { Session } from "../core/state.ts";
+import { TURN_FILES } from "../journal/layout.ts";
+import { maskSecrets } from "../sandbox/mask.ts";
+import type { Usage } from "../vocabulary.ts";
+import type { Stop } from "./watch.ts";
+
+const TRANSCRIPT_BYTES = 8 * 1024 * 1024;
+const ENTRY_CHARS = 20_000;
+
+export interface TurnRecord {
+  session: Session;
+  /** What a builder's workspace stands on. */
+  footing?: { base: string; ahead: boolean };
+  usage?: Usage;
+  stop?: Stop;
+  end?: TurnEnd;
+}
+
+export class TurnLog {
+  #written = 0;
+
+  constructor(
+    readonly folder: string,
+    public record: TurnRecord,
+    readonly secrets: string[],
+  ) {}
+
+  /** `undefined` if the turn's agent was never started. */
+  static read(folder: string, secrets: string[]): TurnLog | undefined {
+    const path = join(folder, TURN_FILES.record);
+    const text = existsSync(path) ? readFileSync(path, "utf8") : "";
+    return text ? new TurnLog(folder, JSON.parse(text), secrets) : undefined;
+  }
+
+  begin(prompt: string): void {
+    mkdirSync(this.folder, { recursive: true });
+    writeFileSync(join(this.folder, TURN_FILES.prompt), prompt);
+    this.update({});
+  }
+
+  update(change: Partial<TurnRecord>): void {
+    this.record = { ...this.record, ...change };
+    const path = join(this.folder, TURN_FILES.record);
+    writeFileSync(`${path}.new`, maskSecrets(JSON.stringify(this.record), this.secrets), { flush: true });
+    renameSync(`${path}.new`, path);
+  }
+
+  see(event: AgentEvent): void {
+    if (event.type === "session") this.update({ session: { ...this.record.session, handle: event.handle } });
+    else if (event.type === "usage") this.update({ usage: event.usage });
+    else if (event.type !== "activity") this.#transcribe(event);
+  }
+
+  /** Keeps the end of what the agent said, in memory and on disk, with secrets masked. */
+  finish(end: TurnEnd): void {
+    const masked: TurnEnd = JSON.parse(maskSecrets(JSON.stringify(end), this.secrets));
+    if (this.#written === 0 && "text" in masked) this.#transcribe({ type: "text", text: masked.text.slice(-ENTRY_CHARS) });
+    this.update({ end: masked });
+  }
+
+  #transcribe(event: AgentEvent): void {
+    if (this.#written > TRANSCRIPT_BYTES) return;
+    const cut = (_: string, value: unknown): unknown => {
+      if (typeof value !== "string") return value;
+      const text = maskSecrets(value, this.secrets);
+      return text.length > ENTRY_CHARS ? `${text.slice(0, ENTRY_CHARS)}\n[cut]` : text;
+    };
+    let line = `${JSON.stringify({ ...event, at: Date.now() }, cut)}\n`;
+    this.#written += line.length;
+    if (this.#written > TRANSCRIPT_BYTES) line += `${JSON.stringify({ type: "text", text: "[The transcript is full.]", at: Date.now() })}\n`;
+    appendFileSync(join(this.folder, TURN_FILES.transcript), line);
+  }
+}

@@ -1,0 +1,53 @@
+// A lease is SQLite's lock on an empty database. The system drops it the instant its process dies.
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import Database from "libsql";
+
+export interface Lease {
+  release(): void;
+}
+
+/** Waits for the lease for up to `patience` ms. A look by `isHeld` locks it for a moment, so allow a little. */
+export async function acquire(path: string, patience: number, signal?: AbortSignal): Promise<Lease | undefined> {
+  const deadline = Date.now() + patience;
+  const db = new Database(path);
+  let held = false;
+  try {
+    for (;;) {
+      held = attempt(db, "PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+      if (held) break;
+      if (Date.now() >= deadline) return undefined;
+      await sleep(25, undefined, { signal });
+    }
+  } finally {
+    if (!held) db.close();
+  }
+  return {
+    release(): void {
+      if (!held) return;
+      held = false;
+      db.exec("COMMIT");
+      db.close();
+    },
+  };
+}
+
+export function isHeld(path: string): boolean {
+  if (!existsSync(path)) return false;
+  const db = new Database(path);
+  try {
+    return !attempt(db, "PRAGMA schema_version");
+  } finally {
+    db.close();
+  }
+}
+
+function attempt(db: Database.Database, sql: string): boolean {
+  try {
+    db.exec(`PRAGMA busy_timeout = 0; ${sql}`);
+    return true;
+  } catch (error) {
+    if (error instanceof Error && "code" in error && error.code === "SQLITE_BUSY") return false;
+    throw error;
+  }
+}

@@ -1,0 +1,97 @@
+import type { TurnStep } from "../core/events.ts";
+import { allowanceOf } from "../core/limits.ts";
+import { allowedPathsOf, allowedToolsOf } from "../core/scope.ts";
+import type { Decision, RunState, TaskState } from "../core/state.ts";
+import { partsOf, taskOf } from "../core/tasks.ts";
+import type { PlanTask } from "../plan/plan.ts";
+import type { Assignment, Material } from "./assignment.ts";
+import { inputsFor, isRejected } from "./inputs.ts";
+
+/** Other tasks' decisions that a prompt repeats. */
+const RECENT_DECISIONS = 40;
+
+export function assign(state: RunState, step: TurnStep, { token, followUp, mayDelegate, inputs }: Material): Assignment {
+  const task = step.task === undefined ? undefined : taskOf(state, step.task);
+  const own = task?.role === step.role ? task : undefined;
+  const dossier = task ?? state.final;
+  const local = localise(state);
+  const goal = goalOf(state, step, task).map((part) => ({
+    heading: headingOf(state, part, step),
+    setting: local(part.setting),
+    text: local(part.text),
+  }));
+  return {
+    role: step.role,
+    followUp,
+    context: followUp ? "" : local(state.source.context.trim()),
+    documents: followUp || step.role === "compliance" ? [] : state.source.documents,
+    goal: followUp ? [] : goal,
+    rules: task && !followUp ? rulesOf(state, task, own !== undefined) : [],
+    decisions: decisionsFor(state, task, followUp ? (task?.heard ?? 0) : 0),
+    inputs: [...inputsFor(state, step, task, followUp), ...inputs].filter(({ text }) => text.trim() !== ""),
+    now: own ? situationOf(own, step, followUp) : { reReview: step.purpose === "review" && step.role in dossier.reviewed },
+    setback: own?.setback?.reason,
+    misfire: step.purpose === "review" ? dossier.misfires.at(-1) : undefined,
+    instruct: step.purpose === "instruct",
+    mayDelegate,
+    japanese: state.settings.lang === "ja",
+    token,
+  };
+}
+
+/** The plan's tasks that a turn is about. A builder sees the earlier stages of its unit only when it has to fix them. */
+function goalOf(state: RunState, step: TurnStep, task?: TaskState): PlanTask[] {
+  if (task) return step.role === task.role && !task.candidate ? (task.unit.stages[task.stage] ?? []) : partsOf(task);
+  const relevant = (each: TaskState): boolean =>
+    step.role === "sequencer" ? each.end?.kind !== "skipped" : each.end?.kind === "landed" && each.role === "builder";
+  return state.tasks.filter(relevant).flatMap(partsOf);
+}
+
+function headingOf({ run }: RunState, { id, title }: PlanTask, step: TurnStep): string {
+  if (run.recipe.name === "implement") return "The brief";
+  if (step.role === "planner") return "The goal";
+  return step.role === "delegate" ? "The job" : `Task ${id}: ${title}`;
+}
+
+function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {
+  const paths = allowedPathsOf(task);
+  const tools = allowedToolsOf(task);
+  const fields = partsOf(task).map((part) => part.fields);
+  const verify = fields.flatMap((each) => each.verify ?? []);
+  const { turnMs, toolCalls } = allowanceOf(state, task);
+  const rules = [
+    paths && `Only these paths may change: ${paths.join(", ")}`,
+    !paths && task.unit.files.length > 0 && `The task's files: ${task.unit.files.join(", ")}`,
+    own && tools && `Use only these tools: ${tools.join(", ") || "none"}`,
+    own && verify.length > 0 && `The engine will also run: ${verify.join("; ")}`,
+    ...fields.map(({ stopWhen }) => own && stopWhen && `Stop and report when: ${stopWhen}`),
+    own && `A turn is stopped after ${Math.ceil(turnMs / 60_000)} min or ${toolCalls} tool calls.`,
+  ];
+  return rules.filter((rule) => typeof rule === "string" && rule !== "") as string[];
+}
+
+function decisionsFor({ decisions, run }: RunState, task: TaskState | undefined, from: number): Decision[] {
+  const recent = decisions.length - RECENT_DECISIONS;
+  return decisions.filter(
+    (decision, index) => index >= from && (!task || decision.task === task.id || (!run.recipe.independent && index >= recent)),
+  );
+}
+
+function situationOf(task: TaskState, step: TurnStep, followUp: boolean): Assignment["now"] {
+  if (step.purpose === "account") return { account: true };
+  const fix = isRejected(task);
+  const takeOver = task.setback !== undefined;
+  const begun = followUp || task.reopened || task.session !== undefined;
+  const failingTests = task.stage + 1 < task.unit.stages.length && task.unit.stages[task.stage]?.[0]?.kind === "failing-tests";
+  return { fix, takeOver, goOn: begun && !fix && !takeOver, failingTests };
+}
+
+/** Points the plan's absolute paths into the workspace, so that no agent is sent to the user's checkout. */
+function localise({ run }: RunState): (text: string) => string {
+  if (run.recipe.place === "folder") return (text) => text;
+  const escaped = run.folder.replace(/[^\w/]/g, (character) => (character < "\x80" ? `\\${character}` : character));
+  // A short root such as /app may as well be a route, so it counts only with a path after it.
+  const ending = run.folder.lastIndexOf("/") > 0 ? String.raw`(?![\w-]|\.\w)` : "(?=/)";
+  const root = new RegExp(String.raw`(?:file://|(?<![\w./-]))${escaped}${ending}`, "g");
+  return (text) => text.replace(root, ".");
+}

@@ -1,0 +1,130 @@
+// What a prompt quotes from the run's state, for its agent to treat as data.
+import type { TurnStep } from "../core/events.ts";
+import { describeFinding } from "../core/findings.ts";
+import type { Dossier, RunState, TaskState } from "../core/state.ts";
+import { dependenciesOf, partsOf } from "../core/tasks.ts";
+import { filesOverlap } from "../plan/graph.ts";
+import type { CheckResult } from "../vocabulary.ts";
+import type { Input } from "./assignment.ts";
+
+/** How many tasks on either side an outline names, and how many landed tasks' notes a prompt repeats. */
+const NEIGHBOURS = 12;
+const RECENT_NOTES = 40;
+
+export function inputsFor(state: RunState, step: TurnStep, task: TaskState | undefined, followUp: boolean): Input[] {
+  if (!task) return step.role === "final" ? forFinalReview(state) : [];
+  if (step.purpose === "review") return forReview(task, step);
+  if (step.role === "coordinator") return forCoordinator(state, task);
+  if (step.purpose === "account") return [];
+  return [...(followUp ? [] : briefing(state, task)), ...(followUp && !task.stale ? [] : notes(state, task)), ...feedback(task)];
+}
+
+export function isRejected({ candidate }: TaskState): boolean {
+  return Object.values(candidate?.verdicts ?? {}).some((verdict) => !verdict.passed);
+}
+
+function briefing(state: RunState, task: TaskState): Input[] {
+  const { baseline, head, run } = state;
+  const red = task.role === "builder" && head === run.base && baseline?.passed === false;
+  return [
+    input("Where this task sits in the plan", run.recipe.name === "run" ? outline(state, task) : ""),
+    input("These tests fail before any change, and must pass after yours", red ? describeCheck(baseline) : ""),
+    input("The last report on this work", task.reports.at(-1)?.summary ?? (task.reopened ? task.reply : "")),
+    input("What the stopped agent last said", task.setback?.partial),
+    input("The coordinator's advice to you, the replacement builder", task.instructions),
+  ];
+}
+
+function notes(state: RunState, task: TaskState): Input[] {
+  if (state.run.recipe.independent) return [];
+  const direct = dependenciesOf(state, task);
+  const recent = state.tasks.filter((other) => other.end?.kind === "landed" && other.notes.length > 0).slice(-RECENT_NOTES);
+  const lines = [...new Set([...recent, ...direct, task])].flatMap(({ id, notes }) => notes.map((note) => `Task ${id}: ${note}`));
+  return [input("Notes from earlier tasks", lines.join("\n"))];
+}
+
+function feedback(task: TaskState): Input[] {
+  if (!isRejected(task)) return [];
+  const failed = Object.entries(task.candidate?.verdicts ?? {}).filter(([, verdict]) => !verdict.passed);
+  return [
+    ...failed.flatMap(([gate, { problems, check }]) => [
+      input("What the engine refused", problems?.join("\n")),
+      input(gate === "land" ? "The tests fail once other tasks have landed" : "The tests fail", check && describeCheck(check)),
+    ]),
+    input("Open findings", openFindings(task)),
+  ];
+}
+
+function forReview(task: TaskState, { role }: TurnStep): Input[] {
+  const { candidate, unit } = task;
+  const strays = unit.files.length > 0 ? (candidate?.files ?? []).filter((file) => !filesOverlap(unit.files, [file])) : [];
+  const facts = [
+    ...(candidate?.facts ?? []),
+    ...(candidate?.files.length === 0 ? ["Nothing changed. The builder holds that nothing had to."] : []),
+    ...(strays.length > 0 ? [`Changed outside the task's files: ${strays.join(", ")}`] : []),
+  ];
+  const check = candidate?.verdicts.check?.check;
+  return [
+    input("Open findings", openFindings(task, role)),
+    input("The builder's report", role === "quality" ? "" : describeReports(task)),
+    input("Facts that the engine noted", facts.join("\n")),
+    input("The engine's test run", role === "compliance" || !check ? "" : describeCheck(check)),
+  ];
+}
+
+function forFinalReview({ tasks, final }: RunState): Input[] {
+  const lines = (pick: (task: TaskState) => string[]): string =>
+    tasks.flatMap((task) => pick(task).map((line) => `Task ${task.id}: ${line}`)).join("\n");
+  const landed = (task: TaskState): boolean => task.end?.kind === "landed";
+  return [
+    input("Tasks that did not land in this run", lines((task) => (landed(task) ? [] : partsOf(task).map(({ title }) => title)))),
+    input("What builders left open", lines((task) => (landed(task) ? task.reports.flatMap((report) => [...report.deviations, ...report.openIssues]) : []))),
+    input("Facts that the engine noted", lines((task) => (landed(task) ? (task.candidate?.facts ?? []) : []))),
+    input("Open findings", openFindings(final)),
+  ];
+}
+
+function forCoordinator(state: RunState, task: TaskState): Input[] {
+  const { index = 0 } = state.order.get(task.id) ?? {};
+  const others = neighbours(state, index).filter((other) => other !== task);
+  return [
+    input("The plan's other tasks", others.flatMap((other) => partsOf(other).map(({ text }) => text)).join("\n\n")),
+    ...notes(state, task),
+    input("The builder's last report", describeReports(task)),
+    ...feedback(task),
+    input("The builder's question", task.hold?.kind === "question" ? task.hold.text : ""),
+  ];
+}
+
+function outline(state: RunState, task: TaskState): string {
+  const { index = 0 } = state.order.get(task.id) ?? {};
+  const standing = (other: TaskState): string =>
+    other === task ? "this change" : other.end?.kind === "skipped" && other.end.why === "done" ? "done" : (other.end?.kind ?? "not landed");
+  return neighbours(state, index)
+    .flatMap((other) => partsOf(other).map(({ id, title }) => `${id}. ${title.slice(0, 100)} [${standing(other)}]`))
+    .join("\n");
+}
+
+function neighbours({ tasks }: RunState, index: number): TaskState[] {
+  return tasks.slice(Math.max(0, index - NEIGHBOURS), index + NEIGHBOURS + 1);
+}
+
+function openFindings({ findings }: Dossier, gate?: string): string {
+  const open = findings.filter((finding) => finding.state === "open" && (!gate || finding.gate === gate));
+  return open.map(describeFinding).join("\n");
+}
+
+function describeReports({ reports }: TaskState): string {
+  const withoutEmpty = (_: string, value: unknown): unknown => (Array.isArray(value) && value.length === 0 ? undefined : value);
+  return reports.map((report) => JSON.stringify(report, withoutEmpty)).join("\n");
+}
+
+function describeCheck({ runs, tested }: CheckResult): string {
+  const shown = runs.filter((run) => run.kind !== "setup" || !run.passed);
+  const lines = shown.map((run) => `$ ${run.command}\n${run.output}\n[${run.timedOut ? "timed out" : run.passed ? "passed" : "failed"}]`);
+  return [...lines, ...(tested ? [] : ["No tests were run."])].join("\n\n");
+}
+
+function input(label: string, text = ""): Input {
+  return { label, text };
+}

@@ -1,0 +1,11 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** Text that a terminal shows and never obeys: no escape sequences, controls or direction overrides. */
+export function inert(text: string): string {
+  return stripVTControlCharacters(text).replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "");
+}
+
+export function oneLine(text: string, length: number): string {
+  const characters = [...inert(text.slice(0, length * 8)).replace(/\s+/g, " ").trim()];
+  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : characters.join("");
+}
