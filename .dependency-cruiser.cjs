@@ -10,7 +10,7 @@ const mayImport = {
   git: ["sandbox"],
   check: ["git", "sandbox"],
   prompts: ["core", "plan"],
-  report: ["core", "plan", "journal"],
+  report: ["core", "plan"],
   engine: ["core", "plan", "config", "journal", "prompts", "agents", "git", "check", "sandbox"],
   runs: ["engine", "report", "core", "plan", "config", "journal", "prompts", "agents", "git", "check", "sandbox"],
   hosts: [],

@@ -6,6 +6,10 @@ export function inert(text: string): string {
 }
 
 export function oneLine(text: string, length: number): string {
-  const characters = [...inert(text.slice(0, length * 8)).replace(/\s+/g, " ").trim()];
+  const characters = [
+    ...inert(text.slice(0, length * 8))
+      .replace(/\s+/g, " ")
+      .trim(),
+  ];
   return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : characters.join("");
 }

@@ -31,3 +31,23 @@ export interface Change {
   commit: string;
   tree: string;
 }
+
+export interface CheckResult {
+  passed: boolean;
+  /** Whether the project has a test command. */
+  tested: boolean;
+  /** In order, up to the first failure. */
+  runs: CommandRun[];
+}
+
+export interface CommandRun {
+  kind: "setup" | "test" | "verify";
+  command: string;
+  passed: boolean;
+  timedOut: boolean;
+  ms: number;
+  /** Short, and free of escape sequences and this machine's paths. */
+  output: string;
+  /** The path of the full log. */
+  log: string;
+}

@@ -2,12 +2,11 @@ import { createHash } from "node:crypto";
 import { aborted } from "node:util";
 import type { Pool } from "../git/pool.ts";
 import type { Workspace } from "../git/workspace.ts";
-import { type CommandOptions, type CommandRun, runCommand } from "./command.ts";
+import type { CheckResult, CommandRun } from "../vocabulary.ts";
+import { type CommandOptions, runCommand } from "./command.ts";
 import { detectCommands } from "./detect.ts";
 import { createLanes } from "./lanes.ts";
 import { listProject, MANIFEST } from "./project.ts";
-
-export type { CommandRun };
 
 export interface CheckerOptions extends CommandOptions {
   pool: Pool;
@@ -24,14 +23,6 @@ export interface CheckRequest {
   commit: string;
   tree: string;
   verify: string[];
-}
-
-export interface CheckResult {
-  passed: boolean;
-  /** Whether the project has a test command. */
-  tested: boolean;
-  /** In order, up to the first failure. */
-  runs: CommandRun[];
 }
 
 export interface Checker {

@@ -6,19 +6,8 @@ import type { Store } from "../git/store.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { SPOOL_FILES } from "../sandbox/protocol.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { CommandRun } from "../vocabulary.ts";
 import { cutFailure, cutPass, plainText } from "./output.ts";
-
-export interface CommandRun {
-  kind: "setup" | "test" | "verify";
-  command: string;
-  passed: boolean;
-  timedOut: boolean;
-  ms: number;
-  /** Short, and free of escape sequences and this machine's paths. */
-  output: string;
-  /** The path of the full log. */
-  log: string;
-}
 
 export interface CommandOptions {
   store: Store;

@@ -71,7 +71,11 @@ function agentOf(role: Role, layers: Options[]): string {
 }
 
 /** A repository's text may lower a limit, never raise it. */
-function resolveLimits(user: Options, project: Options, flags: Options[]): { limits: Limits; jobs: number; ignored: string[] } {
+function resolveLimits(
+  user: Options,
+  project: Options,
+  flags: Options[],
+): { limits: Limits; jobs: number; ignored: string[] } {
   const values: Limits & { jobs: number } = { ...DEFAULT_LIMITS, jobs: DEFAULT_JOBS };
   const ignored: string[] = [];
   for (const key of LIMITS) {

@@ -57,7 +57,9 @@ export const optionsSchema = z
       })
       .partial()
       .describe("Only in the user's file."),
-    notify: text.describe("A command that gets an event as JSON when a run needs a person or ends. Only in the user's file."),
+    notify: text.describe(
+      "A command that gets an event as JSON when a run needs a person or ends. Only in the user's file.",
+    ),
   })
   .partial();
 

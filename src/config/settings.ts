@@ -18,7 +18,14 @@ export interface Settings {
   allowRed: boolean;
   lang: "en" | "ja";
   limits: Limits;
-  sandbox: { enabled: boolean; hosts: string[]; readable: string[]; writable: string[]; env: string[]; files: string[] };
+  sandbox: {
+    enabled: boolean;
+    hosts: string[];
+    readable: string[];
+    writable: string[];
+    env: string[];
+    files: string[];
+  };
   notify?: string;
 }
 

@@ -13,7 +13,13 @@ interface Subject {
 }
 
 /** Records a verdict, unless what it judged has been replaced since. */
-export function afterGate(state: RunState, { task, change }: Subject, gate: Gate, verdict: Verdict, dossier?: Dossier): RunState {
+export function afterGate(
+  state: RunState,
+  { task, change }: Subject,
+  gate: Gate,
+  verdict: Verdict,
+  dossier?: Dossier,
+): RunState {
   if (task === undefined) {
     if (change?.commit !== state.head) return state;
     const { verdicts, rounds } = state.final;
@@ -22,7 +28,10 @@ export function afterGate(state: RunState, { task, change }: Subject, gate: Gate
   }
   const { candidate } = taskOf(state, task);
   if (!candidate || candidate.commit !== change?.commit) return state;
-  return withTask(state, task, { ...dossier, candidate: { ...candidate, verdicts: { ...candidate.verdicts, [gate]: verdict } } });
+  return withTask(state, task, {
+    ...dossier,
+    candidate: { ...candidate, verdicts: { ...candidate.verdicts, [gate]: verdict } },
+  });
 }
 
 /** Anything but a readable review is a misfire, never a verdict. */
@@ -36,10 +45,16 @@ export function afterReview(state: RunState, step: TurnStep, result: TurnResult)
     return afterGate(state, step, gate, { passed, evidence, summary }, { findings, reviewed, misfires: [] });
   }
   const misfires = [...dossier.misfires, result.kind === "failure" ? result.reason : "It gave no verdict."];
-  return step.task === undefined ? { ...state, final: { ...state.final, misfires } } : withTask(state, step.task, { misfires });
+  return step.task === undefined
+    ? { ...state, final: { ...state.final, misfires } }
+    : withTask(state, step.task, { misfires });
 }
 
-export function afterRebase(state: RunState, step: Step & { kind: "rebase" }, outcome: Outcome & { kind: "rebase" }): RunState {
+export function afterRebase(
+  state: RunState,
+  step: Step & { kind: "rebase" },
+  outcome: Outcome & { kind: "rebase" },
+): RunState {
   const { candidate } = taskOf(state, step.task);
   if (candidate?.commit !== step.change.commit) return state;
   if (outcome.conflicts.length > 0) return sendBack(state, step.task, conflictVerdict(outcome.conflicts));
@@ -47,13 +62,21 @@ export function afterRebase(state: RunState, step: Step & { kind: "rebase" }, ou
 }
 
 export function conflictVerdict(files: string[]): Verdict {
-  return { passed: false, problems: [`The change conflicts with tasks that landed meanwhile, in: ${files.join(", ")}.`] };
+  return {
+    passed: false,
+    problems: [`The change conflicts with tasks that landed meanwhile, in: ${files.join(", ")}.`],
+  };
 }
 
 export function afterLanding(before: RunState, { landed, rejected }: Outcome & { kind: "land" }): RunState {
   let state = before;
   for (const { task, commit } of landed) {
-    const final = { ...state.final, verdicts: {}, misfires: [], fixTask: task === state.final.fixTask ? undefined : state.final.fixTask };
+    const final = {
+      ...state.final,
+      verdicts: {},
+      misfires: [],
+      fixTask: task === state.final.fixTask ? undefined : state.final.fixTask,
+    };
     const { landedFiles, candidate } = taskOf(state, task);
     state = withTask({ ...state, head: commit, final }, task, {
       end: { kind: "landed", commit },

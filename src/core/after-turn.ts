@@ -51,7 +51,10 @@ function afterAnswer(state: RunState, task: TaskState, result: TurnResult): RunS
     const why = result.kind === "escalation" ? result.reason : undefined;
     return withTask(state, id, { hold: { ...hold, to: "person", why } });
   }
-  const decisions = [...state.decisions, { task: id, question: hold.text, answer: result.text, by: "coordinator" as const }];
+  const decisions = [
+    ...state.decisions,
+    { task: id, question: hold.text, answer: result.text, by: "coordinator" as const },
+  ];
   return withTask({ ...state, decisions }, id, { hold: undefined, counts: { ...counts, answers: counts.answers + 1 } });
 }
 

@@ -22,7 +22,12 @@ export function afterWork(
   if (result.kind === "failure") return afterSetback(kept, earlier, step, result);
   if (result.kind === "report" && result.report.status === "blocked" && step.purpose === "account") {
     const reason = earlier.setback?.reason ?? "";
-    return afterSetback(kept, earlier, step, { kind: "failure", reason, partial: result.report.summary, canAsk: false });
+    return afterSetback(kept, earlier, step, {
+      kind: "failure",
+      reason,
+      partial: result.report.summary,
+      canAsk: false,
+    });
   }
 
   const state = withTask(kept, id, { heard, setback: undefined });
@@ -35,7 +40,12 @@ export function afterWork(
 }
 
 /** Ask the same agent for its state once; after that, a fresh one takes over. */
-function afterSetback(state: RunState, task: TaskState, step: TurnStep, failure: TurnResult & { kind: "failure" }): RunState {
+function afterSetback(
+  state: RunState,
+  task: TaskState,
+  step: TurnStep,
+  failure: TurnResult & { kind: "failure" },
+): RunState {
   const asked = step.purpose === "account" ? task.setback : undefined;
   const ask = failure.canAsk && !asked;
   return withTask(state, task.id, {
@@ -54,7 +64,10 @@ function afterReport(state: RunState, task: TaskState, report: Report, clarified
     case "conflict":
       return ask(state, task, question || summary, status === "conflict");
     case "needs":
-      return waitFor(state, task, report.needs) ?? ask(state, task, `I need task ${report.needs.join(", ")}: ${summary}`, false);
+      return (
+        waitFor(state, task, report.needs) ??
+        ask(state, task, `I need task ${report.needs.join(", ")}: ${summary}`, false)
+      );
     default:
       return afterBuild(state, task, { ...report, status }, clarified);
   }
@@ -63,7 +76,8 @@ function afterReport(state: RunState, task: TaskState, report: Report, clarified
 /** A builder that disputes a point again after a ruling contradicts an accepted decision: the person settles that. */
 function ask(state: RunState, task: TaskState, text: string, conflict: boolean): RunState {
   const { answers, conflicts } = task.counts;
-  const coordinator = state.run.recipe.asks === "coordinator" && answers < COORDINATOR_ANSWERS && !(conflict && conflicts > 0);
+  const coordinator =
+    state.run.recipe.asks === "coordinator" && answers < COORDINATOR_ANSWERS && !(conflict && conflicts > 0);
   return withTask(state, task.id, {
     hold: { kind: "question", text, to: coordinator ? "coordinator" : "person" },
     counts: { ...task.counts, conflicts: conflicts + Number(conflict) },
@@ -82,7 +96,12 @@ function waitFor(state: RunState, task: TaskState, ids: string[]): RunState | un
   return withOrder(withTask(state, task.id, { unit: { ...unit, edges: [...unit.edges, ...edges] }, stale: true }));
 }
 
-function afterBuild(before: RunState, task: TaskState, report: Report & { status: Candidate["claim"] }, clarified: boolean): RunState {
+function afterBuild(
+  before: RunState,
+  task: TaskState,
+  report: Report & { status: Candidate["claim"] },
+  clarified: boolean,
+): RunState {
   const { id, stage, work, candidate: last } = task;
   const state = withTask(before, id, {
     reports: task.reports.toSpliced(stage, 1, report),
@@ -102,12 +121,20 @@ function afterBuild(before: RunState, task: TaskState, report: Report & { status
   return stuck ? counted : withCandidate(counted, task, work, report.status, report);
 }
 
-export function withCandidate(state: RunState, task: TaskState, work: Work, claim: Candidate["claim"], report?: Report): RunState {
+export function withCandidate(
+  state: RunState,
+  task: TaskState,
+  work: Work,
+  claim: Candidate["claim"],
+  report?: Report,
+): RunState {
   const problems = [...work.problems];
   const reviewed = state.run.recipe.gates.length > 1;
   const verifies = partsOf(task).every((part) => part.kind === "verify");
   if (reviewed && work.files.length === 0 && claim === "done" && !verifies) {
-    problems.push('The report says "done", but nothing changed. Do the task, or report "already_done" and say where it is.');
+    problems.push(
+      'The report says "done", but nothing changed. Do the task, or report "already_done" and say where it is.',
+    );
   }
   // With no reviewer to compare the report with the tree, the engine does.
   const invented = reviewed ? [] : (report?.changedFiles ?? []).filter(({ path }) => !work.files.includes(path));

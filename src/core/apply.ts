@@ -18,7 +18,11 @@ export function fold([first, ...rest]: RunEvent[]): RunState {
 export function apply(before: RunState, event: RunEvent): RunState {
   // Only the engine's own steps move the clock: the time between a crash and the resume is not running time.
   const ticking = before.active && before.running.length > 0 && event.type.startsWith("step-");
-  const state = { ...before, now: event.at, elapsed: before.elapsed + (ticking ? Math.max(0, event.at - before.now) : 0) };
+  const state = {
+    ...before,
+    now: event.at,
+    elapsed: before.elapsed + (ticking ? Math.max(0, event.at - before.now) : 0),
+  };
 
   switch (event.type) {
     case "resumed":
@@ -33,6 +37,8 @@ export function apply(before: RunState, event: RunEvent): RunState {
       const rest = state.running.filter((other) => other !== running);
       return withFixTask(afterStep({ ...state, running: rest }, running, event.outcome));
     }
+    case "shelved":
+      return withTask(state, event.task, { work: event.work });
     case "halted":
       return { ...state, halt: state.halt ?? { kind: "error", code: event.code, message: event.message } };
     case "stopped":
@@ -47,7 +53,17 @@ export function apply(before: RunState, event: RunEvent): RunState {
   }
 }
 
-function initialState({ run, source, branch, tasks, wantsSequencer, settings, flags, pid, at }: Started & RunEvent): RunState {
+function initialState({
+  run,
+  source,
+  branch,
+  tasks,
+  wantsSequencer,
+  settings,
+  flags,
+  pid,
+  at,
+}: Started & RunEvent): RunState {
   const state = withOrder({
     run,
     source,
@@ -90,7 +106,8 @@ function afterResume(state: RunState): RunState {
 
 function afterStart(before: RunState, running: Running): RunState {
   const { step } = running;
-  const begins = step.kind === "turn" && step.task !== undefined && !taskOf(before, step.task).begun ? step.task : undefined;
+  const begins =
+    step.kind === "turn" && step.task !== undefined && !taskOf(before, step.task).begun ? step.task : undefined;
   const counts = { ...before.counts, steps: running.id, begun: before.counts.begun + (begins ? 1 : 0) };
   const state = { ...before, counts, running: [...before.running, running] };
   return begins ? withTask(state, begins, { begun: true }) : state;
@@ -114,7 +131,8 @@ function afterStep(state: RunState, running: Running, outcome: Outcome): RunStat
 
 function afterCheck(state: RunState, step: Step, { check }: Outcome & { kind: "check" }): RunState {
   if (step.kind === "check") return afterGate(state, step, "check", { passed: check.passed, check });
-  if (check.passed || state.run.recipe.baseline !== "refuse" || state.settings.allowRed) return { ...state, baseline: check };
+  if (check.passed || state.run.recipe.baseline !== "refuse" || state.settings.allowRed)
+    return { ...state, baseline: check };
 
   const failed = check.runs.at(-1);
   const message =

@@ -78,6 +78,8 @@ export type Happening =
   | { type: "resumed"; settings: Settings; flags: Options[]; pid: number }
   | { type: "step-started"; id: number; step: Step; token: string }
   | { type: "step-ended"; id: number; outcome: Outcome }
+  /** A stopped task's workspace was stored, so that it could be freed. */
+  | { type: "shelved"; task: string; work: Work }
   | { type: "halted"; code: string; message: string }
   | { type: "stopped" }
   | { type: "finished"; finished: NonNullable<RunState["finished"]> }

@@ -9,9 +9,14 @@ export function blocks(claim: Claim, gate: ReviewGate, review: Review): boolean 
 }
 
 /** Numbers a review's new findings, keeps open those that it repeats, and closes those that it leaves out. */
-export function withReview(before: Finding[], gate: ReviewGate, review: Review): { findings: Finding[]; passed: boolean } {
-  const findings = before.map((finding): Finding =>
-    finding.gate === gate && finding.state === "open" ? { ...finding, state: "closed" } : finding,
+export function withReview(
+  before: Finding[],
+  gate: ReviewGate,
+  review: Review,
+): { findings: Finding[]; passed: boolean } {
+  const findings = before.map(
+    (finding): Finding =>
+      finding.gate === gate && finding.state === "open" ? { ...finding, state: "closed" } : finding,
   );
   const repeated = new Set<number>();
   for (const claim of review.findings) {

@@ -83,11 +83,17 @@ function heldUp(state: RunState, task: TaskState): Need | undefined {
   if (!ready) return NOTHING;
   if (needsApproval(task)) {
     const wants = isManual(task) ? "manual" : "approval";
-    const text = isManual(task) ? "This task is for a person. Approve it once it is done." : "This task needs approval before it starts.";
+    const text = isManual(task)
+      ? "This task is for a person. Approve it once it is done."
+      : "This task needs approval before it starts.";
     return { kind: "person", wants, text };
   }
   if (!task.begun && atCheckpoint(state) && task.id !== state.final.fixTask) {
-    return { kind: "person", wants: "checkpoint", text: "Checkpoint: look at the branch, then approve this task to go on." };
+    return {
+      kind: "person",
+      wants: "checkpoint",
+      text: "Checkpoint: look at the branch, then approve this task to go on.",
+    };
   }
   return undefined;
 }
@@ -98,7 +104,9 @@ function work(state: RunState, task: TaskState): Need {
     return blocked(`${task.counts.setbacks} turns came to nothing. The last: ${setback.reason}`);
   }
   const stays = last && !task.stale && !last.ahead;
-  const atop = dependenciesOf(state, task).flatMap((other) => (other.end || !other.candidate ? [] : changeOf(other.candidate)));
+  const atop = dependenciesOf(state, task).flatMap((other) =>
+    other.end || !other.candidate ? [] : changeOf(other.candidate),
+  );
   return turn(state, task.role, task, {
     purpose: setback?.ask ? "account" : "work",
     session: session?.agent === agentFor(state, task.role, task) ? session : undefined,
@@ -110,7 +118,9 @@ function fix(state: RunState, task: TaskState): Need {
   const { rounds } = task.counts;
   const replaced = task.instructions !== undefined;
   if (rounds >= state.settings.limits.maxRounds) {
-    return blocked(`It did not pass its gates in ${rounds} fix rounds. Resume with a higher --max-rounds, or retry it.`);
+    return blocked(
+      `It did not pass its gates in ${rounds} fix rounds. Resume with a higher --max-rounds, or retry it.`,
+    );
   }
   if (task.stuck && replaced) return blocked("No progress: a fix round changed nothing.");
   if (!replaced && (task.stuck || rounds >= ROUNDS_WITH_SAME_BUILDER)) {
@@ -123,7 +133,9 @@ function runGate(state: RunState, gate: Gate, change: Change, { misfires }: Doss
   if (gate === "scope") throw new Error("A candidate gets its scope verdict when it is made.");
   if (gate === "check") return step({ kind: "check", task: task?.id, change });
   if (misfires.length >= REVIEW_TRIES) {
-    return blocked(`The ${gate} review gave no usable verdict in ${misfires.length} tries. The last: ${misfires.at(-1)}`);
+    return blocked(
+      `The ${gate} review gave no usable verdict in ${misfires.length} tries. The last: ${misfires.at(-1)}`,
+    );
   }
   return turn(state, gate, task, { purpose: "review", base: change.commit, change });
 }

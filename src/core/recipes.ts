@@ -21,7 +21,14 @@ export interface Recipe {
   reopens: boolean;
 }
 
-const UNGATED = { gates: [], finalGates: [], independent: true, asks: "caller", baseline: "none", reopens: true } satisfies Partial<Recipe>;
+const UNGATED = {
+  gates: [],
+  finalGates: [],
+  independent: true,
+  asks: "caller",
+  baseline: "none",
+  reopens: true,
+} satisfies Partial<Recipe>;
 
 export const RECIPES: Record<Recipe["name"], Recipe> = {
   run: {

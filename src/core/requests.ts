@@ -49,10 +49,13 @@ function objection(state: RunState, task: TaskState, request: Request): string |
   if ("text" in request && request.text.trim() === "") return "needs a message that is not empty.";
 
   if (request.type === "answer" && task.hold?.kind !== "question") {
-    return need.kind === "person" ? "has no question. Approve or skip it." : "has no open question. Use tell to instruct its agent.";
+    return need.kind === "person"
+      ? "has no question. Approve or skip it."
+      : "has no open question. Use tell to instruct its agent.";
   }
   if (request.type === "tell" && isManual(task)) return "is for a person, and has no agent.";
-  if (request.type === "approve" && (need.kind !== "person" || need.wants === "answer")) return "is not waiting for approval.";
+  if (request.type === "approve" && (need.kind !== "person" || need.wants === "answer"))
+    return "is not waiting for approval.";
   if (request.type === "retry") {
     if (steps.length > 0 || (need.kind !== "blocked" && !task.end)) return "is neither blocked nor skipped.";
     if (request.asIs && !task.work) return "has no workspace to take.";
@@ -63,13 +66,24 @@ function objection(state: RunState, task: TaskState, request: Request): string |
 /** What the person says is an accepted decision, so a candidate that was built without it no longer stands. */
 function afterMessage(state: RunState, task: TaskState, answer: string): RunState {
   const { id, hold, candidate, end } = task;
-  const decision: Decision = { task: id, question: hold?.kind === "question" ? hold.text : undefined, answer, by: "person" };
+  const decision: Decision = {
+    task: id,
+    question: hold?.kind === "question" ? hold.text : undefined,
+    answer,
+    by: "person",
+  };
   const rejected = candidate && Object.values(candidate.verdicts).some((verdict) => !verdict.passed);
   return withTask({ ...state, decisions: [...state.decisions, decision] }, id, {
     hold: undefined,
     stuck: false,
     candidate: rejected ? candidate : undefined,
-    ...(end && { end: undefined, work: undefined, reopened: true, reviewed: {}, counts: { ...task.counts, rounds: 0, setbacks: 0 } }),
+    ...(end && {
+      end: undefined,
+      work: undefined,
+      reopened: true,
+      reviewed: {},
+      counts: { ...task.counts, rounds: 0, setbacks: 0 },
+    }),
   });
 }
 
@@ -82,7 +96,11 @@ function afterApproval(state: RunState, task: TaskState): RunState {
   // The person has done it, so all that lands is its tick.
   const { head } = state;
   const nothing = { base: head, commit: head, tree: head, files: [], problems: [], facts: [], ahead: false };
-  return withTask(state, task.id, { approved: true, begun: true, candidate: { ...nothing, claim: "already_done", verdicts: {} } });
+  return withTask(state, task.id, {
+    approved: true,
+    begun: true,
+    candidate: { ...nothing, claim: "already_done", verdicts: {} },
+  });
 }
 
 /** A retry keeps the work and the findings, and gives back every count. */
@@ -94,7 +112,10 @@ function afterRetry(before: RunState, task: TaskState, asIs = false): RunState {
     end: undefined,
     hold: asIs ? { kind: "handed-in" } : undefined,
     stage: asIs ? task.unit.stages.length - 1 : task.stage,
-    candidate: candidate && check?.passed === false && !task.setback && !task.hold ? { ...candidate, verdicts: unchecked } : candidate,
+    candidate:
+      candidate && check?.passed === false && !task.setback && !task.hold
+        ? { ...candidate, verdicts: unchecked }
+        : candidate,
     session: undefined,
     setback: undefined,
     instructions: undefined,

@@ -10,6 +10,11 @@ export function afterRevision(state: RunState, { source, tasks: seeds }: Revised
   const renamed = new Map(seeds.map(({ was, unit }) => [was, unit.id]));
   // A superseded task's decisions stay in force for the run, but belong to no task.
   const decisions = state.decisions.map((decision) => ({ ...decision, task: renamed.get(decision.task) ?? "" }));
-  const final = { ...state.final, fixTask: state.final.fixTask && renamed.get(state.final.fixTask), rounds: 0, verdicts: {} };
+  const final = {
+    ...state.final,
+    fixTask: state.final.fixTask && renamed.get(state.final.fixTask),
+    rounds: 0,
+    verdicts: {},
+  };
   return withOrder({ ...state, source, tasks, decisions, final }) ?? state;
 }

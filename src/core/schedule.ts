@@ -82,7 +82,8 @@ export function writes(step: Step): boolean {
 }
 
 function mayOverlap(state: RunState, a: TaskState, b: TaskState): boolean {
-  const follows = (task: TaskState, other: TaskState): boolean => state.order.get(task.id)?.after.includes(other.id) ?? false;
+  const follows = (task: TaskState, other: TaskState): boolean =>
+    state.order.get(task.id)?.after.includes(other.id) ?? false;
   if (a.unit.files.length === 0 || b.unit.files.length === 0) return false;
   return !follows(a, b) && !follows(b, a) && !filesOverlap(a.unit.files, b.unit.files);
 }
@@ -98,17 +99,21 @@ function wantsPublishing({ branch, published, head, run }: RunState): boolean {
 
 /** When the first paused provider is worth another try, if that is within the run's time. */
 function nextReset(state: RunState, needs: (Need | undefined)[]): number | undefined {
-  const resets = needs.flatMap((need) => (need?.kind === "provider" && need.pause.count < REFUSALS ? need.pause.until : []));
+  const resets = needs.flatMap((need) =>
+    need?.kind === "provider" && need.pause.count < REFUSALS ? need.pause.until : [],
+  );
   const until = Math.min(...resets);
   return until - state.now < allowanceOf(state).runMs ? until : undefined;
 }
 
 function isSuperseded(state: RunState, { step, heard }: Running): boolean {
-  if (step.kind === "wait") return !wantedSteps(state).some((next) => next.kind === "wait" && next.until === step.until);
+  if (step.kind === "wait")
+    return !wantedSteps(state).some((next) => next.kind === "wait" && next.until === step.until);
   if (step.kind === "turn" && step.role === "sequencer") return state.tasks.every((task) => task.end);
   const [id] = tasksOf(step);
   if (step.kind === "land") return false;
-  if (id === undefined) return "change" in step && step.change !== undefined && state.tasks.some((task) => task.reopened && !task.end);
+  if (id === undefined)
+    return "change" in step && step.change !== undefined && state.tasks.some((task) => task.reopened && !task.end);
 
   const task = taskOf(state, id);
   if (task.end) return true;

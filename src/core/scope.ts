@@ -14,6 +14,11 @@ export function allowedToolsOf(task: TaskState): string[] | undefined {
   return lists.find((list) => list !== undefined);
 }
 
+/** A task whose tools can only read runs read-only, whether or not its agent can be held to the list. */
+export function mayWrite(task: TaskState): boolean {
+  return allowedToolsOf(task)?.some((tool) => !/^(read|grep|glob|ls|search|webfetch|websearch)\b/i.test(tool)) ?? true;
+}
+
 /** The paths that a task may not change. A glob that names a folder covers all below it, and `!` excludes. */
 export function outOfScope(task: { unit: Unit }, paths: string[]): string[] {
   const globs = allowedPathsOf(task);

@@ -13,6 +13,8 @@ export interface RunInfo {
   title: string;
   /** The repository's root, or the caller's folder. */
   folder: string;
+  /** Where it was started. */
+  cwd: string;
   /** The commit that the work starts from. Empty where the run works in the caller's folder. */
   base: string;
   /** The user's branch at the start, which `finish merge` merges into. */

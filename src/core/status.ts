@@ -6,15 +6,7 @@ import type { RunState, TaskState } from "./state.ts";
 export type RunStatus = "running" | "done" | "failed" | "waiting" | "cancelled";
 
 export type TaskStatus =
-  | "pending"
-  | "building"
-  | "checking"
-  | "reviewing"
-  | "landing"
-  | "landed"
-  | "waiting"
-  | "blocked"
-  | "skipped";
+  "pending" | "building" | "checking" | "reviewing" | "landing" | "landed" | "waiting" | "blocked" | "skipped";
 
 /** `live` says whether a process holds the run's lease. */
 export function runStatus(state: RunState, live: boolean): RunStatus {

@@ -50,5 +50,6 @@ export function ownerOf(runId: string, task: string): string {
 
 /** Tells the person once, however often it is noticed. */
 export function notice({ journal }: Pick<Context, "journal">, text: string, task?: string): void {
-  if (!journal.events.some((event) => event.type === "notice" && event.text === text)) journal.append({ type: "notice", text, task });
+  if (!journal.events.some((event) => event.type === "notice" && event.text === text))
+    journal.append({ type: "notice", text, task });
 }

@@ -56,7 +56,12 @@ function nextEvents(context: Context, idle: boolean): Happening[] {
   const state = withSpending(context);
   const steps = nextSteps(state);
   if (idle && steps.length === 0) return [{ type: "stopped" }];
-  return steps.map((step, index) => ({ type: "step-started", id: state.counts.steps + index + 1, step, token: randomUUID() }));
+  return steps.map((step, index) => ({
+    type: "step-started",
+    id: state.counts.steps + index + 1,
+    step,
+    token: randomUUID(),
+  }));
 }
 
 /** A step that throws halts the run and stays open in the journal, so that a resume picks up what it left. */

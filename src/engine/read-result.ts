@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import { unusable, weighClaims, weighVerdict } from "../core/evidence.ts";
 import type { TurnStep } from "../core/events.ts";
+import { unusable, weighClaims, weighVerdict } from "../core/evidence.ts";
 import type { ReviewGate } from "../core/recipes.ts";
 import type { Review, TurnResult } from "../core/results.ts";
 import { DeputantError } from "../errors.ts";
@@ -13,15 +13,21 @@ import { answerSchema, findBlock, orderSchema, reportSchema, reviewSchema } from
 import { changeUnderReview } from "./steps/material.ts";
 
 /** What a final message comes to. Only the block that carries this turn's token counts. */
-export async function readResult(context: Context, step: TurnStep, message: { text: string; token: string; cwd: string }): Promise<TurnResult> {
+export async function readResult(
+  context: Context,
+  step: TurnStep,
+  message: { text: string; token: string; cwd: string },
+): Promise<TurnResult> {
   const { text, token, cwd } = message;
   const { role } = step;
   const block = findBlock(text, token);
   const value = block?.value;
-  const asks = value?.status === "question" && (role === "reviewer" || role === "planner" || (role === "delegate" && block?.last));
+  const asks =
+    value?.status === "question" && (role === "reviewer" || role === "planner" || (role === "delegate" && block?.last));
   try {
     if (role === "delegate" && !asks) return { kind: "reply", text: text.replace(/\r?\n$/, "") };
-    if (role === "planner" && !asks) return readDraft(typeof value?.plan === "string" ? value.plan : (block?.before ?? text));
+    if (role === "planner" && !asks)
+      return readDraft(typeof value?.plan === "string" ? value.plan : (block?.before ?? text));
     if (!value) return unusable("Its message had no valid json block with this turn's token.");
 
     if (role === "builder" || asks) {
@@ -31,7 +37,10 @@ export async function readResult(context: Context, step: TurnStep, message: { te
     }
     if (role === "coordinator") return readAnswer(answerSchema.parse(value));
     if (role === "sequencer") {
-      const order = resequence(context.journal.state.tasks.map((task) => task.unit), orderSchema.parse(value).tasks);
+      const order = resequence(
+        context.journal.state.tasks.map((task) => task.unit),
+        orderSchema.parse(value).tasks,
+      );
       return order ? { kind: "order", order } : unusable("Its order had a cycle or an unknown task.");
     }
     return await weigh(context, step, reviewSchema.parse(value), cwd);

@@ -6,7 +6,10 @@ const OPENING = /``` ?json[ \t]*\r?\n/i;
 const CLOSING = /```[` \t]{0,20}(?:\r?\n|$)/;
 
 /** The last fenced `json` block whose `turn` is the token, with the text before it. A broken one hides earlier ones. */
-export function findBlock(text: string, token: string): { value: Record<string, unknown>; before: string; last: boolean } | undefined {
+export function findBlock(
+  text: string,
+  token: string,
+): { value: Record<string, unknown>; before: string; last: boolean } | undefined {
   if (!text.includes(token)) return undefined;
   const pieces = text.split(OPENING);
   for (let index = pieces.length - 1; index > 0; index--) {
@@ -36,11 +39,27 @@ function parseObject(body: string): Record<string, unknown> | undefined {
 }
 
 // Models vary in what does not matter, so descriptions are read leniently. What a gate turns on is read strictly.
-const words = z.unknown().optional().transform((value) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value)));
+const words = z
+  .unknown()
+  .optional()
+  .transform((value) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value)));
 const optionalWords = words.transform((text) => text || undefined);
-const many = <Item extends z.ZodType>(item: Item) => z.array(item).nullish().transform((items) => items ?? []);
-const oneOf = <const Values extends readonly [string, ...string[]]>(values: Values) => z.string().trim().toLowerCase().pipe(z.enum(values));
-const remarks = z.unknown().optional().transform((value) => [value ?? []].flat().map((each) => words.parse(each)).filter(Boolean));
+const many = <Item extends z.ZodType>(item: Item) =>
+  z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
+const oneOf = <const Values extends readonly [string, ...string[]]>(values: Values) =>
+  z.string().trim().toLowerCase().pipe(z.enum(values));
+const remarks = z
+  .unknown()
+  .optional()
+  .transform((value) =>
+    [value ?? []]
+      .flat()
+      .map((each) => words.parse(each))
+      .filter(Boolean),
+  );
 /** A list of records, in which a bare string stands for a record with only its first field. */
 const records = <Shape extends z.ZodRawShape>(first: keyof Shape, shape: Shape) =>
   many(z.preprocess((item) => (typeof item === "string" ? { [first]: item } : item), z.object(shape)));
@@ -68,7 +87,10 @@ export const reviewSchema = z.object({
   summary: optionalWords,
   findings: many(
     z.object({
-      id: id.transform((text) => text.toUpperCase().replace(/^(?=\d)/, "F")).optional().catch(undefined),
+      id: id
+        .transform((text) => text.toUpperCase().replace(/^(?=\d)/, "F"))
+        .optional()
+        .catch(undefined),
       severity: oneOf(["critical", "important", "minor"]).catch("important"),
       file: optionalWords,
       line,

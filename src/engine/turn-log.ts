@@ -58,7 +58,8 @@ export class TurnLog {
   /** Keeps the end of what the agent said, in memory and on disk, with secrets masked. */
   finish(end: TurnEnd): void {
     const masked: TurnEnd = JSON.parse(maskSecrets(JSON.stringify(end), this.secrets));
-    if (this.#written === 0 && "text" in masked) this.#transcribe({ type: "text", text: masked.text.slice(-ENTRY_CHARS) });
+    if (this.#written === 0 && "text" in masked)
+      this.#transcribe({ type: "text", text: masked.text.slice(-ENTRY_CHARS) });
     this.update({ end: masked });
   }
 
@@ -71,7 +72,8 @@ export class TurnLog {
     };
     let line = `${JSON.stringify({ ...event, at: Date.now() }, cut)}\n`;
     this.#written += line.length;
-    if (this.#written > TRANSCRIPT_BYTES) line += `${JSON.stringify({ type: "text", text: "[The transcript is full.]", at: Date.now() })}\n`;
+    if (this.#written > TRANSCRIPT_BYTES)
+      line += `${JSON.stringify({ type: "text", text: "[The transcript is full.]", at: Date.now() })}\n`;
     appendFileSync(join(this.folder, TURN_FILES.transcript), line);
   }
 }

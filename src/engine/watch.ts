@@ -34,7 +34,11 @@ export function withSpending({ journal, spending }: Context): RunState {
 }
 
 /** Enforces the limits while a turn runs, and looks for stalls. Calls `stop` at the first that it meets. */
-export function watchTurn(context: Context, turn: Watched, stop: (why: Stop) => void): { see(event: AgentEvent): void; end(): void } {
+export function watchTurn(
+  context: Context,
+  turn: Watched,
+  stop: (why: Stop) => void,
+): { see(event: AgentEvent): void; end(): void } {
   const { id, task, accounting } = turn;
   const allowed = allowanceOf(context.journal.state, task);
   const turnMs = accounting ? Math.min(allowed.turnMs, ACCOUNT.turnMs) : allowed.turnMs;
@@ -52,11 +56,19 @@ export function watchTurn(context: Context, turn: Watched, stop: (why: Stop) => 
     const now = performance.now();
     const state = withSpending(context);
     const used = context.spending.get(id) ?? NO_USAGE;
-    const counts = task && { ...task.counts, tokens: task.counts.tokens + tokensOf(used), cost: task.counts.cost + (used.cost ?? 0) };
-    const limit = spentLimit({ ...state, elapsed: state.elapsed + Date.now() - state.now }, task && counts && { ...task, counts });
+    const counts = task && {
+      ...task.counts,
+      tokens: task.counts.tokens + tokensOf(used),
+      cost: task.counts.cost + (used.cost ?? 0),
+    };
+    const limit = spentLimit(
+      { ...state, elapsed: state.elapsed + Date.now() - state.now },
+      task && counts && { ...task, counts },
+    );
     if (limit) stop({ kind: "limit", reason: limit });
     else if (now - began >= turnMs) stall(`It ran past the turn's time limit of ${seconds(turnMs)}.`);
-    else if (turn.reportsTools && open.size === 0 && now - lastSign >= silenceTimeout) stall(`It was silent for ${seconds(silenceTimeout)}.`);
+    else if (turn.reportsTools && open.size === 0 && now - lastSign >= silenceTimeout)
+      stall(`It was silent for ${seconds(silenceTimeout)}.`);
   };
   const timer = setInterval(look, LOOK_EVERY_MS);
 
@@ -68,7 +80,8 @@ export function watchTurn(context: Context, turn: Watched, stop: (why: Stop) => 
       if (++calls > toolCalls) stall(`It went past the limit of ${toolCalls} tool calls.`);
       if (event.kind === "spawn") stall("It tried to start an agent of its own.");
       const [stray] = task ? outOfScope(task, pathsWithin(turn.cwd, event.writes)) : [];
-      if (stray && task?.work?.files.includes(stray) !== true) stall(`It wrote to ${stray}, outside the allowed paths.`);
+      if (stray && task?.work?.files.includes(stray) !== true)
+        stall(`It wrote to ${stray}, outside the allowed paths.`);
     }
     if (event.type === "tool-end") {
       const call = open.get(event.id);
@@ -86,7 +99,9 @@ export function watchTurn(context: Context, turn: Watched, stop: (why: Stop) => 
 
 /** Scratch files elsewhere are the sandbox's concern, and never part of a candidate. */
 function pathsWithin(cwd: string, paths: string[] = []): string[] {
-  return paths.map((path) => (isAbsolute(path) ? relative(cwd, path) : path.replace(/^\.\//, ""))).filter((path) => !path.startsWith("../"));
+  return paths
+    .map((path) => (isAbsolute(path) ? relative(cwd, path) : path.replace(/^\.\//, "")))
+    .filter((path) => !path.startsWith("../"));
 }
 
 function seconds(ms: number): string {

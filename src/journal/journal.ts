@@ -12,8 +12,8 @@ export class Journal {
   readonly events: RunEvent[];
   #state: RunState;
   readonly #db: Database.Database;
-  readonly #after: Database.Statement<[number]>;
-  readonly #insert: Database.Statement<[number, string]>;
+  readonly #after: Database.Statement<unknown[]>;
+  readonly #insert: Database.Statement<unknown[]>;
   readonly #listeners = new Set<() => void>();
 
   static create(path: string, started: Started): void {
@@ -83,16 +83,22 @@ export class Journal {
     this.catchUp();
   }
 
+  /** Calls the listener whenever this process sees new events, until the returned function is called. */
+  listen(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
   /** Resolves at the next event that this process sees, or after `ms`: events from other processes need a look. */
   changed(ms: number): Promise<void> {
     return new Promise((resolve) => {
       const done = (): void => {
         clearTimeout(timer);
-        this.#listeners.delete(done);
+        stop();
         resolve();
       };
       const timer = setTimeout(done, ms);
-      this.#listeners.add(done);
+      const stop = this.listen(done);
     });
   }
 

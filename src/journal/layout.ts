@@ -10,6 +10,7 @@ export interface ProjectLayout {
 }
 
 export interface RunLayout {
+  id: string;
   project: ProjectLayout;
   root: string;
   journal: string;
@@ -28,13 +29,17 @@ export const TURN_FILES = { prompt: "prompt.md", transcript: "transcript.jsonl",
 /** `key` is the repository's common git folder, so that its worktrees share their runs, or else the folder itself. */
 export function projectLayout(stateFolder: string, key: string): ProjectLayout {
   const name = basename(basename(key) === ".git" ? dirname(key) : key).replace(/[^\w-]/g, "");
-  const root = join(stateFolder, `${name.slice(0, 20)}-${digestOf(key).slice(0, 10)}`);
+  return layoutAt(join(stateFolder, `${name.slice(0, 20)}-${digestOf(key).slice(0, 10)}`));
+}
+
+export function layoutAt(root: string): ProjectLayout {
   return { root, store: join(root, "store.git"), workspaces: join(root, "workspaces"), runs: join(root, "runs") };
 }
 
 export function runLayout(project: ProjectLayout, id: string): RunLayout {
   const root = join(project.runs, id);
   return {
+    id,
     project,
     root,
     journal: join(root, "journal.db"),

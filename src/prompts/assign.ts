@@ -10,7 +10,11 @@ import { inputsFor, isRejected } from "./inputs.ts";
 /** Other tasks' decisions that a prompt repeats. */
 const RECENT_DECISIONS = 40;
 
-export function assign(state: RunState, step: TurnStep, { token, followUp, mayDelegate, inputs }: Material): Assignment {
+export function assign(
+  state: RunState,
+  step: TurnStep,
+  { token, followUp, mayDelegate, inputs }: Material,
+): Assignment {
   const task = step.task === undefined ? undefined : taskOf(state, step.task);
   const own = task?.role === step.role ? task : undefined;
   const dossier = task ?? state.final;
@@ -29,7 +33,9 @@ export function assign(state: RunState, step: TurnStep, { token, followUp, mayDe
     rules: task && !followUp ? rulesOf(state, task, own !== undefined) : [],
     decisions: decisionsFor(state, task, followUp ? (task?.heard ?? 0) : 0),
     inputs: [...inputsFor(state, step, task, followUp), ...inputs].filter(({ text }) => text.trim() !== ""),
-    now: own ? situationOf(own, step, followUp) : { reReview: step.purpose === "review" && step.role in dossier.reviewed },
+    now: own
+      ? situationOf(own, step, followUp)
+      : { reReview: step.purpose === "review" && step.role in dossier.reviewed },
     setback: own?.setback?.reason,
     misfire: step.purpose === "review" ? dossier.misfires.at(-1) : undefined,
     instruct: step.purpose === "instruct",
@@ -73,7 +79,8 @@ function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {
 function decisionsFor({ decisions, run }: RunState, task: TaskState | undefined, from: number): Decision[] {
   const recent = decisions.length - RECENT_DECISIONS;
   return decisions.filter(
-    (decision, index) => index >= from && (!task || decision.task === task.id || (!run.recipe.independent && index >= recent)),
+    (decision, index) =>
+      index >= from && (!task || decision.task === task.id || (!run.recipe.independent && index >= recent)),
   );
 }
 
@@ -82,7 +89,8 @@ function situationOf(task: TaskState, step: TurnStep, followUp: boolean): Assign
   const fix = isRejected(task);
   const takeOver = task.setback !== undefined;
   const begun = followUp || task.reopened || task.session !== undefined;
-  const failingTests = task.stage + 1 < task.unit.stages.length && task.unit.stages[task.stage]?.[0]?.kind === "failing-tests";
+  const failingTests =
+    task.stage + 1 < task.unit.stages.length && task.unit.stages[task.stage]?.[0]?.kind === "failing-tests";
   return { fix, takeOver, goOn: begun && !fix && !takeOver, failingTests };
 }
 

@@ -16,7 +16,11 @@ export function inputsFor(state: RunState, step: TurnStep, task: TaskState | und
   if (step.purpose === "review") return forReview(task, step);
   if (step.role === "coordinator") return forCoordinator(state, task);
   if (step.purpose === "account") return [];
-  return [...(followUp ? [] : briefing(state, task)), ...(followUp && !task.stale ? [] : notes(state, task)), ...feedback(task)];
+  return [
+    ...(followUp ? [] : briefing(state, task)),
+    ...(followUp && !task.stale ? [] : notes(state, task)),
+    ...feedback(task),
+  ];
 }
 
 export function isRejected({ candidate }: TaskState): boolean {
@@ -38,8 +42,12 @@ function briefing(state: RunState, task: TaskState): Input[] {
 function notes(state: RunState, task: TaskState): Input[] {
   if (state.run.recipe.independent) return [];
   const direct = dependenciesOf(state, task);
-  const recent = state.tasks.filter((other) => other.end?.kind === "landed" && other.notes.length > 0).slice(-RECENT_NOTES);
-  const lines = [...new Set([...recent, ...direct, task])].flatMap(({ id, notes }) => notes.map((note) => `Task ${id}: ${note}`));
+  const recent = state.tasks
+    .filter((other) => other.end?.kind === "landed" && other.notes.length > 0)
+    .slice(-RECENT_NOTES);
+  const lines = [...new Set([...recent, ...direct, task])].flatMap(({ id, notes }) =>
+    notes.map((note) => `Task ${id}: ${note}`),
+  );
   return [input("Notes from earlier tasks", lines.join("\n"))];
 }
 
@@ -49,7 +57,10 @@ function feedback(task: TaskState): Input[] {
   return [
     ...failed.flatMap(([gate, { problems, check }]) => [
       input("What the engine refused", problems?.join("\n")),
-      input(gate === "land" ? "The tests fail once other tasks have landed" : "The tests fail", check && describeCheck(check)),
+      input(
+        gate === "land" ? "The tests fail once other tasks have landed" : "The tests fail",
+        check && describeCheck(check),
+      ),
     ]),
     input("Open findings", openFindings(task)),
   ];
@@ -57,7 +68,8 @@ function feedback(task: TaskState): Input[] {
 
 function forReview(task: TaskState, { role }: TurnStep): Input[] {
   const { candidate, unit } = task;
-  const strays = unit.files.length > 0 ? (candidate?.files ?? []).filter((file) => !filesOverlap(unit.files, [file])) : [];
+  const strays =
+    unit.files.length > 0 ? (candidate?.files ?? []).filter((file) => !filesOverlap(unit.files, [file])) : [];
   const facts = [
     ...(candidate?.facts ?? []),
     ...(candidate?.files.length === 0 ? ["Nothing changed. The builder holds that nothing had to."] : []),
@@ -77,9 +89,20 @@ function forFinalReview({ tasks, final }: RunState): Input[] {
     tasks.flatMap((task) => pick(task).map((line) => `Task ${task.id}: ${line}`)).join("\n");
   const landed = (task: TaskState): boolean => task.end?.kind === "landed";
   return [
-    input("Tasks that did not land in this run", lines((task) => (landed(task) ? [] : partsOf(task).map(({ title }) => title)))),
-    input("What builders left open", lines((task) => (landed(task) ? task.reports.flatMap((report) => [...report.deviations, ...report.openIssues]) : []))),
-    input("Facts that the engine noted", lines((task) => (landed(task) ? (task.candidate?.facts ?? []) : []))),
+    input(
+      "Tasks that did not land in this run",
+      lines((task) => (landed(task) ? [] : partsOf(task).map(({ title }) => title))),
+    ),
+    input(
+      "What builders left open",
+      lines((task) =>
+        landed(task) ? task.reports.flatMap((report) => [...report.deviations, ...report.openIssues]) : [],
+      ),
+    ),
+    input(
+      "Facts that the engine noted",
+      lines((task) => (landed(task) ? (task.candidate?.facts ?? []) : [])),
+    ),
     input("Open findings", openFindings(final)),
   ];
 }
@@ -99,7 +122,11 @@ function forCoordinator(state: RunState, task: TaskState): Input[] {
 function outline(state: RunState, task: TaskState): string {
   const { index = 0 } = state.order.get(task.id) ?? {};
   const standing = (other: TaskState): string =>
-    other === task ? "this change" : other.end?.kind === "skipped" && other.end.why === "done" ? "done" : (other.end?.kind ?? "not landed");
+    other === task
+      ? "this change"
+      : other.end?.kind === "skipped" && other.end.why === "done"
+        ? "done"
+        : (other.end?.kind ?? "not landed");
   return neighbours(state, index)
     .flatMap((other) => partsOf(other).map(({ id, title }) => `${id}. ${title.slice(0, 100)} [${standing(other)}]`))
     .join("\n");
@@ -115,13 +142,16 @@ function openFindings({ findings }: Dossier, gate?: string): string {
 }
 
 function describeReports({ reports }: TaskState): string {
-  const withoutEmpty = (_: string, value: unknown): unknown => (Array.isArray(value) && value.length === 0 ? undefined : value);
+  const withoutEmpty = (_: string, value: unknown): unknown =>
+    Array.isArray(value) && value.length === 0 ? undefined : value;
   return reports.map((report) => JSON.stringify(report, withoutEmpty)).join("\n");
 }
 
 function describeCheck({ runs, tested }: CheckResult): string {
   const shown = runs.filter((run) => run.kind !== "setup" || !run.passed);
-  const lines = shown.map((run) => `$ ${run.command}\n${run.output}\n[${run.timedOut ? "timed out" : run.passed ? "passed" : "failed"}]`);
+  const lines = shown.map(
+    (run) => `$ ${run.command}\n${run.output}\n[${run.timedOut ? "timed out" : run.passed ? "passed" : "failed"}]`,
+  );
   return [...lines, ...(tested ? [] : ["No tests were run."])].join("\n\n");
 }
 

@@ -4,7 +4,7 @@ import { delimiter, join } from "node:path";
 import { afterAll } from "vitest";
 
 // No test may see the developer's variables, home folder, git settings or installed agents.
-const KEPT = /^(PATH|LANG|TERM|CI|TMPDIR|NODE_ENV|VITEST.*|DEPUTANT_TEST_.*|RUSTUP_HOME|PYENV_ROOT)$/;
+const KEPT = /^(PATH|LANG|TERM|CI|TMPDIR|NODE_ENV|VITEST.*|DEPUTANT_(TEST_.*|MARKS)|RUSTUP_HOME|PYENV_ROOT)$/;
 const AGENTS = ["claude", "codex", "gemini", "opencode", "agy", "antigravity-acp"];
 
 process.env.RUSTUP_HOME ??= join(homedir(), ".rustup");

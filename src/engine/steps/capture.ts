@@ -19,15 +19,24 @@ export async function capture(
   const workspace = await pool.claim("build", ownerOf(run.id, task.id));
   const snapshot = await workspace.snapshot(new AbortController().signal);
 
-  const stored = async (tree: string, ref: string): Promise<Awaited<ReturnType<typeof inspectChange>> & { tree: string; commit: string }> => {
+  const stored = async (
+    tree: string,
+    ref: string,
+  ): Promise<Awaited<ReturnType<typeof inspectChange>> & { tree: string; commit: string }> => {
     const commit = await commitTree(store, { tree, parent: base, message: `Work on task ${task.id}` });
-    const [inspection] = await Promise.all([inspectChange(store, { base, commit, tree }), keep(store, `${context.layout.refs}/steps/${ref}`, commit)]);
+    const [inspection] = await Promise.all([
+      inspectChange(store, { base, commit, tree }),
+      keep(store, `${context.layout.refs}/steps/${ref}`, commit),
+    ]);
     return { ...inspection, tree, commit };
   };
   let found = await stored(snapshot.tree, String(name));
   // Only the engine ticks the plan, and only for a task that lands.
   if (source.tracked && found.files.includes(source.tracked)) {
-    found = await stored(await replaceFiles(store, found.tree, { [source.tracked]: { from: base } }), `${name}-plan-restored`);
+    found = await stored(
+      await replaceFiles(store, found.tree, { [source.tracked]: { from: base } }),
+      `${name}-plan-restored`,
+    );
     found.facts.push("The builder edited the plan file. That edit was left out.");
   }
 
@@ -47,5 +56,8 @@ export async function captureByHand(context: Context, id: number, taskId: string
   if (!task.work) throw new Error(`Task ${taskId} has no work to take.`);
   const workspace = await workshopOf(context).pool.claim("build", ownerOf(state.run.id, taskId));
   const base = await workspace.base();
-  return { kind: "capture", work: base ? await capture(context, id, task, { base, ahead: task.work.ahead }) : task.work };
+  return {
+    kind: "capture",
+    work: base ? await capture(context, id, task, { base, ahead: task.work.ahead }) : task.work,
+  };
 }

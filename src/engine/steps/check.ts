@@ -11,12 +11,19 @@ export function checkBaseline(context: Context, signal: AbortSignal): Promise<Ou
 }
 
 /** A candidate is tested as it would land, with its tick, so that a landing on the same base needs no second run. */
-export async function checkChange(context: Context, step: Step & { kind: "check" }, signal: AbortSignal): Promise<Outcome> {
+export async function checkChange(
+  context: Context,
+  step: Step & { kind: "check" },
+  signal: AbortSignal,
+): Promise<Outcome> {
   if (step.task === undefined) return checkCommit(context, step.change.commit, signal);
   const { store, checker } = workshopOf(context);
   const task = taskOf(context.journal.state, step.task);
   const tree = await ticked(context, step.change.tree, task);
-  const commit = tree === step.change.tree ? step.change.commit : await commitTree(store, { tree, parent: step.change.base, message: "Candidate" });
+  const commit =
+    tree === step.change.tree
+      ? step.change.commit
+      : await commitTree(store, { tree, parent: step.change.base, message: "Candidate" });
   return { kind: "check", check: await checker.check({ commit, tree, verify: verifyCommands([task]) }, signal) };
 }
 
@@ -37,5 +44,8 @@ export function verifyCommands(tasks: TaskState[]): string[] {
 
 async function checkCommit(context: Context, commit: string, signal: AbortSignal): Promise<Outcome> {
   const { store, checker } = workshopOf(context);
-  return { kind: "check", check: await checker.check({ commit, tree: await treeOf(store, commit), verify: [] }, signal) };
+  return {
+    kind: "check",
+    check: await checker.check({ commit, tree: await treeOf(store, commit), verify: [] }, signal),
+  };
 }

@@ -23,7 +23,11 @@ interface Conversation {
 }
 
 /** Runs the agent under watch, in the sandbox, and logs how it ended. No process of its outlasts the call. */
-export async function converse(context: Context, { id, step, token }: Running & { step: TurnStep }, conversation: Conversation): Promise<void> {
+export async function converse(
+  context: Context,
+  { id, step, token }: Running & { step: TurnStep },
+  conversation: Conversation,
+): Promise<void> {
   const { agent, site, log, prompt, home, followUp, channel } = conversation;
   const { sandbox, journal, layout, secrets } = context;
   const { cwd, readOnly } = site;
@@ -52,12 +56,26 @@ export async function converse(context: Context, { id, step, token }: Running & 
     watch.see(event);
   };
 
-  const env = { DEPUTANT_ROLE: step.role, DEPUTANT_TASK: step.task ?? "", DEPUTANT_SESSION: session.id, DEPUTANT_TURN: token };
+  const env = {
+    DEPUTANT_ROLE: step.role,
+    DEPUTANT_TASK: step.task ?? "",
+    DEPUTANT_SESSION: session.id,
+    DEPUTANT_TURN: token,
+  };
   const launched: Launched[] = [];
   const launch: Turn["launch"] = async (command) => {
     const access = merge([command.access, site.access, channel?.access, { readable: [layout.documents], env }]);
     const stop = AbortSignal.any([signal, command.signal ?? signal]);
-    const process = await sandbox.launch({ ...command, cwd, home, readOnly, access, secrets, cache: readOnly ? undefined : "agents", signal: stop });
+    const process = await sandbox.launch({
+      ...command,
+      cwd,
+      home,
+      readOnly,
+      access,
+      secrets,
+      cache: readOnly ? undefined : "agents",
+      signal: stop,
+    });
     launched.push(process);
     return process;
   };
@@ -95,5 +113,11 @@ export async function converse(context: Context, { id, step, token }: Running & 
 function merge(all: (Access | undefined)[]): Access {
   const list = (key: Exclude<keyof Access, "env">): string[] => all.flatMap((access) => access?.[key] ?? []);
   const env: Record<string, string> = Object.assign({}, ...all.map((access) => access?.env));
-  return { hosts: list("hosts"), readable: list("readable"), writable: list("writable"), sockets: list("sockets"), env };
+  return {
+    hosts: list("hosts"),
+    readable: list("readable"),
+    writable: list("writable"),
+    sockets: list("sockets"),
+    env,
+  };
 }

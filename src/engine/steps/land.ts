@@ -34,7 +34,11 @@ export async function land(context: Context, step: Step & { kind: "land" }, sign
       return { kind: "land", landed: [], rejected: { task: id, verdict: conflictVerdict(moved.conflicts) } };
     }
     const tree = await ticked(context, moved?.change.tree ?? top.tree, task);
-    if (tree !== top.tree) top = { tree, commit: await commitTree(store, { tree, parent: top.commit, message: messageFor(task), sign: true }) };
+    if (tree !== top.tree)
+      top = {
+        tree,
+        commit: await commitTree(store, { tree, parent: top.commit, message: messageFor(task), sign: true }),
+      };
     stack.push({ task, ...top });
   }
 
@@ -57,7 +61,9 @@ async function bisect(context: Context, stack: Layer[], signal: AbortSignal): Pr
     const verify = verifyCommands(stack.slice(0, size).map(({ task }) => task));
     // A person's task brings only its tick, and has no builder to send a failure to.
     const untouched = stack.slice(good, size).every(({ task }) => partsOf(task)[0]?.kind === "manual");
-    const check = untouched ? undefined : await checker.check({ commit: layer.commit, tree: layer.tree, verify }, signal);
+    const check = untouched
+      ? undefined
+      : await checker.check({ commit: layer.commit, tree: layer.tree, verify }, signal);
     if (check && !check.passed) bad = { size, layer, check };
     else good = size;
   }

@@ -16,7 +16,10 @@ const HANDOVER_CHARS = 30_000;
 const OMISSIONS_NAMED = 200;
 
 /** What a review's evidence has to cite, and where that change starts. */
-export function changeUnderReview({ run, tasks, order }: RunState, step: TurnStep): { since: string; files: string[] } | undefined {
+export function changeUnderReview(
+  { run, tasks, order }: RunState,
+  step: TurnStep,
+): { since: string; files: string[] } | undefined {
   if (!step.change) return step.role === "reviewer" ? run.subject : undefined;
   const task = step.task === undefined ? undefined : tasks[order.get(step.task)?.index ?? -1];
   if (task) return { since: step.change.base, files: [...(task.candidate?.files ?? []), ...task.landedFiles] };
@@ -24,11 +27,16 @@ export function changeUnderReview({ run, tasks, order }: RunState, step: TurnSte
 }
 
 /** `folder` is where the agent can read a diff that does not fit. */
-export async function diffsFor(context: Context, step: TurnStep, { followUp, folder }: { followUp: boolean; folder: string }): Promise<Input[]> {
+export async function diffsFor(
+  context: Context,
+  step: TurnStep,
+  { followUp, folder }: { followUp: boolean; folder: string },
+): Promise<Input[]> {
   if (followUp || !context.repository) return [];
   const { state } = context.journal;
   const task = step.task === undefined ? undefined : taskOf(state, step.task);
-  const show = (label: string, from: string, to: string, limit: number): Promise<Input[]> => diffInputs(context, { label, from, to, limit, folder });
+  const show = (label: string, from: string, to: string, limit: number): Promise<Input[]> =>
+    diffInputs(context, { label, from, to, limit, folder });
 
   const subject = changeUnderReview(state, step);
   if (!subject) return task?.work ? show("The work so far", task.work.base, task.work.commit, HANDOVER_CHARS) : [];
@@ -36,7 +44,8 @@ export async function diffsFor(context: Context, step: TurnStep, { followUp, fol
   // A task that was reopened is judged with what it has already landed.
   const since = task?.reopened ? state.run.base : subject.since;
   const last = step.change && (task ?? state.final).reviewed[step.role as ReviewGate];
-  if (!last || last.commit === step.base || step.role === "compliance") return show("The diff", since, step.base, REVIEW_CHARS);
+  if (!last || last.commit === step.base || step.role === "compliance")
+    return show("The diff", since, step.base, REVIEW_CHARS);
 
   // Put on today's base, the last version differs from this one only by the builder's own edits.
   const earlier = await rebase(context.repository.store, last, subject.since);
@@ -48,7 +57,10 @@ export async function diffsFor(context: Context, step: TurnStep, { followUp, fol
   ];
 }
 
-async function diffInputs(context: Context, diff: { label: string; from: string; to: string; limit: number; folder: string }): Promise<Input[]> {
+async function diffInputs(
+  context: Context,
+  diff: { label: string; from: string; to: string; limit: number; folder: string },
+): Promise<Input[]> {
   const { label, from, to, limit, folder } = diff;
   const { store } = workshopOf(context);
   const { patch, omitted } = await prepareDiff(store, from, to, limit);
@@ -58,11 +70,19 @@ async function diffInputs(context: Context, diff: { label: string; from: string;
   const path = join(folder, "change.diff");
   await mkdir(folder, { recursive: true });
   // The folder may be an agent's home, so never write through what is already there.
-  const saved = whole !== undefined && (await writeFile(path, maskSecrets(whole, context.secrets), { flag: "wx" }).then(() => true, () => false));
+  const saved =
+    whole !== undefined &&
+    (await writeFile(path, maskSecrets(whole, context.secrets), { flag: "wx" }).then(
+      () => true,
+      () => false,
+    ));
   const lines = [
     ...omitted.slice(0, OMISSIONS_NAMED).map(({ path, reason }) => `${path}: ${reason}`),
     ...(omitted.length > OMISSIONS_NAMED ? [`and ${omitted.length - OMISSIONS_NAMED} more`] : []),
     `To read them: ${saved ? `${path}, or ` : ""}git diff ${from} ${to} -- PATH`,
   ];
-  return [{ label, text: patch }, { label: "Left out of that diff", text: lines.join("\n") }];
+  return [
+    { label, text: patch },
+    { label: "Left out of that diff", text: lines.join("\n") },
+  ];
 }

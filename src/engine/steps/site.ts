@@ -3,6 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { TurnStep } from "../../core/events.ts";
 import type { TurnResult } from "../../core/results.ts";
+import { mayWrite } from "../../core/scope.ts";
 import type { Running, TaskState } from "../../core/state.ts";
 import { taskOf } from "../../core/tasks.ts";
 import { commitTree, rebase, replaceFiles } from "../../git/commits.ts";
@@ -28,7 +29,8 @@ type RunningTurn = Running & { step: TurnStep };
 export async function prepareSite(context: Context, running: RunningTurn, signal: AbortSignal): Promise<Site> {
   const { state } = context.journal;
   const { step, id } = running;
-  if (state.run.recipe.place === "folder") return { cwd: state.run.folder, readOnly: false, inputs: [] };
+  if (state.run.recipe.place === "folder")
+    return { cwd: state.run.folder, readOnly: !mayWrite(taskOf(state, step.task ?? "")), inputs: [] };
 
   const task = step.task === undefined ? undefined : taskOf(state, step.task);
   if (task && step.role === "builder") return buildersSite(context, running, task, signal);
@@ -54,7 +56,12 @@ function readerOf({ journal }: Context, { step, id }: RunningTurn): string {
 }
 
 /** The task's own workspace: untouched where it already stands on the right commit, else with its work moved there. */
-async function buildersSite(context: Context, { step, id }: RunningTurn, task: TaskState, signal: AbortSignal): Promise<Site> {
+async function buildersSite(
+  context: Context,
+  { step, id }: RunningTurn,
+  task: TaskState,
+  signal: AbortSignal,
+): Promise<Site> {
   const { store, pool, checker } = workshopOf(context);
   const workspace = await pool.claim("build", ownerOf(context.journal.state.run.id, task.id));
   let base = step.base;
@@ -73,12 +80,16 @@ async function buildersSite(context: Context, { step, id }: RunningTurn, task: T
     commit = moved?.change.commit ?? base;
     await workspace.checkout({ base, commit: moved?.change.commit }, signal);
     const text = moved?.conflicts.join("\n") ?? "";
-    inputs.push({ label: "Other tasks have landed. Resolve the conflict markers in these files, keeping what both sides meant", text });
+    inputs.push({
+      label: "Other tasks have landed. Resolve the conflict markers in these files, keeping what both sides meant",
+      text,
+    });
   }
   const setup = await checker.prepare(workspace, commit, signal);
-  if (setup && !setup.passed) inputs.push({ label: "The set-up command failed here", text: `$ ${setup.command}\n${setup.output}` });
+  if (setup && !setup.passed)
+    inputs.push({ label: "The set-up command failed here", text: `$ ${setup.command}\n${setup.output}` });
   const footing = { base, ahead: Boolean(step.atop?.length) };
-  return { cwd: workspace.path, readOnly: false, access: workspace.access, footing, inputs };
+  return { cwd: workspace.path, readOnly: !mayWrite(task), access: workspace.access, footing, inputs };
 }
 
 /** The commit to read, with the files that instruct agents put back as they were before the work began. */

@@ -33,7 +33,8 @@ export async function takeTurn(context: Context, running: RunningTurn, signal: A
     const site = await prepareSite(context, running, signal);
     const { cwd } = site;
     // Agents resume by directory, so a session that has lost its own starts afresh, and is given the history.
-    const session: Session = step.session?.cwd === cwd ? step.session : { id: `${state.run.id}-${id}`, agent: step.agent, cwd };
+    const session: Session =
+      step.session?.cwd === cwd ? step.session : { id: `${state.run.id}-${id}`, agent: step.agent, cwd };
     const home = join(context.layout.homes, session.id);
     const followUp = session.handle !== undefined && agent.capabilities.resume;
     channel = step.role === "delegate" ? await context.openChannel?.() : undefined;
@@ -50,7 +51,11 @@ export async function takeTurn(context: Context, running: RunningTurn, signal: A
     log.begin(prompt);
     await converse(context, running, { agent, site, log, prompt, home, followUp, channel, signal });
     for (const path of (await trespasses?.())?.slice(0, 20) ?? []) {
-      notice(context, `${path} in your checkout changed while an agent ran without the sandbox. If you did not change it, an agent did.`, step.task);
+      notice(
+        context,
+        `${path} in your checkout changed while an agent ran without the sandbox. If you did not change it, an agent did.`,
+        step.task,
+      );
     }
   } catch (error) {
     if (!signal.aborted) throw error;
@@ -81,7 +86,10 @@ async function conclude(context: Context, running: RunningTurn, log: TurnLog): P
   const { step, id } = running;
   const { session, usage, footing } = log.record;
   const task = step.task === undefined ? undefined : taskOf(context.journal.state, step.task);
-  const [result, work] = await Promise.all([resultOf(context, running, log), task && footing && capture(context, id, task, footing)]);
+  const [result, work] = await Promise.all([
+    resultOf(context, running, log),
+    task && footing && capture(context, id, task, footing),
+  ]);
 
   const lasts = task?.role === step.role;
   await leaveSite(context, running, result);
@@ -91,13 +99,19 @@ async function conclude(context: Context, running: RunningTurn, log: TurnLog): P
 
 async function resultOf(context: Context, { step, token }: RunningTurn, { record }: TurnLog): Promise<TurnResult> {
   const { end = { kind: "stopped", text: "" }, stop, session } = record;
-  if (end.kind === "refused") return { kind: "refusal", cause: end.cause, message: end.message, resetsAt: end.resetsAt };
+  if (end.kind === "refused")
+    return { kind: "refusal", cause: end.cause, message: end.message, resetsAt: end.resetsAt };
 
   const { text } = end;
   const partial = text.slice(-PARTIAL_CHARS).trim();
   const canAsk = session.handle !== undefined && context.agents.get(step.agent)?.capabilities.resume === true;
   // Asking only helps where the work may be sound and its account missing.
-  const failure = (reason: string): TurnResult => ({ kind: "failure", reason, partial, canAsk: canAsk && step.role === "builder" });
+  const failure = (reason: string): TurnResult => ({
+    kind: "failure",
+    reason,
+    partial,
+    canAsk: canAsk && step.role === "builder",
+  });
   if (end.kind === "failed") return failure(end.message);
   if (end.kind === "stopped" && !holdsResult(step, text, token)) {
     return stop?.kind === "stall" ? failure(stop.reason) : { kind: "interruption", partial };

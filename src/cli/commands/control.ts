@@ -1,0 +1,68 @@
+// The commands by which a person decides for a run.
+import { Argument, type Command } from "commander";
+import { type FinishOptions, openRun, type Request } from "../../index.ts";
+import { interruption, refuseAgents } from "../flags.ts";
+import { flagFor, printSummary } from "../follow.ts";
+import { ask, type Globals, hasTerminal, print } from "../output.ts";
+
+const ENDINGS = ["merge", "pr", "keep", "discard"] as const;
+
+export function addControlCommands(program: Command): void {
+  const globals = (): Globals => program.opts();
+  const forTask = (name: string, description: string): Command =>
+    program.command(name).description(description).argument("<task>", "the task's id");
+  const record = async (request: Request): Promise<void> => {
+    refuseAgents();
+    const run = await openRun(globals().run);
+    const { live } = run.request(request);
+    const flag = await flagFor(run);
+    print(globals(), { id: run.id, recorded: request, live }, () =>
+      live ? "Recorded. The run picks it up now." : `Recorded. To go on: deputant resume${flag}`,
+    );
+  };
+
+  forTask("answer", "answer a task's question")
+    .argument("<text...>", "your answer")
+    .addHelpText("after", '\nExample:\n  deputant answer 3 "Use UTC everywhere."')
+    .action((task: string, words: string[]) => record({ type: "answer", task, text: words.join(" ") }));
+  forTask("tell", "give a task's agent a new instruction, which its reviewers see too")
+    .argument("<text...>", "the instruction")
+    .addHelpText("after", '\nExample:\n  deputant tell 2 "Keep the old flag working."')
+    .action((task: string, words: string[]) => record({ type: "tell", task, text: words.join(" ") }));
+  forTask("approve", "let a task start, pass a checkpoint, or say that a manual task is done").action((task: string) =>
+    record({ type: "approve", task }),
+  );
+  forTask("retry", "give a blocked or skipped task a fresh agent and fresh limits; `final` retries the final review")
+    .option("--as-is", "send its workspace through the gates as you left it")
+    .action((task: string, { asIs }: { asIs?: boolean }) => record({ type: "retry", task, asIs }));
+  forTask("skip", "go on without a task").action((task: string) => record({ type: "skip", task }));
+
+  program
+    .command("cancel")
+    .description("stop a run and all that it started; its work is kept, and resume continues")
+    .action(async () => {
+      refuseAgents();
+      const run = await openRun(globals().run);
+      await printSummary(run, await run.cancel(), globals());
+    });
+
+  program
+    .command("finish")
+    .description(
+      "end a run: merge its branch (tested first), open a pull request, keep the branch, or discard the work",
+    )
+    .addArgument(new Argument("<how>").choices(ENDINGS))
+    .option("--into <branch>", "the branch to merge into (default: the one that the run started on)")
+    .option("--unfinished", "take what has landed although the run is not done")
+    .option("--confirm <word>", 'the word "discard", where there is no terminal to type it in')
+    .addHelpText("after", "\nExamples:\n  deputant finish merge\n  deputant finish pr --into develop")
+    .action(async (how: (typeof ENDINGS)[number], options: FinishOptions) => {
+      refuseAgents();
+      const run = await openRun(globals().run);
+      const asks = how === "discard" && options.confirm === undefined && hasTerminal(globals());
+      const confirm = asks
+        ? await ask(`This deletes ${run.view().branch ?? run.id} and all its work. Type "discard" to go ahead:`)
+        : options.confirm;
+      await printSummary(run, await run.finish(how, { ...options, confirm, signal: interruption() }), globals());
+    });
+}

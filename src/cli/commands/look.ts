@@ -1,0 +1,123 @@
+// The commands that only read.
+import type { Command } from "commander";
+import { DeputantError, messageOf } from "../../errors.ts";
+import { listRuns, openRun, type Run } from "../../index.ts";
+import { type Line, narrator } from "../../report/narrate.ts";
+import { taskTable } from "../../report/summary.ts";
+import { oneLine } from "../../text.ts";
+import { formatLine, printSummary } from "../follow.ts";
+import { type Globals, print, printExact, say } from "../output.ts";
+
+export function addLookCommands(program: Command): void {
+  const globals = (): Globals => program.opts();
+
+  program
+    .command("list")
+    .description("list this project's runs, newest first")
+    .option("--all", "those of every project")
+    .action(async ({ all }: { all?: boolean }) => {
+      const runs = (await listRuns({ all })).flatMap(rowOf);
+      const lines = runs.map(
+        ({ id, status, landed, total, title }) =>
+          `${id.padEnd(21)}  ${status.padEnd(9)}  ${`${landed}/${total}`.padEnd(7)}  ${oneLine(title, 60)}`,
+      );
+      print(globals(), { runs }, () => lines.join("\n") || "No runs yet. To start one: deputant run PLAN");
+    });
+
+  program
+    .command("status")
+    .description("show where a run and its tasks stand")
+    .action(async () => {
+      const run = await openRun(globals().run);
+      const view = run.view();
+      await printSummary(
+        run,
+        view,
+        globals(),
+        globals().json ? "" : `${view.id}  ${oneLine(view.title, 100)}\n${taskTable(view)}\n\n`,
+      );
+    });
+
+  program
+    .command("logs")
+    .description("show what has happened in a run; for one task, also what its agents said and did")
+    .argument("[task]", "a task's id")
+    .option("-f, --follow", "keep printing until the run stops")
+    .action(async (task: string | undefined, { follow = false }: { follow?: boolean }) => {
+      await printLogs(await openRun(globals().run), task, follow, globals());
+    });
+
+  program
+    .command("diff")
+    .description("show what has landed, or one task's change, landed or not")
+    .argument("[task]", "a task's id")
+    .action(async (task?: string) => {
+      const diff = await (await openRun(globals().run)).diff(task);
+      if (globals().json) print(globals(), { diff }, () => "");
+      else printExact(diff);
+    });
+}
+
+function rowOf(
+  run: Run,
+): {
+  id: string;
+  recipe: string;
+  status: string;
+  title: string;
+  branch?: string;
+  startedAt: number;
+  landed: number;
+  total: number;
+}[] {
+  try {
+    const { id, recipe, status, title, branch, startedAt, tasks } = run.view();
+    const count = (wanted: string): number => tasks.filter((task) => task.status === wanted).length;
+    return [
+      { id, recipe, status, title, branch, startedAt, landed: count("landed"), total: tasks.length - count("skipped") },
+    ];
+  } catch (error) {
+    // One journal that cannot be read must not hide the others.
+    say(messageOf(error));
+    return [];
+  } finally {
+    run.close();
+  }
+}
+
+async function printLogs(run: Run, wanted: string | undefined, follow: boolean, globals: Globals): Promise<void> {
+  const { tasks, startedAt } = run.view();
+  const found = tasks.find(({ id }) => id.toLowerCase() === wanted?.toLowerCase());
+  if (wanted !== undefined && !found)
+    throw new DeputantError("bad-request", `The run has no task ${wanted}.\nTo see its tasks: deputant status`);
+  const task = found && (found.with ?? found.id);
+
+  const narrate = narrator();
+  const turns = new Set<number>();
+  const all: Line[] = [];
+  for await (const event of run.events({ follow })) {
+    const lines = narrate(event).filter((line) => task === undefined || line.task === task);
+    if (task !== undefined && event.type === "step-started" && "task" in event.step && event.step.task === task)
+      turns.add(event.id);
+    if (event.type === "step-ended" && turns.has(event.id)) {
+      const output =
+        event.outcome.kind === "check"
+          ? event.outcome.check.runs.map(({ output: text }) => ({ at: event.at, text }))
+          : [];
+      const said = run.turn(event.id).transcript.flatMap((entry) => {
+        return entry.type === "tool-end"
+          ? []
+          : { at: entry.at, text: entry.type === "text" ? entry.text : `> ${entry.name} ${oneLine(entry.input, 200)}` };
+      });
+      lines.unshift(
+        ...[...said, ...output].map(({ at, text }) => ({
+          at,
+          text: `  ${text.trim().replaceAll("\n", "\n           ")}`,
+        })),
+      );
+    }
+    if (globals.json) all.push(...lines);
+    else for (const line of lines) print(globals, line, () => formatLine(line, startedAt));
+  }
+  if (globals.json) print(globals, { id: run.id, lines: all }, () => "");
+}

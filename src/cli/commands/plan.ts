@@ -1,0 +1,109 @@
+// The commands that take a plan from a goal to a branch.
+
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import type { Command } from "commander";
+import { DeputantError } from "../../errors.ts";
+import { checkPlan, demo, draftPlan, openRun, type Run, type RunView, runPlan } from "../../index.ts";
+import {
+  type Flags,
+  interruption,
+  optionsOf,
+  refuseAgents,
+  withAgentFlags,
+  withBaseFlags,
+  withPlanFlags,
+} from "../flags.ts";
+import { follow } from "../follow.ts";
+import { confirm, type Globals, hasTerminal, print, say } from "../output.ts";
+import { printResult } from "../result.ts";
+
+export function addPlanCommands(program: Command): void {
+  program
+    .command("demo")
+    .description("run a bundled plan in a scratch repository, with a scripted agent")
+    .option("--wait", "leave the demo's question to you")
+    .action(async (_, command: Command) => {
+      const flags = command.optsWithGlobals<Globals & { wait?: boolean }>();
+      refuseAgents();
+      const run = await demo({ wait: flags.wait, signal: interruption() });
+      say(`The agent in this demo is scripted. The engine, git and the tests are real, in ${run.view().folder}.`);
+      await show(run, flags);
+    });
+
+  program
+    .command("check")
+    .description("show a plan's tasks and order, and advice; starts no agent")
+    .argument("<plan>", "a plan's file, or - for stdin")
+    .option("--mermaid", "print the order as a Mermaid chart")
+    .addHelpText("after", "\nExample:\n  deputant check specs/001-albums/tasks.md")
+    .action(async (path: string, _, command: Command) => {
+      const flags = command.optsWithGlobals<Globals & { mermaid?: boolean }>();
+      const [view, { describePlan }] = await Promise.all([checkPlan({ path }), import("../../report/plan-view.ts")]);
+      print(flags, view, () => (flags.mermaid ? view.draw("mermaid") : describePlan(view)));
+    });
+
+  withBaseFlags(withAgentFlags(program.command("plan")))
+    .description("have a read-only agent draft a plan, for you to read and run")
+    .argument("<goal>", "what you want built")
+    .option("-o, --output <file>", "where to save it (default: plan.md, or the next free name)")
+    .addHelpText("after", '\nExample:\n  deputant plan "Add CSV export to the reports page"')
+    .action(async (goal: string, _, command: Command) => {
+      const { output, ...flags } = command.optsWithGlobals<Flags & { output?: string }>();
+      if (output && existsSync(output))
+        throw new DeputantError("file-exists", `${output} already exists.\nGive another --output.`);
+      await show(await draftPlan(goal, optionsOf(flags)), flags, output);
+    });
+
+  withPlanFlags(withBaseFlags(withAgentFlags(program.command("run"))))
+    .description("build, test, review and land each task of a plan on a new branch")
+    .argument("<plan>", "a plan's file, or - for stdin")
+    .addHelpText(
+      "after",
+      "\nExamples:\n  deputant run plan.md\n  deputant run plan.md --builder claude:sonnet --reviewer codex --max-cost 20 --detach",
+    )
+    .action(async (path: string, _, command: Command) => {
+      const flags = command.optsWithGlobals<Flags>();
+      const attempt = async (allowRed?: boolean): Promise<void> =>
+        show(await runPlan({ path }, optionsOf({ ...flags, allowRed })), flags);
+      await attempt(flags.allowRed).catch(async (error: unknown) => {
+        if (!(error instanceof DeputantError && error.code === "red-baseline" && hasTerminal(flags))) throw error;
+        say(error.message);
+        if (await confirm("Start anyway?")) await attempt(true);
+        else process.exitCode = 2;
+      });
+    });
+
+  withPlanFlags(withAgentFlags(program.command("resume")))
+    .description("go on with a stopped run, with the options that it had and any that you add")
+    .addHelpText("after", "\nExamples:\n  deputant resume\n  deputant resume --max-rounds 8")
+    .action(async (_, command: Command) => {
+      const flags = command.optsWithGlobals<Flags>();
+      const options = optionsOf(flags);
+      await show(await (await openRun(flags.run)).resume(options), flags);
+    });
+}
+
+async function show(run: Run, flags: Globals & { detach?: boolean }, output?: string): Promise<void> {
+  const view = await follow(run, flags);
+  if (view.recipe === "plan" && view.status === "done") await saveDraft(view, flags, output);
+  else await printResult(run, view, flags);
+}
+
+async function saveDraft(view: RunView, globals: Globals, output?: string): Promise<void> {
+  const text = view.tasks[0]?.result ?? "";
+  let path = output ?? "plan.md";
+  for (let number = 2; !output && existsSync(path); number++) path = `plan-${number}.md`;
+  await writeFile(path, text, { flag: "wx" }).catch((error: Error) => {
+    throw new DeputantError(
+      "cannot-save",
+      `The plan could not be saved: ${error.message}\nTo save it here: deputant resume --run ${view.id}`,
+    );
+  });
+  const [plan, { describePlan }] = await Promise.all([checkPlan({ path }), import("../../report/plan-view.ts")]);
+  print(
+    globals,
+    { ...view, path, plan },
+    () => `${describePlan(plan)}\n\nSaved as ${path}. Nothing has run. Read it, then: deputant run ${path}`,
+  );
+}

@@ -1,0 +1,89 @@
+// The flags of the commands that start agents.
+import type { Command } from "commander";
+import { DeputantError } from "../errors.ts";
+import type { PlanOptions } from "../index.ts";
+import { confirm, type Globals, hasTerminal } from "./output.ts";
+
+/** As commander gives them. */
+export type Flags = Omit<PlanOptions, "sandbox"> & Globals & { sandbox?: boolean };
+
+export function withAgentFlags(command: Command): Command {
+  return command
+    .optionsGroup(
+      "Agents (claude[:MODEL], codex, gemini, opencode, antigravity, api:PROVIDER/MODEL, acp:CMD, command:CMD):",
+    )
+    .option("--agent <spec>", "the agent for every role")
+    .option("--builder <spec>", "the agent that builds")
+    .option("--reviewer <spec>", "the agent that reviews")
+    .option("--fallback <spec>", "the agent that takes over while a provider is paused")
+    .optionsGroup("Limits:")
+    .option("--jobs <n>", "agents at work at once (default: 4)", toNumber)
+    .option("--serial", "allow no overlap at all")
+    .option("--turn-timeout <time>", "per turn, such as 90s (default: 30m)")
+    .option("--max-rounds <n>", "fix rounds per task (default: 5)", toNumber)
+    .option("--max-tokens <n>", "tokens per task (default: 20000000)", toNumber)
+    .option("--max-cost <usd>", "cost per run", toNumber)
+    .option("--max-time <time>", "running time per run, such as 2h (default: 8h)")
+    .optionsGroup("Work:")
+    .option("--test <command>", "the test command (default: detected)")
+    .option("--setup <command>", "the set-up command (default: detected)")
+    .option("--lang <en|ja>", "the language of reports (default: from the locale)")
+    .option("--no-sandbox", "run agents and tests with all your access")
+    .option("--detach", "go on in the background");
+}
+
+export function withBaseFlags(command: Command): Command {
+  return command
+    .option("--base <ref>", "the commit to start from (default: HEAD)")
+    .option("--include-dirty", "start from your checkout as it is, uncommitted work included");
+}
+
+export function withPlanFlags(command: Command): Command {
+  return command
+    .option("--only <ids>", "run only these tasks, such as 1,3-5", (ids) => ids.split(/[\s,]+/).filter(Boolean))
+    .option("--optional", "run the optional tasks too")
+    .option("--lookahead", "build on a checked task while it is in review")
+    .option("--batch", "let neighbouring tiny tasks share a builder and their reviews")
+    .option("--checkpoint <n>", "wait for you after every n tasks", toNumber)
+    .option("--allow-red", "start although the tests fail; the first task must make them pass")
+    .option("--allow-outside", "give agents the documents outside the repository that the plan names");
+}
+
+/** The library's options for these flags. Ctrl-C and a request to terminate cancel the run. */
+export function optionsOf({ json, run, sandbox, allowOutside, ...flags }: Flags): PlanOptions {
+  refuseAgents();
+  const consent = (paths: string[]): Promise<boolean> =>
+    confirm(`The plan names files outside the repository:\n  ${paths.join("\n  ")}\nLet agents read copies?`);
+  return {
+    ...flags,
+    sandbox: sandbox === false ? { enabled: false } : undefined,
+    allowOutside: allowOutside ?? (hasTerminal({ json }) ? consent : undefined),
+    signal: interruption(),
+  };
+}
+
+/** Starting runs and deciding for them is for people. */
+export function refuseAgents(): void {
+  if (!process.env.DEPUTANT_TURN) return;
+  throw new DeputantError(
+    "inside-a-turn",
+    "An agent cannot start or steer a run. Do the work yourself, or end your turn with a question.",
+  );
+}
+
+let interrupted: AbortSignal | undefined;
+
+/** The first signal lets work be stored. A second Ctrl-C ends the process, and a resume picks up from there. */
+export function interruption(): AbortSignal {
+  if (interrupted) return interrupted;
+  const controller = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => controller.abort());
+  interrupted = controller.signal;
+  return interrupted;
+}
+
+/** Text that is no number stays text, for the schema to refuse by name. */
+function toNumber(text: string): number | string {
+  const number = Number(text.replace(/^\$|_|,(?=\d{3}(\D|$))/g, ""));
+  return text.trim() === "" || Number.isNaN(number) ? text : number;
+}

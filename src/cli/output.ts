@@ -1,0 +1,41 @@
+// Results go to stdout, and everything else to stderr. Neither passes an escape sequence on.
+import { createInterface } from "node:readline/promises";
+import { inert } from "../text.ts";
+
+export interface Globals {
+  json?: boolean;
+  run?: string;
+}
+
+export function print({ json }: Globals, value: unknown, asText: () => string): void {
+  const text = json ? JSON.stringify(value, undefined, process.stdout.isTTY ? 2 : undefined) : inert(asText());
+  if (text) process.stdout.write(text.endsWith("\n") ? text : `${text}\n`);
+}
+
+/** For text that is data, such as a patch: exact in a pipe, and inert on a terminal. */
+export function printExact(text: string): void {
+  process.stdout.write(process.stdout.isTTY ? inert(text) : text);
+}
+
+export function say(text: string): void {
+  process.stderr.write(`${inert(text)}\n`);
+}
+
+export function hasTerminal({ json }: Globals): boolean {
+  return !json && process.stdin.isTTY && process.stderr.isTTY && !process.env.CI;
+}
+
+/** Ctrl-C or the end of input answers with nothing. */
+export async function ask(question: string): Promise<string> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
+  try {
+    return (await Promise.race([terminal.question(`${inert(question)} `).catch(() => ""), closed])).trim();
+  } finally {
+    terminal.close();
+  }
+}
+
+export async function confirm(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test(await ask(`${question} [y/N]`));
+}

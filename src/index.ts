@@ -1,0 +1,37 @@
+// The library's public API. The CLI, the MCP server and the dashboard are shells over it.
+// What starts agents is loaded on first use, so that looking at a run stays quick.
+export type { Agent, AgentEvent, Capabilities, Turn, TurnEnd } from "./agents/agent.ts";
+export type { Options } from "./config/schema.ts";
+export type { Request, RunEvent } from "./core/events.ts";
+export type { RunStatus, TaskStatus } from "./core/status.ts";
+export { DeputantError } from "./errors.ts";
+export type { RunDetails, TaskDetails, TurnView } from "./report/details.ts";
+export type { PlanView } from "./report/plan-view.ts";
+export type { RunView, Spend, TaskView } from "./report/view.ts";
+export { listRuns, openRun } from "./runs/find.ts";
+export type { FinishOptions, Place, PlanOptions, RunOptions, TextInput } from "./runs/options.ts";
+export type { Run } from "./runs/run.ts";
+export type { Role, Usage } from "./vocabulary.ts";
+
+/** Reads a plan and shows its order. Starts no agent and needs no repository. */
+export const checkPlan = lazy(async () => (await import("./runs/check-plan.ts")).checkPlan);
+/** Builds, tests, reviews and lands each task of a plan on a new branch. */
+export const runPlan = lazy(async () => (await import("./runs/recipes/plan.ts")).runPlan);
+/** Has one brief built, tested and checked for compliance. */
+export const implement = lazy(async () => (await import("./runs/recipes/implement.ts")).implement);
+/** Hands one prompt to an agent that works in the caller's folder. */
+export const delegate = lazy(async () => (await import("./runs/recipes/delegate.ts")).delegate);
+/** Has a read-only agent draft a plan. It is the `result` of the run's one task. */
+export const draftPlan = lazy(async () => (await import("./runs/recipes/draft.ts")).draftPlan);
+/** Runs the bundled plan in a scratch repository, with a scripted agent. */
+export const demo = lazy(async () => (await import("./runs/demo.ts")).demo);
+/** Frees the space that this project's stopped runs take, and loses no work. */
+export const clean = lazy(async () => (await import("./runs/clean.ts")).clean);
+/** Checks git, the sandbox, the settings and each agent. */
+export const doctor = lazy(async () => (await import("./runs/doctor.ts")).doctor);
+
+function lazy<Args extends unknown[], Result>(
+  load: () => Promise<(...args: Args) => Promise<Result>>,
+): (...args: Args) => Promise<Result> {
+  return async (...args) => (await load())(...args);
+}

@@ -1,0 +1,72 @@
+import type { RunEvent } from "../core/events.ts";
+import type { Report, Review } from "../core/results.ts";
+import type { Decision, Finding, RunState, TaskState, Verdicts } from "../core/state.ts";
+import { partsOf } from "../core/tasks.ts";
+import type { Edge } from "../plan/plan.ts";
+import type { CheckResult, Role } from "../vocabulary.ts";
+import { type TurnView, turnsOf } from "./turns.ts";
+import { nameOfAgent, type RunView, type Spend, spendOf, type TaskView } from "./view.ts";
+
+export type { TurnView };
+
+/** All that a report can say of a run. */
+export interface RunDetails extends RunView {
+  tasks: TaskDetails[];
+  turns: TurnView[];
+  usageByRole: Partial<Record<Role, Spend>>;
+  decisions: Decision[];
+  baseline?: CheckResult;
+  /** What the gates of the whole found. */
+  whole: { findings: Finding[]; verdicts: Verdicts };
+}
+
+/** Where tasks land as one change, its gates and reports are shown on the first. */
+export interface TaskDetails extends TaskView {
+  text: string;
+  role: TaskState["role"];
+  edges: Edge[];
+  /** The files that it changed. */
+  files: string[];
+  /** The verdicts on its last candidate, in the order of the gates. */
+  verdicts: Verdicts;
+  findings: Finding[];
+  /** What reviewers were told, such as a deleted test. */
+  facts: string[];
+  reports: Report[];
+  /** A specialist's result. */
+  review?: Review;
+}
+
+export function runDetails(view: RunView, state: RunState, events: RunEvent[]): RunDetails {
+  const turns = turnsOf(events).map((turn) => ({ ...turn, agent: nameOfAgent(state, turn.agent) }));
+  const parts = state.tasks.flatMap((task) => partsOf(task).map((part) => ({ task, part })));
+  const tasks = view.tasks.flatMap((shown, index): TaskDetails[] => {
+    const { task, part } = parts[index] ?? {};
+    if (!task || !part) return [];
+    const own = shown.with === undefined ? task : undefined;
+    return [
+      {
+        ...shown,
+        text: part.text,
+        role: task.role,
+        edges: task.unit.edges,
+        files: [...new Set([...(own?.landedFiles ?? []), ...(own?.work?.files ?? [])])],
+        verdicts: own?.candidate?.verdicts ?? {},
+        findings: own?.findings ?? [],
+        facts: own?.candidate?.facts ?? [],
+        reports: own?.reports ?? [],
+        review: own?.review,
+      },
+    ];
+  });
+  const roles = [...new Set(turns.map((turn) => turn.role))];
+  return {
+    ...view,
+    tasks,
+    turns,
+    usageByRole: Object.fromEntries(roles.map((role) => [role, spendOf(turns.filter((turn) => turn.role === role))])),
+    decisions: state.decisions,
+    baseline: state.baseline,
+    whole: { findings: state.final.findings, verdicts: state.final.verdicts },
+  };
+}

@@ -1,0 +1,84 @@
+import { oneLine } from "../text.ts";
+import { counted, formatSpend, formatTime } from "./format.ts";
+import type { RunView, TaskView } from "./view.ts";
+
+/** A run's tasks, a line each. */
+export function taskTable({ tasks }: RunView): string {
+  const width = tasks.reduce((widest, { id }) => Math.max(widest, id.length), 0);
+  const note = ({ status, detail, with: leader, tested }: TaskView): string => {
+    const text = leader
+      ? `with ${leader}`
+      : tested === false
+        ? "untested"
+        : status !== "blocked" && status !== "waiting" && detail;
+    return text ? `  (${text})` : "";
+  };
+  return tasks
+    .map((task) => `  ${task.id.padEnd(width)}  ${task.status.padEnd(9)}  ${oneLine(task.title, 60)}${note(task)}`)
+    .join("\n");
+}
+
+/** What landed, what it cost, what is in the way, and what to type next. `flag` picks this run in those commands. */
+export function summary(view: RunView, flag: string, workspaces: Record<string, string> = {}): string {
+  const { tasks, status, branch, final, error } = view;
+  const active = tasks.filter((task) => task.status !== "skipped");
+  const landed = active.filter((task) => task.status === "landed").length;
+  const untested = active.filter((task) => task.tested === false).length;
+  const progress = `${landed} of ${counted(active.length, "task")} ${branch ? `landed on ${branch}` : "done"}`;
+  const review = final?.status === "passed" ? ", and the final review passed" : "";
+  const lines = [
+    `${status[0]?.toUpperCase()}${status.slice(1)}: ${progress}${review}.`,
+    ...(untested > 0
+      ? [`${counted(untested, "task")} landed untested: the project has no test command. Name one with --test.`]
+      : []),
+    `${formatTime(view.elapsed)}, ${formatSpend(view.usage)}.`,
+    ...view.notices.filter((text) => text.includes("in your checkout changed")).map((text) => `Warning: ${text}`),
+    ...(error ? ["", error.message] : []),
+    ...tasks.filter((task) => !task.with).flatMap((task) => obstacle(task, flag, workspaces[task.id])),
+    ...(final?.reason
+      ? ["", final.reason, ...(final.status === "failed" ? [`  deputant retry final${flag}`] : [])]
+      : []),
+  ];
+  return [...lines, "", ...next(view, flag, landed)].join("\n");
+}
+
+function obstacle({ id, status, question, detail, waitingFor }: TaskView, flag: string, workspace?: string): string[] {
+  const task = /^[\w.-]+$/.test(id) ? id : `'${id.replaceAll("'", String.raw`'\''`)}'`;
+  if (status === "blocked") {
+    const byHand = workspace ? [`  Or fix it in ${workspace}, then: deputant retry ${task} --as-is${flag}`] : [];
+    return [
+      "",
+      `Task ${id} is blocked. ${detail}`,
+      `  deputant retry ${task}${flag}, or deputant skip ${task}${flag}`,
+      ...byHand,
+    ];
+  }
+  if (waitingFor === "provider") return ["", `Task ${id}: ${detail}`];
+  if (waitingFor === "answer")
+    return [
+      "",
+      `Task ${id} asks: ${question}`,
+      ...(detail ? [`  (${detail})`] : []),
+      `  deputant answer ${task} "…"${flag}`,
+    ];
+  return waitingFor
+    ? ["", `Task ${id}: ${question}`, `  deputant approve ${task}${flag}, or deputant skip ${task}${flag}`]
+    : [];
+}
+
+function next({ status, finished, branch }: RunView, flag: string, landed: number): string[] {
+  if (finished) {
+    const { how, detail } = finished;
+    const endings = {
+      merge: `Merged into ${detail}.`,
+      pr: `Pull request: ${detail}`,
+      keep: "Kept as it is.",
+      discard: `Discarded. ${detail ?? ""}`,
+    };
+    return [endings[how].trim()];
+  }
+  if (status === "running") return [`Follow it: deputant logs -f${flag}`];
+  if (status !== "done") return [`${status === "cancelled" ? "To go on" : "Then"}: deputant resume${flag}`];
+  const ending = branch && landed > 0 ? [`Next: deputant finish merge${flag} (or pr, keep, discard)`] : [];
+  return [`To read it: deputant report${flag}${branch ? `, deputant diff${flag}` : ""}`, ...ending];
+}

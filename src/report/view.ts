@@ -1,0 +1,185 @@
+// What every interface shows of a run. None of them works out state by itself.
+import type { RunEvent } from "../core/events.ts";
+import { addUsage, NO_USAGE, tokensOf } from "../core/limits.ts";
+import { finalNeed, type Need } from "../core/need.ts";
+import type { Recipe } from "../core/recipes.ts";
+import type { RunState, TaskState } from "../core/state.ts";
+import { type RunStatus, type TaskStatus, taskStatus } from "../core/status.ts";
+import { partsOf } from "../core/tasks.ts";
+import type { Role, Usage } from "../vocabulary.ts";
+import { type TurnView, turnsOf } from "./turns.ts";
+
+export interface RunView {
+  id: string;
+  recipe: Recipe["name"];
+  title: string;
+  status: RunStatus;
+  /** Absent where the recipe makes none, or has not yet. */
+  branch?: string;
+  folder: string;
+  base: string;
+  head: string;
+  parent?: string;
+  lang: "en" | "ja";
+  /** The builder's agent, or that of the one role that does the work. */
+  agent: string;
+  tasks: TaskView[];
+  /** The gates of the whole, where the recipe has any and something has landed. */
+  final?: { status: "pending" | "running" | "passed" | "failed"; reason?: string };
+  usage: Spend;
+  startedAt: number;
+  /** Running time in milliseconds, without the time spent stopped. */
+  elapsed: number;
+  notices: string[];
+  error?: { code: string; message: string };
+  finished?: RunState["finished"];
+}
+
+export interface TaskView {
+  id: string;
+  title: string;
+  status: TaskStatus;
+  /** What it is doing, or why it is pending, skipped or blocked. */
+  detail?: string;
+  waitingFor?: "answer" | "approval" | "manual" | "checkpoint" | "provider";
+  question?: string;
+  dependsOn: string[];
+  /** The first task of the change that it is part of, where that is another. Turns and usage are shown on that one. */
+  with?: string;
+  /** Fix rounds so far. */
+  round: number;
+  /** The turn that is running. */
+  turn?: { id: number; role: Role; agent: string; startedAt: number };
+  commit?: string;
+  /** False where it landed with no test command to run. */
+  tested?: boolean;
+  /** The final text of a task that builds nothing, or as much of it as there was. */
+  result?: string;
+  usage: Spend;
+  /** Agent time of its ended turns, in milliseconds. */
+  ms: number;
+}
+
+/** `tokens` and `cost` are null unless every turn reported them. `knownCost` and the parts sum those that did. */
+export interface Spend extends Omit<Usage, "cost"> {
+  turns: number;
+  tokens: number | null;
+  cost: number | null;
+  knownCost: number;
+}
+
+const SKIPPED = {
+  done: "already ticked",
+  optional: "optional",
+  "not-selected": "not selected",
+  person: "skipped by you",
+};
+
+export function runView(state: RunState, events: RunEvent[], status: RunStatus): RunView {
+  const { run, halt, settings } = state;
+  const turns = turnsOf(events);
+  const byTask = new Map<string | undefined, TurnView[]>();
+  for (const turn of turns) byTask.get(turn.task)?.push(turn) ?? byTask.set(turn.task, [turn]);
+  const live = status === "running";
+  return {
+    id: run.id,
+    recipe: run.recipe.name,
+    title: run.title,
+    status,
+    branch: state.published || !run.recipe.independent ? state.branch : undefined,
+    folder: run.folder,
+    base: run.base,
+    head: state.head,
+    parent: run.parent,
+    lang: settings.lang,
+    agent: nameOfAgent(state, settings.roles[state.tasks[0]?.role ?? "builder"]),
+    tasks: state.tasks.flatMap((task) => taskViews(state, task, byTask.get(task.id) ?? [], live)),
+    final: finalView(state),
+    usage: spendOf(turns),
+    startedAt: events[0]?.at ?? 0,
+    elapsed: state.elapsed + (live && state.running.length > 0 ? Math.max(0, Date.now() - state.now) : 0),
+    notices: events.flatMap((event) => (event.type === "notice" ? event.text : [])),
+    error: halt?.kind === "error" ? { code: halt.code, message: halt.message } : undefined,
+    finished: state.finished,
+  };
+}
+
+export function spendOf(all: TurnView[]): Spend {
+  // A provider's refusal with nothing used is no turn that anyone paid for.
+  const turns = all.filter(
+    (turn) => turn.endedAt !== undefined && (turn.usage || (turn.result !== "refusal" && turn.result !== "none")),
+  );
+  const { cost = 0, ...parts } = turns.reduce((sum, turn) => addUsage(sum, turn.usage ?? NO_USAGE), NO_USAGE);
+  return {
+    ...parts,
+    turns: turns.length,
+    tokens: turns.every((turn) => turn.usage) ? tokensOf(parts) : null,
+    cost: turns.every((turn) => turn.usage?.cost !== undefined) ? cost : null,
+    knownCost: cost,
+  };
+}
+
+/** A configured name reads better than the command behind it. */
+export function nameOfAgent({ settings }: RunState, spec: string): string {
+  const named = /^(command|acp):/.test(spec) && Object.entries(settings.agents).find(([, each]) => each === spec);
+  return named ? named[0] : spec;
+}
+
+function taskViews(state: RunState, task: TaskState, turns: TurnView[], live: boolean): TaskView[] {
+  const { status, need } = taskStatus(state, task);
+  const current = live ? turns.find((turn) => turn.endedAt === undefined) : undefined;
+  const shared = {
+    status,
+    detail: detailOf(state, task, need),
+    waitingFor: need.kind === "person" ? need.wants : need.kind === "provider" ? ("provider" as const) : undefined,
+    question: need.kind === "person" ? need.text : undefined,
+    dependsOn: [...new Set(task.unit.edges.map((edge) => edge.on))],
+    round: task.counts.rounds,
+    commit: task.end?.kind === "landed" ? task.end.commit : undefined,
+    tested: status === "landed" ? task.candidate?.verdicts.check?.check?.tested : undefined,
+    result: status === "landed" ? task.reply : (task.setback?.partial ?? task.reply),
+  };
+  return partsOf(task).map(({ id, title }, index) => {
+    if (index > 0) return { id, title, ...shared, with: task.id, usage: spendOf([]), ms: 0 };
+    const turn = current && {
+      id: current.id,
+      role: current.role,
+      agent: nameOfAgent(state, current.agent),
+      startedAt: current.startedAt,
+    };
+    const ms = turns.reduce((sum, each) => sum + (each.endedAt ?? each.startedAt) - each.startedAt, 0);
+    return { id, title, ...shared, turn, usage: spendOf(turns), ms };
+  });
+}
+
+function detailOf(state: RunState, task: TaskState, need: Need): string | undefined {
+  if (task.end) return task.end.kind === "skipped" ? SKIPPED[task.end.why] : undefined;
+  switch (need.kind) {
+    case "blocked":
+      return need.reason;
+    case "provider":
+      return `Paused until ${new Date(need.pause.until).toISOString().slice(0, 19)}Z: ${need.pause.message}`;
+    case "person":
+      return task.hold?.kind === "question" ? task.hold.why : undefined;
+    case "nothing": {
+      const after =
+        state.order.get(task.id)?.after.filter((id) => !state.tasks[state.order.get(id)?.index ?? -1]?.end) ?? [];
+      return `after ${after.slice(0, 5).join(", ")}${after.length > 5 ? ", …" : ""}`;
+    }
+    default:
+      return need.kind === "step" && need.step.kind === "turn" && need.step.role !== task.role
+        ? need.step.role
+        : undefined;
+  }
+}
+
+function finalView(state: RunState): RunView["final"] {
+  const { run, final, head } = state;
+  if (run.recipe.finalGates.length === 0 || head === run.base) return undefined;
+  if (run.recipe.finalGates.every((gate) => final.verdicts[gate]?.passed)) return { status: "passed" };
+  if (state.running.some(({ step }) => "change" in step && step.change && step.task === undefined))
+    return { status: "running" };
+  const need = finalNeed(state);
+  if (need.kind === "provider") return { status: "pending", reason: `Its provider is paused: ${need.pause.message}` };
+  return need.kind === "blocked" ? { status: "failed", reason: need.reason } : { status: "pending" };
+}

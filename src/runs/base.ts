@@ -1,0 +1,44 @@
+import { DeputantError } from "../errors.ts";
+import { describeCheckout, resolveCommit } from "../git/repository.ts";
+import { importCommit, importDirty, openStore, type Store } from "../git/store.ts";
+import { repositoryOf } from "./project.ts";
+import type { Outset } from "./start.ts";
+
+export interface Base {
+  store: Store;
+  /** The part of a run's info that says where it starts. */
+  where: { folder: string; cwd: string; base: string; target?: string };
+  /** Uncommitted paths of the user's checkout that the run does not see. */
+  leftBehind: string[];
+}
+
+/** Brings the commit that the work starts from into the store. */
+export async function settleBase({ project, options }: Pick<Outset, "project" | "options">): Promise<Base> {
+  const repository = repositoryOf(project);
+  const { head, branch, dirty } = await describeCheckout(repository);
+  const chosen = options.base === undefined ? head : await resolveCommit(repository, options.base);
+  if (options.includeDirty && chosen !== head) {
+    throw new DeputantError(
+      "bad-setting",
+      "--include-dirty starts from your checkout, so it cannot go with another --base.",
+    );
+  }
+  const store = await openStore(repository, project.layout.store);
+  await importCommit(store, chosen);
+  const base = options.includeDirty && dirty.length > 0 ? await importDirty(store, head) : chosen;
+  // Work on another base belongs on that branch, not on the one that happens to be checked out.
+  const target = chosen === head ? branch : options.base;
+  return {
+    store,
+    where: { folder: repository.root, cwd: project.cwd, base, target },
+    leftBehind: options.includeDirty ? [] : dirty,
+  };
+}
+
+export function dirtyNotice(paths: string[]): string[] {
+  if (paths.length === 0) return [];
+  const named = `${paths.slice(0, 3).join(", ")}${paths.length > 3 ? ` and ${paths.length - 3} more` : ""}`;
+  return [
+    `Your uncommitted work (${named}) is untouched, and this run does not include it. To include it, use --include-dirty.`,
+  ];
+}

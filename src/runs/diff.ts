@@ -1,0 +1,35 @@
+// Where a run's work can be seen.
+import { objectionTo } from "../core/requests.ts";
+import type { RunState } from "../core/state.ts";
+import { findTask } from "../core/tasks.ts";
+import { ownerOf } from "../engine/context.ts";
+import { DeputantError } from "../errors.ts";
+import { fullDiff } from "../git/diff.ts";
+import { listWorkspaces } from "../git/pool.ts";
+import { openStore } from "../git/store.ts";
+import type { RunLayout } from "../journal/layout.ts";
+import { locate, repositoryOf } from "./project.ts";
+
+export async function diffOf(layout: RunLayout, state: RunState, taskId?: string): Promise<string> {
+  const { run, head, finished } = state;
+  if (finished?.how === "discard")
+    throw new DeputantError("discarded", `The run ${run.id} was discarded, with its work.`);
+  const task = taskId === undefined ? undefined : findTask(state, taskId);
+  if (taskId !== undefined && !task) {
+    throw new DeputantError(
+      "bad-request",
+      objectionTo({ ...state, finished: undefined }, { type: "skip", task: taskId }) ?? "",
+    );
+  }
+  const change = task ? (task.candidate ?? task.work) : { base: run.subject?.since ?? run.base, commit: head };
+  if (!change || change.base === change.commit) return "";
+  const store = await openStore(repositoryOf(await locate({ cwd: run.folder })), layout.project.store);
+  return fullDiff(store, change.base, change.commit);
+}
+
+export async function workspacesOf(layout: RunLayout, { run, tasks }: RunState): Promise<Record<string, string>> {
+  const paths = new Map((await listWorkspaces(layout.project.workspaces)).map(({ owner, path }) => [owner, path]));
+  return Object.fromEntries(
+    tasks.flatMap(({ id }) => [paths.get(ownerOf(run.id, id)) ?? []].flat().map((path) => [id, path])),
+  );
+}

@@ -1,0 +1,75 @@
+import type { Capabilities } from "../agents/agent.ts";
+import { diagnoseAgents } from "../agents/registry.ts";
+import { userFile } from "../config/folders.ts";
+import { loadFiles } from "../config/load.ts";
+import { messageOf } from "../errors.ts";
+import { git } from "../git/git.ts";
+import { sandboxProblem } from "../sandbox/open.ts";
+import type { Place } from "./options.ts";
+import { locate } from "./project.ts";
+
+/** The first git with `merge-tree --write-tree`. */
+const OLDEST_GIT = [2, 38] as const;
+
+export interface Finding {
+  name: string;
+  ok: boolean;
+  detail: string;
+  fix?: string;
+  capabilities?: Capabilities;
+}
+
+/** `ok` says that a run could start. Agents that are merely not installed are listed, and fail nothing. */
+export async function doctor(place: Place = {}): Promise<{ ok: boolean; checks: Finding[]; agents: Finding[] }> {
+  const [gitCheck, problem, settings, diagnoses] = await Promise.all([
+    checkGit(),
+    sandboxProblem(),
+    checkSettings(place),
+    diagnoseAgents(process.env),
+  ]);
+  const checks = [
+    gitCheck,
+    { name: "sandbox", ok: !problem, detail: problem ? "not available" : "works", fix: problem },
+    settings.finding,
+  ];
+  const agents = diagnoses.map(({ name, installed, version, login, fix, capabilities }): Finding => {
+    const logins = { ok: "login found", missing: "no login", unknown: "login unknown" };
+    const detail = installed ? `${version ?? "unknown version"}, ${logins[login]}` : "not installed";
+    return { name, ok: installed && !fix, detail, fix, capabilities };
+  });
+  return {
+    ok: checks.every((check) => check.ok) && (settings.namesAgent || agents.some((agent) => agent.ok)),
+    checks,
+    agents,
+  };
+}
+
+async function checkGit(): Promise<Finding> {
+  const version = /\d+\.\d+\S*/.exec(await git("/", ["--version"]).catch(() => ""))?.[0];
+  const [major = 0, minor = 0] = version?.split(".").map(Number) ?? [];
+  const ok = major > OLDEST_GIT[0] || (major === OLDEST_GIT[0] && minor >= OLDEST_GIT[1]);
+  const install = process.platform === "darwin" ? "brew install git" : "sudo apt-get install git";
+  return {
+    name: "git",
+    ok,
+    detail: version ?? "not installed",
+    fix: ok ? undefined : `Install git ${OLDEST_GIT.join(".")} or later: ${install}`,
+  };
+}
+
+async function checkSettings(place: Place): Promise<{ finding: Finding; namesAgent: boolean }> {
+  try {
+    const { repository, cwd } = await locate(place).catch(() => ({
+      repository: undefined,
+      cwd: place.cwd ?? process.cwd(),
+    }));
+    const { user, project } = await loadFiles(repository?.root ?? cwd, process.env);
+    const namesAgent = [user, project].some(({ agent, builder }) => /^(command|acp|api):/.test(agent ?? builder ?? ""));
+    return {
+      finding: { name: "settings", ok: true, detail: `valid (your file: ${userFile(process.env)})` },
+      namesAgent,
+    };
+  } catch (error) {
+    return { finding: { name: "settings", ok: false, detail: "not valid", fix: messageOf(error) }, namesAgent: false };
+  }
+}

@@ -1,0 +1,64 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { stateFolder } from "../config/folders.ts";
+import { DeputantError } from "../errors.ts";
+import { layoutAt, type ProjectLayout, type RunLayout, runLayout } from "../journal/layout.ts";
+import type { Place } from "./options.ts";
+import { locate } from "./project.ts";
+import { Run } from "./run.ts";
+
+/** The run with this id, in any project; by default this project's latest plan or brief, else its latest run. */
+export async function openRun(id?: string, place: Place = {}): Promise<Run> {
+  if (id !== undefined) {
+    const layout = /^[\w-]+$/.test(id)
+      ? projects()
+          .map((project) => runLayout(project, id))
+          .find(exists)
+      : undefined;
+    if (layout) return new Run(layout);
+    throw new DeputantError("no-run", `There is no run ${id}.\nTo see the runs: deputant list`);
+  }
+  const { layout, cwd } = await locate(place);
+  const runs = runsOf(layout);
+  const latest = runs.find((run) => /^(run|implement)-/.test(run.id)) ?? runs[0];
+  if (latest) return new Run(latest);
+  throw new DeputantError("no-run", `No run has been started in ${cwd}.\nTo start one: deputant run PLAN`);
+}
+
+/** This project's runs, or with `all` those of every project, newest first. Each opens its journal when first asked. */
+export async function listRuns(options: Place & { all?: boolean } = {}): Promise<Run[]> {
+  const layouts = options.all ? projects() : [(await locate(options)).layout];
+  return newestFirst(layouts.flatMap(runsOf)).map((layout) => new Run(layout));
+}
+
+/** Newest first. */
+export function runsOf(project: ProjectLayout): RunLayout[] {
+  return newestFirst(
+    namesIn(project.runs)
+      .map((id) => runLayout(project, id))
+      .filter(exists),
+  );
+}
+
+/** An id is its recipe, then the time, so that runs can be picked and sorted without opening them. */
+export function newRunId(recipe: string): string {
+  return `${recipe}-${Date.now().toString(36)}${crypto.randomUUID().slice(0, 3)}`;
+}
+
+function newestFirst(runs: RunLayout[]): RunLayout[] {
+  const time = ({ id }: RunLayout): string => id.slice(id.indexOf("-"));
+  return runs.sort((a, b) => (time(a) < time(b) ? 1 : -1));
+}
+
+function projects(): ProjectLayout[] {
+  const folder = stateFolder(process.env);
+  return namesIn(folder).map((name) => layoutAt(join(folder, name)));
+}
+
+function exists(run: RunLayout): boolean {
+  return existsSync(run.journal);
+}
+
+function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
+}

@@ -1,0 +1,42 @@
+import { execa } from "execa";
+import { runStatus } from "../core/status.ts";
+import type { Context } from "../engine/context.ts";
+import { attentionWatcher } from "../report/attention.ts";
+import { runView } from "../report/view.ts";
+
+const LOOK_EVERY_MS = 500;
+const TIMEOUT_MS = 10_000;
+
+/** Runs the user's `notify` command whenever the run needs a person, and when it ends. The event goes to its stdin. */
+export function notifyDuring({ journal }: Context): { end(): Promise<void> } {
+  const command = journal.state.settings.notify;
+  if (!command) return { end: async () => undefined };
+
+  const news = attentionWatcher();
+  let sending = Promise.resolve();
+  const look = (live: boolean): void => {
+    for (const event of news(runView(journal.state, journal.events, runStatus(journal.state, live)))) {
+      sending = sending
+        .then(async () => {
+          const result = await execa("sh", ["-c", command], {
+            input: `${JSON.stringify(event)}\n`,
+            stdout: "ignore",
+            stderr: "ignore",
+            timeout: TIMEOUT_MS,
+            reject: false,
+          });
+          if (result.failed)
+            journal.append({ type: "notice", text: `The notify command failed: ${result.shortMessage}` });
+        })
+        .catch(() => undefined);
+    }
+  };
+  const timer = setInterval(() => journal.state.active && look(true), LOOK_EVERY_MS);
+  return {
+    end(): Promise<void> {
+      clearInterval(timer);
+      look(false);
+      return sending;
+    },
+  };
+}

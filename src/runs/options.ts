@@ -1,0 +1,49 @@
+import type { Agent } from "../agents/agent.ts";
+import type { Options } from "../config/schema.ts";
+
+export interface Place {
+  /** The folder to act in. The default is the process's own. */
+  cwd?: string;
+}
+
+/** A file, or its text. `name` stands for the text in messages. */
+export type TextInput = { path: string } | { text: string; name?: string };
+
+/** Every setting, which counts here as a flag does, and what only a caller can give. */
+export interface RunOptions extends Options, Place {
+  /** The commit to start from. The default is `HEAD`. */
+  base?: string;
+  /** Starts from the checkout as it is, uncommitted work included. */
+  includeDirty?: boolean;
+  /** Drives the run in a process of its own, which outlives this one. */
+  detach?: boolean;
+  /** Cancels the run. A resume continues it. */
+  signal?: AbortSignal;
+  /** Agents of your own, which any setting can then name. */
+  customAgents?: Record<string, Agent>;
+}
+
+export interface PlanOptions extends RunOptions {
+  /** Runs only these tasks. */
+  only?: string[];
+  /** Runs the optional tasks too. */
+  optional?: boolean;
+  /** Whether agents may read documents that the plan names and that are not the repository's to share. */
+  allowOutside?: boolean | ((paths: string[]) => Promise<boolean>);
+}
+
+export interface FinishOptions {
+  /** For `merge` and `pr`: the branch to merge into. The default is the one that the run started on. */
+  into?: string;
+  /** For `merge` and `pr`: takes what has landed although the run is not done. */
+  unfinished?: boolean;
+  /** For `discard`: the word "discard", as the person typed it. */
+  confirm?: string;
+  signal?: AbortSignal;
+}
+
+/** The settings among a caller's options. */
+export function flagsOf(options: PlanOptions): Record<string, unknown> {
+  const { cwd, base, includeDirty, detach, signal, customAgents, only, optional, allowOutside, ...flags } = options;
+  return Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
+}

@@ -1,0 +1,57 @@
+import { parse } from "node:path";
+import { RECIPES } from "../../core/recipes.ts";
+import { looseUnit } from "../../core/tasks.ts";
+import { DeputantError } from "../../errors.ts";
+import { digestOf } from "../../journal/layout.ts";
+import { consultedDocuments } from "../../plan/consulted.ts";
+import { findOpenPoints } from "../../plan/open-points.ts";
+import { oneLine } from "../../text.ts";
+import { dirtyNotice, settleBase } from "../base.ts";
+import { gatherDocuments } from "../documents.ts";
+import type { PlanOptions, TextInput } from "../options.ts";
+import { readInput } from "../read-input.ts";
+import type { Run } from "../run.ts";
+import { makeRoom } from "../shelve.ts";
+import { setOut, start } from "../start.ts";
+
+export async function implement(input: TextInput, options: PlanOptions = {}): Promise<Run> {
+  const { text, name, path } = await readInput(input, "brief", options.cwd);
+  const open = findOpenPoints(text);
+  if (open.length > 0) {
+    const points = open.slice(0, 20).map(({ line, text }) => `${name}:${line}: ${text}`);
+    throw new DeputantError(
+      "undecided",
+      `The brief leaves these points undecided:\n${points.join("\n")}\nDecide them first: the builder does not design.`,
+    );
+  }
+  const outset = await setOut(RECIPES.implement, options);
+  const base = await settleBase(outset);
+  const references = consultedDocuments(text, new Set());
+  const { documents, leftBehind, notices, furnish } = await gatherDocuments(
+    { path, companions: [], references },
+    base,
+    outset.layout.documents,
+    options.allowOutside,
+  );
+  const title = titleOf(text);
+  await makeRoom(outset.project.layout);
+  return start(outset, {
+    run: { ...base.where, title },
+    source: { context: "", path, digest: digestOf(text), documents },
+    tasks: [{ unit: looseUnit({ id: "1", title, text }), role: "builder" }],
+    branch: path ? parse(path).name : title,
+    notices: [...dirtyNotice(leftBehind), ...notices],
+    furnish,
+  });
+}
+
+/** The first line that says something of its own. */
+function titleOf(text: string): string {
+  const lines = text.split("\n", 40).map((line) =>
+    line
+      .replace(/^[#>*\s-]+|\*+/g, "")
+      .replace(/^(goal|目的|ゴール)\s*([:：]|$)/i, "")
+      .trim(),
+  );
+  return oneLine(lines.find(Boolean) ?? "Brief", 72);
+}

@@ -1,0 +1,75 @@
+import { basename, dirname, parse } from "node:path";
+import { RECIPES } from "../../core/recipes.ts";
+import type { Source } from "../../core/state.ts";
+import { digestOf } from "../../journal/layout.ts";
+import { readPlan } from "../../plan/read.ts";
+import { needsSequencer } from "../../plan/sequence.ts";
+import { dirtyNotice, settleBase } from "../base.ts";
+import { gatherDocuments } from "../documents.ts";
+import { runsOf } from "../find.ts";
+import type { PlanOptions, TextInput } from "../options.ts";
+import { readInput } from "../read-input.ts";
+import { Run } from "../run.ts";
+import { seedsOf } from "../seeds.ts";
+import { makeRoom } from "../shelve.ts";
+import { type Outset, setOut, start } from "../start.ts";
+
+/** How many earlier runs are searched for one of the same plan. */
+const RECENT_RUNS = 10;
+
+export async function runPlan(input: TextInput, options: PlanOptions = {}): Promise<Run> {
+  const { text, name, path } = await readInput(input, "plan", options.cwd);
+  const plan = readPlan(text, name);
+  const outset = await setOut(RECIPES.run, options);
+  const selection = { only: options.only, optional: options.optional };
+  const tasks = seedsOf(plan, outset.settings, selection);
+  const base = await settleBase(outset);
+  const digest = digestOf(text);
+
+  const interrupted = findInterrupted(outset, base.where.base, { digest, selection });
+  if (interrupted) return interrupted.resume(options);
+
+  const { documents, tracked, leftBehind, notices, furnish } = await gatherDocuments(
+    { ...plan, path },
+    base,
+    outset.layout.documents,
+    options.allowOutside,
+  );
+  const running = tasks.filter((task) => !task.leftOut);
+  if (running.length === 0) notices.push("No task is left to run: each is ticked, optional or not selected.");
+  await makeRoom(outset.project.layout);
+  return start(outset, {
+    run: { ...base.where, title: plan.title || name },
+    source: { context: plan.context, path, tracked, digest, documents, selection },
+    tasks,
+    branch: path ? nameOf(path) : plan.title,
+    wantsSequencer: needsSequencer(running.map((task) => task.unit)),
+    notices: [...dirtyNotice(leftBehind), ...notices],
+    furnish,
+  });
+}
+
+/** Typing the same command again after an interruption goes on, and pays for nothing twice. */
+function findInterrupted(
+  { project }: Outset,
+  base: string,
+  wanted: Pick<Source, "digest" | "selection">,
+): Run | undefined {
+  const recent = runsOf(project.layout).filter(({ id }) => id.startsWith("run-"));
+  for (const layout of recent.slice(0, RECENT_RUNS)) {
+    const run = new Run(layout);
+    const { source, finished, run: info } = run.journal.state;
+    const same =
+      source.digest === wanted.digest && JSON.stringify(source.selection) === JSON.stringify(wanted.selection);
+    const stopped = same && !finished && info.base === base && ["cancelled", "waiting"].includes(run.view().status);
+    run.close();
+    if (same) return stopped ? run : undefined;
+  }
+  return undefined;
+}
+
+/** Some tools give every plan the same file name, and name its folder instead. */
+function nameOf(path: string): string {
+  const { name } = parse(path);
+  return name === "tasks" && basename(dirname(path)) !== "tasks" ? basename(dirname(path)) : name;
+}

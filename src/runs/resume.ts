@@ -1,0 +1,60 @@
+import { existsSync } from "node:fs";
+import { parseFlags } from "../config/load.ts";
+import type { Context } from "../engine/context.ts";
+import { notice } from "../engine/context.ts";
+import { reconcile } from "../engine/reconcile.ts";
+import { DeputantError } from "../errors.ts";
+import type { RunLayout } from "../journal/layout.ts";
+import { castAgents, configure } from "./configure.ts";
+import { detach } from "./detach.ts";
+import { equip } from "./open-context.ts";
+import { type Driven, operate, takeOver } from "./operate.ts";
+import { flagsOf, type PlanOptions } from "./options.ts";
+import { locate } from "./project.ts";
+import { reviseFromPlan } from "./revise.ts";
+
+/** Sets a stopped run going again. `undefined` where another process now drives it. */
+export async function resume(layout: RunLayout, options: PlanOptions): Promise<Driven | undefined> {
+  const given = parseFlags(flagsOf(options));
+  const { journal, lease } = await takeOver(layout);
+  let context: Context | undefined;
+  try {
+    const { run, finished, tasks, settings: earlier } = journal.state;
+    if (finished)
+      throw new DeputantError(
+        "finished",
+        `The run ${run.id} has been finished (${finished.how}).\nStart another with: deputant run PLAN`,
+      );
+    const flags = [...journal.state.flags, ...(Object.keys(given).length > 0 ? [given] : [])];
+    const project = await locate({ cwd: run.folder });
+    const { settings, notices } = await configure(project.repository?.root ?? run.folder, run.recipe, flags, earlier);
+    // Read first, so that a plan that no longer parses changes nothing.
+    const revise = await reviseFromPlan(journal.state, settings, options);
+    const seeds =
+      revise?.seeds ??
+      tasks.map(({ unit, role, end }) => ({
+        unit,
+        role,
+        leftOut: end?.kind === "skipped" && end.why !== "person" ? end.why : undefined,
+      }));
+    // Relative paths in an agent's command are meant from where the run was started.
+    const cwd =
+      given.agent || given.builder || given.reviewer || !existsSync(run.cwd) ? (options.cwd ?? process.cwd()) : run.cwd;
+    const cast = await castAgents({ settings, recipe: run.recipe, tasks: seeds, cwd }, options.customAgents);
+    context = { ...(await equip(layout, run, settings, cast.agents)), journal };
+
+    journal.append({ type: "resumed", settings, flags, pid: process.pid });
+    await reconcile(context);
+    if (revise) journal.append(...revise.against(journal.state));
+    for (const text of [...notices, ...cast.notices]) notice(context, text);
+    if (!options.detach) return { journal, done: operate(context, lease, options.signal) };
+  } catch (error) {
+    await context?.sandbox.close();
+    lease.release();
+    throw error;
+  }
+  await context.sandbox.close();
+  lease.release();
+  await detach(layout, options);
+  return undefined;
+}

@@ -1,0 +1,142 @@
+import { mkdir, rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { parseFlags } from "../config/load.ts";
+import type { Options } from "../config/schema.ts";
+import type { Happening, Started } from "../core/events.ts";
+import type { Recipe } from "../core/recipes.ts";
+import type { RunInfo, Source, TaskSeed } from "../core/state.ts";
+import type { Context } from "../engine/context.ts";
+import { DeputantError } from "../errors.ts";
+import { checkSigning } from "../git/commits.ts";
+import { freeBranchName } from "../git/repository.ts";
+import { Journal } from "../journal/journal.ts";
+import { type RunLayout, runLayout } from "../journal/layout.ts";
+import { acquire, isHeld, type Lease } from "../journal/lease.ts";
+import { type Configured, castAgents, configure } from "./configure.ts";
+import { detach } from "./detach.ts";
+import { newRunId, runsOf } from "./find.ts";
+import { equip } from "./open-context.ts";
+import { alreadyRunning, operate } from "./operate.ts";
+import { flagsOf, type RunOptions } from "./options.ts";
+import { locate, type Project, repositoryOf } from "./project.ts";
+import { Run } from "./run.ts";
+
+/** What every recipe knows before it makes its tasks. */
+export interface Outset extends Configured {
+  project: Project;
+  recipe: Recipe;
+  options: RunOptions;
+  flags: Options;
+  layout: RunLayout;
+}
+
+export interface Draft {
+  run: Omit<RunInfo, "id" | "recipe" | "depth"> & { depth?: number };
+  source: Source;
+  tasks: TaskSeed[];
+  /** What to name the branch after, for a recipe that makes one. */
+  branch?: string;
+  wantsSequencer?: boolean;
+  notices?: string[];
+  /** Puts files into the run's folder before it starts. */
+  furnish?(): Promise<void>;
+  openChannel?: (run: Context) => Context["openChannel"];
+}
+
+/** Reads the settings. Nothing is stored yet. */
+export async function setOut(recipe: Recipe, options: RunOptions): Promise<Outset> {
+  const flags = parseFlags(flagsOf(options));
+  const project = await locate(options);
+  const root = recipe.place === "workspace" ? repositoryOf(project).root : (project.repository?.root ?? project.cwd);
+  const configured = await configure(root, recipe, [flags]);
+  return { ...configured, project, recipe, options, flags, layout: runLayout(project.layout, newRunId(recipe.name)) };
+}
+
+/** Checks all that can be checked, stores the run, and sets it going. */
+export async function start(outset: Outset, draft: Draft): Promise<Run> {
+  const { layout, settings, recipe, options, project } = outset;
+  const run: RunInfo = { depth: 1, ...draft.run, id: layout.id, recipe };
+  const cast = await castAgents({ settings, recipe, tasks: draft.tasks, cwd: project.cwd }, options.customAgents);
+  const equipment = await equip(layout, run, settings, cast.agents);
+  let lease: Lease | undefined;
+  let context: Context;
+  try {
+    if (draft.branch && equipment.repository) await checkSigning(equipment.repository.store);
+    await mkdir(layout.documents, { recursive: true, mode: 0o700 });
+    await draft.furnish?.();
+    lease = await acquire(layout.lease, 1000);
+    const { source, tasks, wantsSequencer = false } = draft;
+    await record(outset, draft, {
+      type: "started",
+      run,
+      source,
+      tasks,
+      wantsSequencer,
+      settings,
+      flags: [outset.flags],
+      pid: process.pid,
+    });
+    context = { ...equipment, journal: new Journal(layout.journal) };
+    context.openChannel = draft.openChannel?.(context);
+    const notices = [...outset.notices, ...(draft.notices ?? []), ...cast.notices];
+    context.journal.append(...notices.map((text): Happening => ({ type: "notice", text })));
+    if (!lease) throw alreadyRunning(context.journal);
+  } catch (error) {
+    await equipment.sandbox.close();
+    lease?.release();
+    await rm(layout.root, { recursive: true, force: true });
+    throw error;
+  }
+
+  if (options.detach) {
+    await context.sandbox.close();
+    lease.release();
+    await detach(layout, options);
+    return new Run(layout);
+  }
+  const done = operate(context, lease, options.signal).then(() => refuseRedBaseline(context));
+  return new Run(layout, { journal: context.journal, done });
+}
+
+/** Under the project's lock, so that two starts cannot take one branch or one plan. The journal appears whole or not at all. */
+async function record({ layout, project, recipe }: Outset, draft: Draft, started: Started): Promise<void> {
+  const lock = draft.branch ? await acquire(join(project.layout.root, "start.lease"), 60_000) : undefined;
+  try {
+    let branch: string | undefined;
+    if (draft.branch) {
+      const live = runsOf(project.layout)
+        .filter((other) => isHeld(other.lease))
+        .map((other) => new Journal(other.journal));
+      const twin = live.find(
+        ({ state }) => state.active && !recipe.independent && state.source.digest === draft.source.digest,
+      );
+      if (twin) throw alreadyRunning(twin);
+      branch = await freeBranchName(
+        repositoryOf(project),
+        `deputant/${slugOf(draft.branch)}`,
+        live.flatMap(({ state }) => state.branch ?? []),
+      );
+      for (const journal of live) journal.close();
+    }
+    Journal.create(`${layout.journal}.new`, { ...started, branch });
+    await rename(`${layout.journal}.new`, layout.journal);
+  } finally {
+    lock?.release();
+  }
+}
+
+/** A run that never got past its baseline leaves nothing behind. */
+async function refuseRedBaseline({ journal, layout }: Context): Promise<void> {
+  const { halt } = journal.state;
+  if (halt?.kind !== "error" || halt.code !== "red-baseline") return;
+  await rm(layout.root, { recursive: true, force: true });
+  throw new DeputantError(halt.code, halt.message);
+}
+
+function slugOf(name: string): string {
+  const slug = name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, "-");
+  return [...slug].slice(0, 50).join("").replace(/^-|-$/g, "") || "work";
+}

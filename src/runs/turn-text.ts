@@ -1,0 +1,31 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { AgentEvent } from "../agents/agent.ts";
+import { type RunLayout, TURN_FILES } from "../journal/layout.ts";
+
+const TAIL_ENTRIES = 10;
+
+export interface TurnText {
+  prompt: string;
+  transcript: (AgentEvent & { type: "text" | "tool-start" | "tool-end"; at: number })[];
+}
+
+export function readTurn(layout: RunLayout, id: number, { tail = false } = {}): TurnText {
+  const read = (name: string): string => {
+    const path = join(layout.turn(id), name);
+    return existsSync(path) ? readFileSync(path, "utf8") : "";
+  };
+  // What follows the last line break is still being written, or was cut off by a crash.
+  const lines = read(TURN_FILES.transcript)
+    .split("\n")
+    .slice(tail ? -TAIL_ENTRIES - 1 : 0, -1);
+  return { prompt: tail ? "" : read(TURN_FILES.prompt), transcript: lines.flatMap(parseEntry) };
+}
+
+function parseEntry(line: string): TurnText["transcript"] {
+  try {
+    return [JSON.parse(line)];
+  } catch {
+    return [];
+  }
+}
