@@ -182,6 +182,8 @@ export interface Work extends Change {
   problems: string[];
   /** What reviewers must be told, such as a deleted test. */
   facts: string[];
+  /** Git refused the files, so the work is in the workspace alone, and that must not be reset or freed. */
+  refused?: boolean;
   /** It stands on candidates that had not landed. */
   ahead: boolean;
 }

@@ -15,6 +15,7 @@ export interface Snapshot {
   tree: string;
   /** Sentences for the builder. Any of them fails the check. */
   problems: string[];
+  refused?: boolean;
 }
 
 const REFUSED = 3;
@@ -38,7 +39,11 @@ export async function snapshot(site: Site, signal?: AbortSignal): Promise<Snapsh
   if (refusal !== undefined) {
     if (OUT_OF_SPACE.test(refusal)) throw new DeputantError("disk-full", `The disk that holds ${site.path} is full.`);
     const reason = refusal.trim().slice(-1000).replaceAll(site.path, ".");
-    return { tree: await treeOf(site.store, last.commit), problems: [`Git refuses to record the files: ${reason}`] };
+    return {
+      tree: await treeOf(site.store, last.commit),
+      problems: [`Git refuses to record the files: ${reason}`],
+      refused: true,
+    };
   }
 
   const [tree = ""] = values("tree");

@@ -45,12 +45,19 @@ export async function shelve(context: Context): Promise<void> {
   );
   for (const task of journal.state.tasks) {
     const owner = ownerOf(layout.id, task.id);
-    const base = held.has(owner) && (await (await repository?.pool.claim("build", owner))?.base());
-    if (!base) continue;
+    const workspace = held.has(owner) ? await repository?.pool.claim("build", owner) : undefined;
+    const base = await workspace?.base();
+    if (!workspace || !base) continue;
     const work = await capture(context, `shelved-${journal.events.length}`, task, {
       base,
       ahead: task.work?.ahead ?? false,
     });
+    if (work.refused) {
+      throw new DeputantError(
+        "cannot-store",
+        `The work on task ${task.id} cannot be stored, so it stays in ${workspace.path}.\n${work.problems.join("\n")}`,
+      );
+    }
     if (work.tree !== task.work?.tree) journal.append({ type: "shelved", task: task.id, work });
   }
   await releaseWorkspaces(layout.project.workspaces, (owner) => owner.startsWith(`${layout.id}/`));

@@ -58,9 +58,7 @@ export function addLookCommands(program: Command): void {
     });
 }
 
-function rowOf(
-  run: Run,
-): {
+function rowOf(run: Run): {
   id: string;
   recipe: string;
   status: string;

@@ -46,7 +46,7 @@ export async function capture(
     ...conflictMarkers.map((path) => `${path} has conflict markers.`),
     ...outOfScope(task, files).map((path) => `${path} is outside the allowed paths. Undo that change.`),
   ];
-  return { base, commit, tree, files, facts, problems, ahead };
+  return { base, commit, tree, files, facts, problems, ahead, refused: snapshot.refused };
 }
 
 /** Takes the workspace as the person left it, or the last snapshot where the workspace has been cleaned away. */

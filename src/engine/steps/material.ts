@@ -44,7 +44,7 @@ export async function diffsFor(
   // A task that was reopened is judged with what it has already landed.
   const since = task?.reopened ? state.run.base : subject.since;
   const last = step.change && (task ?? state.final).reviewed[step.role as ReviewGate];
-  if (!last || last.commit === step.base || step.role === "compliance")
+  if (!last || last.tree === step.change?.tree || step.role === "compliance")
     return show("The diff", since, step.base, REVIEW_CHARS);
 
   // Put on today's base, the last version differs from this one only by the builder's own edits.

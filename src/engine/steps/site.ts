@@ -70,12 +70,17 @@ async function buildersSite(
     base = stacked.conflicts.length > 0 ? change.commit : stacked.change.commit;
   }
 
+  const site = { cwd: workspace.path, readOnly: !mayWrite(task), access: workspace.access };
   const inputs: Input[] = [];
   const standsOn = task.work && (await workspace.base());
   let commit = task.work?.commit ?? base;
   if (standsOn !== base) {
     // What is in the workspace may be newer than the last snapshot, if the person has been at it.
     const work = standsOn ? await capture(context, `${id}-before`, task, { base: standsOn, ahead: false }) : task.work;
+    if (standsOn && work?.refused) {
+      const footing = { base: standsOn, ahead: task.work?.ahead ?? false };
+      return { ...site, footing, inputs: [{ label: "Mend this first", text: work.problems.join("\n") }] };
+    }
     const moved = work && (await rebase(store, work, base));
     commit = moved?.change.commit ?? base;
     await workspace.checkout({ base, commit: moved?.change.commit }, signal);
@@ -89,7 +94,7 @@ async function buildersSite(
   if (setup && !setup.passed)
     inputs.push({ label: "The set-up command failed here", text: `$ ${setup.command}\n${setup.output}` });
   const footing = { base, ahead: Boolean(step.atop?.length) };
-  return { cwd: workspace.path, readOnly: !mayWrite(task), access: workspace.access, footing, inputs };
+  return { ...site, footing, inputs };
 }
 
 /** The commit to read, with the files that instruct agents put back as they were before the work began. */
