@@ -4,7 +4,7 @@ import { ReadableStream } from "node:stream/web";
 import { setImmediate as afterEarlierUpdates } from "node:timers/promises";
 import { type ClientConnection, client, methods, ndJsonStream } from "@agentclientprotocol/sdk/unstable";
 import type { Launched } from "../../sandbox/sandbox.ts";
-import type { Agent, Capabilities, Turn, TurnEnd } from "../agent.ts";
+import type { Agent, Turn, TurnEnd } from "../agent.ts";
 import { returnLogin, withLogin } from "../login.ts";
 import { noteOutcome, recoverOutcome } from "../outcome.ts";
 import { endOfError, endOfExit, endOfNoLogin, endOfProviderError, endOfStop } from "./endings.ts";
@@ -16,8 +16,7 @@ import { Transcript } from "./transcript.ts";
 
 /** An agent that speaks the Agent Client Protocol on stdio. Each turn is one process. */
 export function acpAgent(preset: Preset): Agent {
-  const { login, secrets, loggedIn, loginFix } = preset;
-  const capabilities = { ...preset.capabilities };
+  const { capabilities, login, secrets, loggedIn, loginFix } = preset;
   return {
     capabilities,
     secrets,
@@ -25,7 +24,7 @@ export function acpAgent(preset: Preset): Agent {
     async run(turn) {
       // Started without a login, an agent may begin to sign in and read the protocol as the person's answers.
       if (loggedIn === false) return endOfNoLogin(`${preset.name} has no login.`, preset);
-      const run = () => runTurn(turn, preset, capabilities);
+      const run = () => runTurn(turn, preset);
       return login ? withLogin(login, turn.home, run) : run();
     },
     recover(turn) {
@@ -35,11 +34,8 @@ export function acpAgent(preset: Preset): Agent {
   };
 }
 
-/** Sets `capabilities.resume` to what the agent says of itself. */
-async function runTurn(turn: Turn, preset: Preset, capabilities: Capabilities): Promise<TurnEnd> {
-  const command = await preset.prepare(turn);
-  // An abort is passed on through the protocol first, so that the agent can store its session.
-  const launched = await turn.launch({ ...command, interactive: true, spool: turn.spool, signal: undefined });
+async function runTurn(turn: Turn, preset: Preset): Promise<TurnEnd> {
+  const launched = await turn.launch({ ...(await preset.prepare(turn)), interactive: true, spool: turn.spool });
   const transcript = new Transcript(turn, preset);
   const refused = new AbortController();
   const connection = connect(launched, turn, preset, transcript, refused);
@@ -49,7 +45,6 @@ async function runTurn(turn: Turn, preset: Preset, capabilities: Capabilities): 
   async function converse(): Promise<TurnEnd> {
     try {
       await session.open();
-      capabilities.resume = session.resumable;
       // The SDK settles a response at once, but takes several ticks to hand over the updates that came before it.
       await afterEarlierUpdates();
       transcript.begin(session);

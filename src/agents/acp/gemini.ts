@@ -39,6 +39,8 @@ export function geminiAgent(options: ProgramOptions): Agent {
       const flags = [
         ["--policy", join(turn.home, POLICY)],
         ["--allowed-mcp-server-names", turn.mcp?.name ?? "none"],
+        // Its file tools stay in the workspace, and a long diff lies in the home. A shell reaches that already.
+        abilitiesOf(turn).includes("shell") ? [] : ["--include-directories", turn.home],
         model ? ["--model", model] : [],
         // Trust lets a repository's settings run hooks, which can rewrite a verdict. MCP servers need it, though.
         turn.mcp ? ["--skip-trust"] : [],

@@ -6,9 +6,9 @@ import { writeInHome } from "../home.ts";
 import { acpAgent } from "./acp.ts";
 import type { Preset } from "./preset.ts";
 
-/** What the protocol itself promises. An agent need not ask before it writes, and says at its start if it resumes. */
+/** What the protocol itself promises. An agent need not ask before it writes. One that cannot resume gives no handle. */
 const PROMISED: Capabilities = {
-  resume: false,
+  resume: true,
   cancel: true,
   readOnly: false,
   toolAllowList: false,

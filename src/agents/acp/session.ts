@@ -23,7 +23,7 @@ const handleSchema = z.object({ id: z.string(), cost: z.number() });
 
 /** The requests of one turn, in their order. */
 export class Session {
-  resumable = false;
+  private resumable = false;
   id = "";
   private cost = 0;
 

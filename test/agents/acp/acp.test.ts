@@ -46,25 +46,23 @@ test("a turn ends with its last message, and the agent that lingers is stopped",
 });
 
 test("a resumed turn shows neither the history nor the cost of earlier turns", async () => {
-  const { agent, turn } = await start();
+  const { turn } = await start();
   const tokens = { inputTokens: 100, outputTokens: 20, cachedReadTokens: 60 };
 
   const first = await turn([{ say: "First" }, costSoFar(0.5), counting({ ...tokens, totalTokens: 120 })]);
   const second = await turn([{ say: "Second" }, costSoFar(0.75), counting({ ...tokens, totalTokens: 180 })]);
 
-  expect(agent.capabilities.resume).toBe(true);
   expect(second.events.filter(({ type }) => type === "text")).toEqual([{ type: "text", text: "Second" }]);
   expect(second.calls).toEqual([]);
   expect(first.usage).toEqual({ input: 40, output: 20, cacheRead: 60, cacheWrite: 0, cost: 0.5 });
   expect(second.usage).toEqual({ input: 100, output: 20, cacheRead: 60, cacheWrite: 0, cost: 0.25 });
 });
 
-test("an agent that cannot load a session does not claim to resume", async () => {
-  const { agent, turn } = await start({ flags: "--forgetful" });
+test("an agent that cannot load a session gives no handle, so the engine sends it the history", async () => {
+  const { turn } = await start({ flags: "--forgetful" });
 
   const { events } = await turn([{ say: "Done" }]);
 
-  expect(agent.capabilities.resume).toBe(false);
   expect(events.map(({ type }) => type)).not.toContain("session");
 });
 

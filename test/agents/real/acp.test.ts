@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { gitIn } from "../../support/scratch.ts";
+import { gitIn, writeFiles } from "../../support/scratch.ts";
 import { answeredThenIgnored, probeServer } from "../mcp-probe.ts";
 import { gemini } from "../mock/profiles/gemini.ts";
 import { opencode } from "../mock/profiles/opencode.ts";
-import { steps } from "../mock/script.ts";
+import { steps, TOKENS } from "../mock/script.ts";
 import { sessionWith } from "../mock/user.ts";
 import { sendJson } from "../mock/wire.ts";
 
@@ -98,17 +98,33 @@ describe.each([gemini, opencode])("$name", (profile) => {
     expect((await turn("Build")).end).toMatchObject(expected);
   });
 
-  test("counts the tokens that a turn spent before it was refused", async () => {
-    const { turn, mock } = await start(profile, steps({ shell: "true" }, { fail: "usage-limit" }));
+  test("counts the tokens that a turn spent before it was refused, and goes on afterwards", async () => {
+    const { turn, mock, script } = await start(profile, steps({ shell: "true" }, { fail: "usage-limit" }));
 
     const { end, usage } = await turn("Build");
 
     expect(end).toMatchObject({ kind: "refused", cause: "usage-limit" });
     expect(usage).toEqual(mock.spent());
+
+    script(steps({ say: "Done" }));
+    expect(await turn("Go on")).toMatchObject({ end: { kind: "finished", text: "Done" }, usage: TOKENS });
   });
 });
 
 describe("gemini", () => {
+  test("as a reviewer with no shell, can read a long diff that was left in its home", async () => {
+    const { turn, mock, home, script } = await sessionWith(
+      { ...gemini, call: (action) => action },
+      { confined: false },
+    );
+    writeFiles(home, { "change.diff": "+the whole change" });
+    script(steps({ name: "read_file", input: { file_path: join(home, "change.diff") } }, { say: "Done" }));
+
+    await turn("Review", { readOnly: true });
+
+    expect(mock.seen.at(-1).results).toEqual(["+the whole change"]);
+  });
+
   test("takes its key from ~/.gemini/.env and its model from the user's settings", async () => {
     const userFiles = {
       ".gemini/.env": "GEMINI_API_KEY=key-from-the-file\nOTHER_SECRET=unrelated\n",
