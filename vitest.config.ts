@@ -6,6 +6,8 @@ export default defineConfig({
     exclude: ["test/agents/real/**"],
     globalSetup: ["test/support/build.ts"],
     setupFiles: ["test/support/isolate.ts"],
+    // Most tests wait on processes, so more workers than cores is quicker.
+    maxWorkers: "150%",
     testTimeout: 90_000,
     hookTimeout: 90_000,
   },

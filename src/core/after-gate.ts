@@ -1,9 +1,10 @@
 import type { Change } from "../vocabulary.ts";
-import type { Outcome, Step, TurnStep } from "./events.ts";
+import type { Outcome } from "./events.ts";
 import { describeFinding, withReview } from "./findings.ts";
 import type { Gate, ReviewGate } from "./recipes.ts";
 import type { TurnResult } from "./results.ts";
 import type { Dossier, RunState, Verdict } from "./state.ts";
+import type { Step, TurnStep } from "./steps.ts";
 import { looseUnit, newTask, taskOf, withOrder, withTask } from "./tasks.ts";
 
 /** A task's candidate or, without a task, the run's head. */

@@ -1,10 +1,11 @@
 import { afterReview } from "./after-gate.ts";
 import { afterWork } from "./after-work.ts";
-import type { Outcome, TurnStep } from "./events.ts";
+import type { Outcome } from "./events.ts";
 import { addUsage, tokensOf } from "./limits.ts";
 import { afterProviderTurn } from "./providers.ts";
 import type { TurnResult } from "./results.ts";
 import type { Running, RunState, TaskState } from "./state.ts";
+import type { TurnStep } from "./steps.ts";
 import { taskOf, withOrder, withTask } from "./tasks.ts";
 
 export type RunningTurn = Running & { step: TurnStep };

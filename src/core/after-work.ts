@@ -1,8 +1,9 @@
-import type { Outcome, TurnStep } from "./events.ts";
+import type { Outcome } from "./events.ts";
 import { COORDINATOR_ANSWERS } from "./limits.ts";
 import type { Report, TurnResult } from "./results.ts";
 import { hasNews } from "./schedule.ts";
 import type { Candidate, Running, RunState, TaskState, Work } from "./state.ts";
+import type { TurnStep } from "./steps.ts";
 import { findTask, partsOf, taskOf, withOrder, withTask } from "./tasks.ts";
 
 /** After a turn of the agent that does the task itself. */

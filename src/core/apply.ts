@@ -1,12 +1,13 @@
 import { afterGate, afterLanding, afterRebase, withFixTask } from "./after-gate.ts";
 import { afterTurn } from "./after-turn.ts";
 import { withCandidate } from "./after-work.ts";
-import type { Outcome, RunEvent, Started, Step } from "./events.ts";
+import type { Outcome, RunEvent, Started } from "./events.ts";
 import { NO_USAGE } from "./limits.ts";
 import { atCheckpoint } from "./need.ts";
 import { afterRequest } from "./requests.ts";
 import { afterRevision } from "./revision.ts";
 import type { Running, RunState } from "./state.ts";
+import type { Step } from "./steps.ts";
 import { newTask, taskOf, withOrder, withTask } from "./tasks.ts";
 
 /** The state that a whole journal comes to. */

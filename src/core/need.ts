@@ -1,9 +1,9 @@
 import type { Change, Role } from "../vocabulary.ts";
-import type { Step, TurnStep } from "./events.ts";
 import { REVIEW_TRIES, ROUNDS_WITH_SAME_BUILDER, spentLimit, TAKEOVERS } from "./limits.ts";
 import { agentFor, pauseOf } from "./providers.ts";
 import type { Gate } from "./recipes.ts";
 import type { Candidate, Dossier, Pause, RunState, TaskState } from "./state.ts";
+import type { Step, TurnStep } from "./steps.ts";
 import { dependenciesOf, partsOf } from "./tasks.ts";
 
 export type Need =

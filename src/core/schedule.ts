@@ -1,8 +1,8 @@
 import { filesOverlap } from "../plan/graph.ts";
-import type { Step } from "./events.ts";
 import { allowanceOf, REFUSALS } from "./limits.ts";
 import { atCheckpoint, finalNeed, mayBuild, type Need, needOf, turn } from "./need.ts";
 import type { Running, RunState, TaskState } from "./state.ts";
+import type { Step } from "./steps.ts";
 import { taskOf } from "./tasks.ts";
 
 /** The steps to start now, beside those that are running. */

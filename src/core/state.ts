@@ -2,9 +2,9 @@ import type { Options } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Unit } from "../plan/plan.ts";
 import type { Change, CheckResult, Usage } from "../vocabulary.ts";
-import type { Step } from "./events.ts";
 import type { Gate, Recipe, ReviewGate } from "./recipes.ts";
 import type { Claim, Evidence, Report, Review } from "./results.ts";
+import type { Session, Step } from "./steps.ts";
 
 /** What is fixed when a run starts. */
 export interface RunInfo {
@@ -167,14 +167,6 @@ export type Hold =
   | { kind: "blocked"; reason: string }
   /** The person fixed its workspace by hand. */
   | { kind: "handed-in" };
-
-export interface Session {
-  id: string;
-  agent: string;
-  cwd: string;
-  /** Absent where the agent cannot resume, so that each prompt has to be complete. */
-  handle?: string;
-}
 
 export interface Work extends Change {
   files: string[];

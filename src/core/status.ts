@@ -1,7 +1,7 @@
-import type { Step } from "./events.ts";
 import { finalNeed, type Need, needOf } from "./need.ts";
 import { nextSteps, tasksOf } from "./schedule.ts";
 import type { RunState, TaskState } from "./state.ts";
+import type { Step } from "./steps.ts";
 
 export type RunStatus = "running" | "done" | "failed" | "waiting" | "cancelled";
 

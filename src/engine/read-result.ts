@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import type { TurnStep } from "../core/events.ts";
 import { unusable, weighClaims, weighVerdict } from "../core/evidence.ts";
 import type { ReviewGate } from "../core/recipes.ts";
 import type { Review, TurnResult } from "../core/results.ts";
+import type { TurnStep } from "../core/steps.ts";
 import { DeputantError } from "../errors.ts";
 import { lineCounts } from "../git/store.ts";
 import { readPlan } from "../plan/read.ts";

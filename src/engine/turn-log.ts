@@ -2,7 +2,7 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentEvent, TurnEnd } from "../agents/agent.ts";
-import type { Session } from "../core/state.ts";
+import type { Session } from "../core/steps.ts";
 import { TURN_FILES } from "../journal/layout.ts";
 import { maskSecrets } from "../sandbox/mask.ts";
 import type { Usage } from "../vocabulary.ts";

@@ -1,7 +1,7 @@
-import type { TurnStep } from "../core/events.ts";
 import { allowanceOf } from "../core/limits.ts";
 import { allowedPathsOf, allowedToolsOf } from "../core/scope.ts";
 import type { Decision, RunState, TaskState } from "../core/state.ts";
+import type { TurnStep } from "../core/steps.ts";
 import { partsOf, taskOf } from "../core/tasks.ts";
 import type { PlanTask } from "../plan/plan.ts";
 import type { Assignment, Material } from "./assignment.ts";

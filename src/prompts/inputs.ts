@@ -1,7 +1,8 @@
 // What a prompt quotes from the run's state, for its agent to treat as data.
-import type { TurnStep } from "../core/events.ts";
+
 import { describeFinding } from "../core/findings.ts";
 import type { Dossier, RunState, TaskState } from "../core/state.ts";
+import type { TurnStep } from "../core/steps.ts";
 import { dependenciesOf, partsOf } from "../core/tasks.ts";
 import { filesOverlap } from "../plan/graph.ts";
 import type { CheckResult } from "../vocabulary.ts";

@@ -1,11 +1,12 @@
 // A line for each thing that happens in a run.
 import { apply, fold } from "../core/apply.ts";
-import type { Outcome, RunEvent, Step, TurnStep } from "../core/events.ts";
+import type { Outcome, RunEvent } from "../core/events.ts";
 import { describeFinding } from "../core/findings.ts";
 import type { ReviewGate } from "../core/recipes.ts";
 import type { TurnResult } from "../core/results.ts";
 import { tasksOf } from "../core/schedule.ts";
 import type { RunState } from "../core/state.ts";
+import type { Step, TurnStep } from "../core/steps.ts";
 import { partsOf, taskOf } from "../core/tasks.ts";
 import { oneLine } from "../text.ts";
 import type { CheckResult } from "../vocabulary.ts";

@@ -1,5 +1,6 @@
-import type { RunEvent, TurnStep } from "../core/events.ts";
+import type { RunEvent } from "../core/events.ts";
 import type { TurnResult } from "../core/results.ts";
+import type { TurnStep } from "../core/steps.ts";
 import type { Role, Usage } from "../vocabulary.ts";
 
 export interface TurnView {

@@ -4,11 +4,11 @@ import { DeputantError } from "../errors.ts";
 import { listWorkspaces, releaseWorkspaces, removeFreeWorkspaces } from "../git/pool.ts";
 import { removeTree } from "../git/workspace-files.ts";
 import { isHeld } from "../journal/lease.ts";
-import { runsOf } from "./find.ts";
 import type { Place } from "./options.ts";
 import { locate } from "./project.ts";
 import { Run } from "./run.ts";
 import { holders, shelve, withStoppedRun } from "./shelve.ts";
+import { runsOf } from "./stored.ts";
 
 export interface Cleaning {
   folder: string;

@@ -1,11 +1,9 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
-import { stateFolder } from "../config/folders.ts";
 import { DeputantError } from "../errors.ts";
-import { layoutAt, type ProjectLayout, type RunLayout, runLayout } from "../journal/layout.ts";
+import { runLayout } from "../journal/layout.ts";
 import type { Place } from "./options.ts";
 import { locate } from "./project.ts";
 import { Run } from "./run.ts";
+import { exists, newestFirst, projects, runsOf } from "./stored.ts";
 
 /** The run with this id, in any project; by default this project's latest plan or brief, else its latest run. */
 export async function openRun(id?: string, place: Place = {}): Promise<Run> {
@@ -29,36 +27,4 @@ export async function openRun(id?: string, place: Place = {}): Promise<Run> {
 export async function listRuns(options: Place & { all?: boolean } = {}): Promise<Run[]> {
   const layouts = options.all ? projects() : [(await locate(options)).layout];
   return newestFirst(layouts.flatMap(runsOf)).map((layout) => new Run(layout));
-}
-
-/** Newest first. */
-export function runsOf(project: ProjectLayout): RunLayout[] {
-  return newestFirst(
-    namesIn(project.runs)
-      .map((id) => runLayout(project, id))
-      .filter(exists),
-  );
-}
-
-/** An id is its recipe, then the time, so that runs can be picked and sorted without opening them. */
-export function newRunId(recipe: string): string {
-  return `${recipe}-${Date.now().toString(36)}${crypto.randomUUID().slice(0, 3)}`;
-}
-
-function newestFirst(runs: RunLayout[]): RunLayout[] {
-  const time = ({ id }: RunLayout): string => id.slice(id.indexOf("-"));
-  return runs.sort((a, b) => (time(a) < time(b) ? 1 : -1));
-}
-
-function projects(): ProjectLayout[] {
-  const folder = stateFolder(process.env);
-  return namesIn(folder).map((name) => layoutAt(join(folder, name)));
-}
-
-function exists(run: RunLayout): boolean {
-  return existsSync(run.journal);
-}
-
-function namesIn(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder) : [];
 }

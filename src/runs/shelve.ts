@@ -7,9 +7,9 @@ import { DeputantError } from "../errors.ts";
 import { listWorkspaces, releaseWorkspaces } from "../git/pool.ts";
 import type { ProjectLayout, RunLayout } from "../journal/layout.ts";
 import { castAgents } from "./configure.ts";
-import { runsOf } from "./find.ts";
 import { equip } from "./open-context.ts";
 import { takeOver } from "./operate.ts";
+import { runsOf } from "./stored.ts";
 
 /** Past this many held workspaces, a new run frees those of the oldest stopped ones. */
 const MOST_HELD = 16;

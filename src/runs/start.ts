@@ -14,12 +14,12 @@ import { type RunLayout, runLayout } from "../journal/layout.ts";
 import { acquire, isHeld, type Lease } from "../journal/lease.ts";
 import { type Configured, castAgents, configure } from "./configure.ts";
 import { detach } from "./detach.ts";
-import { newRunId, runsOf } from "./find.ts";
 import { equip } from "./open-context.ts";
 import { alreadyRunning, operate } from "./operate.ts";
 import { flagsOf, type RunOptions } from "./options.ts";
 import { locate, type Project, repositoryOf } from "./project.ts";
 import { Run } from "./run.ts";
+import { newRunId, runsOf } from "./stored.ts";
 
 /** What every recipe knows before it makes its tasks. */
 export interface Outset extends Configured {

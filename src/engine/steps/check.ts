@@ -1,5 +1,6 @@
-import type { Outcome, Step } from "../../core/events.ts";
+import type { Outcome } from "../../core/events.ts";
 import type { TaskState } from "../../core/state.ts";
+import type { Step } from "../../core/steps.ts";
 import { partsOf, taskOf } from "../../core/tasks.ts";
 import { commitTree, replaceFiles } from "../../git/commits.ts";
 import { readFileAt, treeOf } from "../../git/store.ts";

@@ -1,7 +1,7 @@
 import type { Agent, AgentEvent, Turn, TurnEnd } from "../../agents/agent.ts";
-import type { TurnStep } from "../../core/events.ts";
 import { allowedToolsOf } from "../../core/scope.ts";
 import type { Running } from "../../core/state.ts";
+import type { TurnStep } from "../../core/steps.ts";
 import { taskOf } from "../../core/tasks.ts";
 import { messageOf } from "../../errors.ts";
 import type { Access, Launched } from "../../sandbox/sandbox.ts";

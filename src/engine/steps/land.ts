@@ -1,6 +1,7 @@
 import { conflictVerdict } from "../../core/after-gate.ts";
-import type { Outcome, Step } from "../../core/events.ts";
+import type { Outcome } from "../../core/events.ts";
 import type { TaskState } from "../../core/state.ts";
+import type { Step } from "../../core/steps.ts";
 import { partsOf, taskOf } from "../../core/tasks.ts";
 import { commitTree, rebase } from "../../git/commits.ts";
 import { keep, treeOf } from "../../git/store.ts";

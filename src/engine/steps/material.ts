@@ -1,9 +1,9 @@
 // The diffs that a prompt carries.
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { TurnStep } from "../../core/events.ts";
 import type { ReviewGate } from "../../core/recipes.ts";
 import type { RunState } from "../../core/state.ts";
+import type { TurnStep } from "../../core/steps.ts";
 import { taskOf } from "../../core/tasks.ts";
 import { rebase } from "../../git/commits.ts";
 import { fullDiff, prepareDiff } from "../../git/diff.ts";

@@ -1,10 +1,10 @@
 // Where a turn takes place.
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import type { TurnStep } from "../../core/events.ts";
 import type { TurnResult } from "../../core/results.ts";
 import { mayWrite } from "../../core/scope.ts";
 import type { Running, TaskState } from "../../core/state.ts";
+import type { TurnStep } from "../../core/steps.ts";
 import { taskOf } from "../../core/tasks.ts";
 import { commitTree, rebase, replaceFiles } from "../../git/commits.ts";
 import { isSteering } from "../../git/steering.ts";

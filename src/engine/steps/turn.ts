@@ -1,9 +1,10 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Agent } from "../../agents/agent.ts";
-import type { Outcome, TurnStep } from "../../core/events.ts";
+import type { Outcome } from "../../core/events.ts";
 import type { TurnResult } from "../../core/results.ts";
-import type { Running, Session } from "../../core/state.ts";
+import type { Running } from "../../core/state.ts";
+import type { Session, TurnStep } from "../../core/steps.ts";
 import { taskOf } from "../../core/tasks.ts";
 import { watchCheckout } from "../../git/checkout-watch.ts";
 import { assign } from "../../prompts/assign.ts";

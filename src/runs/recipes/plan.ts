@@ -6,13 +6,13 @@ import { readPlan } from "../../plan/read.ts";
 import { needsSequencer } from "../../plan/sequence.ts";
 import { dirtyNotice, settleBase } from "../base.ts";
 import { gatherDocuments } from "../documents.ts";
-import { runsOf } from "../find.ts";
 import type { PlanOptions, TextInput } from "../options.ts";
 import { readInput } from "../read-input.ts";
 import { Run } from "../run.ts";
 import { seedsOf } from "../seeds.ts";
 import { makeRoom } from "../shelve.ts";
 import { type Outset, setOut, start } from "../start.ts";
+import { runsOf } from "../stored.ts";
 
 /** How many earlier runs are searched for one of the same plan. */
 const RECENT_RUNS = 10;

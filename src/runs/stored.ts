@@ -1,0 +1,37 @@
+// The runs that are on disk.
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { stateFolder } from "../config/folders.ts";
+import { layoutAt, type ProjectLayout, type RunLayout, runLayout } from "../journal/layout.ts";
+
+/** Newest first. */
+export function runsOf(project: ProjectLayout): RunLayout[] {
+  return newestFirst(
+    namesIn(project.runs)
+      .map((id) => runLayout(project, id))
+      .filter(exists),
+  );
+}
+
+/** An id is its recipe, then the time, so that runs can be picked and sorted without opening them. */
+export function newRunId(recipe: string): string {
+  return `${recipe}-${Date.now().toString(36)}${crypto.randomUUID().slice(0, 3)}`;
+}
+
+export function newestFirst(runs: RunLayout[]): RunLayout[] {
+  const time = ({ id }: RunLayout): string => id.slice(id.indexOf("-"));
+  return runs.sort((a, b) => (time(a) < time(b) ? 1 : -1));
+}
+
+export function projects(): ProjectLayout[] {
+  const folder = stateFolder(process.env);
+  return namesIn(folder).map((name) => layoutAt(join(folder, name)));
+}
+
+export function exists(run: RunLayout): boolean {
+  return existsSync(run.journal);
+}
+
+function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
+}
