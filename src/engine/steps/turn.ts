@@ -77,7 +77,13 @@ export async function recoverTurn(context: Context, running: RunningTurn): Promi
   if (!log.record.end) {
     const { session } = log.record;
     const home = join(context.layout.homes, session.id);
-    const turn = { spool: log.folder, home, resume: running.step.session?.handle, emit: log.see.bind(log) };
+    const turn = {
+      spool: log.folder,
+      home,
+      resume: running.step.session?.handle,
+      emit: log.see.bind(log),
+      isComplete: (text: string) => holdsResult(running.step, text, running.token),
+    };
     log.finish((await context.agents.get(running.step.agent)?.recover?.(turn)) ?? { kind: "stopped", text: "" });
   }
   return conclude(context, running, log);
