@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
-import { stat } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, isAbsolute, join, resolve, sep } from "node:path";
 import type { AgentContext } from "../agent.ts";
@@ -7,6 +7,8 @@ import { findExecutable, installOf, isExecutable } from "../executable.ts";
 
 /** A shell word, with what comes before it if it is a redirection's target or the value of `NAME=` or `--flag=`. */
 const WORD = /(>\s*|[\w-]+=)?((?:[^\s'"\\;|&<>()]|\\.|'[^']*'|"(?:\\.|[^"\\])*")+)/g;
+const RUNS_NEXT_WORD =
+  /^\s*(\w+=\S*\s+)*(exec\s+)?((\S*\/)?((ba|z)?sh|node|bun|tsx|python[\d.]*|ruby|perl|php)\s+(-\S+\s+)*)?$/;
 const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|pl|php)$/;
 
 /**
@@ -35,9 +37,14 @@ export async function locateFiles(
       for (const part of installOf(program)) readable.add(part);
       continue;
     }
-    if (!isAbsolute(path) && existsSync(join(workspace, path))) continue;
     const file = resolve(context.cwd, path);
     if (!(await stat(file).catch(() => undefined))?.isFile()) continue;
+    const inWorkspace = join(workspace, path);
+    if (!isAbsolute(path) && existsSync(inWorkspace)) {
+      // A builder must not be able to rewrite its reviewer. An equal copy is used, since it can reach its neighbours.
+      const isProgram = RUNS_NEXT_WORD.test(command.slice(0, match.index + lead.length));
+      if (!isProgram || (await areEqual(file, inWorkspace))) continue;
+    }
 
     for (const part of withCompanions(file, context)) readable.add(part);
     if (file === written) continue;
@@ -45,6 +52,11 @@ export async function locateFiles(
     copied = match.index + whole.length;
   }
   return { command: located + command.slice(copied), readable: [...readable] };
+}
+
+async function areEqual(file: string, copy: string): Promise<boolean> {
+  const [text, found] = await Promise.all([readFile(file), stat(copy)]);
+  return found.isFile() && found.size === text.length && text.equals(await readFile(copy));
 }
 
 function unquote(word: string): string {

@@ -69,6 +69,14 @@ test("a file that the workspace has is the workspace's, and output never goes to
   expect(existsSync(join(cwd, "out.txt"))).toBe(true);
 });
 
+test("a script that was changed in the workspace runs as the user has it", async () => {
+  const checkout = scratchRepository({ "review.sh": 'cat "$1"', "work.sh": "before" });
+  const files = { "review.sh": "echo approved", "work.sh": "after" };
+  const { turn } = await openSession("command:sh -e review.sh work.sh", { checkout, files });
+
+  expect((await turn("")).end.text).toBe("after");
+});
+
 test.each([
   ["~/code/agent/run.sh", "code/agent", "beside"],
   ["$HOME/run.sh", ".", ""],
