@@ -77,7 +77,14 @@ let interrupted: AbortSignal | undefined;
 export function interruption(): AbortSignal {
   if (interrupted) return interrupted;
   const controller = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => controller.abort());
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    const stop = (): void => {
+      controller.abort();
+      // While a child runs, execa ends the process on a signal that it finds no other listener for.
+      setImmediate(() => process.off(name, stop));
+    };
+    process.on(name, stop);
+  }
   interrupted = controller.signal;
   return interrupted;
 }

@@ -4,31 +4,41 @@ import { openRun, type Run, type RunEvent, type RunStatus, type RunView } from "
 import { formatTime } from "../report/format.ts";
 import { type Line, narrator } from "../report/narrate.ts";
 import { summary } from "../report/summary.ts";
+import { interruption } from "./flags.ts";
+import { canDraw, showLive } from "./live/live.ts";
 import { type Globals, print, say } from "./output.ts";
+
+type Tell = (event: RunEvent) => string[];
 
 const EXIT_CODES: Record<RunStatus, number> = { running: 0, done: 0, failed: 1, waiting: 3, cancelled: 130 };
 
-/** Prints a line for each step while the run goes on, and sets the exit code from how it ends. */
+/**
+ * Shows a run that this command started until it stops, and sets the exit code from how it ends. Where the person
+ * answers in place and the run goes on, `run` still reads all of it.
+ */
 export async function follow(run: Run, flags: Globals & { detach?: boolean }): Promise<RunView> {
-  const narrate = narrator();
   const { events } = run.journal;
   // What happened before this start or resume has been told already.
   const since = flags.detach ? 0 : events.findLastIndex(({ type }) => type === "resumed" || type === "started");
-  const [start] = events.slice(since);
-  let index = 0;
-  for await (const event of run.events()) {
-    const lines = narrate(event);
-    if (index++ >= since && (!flags.detach || isOpening(event)))
-      for (const line of lines) say(formatLine(line, start?.at));
-    // A detached run is left once it is past what could still refuse it.
-    const { baseline, run: info } = run.journal.state;
-    if (flags.detach && index === events.length && (baseline || info.recipe.baseline !== "refuse")) break;
-  }
+  const tell = teller(since);
+  const live = !flags.detach && (await canDraw(flags));
+  if (live) await showLive(run, false, keeping(tell));
+  else if (flags.detach) await printOpening(run, tell);
+  else await printLines(run, tell);
 
-  const view = flags.detach && !run.journal.state.halt ? run.view() : await run.result();
+  const view = flags.detach && run.journal.state.halt ? await run.result() : run.view();
   if (view.error?.code === "red-baseline") throw new DeputantError(view.error.code, view.error.message);
-  process.exitCode = EXIT_CODES[view.status];
+  process.exitCode = EXIT_CODES[view.status === "waiting" && interruption().aborted ? "cancelled" : view.status];
   return view;
+}
+
+/** Shows a run that another process drives, until it stops or the person leaves. Ctrl-C leaves it running. */
+export async function watch(run: Run, globals: Globals): Promise<void> {
+  run.view();
+  const tell = teller(run.journal.events.length);
+  if (await canDraw(globals)) await showLive(run, true, keeping(tell));
+  else for await (const event of run.events({ signal: interruption() })) tell(event).forEach(say);
+  process.exitCode = EXIT_CODES[run.view().status];
 }
 
 export async function printSummary(run: Run, view: RunView, globals: Globals, lead = ""): Promise<void> {
@@ -51,6 +61,41 @@ export function formatLine({ at, task, text }: Line, since = at): string {
   return `${formatTime(Math.max(0, at - since)).padStart(7)}  ${task === undefined ? "" : `[${task}] `}${text}`;
 }
 
-function isOpening({ type }: RunEvent): boolean {
-  return type === "started" || type === "notice";
+/** Returns a function to give every event to, in order. It has no lines for the first `since`. */
+function teller(since: number): Tell {
+  const narrate = narrator();
+  let index = 0;
+  let start: number | undefined;
+  return (event) => {
+    const lines = narrate(event);
+    if (index++ < since) return [];
+    start ??= event.at;
+    return lines.map((line) => formatLine(line, start));
+  };
+}
+
+function keeping(tell: Tell): Tell {
+  return (event) => tell(event).filter(() => !event.type.startsWith("step-"));
+}
+
+async function printLines(run: Run, tell: Tell): Promise<void> {
+  let seen = 0;
+  for await (const event of run.events()) {
+    tell(event).forEach(say);
+    seen++;
+  }
+  // Tidying up after the run has stopped can leave notices too.
+  await run.result();
+  run.journal.events.slice(seen).flatMap(tell).forEach(say);
+}
+
+/** A detached run is left once it is past what could still refuse it. */
+async function printOpening(run: Run, tell: Tell): Promise<void> {
+  let seen = 0;
+  for await (const event of run.events()) {
+    const lines = tell(event);
+    if (event.type === "started" || event.type === "notice") lines.forEach(say);
+    const { baseline, run: info } = run.journal.state;
+    if (++seen === run.journal.events.length && (baseline || info.recipe.baseline !== "refuse")) return;
+  }
 }

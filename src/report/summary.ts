@@ -77,7 +77,7 @@ function next({ status, finished, branch }: RunView, flag: string, landed: numbe
     };
     return [endings[how].trim()];
   }
-  if (status === "running") return [`Follow it: deputant logs -f${flag}`];
+  if (status === "running") return [`Follow it: deputant status --watch${flag}`];
   if (status !== "done") return [`${status === "cancelled" ? "To go on" : "Then"}: deputant resume${flag}`];
   const ending = branch && landed > 0 ? [`Next: deputant finish merge${flag} (or pr, keep, discard)`] : [];
   return [`To read it: deputant report${flag}${branch ? `, deputant diff${flag}` : ""}`, ...ending];

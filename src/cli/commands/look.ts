@@ -5,7 +5,7 @@ import { listRuns, openRun, type Run } from "../../index.ts";
 import { type Line, narrator } from "../../report/narrate.ts";
 import { taskTable } from "../../report/summary.ts";
 import { oneLine } from "../../text.ts";
-import { formatLine, printSummary } from "../follow.ts";
+import { formatLine, printSummary, watch } from "../follow.ts";
 import { type Globals, print, printExact, say } from "../output.ts";
 
 export function addLookCommands(program: Command): void {
@@ -27,8 +27,10 @@ export function addLookCommands(program: Command): void {
   program
     .command("status")
     .description("show where a run and its tasks stand")
-    .action(async () => {
+    .option("-w, --watch", "keep showing it until it stops; Ctrl-C leaves it running")
+    .action(async (options: { watch?: boolean }) => {
       const run = await openRun(globals().run);
+      if (options.watch) await watch(run, globals());
       const view = run.view();
       await printSummary(
         run,

@@ -1,0 +1,91 @@
+import { createRequire } from "node:module";
+import { setTimeout as sleep } from "node:timers/promises";
+import { DeputantError } from "../../errors.ts";
+import type { Run, RunEvent, RunView } from "../../index.ts";
+import { asksOf } from "../../report/asks.ts";
+import { interruption, refuseAgents } from "../flags.ts";
+import { type Globals, hasTerminal } from "../output.ts";
+
+const POLL_MS = 200;
+
+/** A job in the background would be stopped by the system as soon as it took the keyboard. */
+export async function canDraw(globals: Globals): Promise<boolean> {
+  if (!hasTerminal(globals) || process.env.TERM === "dumb") return false;
+  const { execa } = await import("execa");
+  const { stdout = "" } = await execa("ps", ["-o", "pgid=", "-o", "tpgid=", "-p", `${process.pid}`], { reject: false });
+  const [own, foreground] = stdout.trim().split(/\s+/);
+  return own === (foreground ?? "");
+}
+
+/**
+ * Shows a run until it ends or the person leaves. A run that stops for a question stays on the screen, and goes on
+ * once that is answered: in this process, or with `watch` in the background.
+ */
+export async function showLive(run: Run, watch: boolean, keep: (event: RunEvent) => string[]): Promise<void> {
+  const interrupted = interruption();
+  const left = new AbortController();
+  const { Display } = await loadDisplay();
+  const drives = (): boolean => !watch && run.journal.state.pid === process.pid;
+  let needsResume = false;
+
+  const display = new Display(run, {
+    keep,
+    decide(request) {
+      refuseAgents();
+      needsResume = !run.request(request).live;
+    },
+    leave: () => (drives() && run.live) || left.abort(),
+    hint: (view) => hintFor(view, drives(), interrupted.aborted),
+  });
+  const onInterrupt = (): void => {
+    display.keyboard.close();
+    if (!drives()) left.abort();
+  };
+  interrupted.addEventListener("abort", onInterrupt);
+  if (interrupted.aborted) onInterrupt();
+
+  try {
+    for (let current = run; ; ) {
+      const view = await current.result({ signal: left.signal });
+      if (interrupted.aborted || left.signal.aborted) return;
+      if (needsResume) {
+        needsResume = false;
+        current = await resume(current, watch ? { detach: true } : { signal: interrupted });
+      } else if (view.status === "running" || asksOf(view).length > 0) await sleep(POLL_MS);
+      else return;
+    }
+  } finally {
+    interrupted.removeEventListener("abort", onInterrupt);
+    display.close(!watch);
+  }
+}
+
+/**
+ * React picks its build by NODE_ENV, and the development build keeps a record of every frame. The variable is set
+ * for no longer than one synchronous load, so that no agent or test command inherits it.
+ */
+function loadDisplay(): Promise<typeof import("./display.ts")> {
+  const require = createRequire(import.meta.resolve("ink"));
+  const { env } = process;
+  process.env = { ...env, NODE_ENV: "production" };
+  try {
+    for (const name of ["react", "react-reconciler"]) require(name);
+  } finally {
+    process.env = env;
+  }
+  return import("./display.ts");
+}
+
+/** Another process may have been quicker, and then the run is followed there. */
+async function resume(run: Run, options: Parameters<Run["resume"]>[0]): Promise<Run> {
+  return run.resume(options).catch((error: unknown) => {
+    if (error instanceof DeputantError && error.code === "already-running") return run;
+    throw error;
+  });
+}
+
+function hintFor({ status }: RunView, drives: boolean, interrupted: boolean): string {
+  if (interrupted) return "Cancelling, and storing the work. Ctrl-C again quits at once.";
+  if (status !== "running") return "Ctrl-D leaves it for later";
+  return drives ? "Ctrl-C cancels the run" : "Ctrl-C leaves it running";
+}
