@@ -1,5 +1,5 @@
 import type { Request } from "./events.ts";
-import { finalNeed, isManual, needOf } from "./need.ts";
+import { atCheckpoint, finalNeed, isManual, needOf } from "./need.ts";
 import { tasksOf } from "./schedule.ts";
 import type { Decision, Dossier, RunState, TaskState } from "./state.ts";
 import { findTask, NO_COUNTS, withOrder, withTask } from "./tasks.ts";
@@ -87,11 +87,10 @@ function afterMessage(state: RunState, task: TaskState, answer: string): RunStat
   });
 }
 
-function afterApproval(state: RunState, task: TaskState): RunState {
-  const need = needOf(state, task);
-  if (need.kind === "person" && need.wants === "checkpoint") {
-    return { ...state, counts: { ...state.counts, checkpoint: state.counts.begun } };
-  }
+/** An approval is for one task, so it also lets that task past a checkpoint. */
+function afterApproval(before: RunState, task: TaskState): RunState {
+  const { counts } = before;
+  const state = atCheckpoint(before) ? { ...before, counts: { ...counts, checkpoint: counts.begun } } : before;
   if (!isManual(task)) return withTask(state, task.id, { approved: true });
   // The person has done it, so all that lands is its tick.
   const { head } = state;

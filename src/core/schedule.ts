@@ -84,7 +84,8 @@ export function writes(step: Step): boolean {
 function mayOverlap(state: RunState, a: TaskState, b: TaskState): boolean {
   const follows = (task: TaskState, other: TaskState): boolean =>
     state.order.get(task.id)?.after.includes(other.id) ?? false;
-  if (a.unit.files.length === 0 || b.unit.files.length === 0) return false;
+  // A skipped task's builder may still be stopping, and the order no longer shows its edges.
+  if (b.end || a.unit.files.length === 0 || b.unit.files.length === 0) return false;
   return !follows(a, b) && !follows(b, a) && !filesOverlap(a.unit.files, b.unit.files);
 }
 
