@@ -1,7 +1,7 @@
+import { addUsage, tokensOf } from "../usage.ts";
 import { afterReview } from "./after-gate.ts";
 import { afterWork } from "./after-work.ts";
 import type { Outcome } from "./events.ts";
-import { addUsage, tokensOf } from "./limits.ts";
 import { afterProviderTurn } from "./providers.ts";
 import type { TurnResult } from "./results.ts";
 import type { Running, RunState, TaskState } from "./state.ts";

@@ -1,10 +1,11 @@
 import type { Outcome } from "./events.ts";
 import { COORDINATOR_ANSWERS } from "./limits.ts";
+import { afterNeeds } from "./needs.ts";
 import type { Report, TurnResult } from "./results.ts";
 import { hasNews } from "./schedule.ts";
 import type { Candidate, Running, RunState, TaskState, Work } from "./state.ts";
 import type { TurnStep } from "./steps.ts";
-import { findTask, partsOf, taskOf, withOrder, withTask } from "./tasks.ts";
+import { partsOf, taskOf, withTask } from "./tasks.ts";
 
 /** After a turn of the agent that does the task itself. */
 export function afterWork(
@@ -66,7 +67,7 @@ function afterReport(state: RunState, task: TaskState, report: Report, clarified
       return ask(state, task, question || summary, status === "conflict");
     case "needs":
       return (
-        waitFor(state, task, report.needs) ??
+        afterNeeds(state, task, report.needs) ??
         ask(state, task, `I need task ${report.needs.join(", ")}: ${summary}`, false)
       );
     default:
@@ -85,18 +86,6 @@ function ask(state: RunState, task: TaskState, text: string, conflict: boolean):
   });
 }
 
-/** Adds the edges that a builder asks for. `undefined` where that would add nothing, or a cycle. */
-function waitFor(state: RunState, task: TaskState, ids: string[]): RunState | undefined {
-  const { unit } = task;
-  const edges = ids
-    .flatMap((id) => findTask(state, id) ?? [])
-    .filter((other) => other !== task && other.end?.kind !== "skipped")
-    .filter((other) => !unit.edges.some((edge) => edge.on === other.id && (edge.reason === "needs" || other.end)))
-    .map((other) => ({ on: other.id, reason: "needs" as const }));
-  if (edges.length === 0) return undefined;
-  return withOrder(withTask(state, task.id, { unit: { ...unit, edges: [...unit.edges, ...edges] }, stale: true }));
-}
-
 function afterBuild(
   before: RunState,
   task: TaskState,
@@ -105,7 +94,7 @@ function afterBuild(
 ): RunState {
   const { id, stage, work, candidate: last } = task;
   const state = withTask(before, id, {
-    reports: task.reports.toSpliced(stage, 1, report),
+    reports: [...(last ? task.reports.slice(0, -1) : task.reports), report],
     notes: [...new Set([...task.notes, ...report.notesForLaterTasks])],
   });
   if (stage + 1 < task.unit.stages.length) return withTask(state, id, { stage: stage + 1, session: undefined });
@@ -115,7 +104,7 @@ function afterBuild(
   const counts = { ...task.counts, rounds: task.counts.rounds + 1 };
   // Two gates judge the report as well as the tree, so there a new report is progress.
   const judgesReport = last.verdicts.compliance !== undefined || last.verdicts.scope?.passed === false;
-  const reworded = judgesReport && JSON.stringify(report) !== JSON.stringify(task.reports[stage]);
+  const reworded = judgesReport && JSON.stringify(report) !== JSON.stringify(task.reports.at(-1));
   const same = work.tree === last.tree && work.base === last.base && work.problems.length === last.problems.length;
   const stuck = same && !clarified && !reworded;
   const counted = withTask(state, id, { counts, stuck });

@@ -1,8 +1,8 @@
+import { NO_USAGE } from "../usage.ts";
 import { afterGate, afterLanding, afterRebase, withFixTask } from "./after-gate.ts";
 import { afterTurn } from "./after-turn.ts";
 import { withCandidate } from "./after-work.ts";
 import type { Outcome, RunEvent, Started } from "./events.ts";
-import { NO_USAGE } from "./limits.ts";
 import { atCheckpoint } from "./need.ts";
 import { afterRequest } from "./requests.ts";
 import { afterRevision } from "./revision.ts";

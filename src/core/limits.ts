@@ -1,4 +1,3 @@
-import type { Usage } from "../vocabulary.ts";
 import type { RunState, TaskState } from "./state.ts";
 import { partsOf } from "./tasks.ts";
 
@@ -44,21 +43,4 @@ export function spentLimit(state: RunState, task?: TaskState): string | undefine
   if (left.tokens <= 0) return "It reached its token limit. Resume with a higher --max-tokens or Budget.";
   if (left.taskCost <= 0) return "It reached the cost in its Budget. Raise that in the plan, or retry it.";
   return undefined;
-}
-
-export const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-
-export function tokensOf(usage: Usage): number {
-  return usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
-}
-
-/** The cost is the sum of the costs that are known. */
-export function addUsage(a: Usage, b: Usage): Usage {
-  return {
-    input: a.input + b.input,
-    output: a.output + b.output,
-    cacheRead: a.cacheRead + b.cacheRead,
-    cacheWrite: a.cacheWrite + b.cacheWrite,
-    cost: a.cost === undefined && b.cost === undefined ? undefined : (a.cost ?? 0) + (b.cost ?? 0),
-  };
 }

@@ -1,8 +1,9 @@
 import { isAbsolute, relative } from "node:path";
 import type { AgentEvent } from "../agents/agent.ts";
-import { addUsage, allowanceOf, NO_USAGE, spentLimit, tokensOf } from "../core/limits.ts";
+import { allowanceOf, spentLimit } from "../core/limits.ts";
 import { outOfScope } from "../core/scope.ts";
 import type { RunState, TaskState } from "../core/state.ts";
+import { addUsage, NO_USAGE, tokensOf } from "../usage.ts";
 import type { Context } from "./context.ts";
 
 const LOOK_EVERY_MS = 250;

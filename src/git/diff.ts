@@ -9,8 +9,17 @@ interface PreparedDiff {
   omitted: { path: string; reason: string }[];
 }
 
-/** The diff for a reviewer, in at most `maxChars`. Each changed file is in `patch` whole, or named in `omitted`. */
-export async function prepareDiff(store: Store, from: string, to: string, maxChars: number): Promise<PreparedDiff> {
+/**
+ * The diff for a reviewer, in at most `maxChars`. Each changed file is in `patch` whole, or named in `omitted`,
+ * except the `plan`, whose only changes are the engine's own ticks.
+ */
+export async function prepareDiff(
+  store: Store,
+  from: string,
+  to: string,
+  maxChars: number,
+  plan?: string,
+): Promise<PreparedDiff> {
   const { files, patches } = await readDiff(store, from, to, 3);
   const paths = files.map((file) => file.path);
   let generated: Map<string, string> | undefined;
@@ -18,6 +27,7 @@ export async function prepareDiff(store: Store, from: string, to: string, maxCha
   for await (const [{ path, status, added, removed, binary }, patch] of patches) {
     // Inside the loop, so that a failure here also ends the git that is writing the patches.
     generated ??= await generatedFiles(store, from, paths);
+    if (path === plan) continue;
     const omit = (reason: string) => diff.omitted.push({ path, reason });
     const size = `${status}, +${added} -${removed} lines`;
     if (binary) omit(`binary or over ${TEXT_LIMIT_MB} MB (${status})`);

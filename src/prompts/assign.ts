@@ -53,10 +53,11 @@ function goalOf(state: RunState, step: TurnStep, task?: TaskState): PlanTask[] {
   return state.tasks.filter(relevant).flatMap(partsOf);
 }
 
-function headingOf({ run }: RunState, { id, title }: PlanTask, step: TurnStep): string {
+function headingOf({ run }: RunState, { id, title, text }: PlanTask, step: TurnStep): string {
   if (run.recipe.name === "implement") return "The brief";
   if (step.role === "planner") return "The goal";
-  return step.role === "delegate" ? "The job" : `Task ${id}: ${title}`;
+  if (step.role === "delegate") return "The job";
+  return text.includes(title) ? `Task ${id}` : `Task ${id}: ${title}`;
 }
 
 function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {

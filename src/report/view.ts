@@ -1,11 +1,11 @@
 // What every interface shows of a run. None of them works out state by itself.
 import type { RunEvent } from "../core/events.ts";
-import { addUsage, NO_USAGE, tokensOf } from "../core/limits.ts";
 import { finalNeed, type Need } from "../core/need.ts";
 import type { Recipe } from "../core/recipes.ts";
 import type { RunState, TaskState } from "../core/state.ts";
 import { type RunStatus, type TaskStatus, taskStatus } from "../core/status.ts";
 import { partsOf } from "../core/tasks.ts";
+import { addUsage, NO_USAGE, tokensOf } from "../usage.ts";
 import type { Role, Usage } from "../vocabulary.ts";
 import { type TurnView, turnsOf } from "./turns.ts";
 

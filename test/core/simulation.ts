@@ -55,7 +55,14 @@ export function simulate({ recipe, tasks, flags, trouble, meddling, seed }) {
     branch: "branch",
     tasks: tasks.map(({ files, after, odd }, index) => {
       const edges = after.filter((on) => on < index).map((on) => ({ on: `${on}`, reason: "stated" }));
-      const unit = looseUnit({ id: `${index}`, title: "", text: HOSTILE, files, edges, fields: { approval: odd === "approval" } });
+      const unit = looseUnit({
+        id: `${index}`,
+        title: "",
+        text: HOSTILE,
+        files,
+        edges,
+        fields: { approval: odd === "approval" },
+      });
       return { unit, role: "builder", leftOut: odd === "done" ? "done" : undefined };
     }),
     wantsSequencer: recipe === "run",
@@ -73,7 +80,16 @@ export function simulate({ recipe, tasks, flags, trouble, meddling, seed }) {
     history.push({ event, before, after: state });
   };
 
-  const lists = { needs: [], changedFiles: [], planMapping: [], testsRun: [], deviations: [], judgmentCalls: [], openIssues: [], notesForLaterTasks: [] };
+  const lists = {
+    needs: [],
+    changedFiles: [],
+    planMapping: [],
+    testsRun: [],
+    deviations: [],
+    judgmentCalls: [],
+    openIssues: [],
+    notesForLaterTasks: [],
+  };
   const report = (status, more) => ({ kind: "report", report: { ...lists, status, summary: HOSTILE, ...more } });
   const mishap = () =>
     pick([
@@ -88,20 +104,48 @@ export function simulate({ recipe, tasks, flags, trouble, meddling, seed }) {
     if (step.role === "builder") {
       const last = state.tasks.find((task) => task.id === step.task).work;
       const tree = last && bad() ? last.tree : `tree${++serial}`;
-      const work = { base: step.base, commit: `work${++serial}`, tree, files: ["x"], problems: bad() && bad() ? ["stray"] : [], facts: [], ahead: Boolean(step.atop?.length) };
-      const odd = () => pick([mishap(), report("question"), report("conflict"), report("blocked"), report("needs", { needs: [`${pick([0, 1, 2, 3])}`] })]);
-      return { kind: "turn", session, work, result: cutOff ? { kind: "interruption", partial: "" } : bad() ? odd() : report("done") };
+      const work = {
+        base: step.base,
+        commit: `work${++serial}`,
+        tree,
+        files: ["x"],
+        problems: bad() && bad() ? ["stray"] : [],
+        facts: [],
+        ahead: Boolean(step.atop?.length),
+      };
+      const odd = () =>
+        pick([
+          mishap(),
+          report("question"),
+          report("conflict"),
+          report("blocked"),
+          report("needs", { needs: [`${pick([0, 1, 2, 3])}`] }),
+        ]);
+      return {
+        kind: "turn",
+        session,
+        work,
+        result: cutOff ? { kind: "interruption", partial: "" } : bad() ? odd() : report("done"),
+      };
     }
     const result = () => {
       if (cutOff) return { kind: "interruption", partial: "" };
       if (bad() && bad()) return mishap();
-      if (step.role === "coordinator") return bad() ? { kind: "escalation", reason: HOSTILE } : { kind: "reply", text: HOSTILE };
+      if (step.role === "coordinator")
+        return bad() ? { kind: "escalation", reason: HOSTILE } : { kind: "reply", text: HOSTILE };
       if (step.role === "sequencer") {
-        const order = state.tasks.map(({ unit }) => ({ ...unit, files: [...unit.files, pick(FILES)], edges: [...unit.edges, ...(bad() ? [{ on: pick(state.tasks).id, reason: "sequencer" }] : [])] }));
+        const order = state.tasks.map(({ unit }) => ({
+          ...unit,
+          files: [...unit.files, pick(FILES)],
+          edges: [...unit.edges, ...(bad() ? [{ on: pick(state.tasks).id, reason: "sequencer" }] : [])],
+        }));
         return { kind: "order", order };
       }
       const findings = bad() ? [{ severity: "important", message: `${HOSTILE} ${++serial}` }] : [];
-      return { kind: "review", review: { verdict: findings.length > 0 ? pick(["fail", "pass"]) : "pass", findings, evidence: [] } };
+      return {
+        kind: "review",
+        review: { verdict: findings.length > 0 ? pick(["fail", "pass"]) : "pass", findings, evidence: [] },
+      };
     };
     return { kind: "turn", session, result: result() };
   }
@@ -112,15 +156,28 @@ export function simulate({ recipe, tasks, flags, trouble, meddling, seed }) {
     if (step.kind === "baseline") return { kind: "check", check: { passed: true, tested: true, runs: [] } };
     if (step.kind === "check") return { kind: "check", check: check() };
     if (step.kind === "publish") return { kind: "publish", branch: "branch" };
-    if (step.kind === "capture") return { kind: "capture", work: { ...state.tasks.find((task) => task.id === step.task).work, commit: `work${++serial}` } };
-    if (step.kind === "rebase") return { kind: "rebase", change: { base: step.onto, commit: `work${++serial}`, tree: `tree${serial}` }, conflicts: bad() ? ["x"] : [] };
+    if (step.kind === "capture")
+      return {
+        kind: "capture",
+        work: { ...state.tasks.find((task) => task.id === step.task).work, commit: `work${++serial}` },
+      };
+    if (step.kind === "rebase")
+      return {
+        kind: "rebase",
+        change: { base: step.onto, commit: `work${++serial}`, tree: `tree${serial}` },
+        conflicts: bad() ? ["x"] : [],
+      };
     if (step.kind === "wait") {
       at = Math.max(at, step.until);
       return { kind: "none" };
     }
     const good = bad() ? Math.floor(random() * step.tasks.length) : step.tasks.length;
     const rejected = step.tasks[good] && { task: step.tasks[good], verdict: { passed: false } };
-    return { kind: "land", landed: step.tasks.slice(0, good).map((task) => ({ task, commit: `landed${++serial}` })), rejected };
+    return {
+      kind: "land",
+      landed: step.tasks.slice(0, good).map((task) => ({ task, commit: `landed${++serial}` })),
+      rejected,
+    };
   }
 
   const resume = () => emit({ type: "resumed", settings, flags: [], pid: 1 });
@@ -132,9 +189,19 @@ export function simulate({ recipe, tasks, flags, trouble, meddling, seed }) {
       if (state.running.length === 0) break;
       if (bad() && random() < 0.1 && crashes-- > 0) {
         resume();
-        for (const running of state.running) emit({ type: "step-ended", id: running.id, outcome: outcomeOf(running, running.step.kind !== "turn" || random() < 0.5) });
+        for (const running of state.running)
+          emit({
+            type: "step-ended",
+            id: running.id,
+            outcome: outcomeOf(running, running.step.kind !== "turn" || random() < 0.5),
+          });
       } else if (random() < 0.05 && meddles-- > 0) {
-        emit({ type: pick(["tell", "skip", "retry", "answer", "approve"]), task: pick(state.tasks).id, text: "Do it.", asIs: random() < 0.5 });
+        emit({
+          type: pick(["tell", "skip", "retry", "answer", "approve"]),
+          task: pick(state.tasks).id,
+          text: "Do it.",
+          asIs: random() < 0.5,
+        });
       } else {
         // A step that is no longer wanted may finish before it can be stopped, so none is cut off here.
         const running = pick(state.running);
@@ -142,7 +209,8 @@ export function simulate({ recipe, tasks, flags, trouble, meddling, seed }) {
       }
     }
     emit({ type: "stopped" });
-    for (const { id } of state.tasks) for (const type of ["answer", "approve"]) emit({ type, task: id, text: "Go on." });
+    for (const { id } of state.tasks)
+      for (const type of ["answer", "approve"]) emit({ type, task: id, text: "Go on." });
     if (nextSteps(state).length === 0) break;
     resume();
   }

@@ -7,7 +7,10 @@ import { commitFiles, gitIn, scratch, scratchRepository, writeFiles } from "../s
 const checkoutOf = (p) => ({
   status: p.git("status", "--porcelain=v2", "--branch"),
   diff: p.git("diff", "HEAD"),
-  refs: p.git("for-each-ref").split("\n").filter((line) => !line.includes("deputant/")),
+  refs: p
+    .git("for-each-ref")
+    .split("\n")
+    .filter((line) => !line.includes("deputant/")),
   hooks: readdirSync(join(p.cwd, ".git/hooks")),
   config: readFileSync(join(p.cwd, ".git/config"), "utf8"),
 });
@@ -42,7 +45,9 @@ describe("the user's repository", () => {
       script: ({ role, sh, write }) => {
         if (role !== "builder") return;
         write({ "a.txt": "x\n", ".git/hooks/post-commit": "#!/bin/sh\n" });
-        sh("git checkout -qB main && git add -A && git commit -qm mine && echo x >> README.md && git stash -q && git reset -q --hard HEAD~ && git config user.name Other");
+        sh(
+          "git checkout -qB main && git add -A && git commit -qm mine && echo x >> README.md && git stash -q && git reset -q --hard HEAD~ && git config user.name Other",
+        );
         sh("git remote | wc -l | grep -qw 0");
       },
     });
@@ -62,7 +67,10 @@ describe("the user's repository", () => {
   });
 
   test("a branch that the user checks out and commits to mid-run is left to them", async () => {
-    const p = project({ script: async ({ role, mark, until }) => void (role === "quality" && (mark("reviewing") ?? (await until("moved")))) });
+    const p = project({
+      script: async ({ role, mark, until }) =>
+        void (role === "quality" && (mark("reviewing") ?? (await until("moved")))),
+    });
     const running = p.run();
     await p.agent.until("reviewing");
     p.git("switch", "-q", "deputant/plan");
@@ -93,13 +101,19 @@ describe("tasks that collide", () => {
     expect(p.read("list.txt").split("\n").sort()).toEqual(["from 1", "from 2", "start"]);
     const [{ task, prompt }] = p.agent.calls("builder").slice(-1);
     expect(prompt).toContain("list.txt has conflict markers");
-    expect(p.agent.calls(undefined, task).map(({ role }) => role).join(" ")).toBe("builder spec quality builder builder spec quality");
+    expect(
+      p.agent
+        .calls(undefined, task)
+        .map(({ role }) => role)
+        .join(" "),
+    ).toBe("builder spec quality builder builder spec quality");
   });
 
   test("of two that pass alone and fail together, the later is sent back with the output", async () => {
     const p = project({
       plan: planOf("", ""),
-      script: ({ role, task, n, done }) => (role === "builder" ? done({ [`${task}.txt`]: n === 1 ? "port 80\n" : "port 81\n" }) : undefined),
+      script: ({ role, task, n, done }) =>
+        role === "builder" ? done({ [`${task}.txt`]: n === 1 ? "port 80\n" : "port 81\n" }) : undefined,
     });
 
     expect((await p.run({ test: "! cat *.txt | sort | uniq -d | grep port" })).status).toBe("done");
@@ -108,7 +122,10 @@ describe("tasks that collide", () => {
   });
 
   test("changes that wait together are tested together, and only the one that breaks the tests is refused", async () => {
-    const p = project({ plan: planOf("", "", "", ""), script: async ({ role, task, until }) => void (role === "quality" && task !== "1" && (await until("landed"))) });
+    const p = project({
+      plan: planOf("", "", "", ""),
+      script: async ({ role, task, until }) => void (role === "quality" && task !== "1" && (await until("landed"))),
+    });
     // Once task 1 has landed, the next landing is slow enough for the others to queue up behind it.
     const test = "if [ -f 1.txt ] && [ -f 2.txt -o -f 3.txt -o -f 4.txt ]; then sleep 0.3; test ! -f 3.txt; fi";
     const run = await p.start({ test, maxRounds: 0 });
@@ -143,7 +160,16 @@ describe("unusual repositories", () => {
     const main = origin();
     const cwd = join(scratch(), "linked");
     gitIn(main, "worktree", "add", "-q", cwd);
-    gitIn(cwd, "-c", "protocol.file.allow=always", "submodule", "add", "-q", scratchRepository({ "lib.txt": "x\n" }), "lib");
+    gitIn(
+      cwd,
+      "-c",
+      "protocol.file.allow=always",
+      "submodule",
+      "add",
+      "-q",
+      scratchRepository({ "lib.txt": "x\n" }),
+      "lib",
+    );
     commitFiles(cwd, { Makefile: "test:\n\ttest -f lib/lib.txt\n" });
 
     expect(await runIn(cwd)).toMatchObject({ exitCode: 0 });
@@ -167,7 +193,10 @@ describe("unusual repositories", () => {
       /LFS/,
       (cwd) => {
         const from = origin();
-        commitFiles(from, { ".gitattributes": "*.psd filter=lfs -text\n", "a.psd": "version https://git-lfs.github.com/spec/v1\n" });
+        commitFiles(from, {
+          ".gitattributes": "*.psd filter=lfs -text\n",
+          "a.psd": "version https://git-lfs.github.com/spec/v1\n",
+        });
         gitIn(cwd, "clone", "-q", from, ".");
       },
     ],
@@ -214,7 +243,9 @@ describe("finish", () => {
     const [remote, bin] = [scratch(), scratch()];
     gitIn(remote, "init", "-q", "--bare");
     p.git("remote", "add", "origin", remote);
-    writeFiles(bin, { gh: `#!/bin/sh\n[ "$1" = pr ] || exit 0\necho "$@" > '${bin}/args'\ncat > '${bin}/body'\necho https://example.com/pull/1\n` });
+    writeFiles(bin, {
+      gh: `#!/bin/sh\n[ "$1" = pr ] || exit 0\necho "$@" > '${bin}/args'\ncat > '${bin}/body'\necho https://example.com/pull/1\n`,
+    });
     chmodSync(join(bin, "gh"), 0o755);
     await p.run();
     const { stdout } = await p.cli(["finish", "pr"], { env: { PATH: `${bin}${delimiter}${process.env.PATH}` } });
@@ -231,9 +262,15 @@ describe("finish", () => {
     await run.finish("keep");
     expect(await run.diff("1")).toContain("+Task 1, turn 1");
 
-    expect(await p.cli(["finish", "discard"])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("--confirm discard") });
+    expect(await p.cli(["finish", "discard"])).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining("--confirm discard"),
+    });
     expect(p.git("branch", "--list", "deputant/*")).not.toBe("");
     await run.finish("discard", { confirm: "discard" });
-    expect([p.git("branch", "--list", "deputant/*"), gitIn(run.layout.project.store, "for-each-ref", "refs/runs")]).toEqual(["", ""]);
+    expect([
+      p.git("branch", "--list", "deputant/*"),
+      gitIn(run.layout.project.store, "for-each-ref", "refs/runs"),
+    ]).toEqual(["", ""]);
   });
 });

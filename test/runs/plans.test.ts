@@ -40,7 +40,8 @@ describe("order", () => {
       plan: UNSTATED,
       script: async ({ role, task, mark, until }) => {
         if (role === "builder" && task !== "3") await (mark(task) ?? until(task === "1" ? "2" : "1"));
-        if (role === "sequencer") return { tasks: [1, 2, 3].map((id) => ({ id, files: [`${id}.txt`], dependsOn: id === 3 ? [1] : [] })) };
+        if (role === "sequencer")
+          return { tasks: [1, 2, 3].map((id) => ({ id, files: [`${id}.txt`], dependsOn: id === 3 ? [1] : [] })) };
       },
     });
     const { run, status } = await p.run();
@@ -59,14 +60,38 @@ describe("order", () => {
   test("a task whose tests must fail goes through the gates with the task that makes them pass", async () => {
     const p = project({
       plan: "# Tasks\n\n- [ ] T001 Write a failing test for greet in test/greet.sh (must FAIL)\n- [ ] T002 Implement greet in src/greet.sh\n",
-      script: ({ role, task, done }) => (role === "builder" ? done(task === "T001" ? { "test/greet.sh": "sh src/greet.sh\n" } : { "src/greet.sh": "true\n" }) : undefined),
+      script: ({ role, task, done }) =>
+        role === "builder"
+          ? done(task === "T001" ? { "test/greet.sh": "sh src/greet.sh\n" } : { "src/greet.sh": "true\n" })
+          : undefined,
     });
     const result = await p.run({ test: "test ! -f test/greet.sh || sh test/greet.sh" });
 
     expect(statuses(result)).toEqual({ T001: "landed", T002: "landed" });
-    expect(p.agent.calls().map(({ role, task }) => `${role} ${task}`)).toEqual(["builder T001", "builder T002", "spec T001", "quality T001", "final "]);
+    expect(p.agent.calls().map(({ role, task }) => `${role} ${task}`)).toEqual([
+      "builder T001",
+      "builder T002",
+      "spec T001",
+      "quality T001",
+      "final ",
+    ]);
     expect(new Set(p.agent.calls("builder").map(({ session }) => session)).size).toBe(2);
     expect(p.read("plan.md")).not.toContain("[ ]");
+  });
+
+  test("a builder whose tests can pass only with a later task says so, and the two land together", async () => {
+    const p = project({
+      plan: planOf("", "Depends on: 1", "Depends on: 2"),
+      script: ({ role, task, done }) =>
+        role === "builder" && task === "1" ? done({ "1.txt": "x\n" }, { status: "needs", needs: [2] }) : undefined,
+    });
+
+    expect(statuses(await p.run({ test: "test ! -f 1.txt -o -f 2.txt" }))).toEqual({
+      1: "landed",
+      2: "landed",
+      3: "landed",
+    });
+    expect(p.git("log", "--format=%s", "main..deputant/plan")).toBe("Step 3\nStep 1; Step 2");
   });
 
   test("--batch gives tiny tasks one builder and one pair of reviews, and reports them one by one", async () => {
@@ -103,7 +128,9 @@ describe("tasks that agents do not start by themselves", () => {
   });
 
   test("a task for a person waits for them, and is ticked once they say that it is done", async () => {
-    const p = project({ plan: "# Tasks\n\n- [ ] T001 [MANUAL] Create the account in the vendor's console\n- [ ] T002 Add the client in src/client.ts\n" });
+    const p = project({
+      plan: "# Tasks\n\n- [ ] T001 [MANUAL] Create the account in the vendor's console\n- [ ] T002 Add the client in src/client.ts\n",
+    });
     const waiting = await p.run();
     expect(waiting).toMatchObject({ status: "waiting", tasks: [{ waitingFor: "manual" }, { status: "pending" }] });
 
@@ -124,12 +151,17 @@ describe("tasks that agents do not start by themselves", () => {
 describe("documents", () => {
   const readsDocuments = ({ role, prompt, fs, done }) => {
     const paths = [...prompt.matchAll(/^- .*: ([./]\S+)$/gm)].map(([, path]) => path);
-    return role === "builder" ? done({ "seen.txt": paths.map((path) => fs.readFileSync(path, "utf8")).join("") }) : undefined;
+    return role === "builder"
+      ? done({ "seen.txt": paths.map((path) => fs.readFileSync(path, "utf8")).join("") })
+      : undefined;
   };
 
   test("a one-line task gets its phase and its neighbouring documents, untracked ones as read-only copies", async () => {
     const p = project({ files: { "specs/albums/spec.md": "tracked spec\n" }, script: readsDocuments });
-    writeFiles(p.cwd, { "specs/albums/tasks.md": "# Tasks\n\n## Phase 1: Storage\n\n- [ ] T001 Add the table\n", "specs/albums/plan.md": "untracked design\n" });
+    writeFiles(p.cwd, {
+      "specs/albums/tasks.md": "# Tasks\n\n## Phase 1: Storage\n\n- [ ] T001 Add the table\n",
+      "specs/albums/plan.md": "untracked design\n",
+    });
     const result = await (await runPlan({ path: "specs/albums/tasks.md" }, p.options)).result();
 
     expect(result).toMatchObject({ branch: "deputant/albums", notices: [] });
@@ -149,7 +181,8 @@ describe("documents", () => {
 });
 
 describe("a run belongs to its plan's content", () => {
-  const asksInTask2 = ({ role, task, n }) => (role === "builder" && task === "2" && n === 1 ? { status: "question", question: "How?" } : undefined);
+  const asksInTask2 = ({ role, task, n }) =>
+    role === "builder" && task === "2" && n === 1 ? { status: "question", question: "How?" } : undefined;
 
   test("after an edit, changed tasks are shown and start afresh, and landed ones are not redone even if renumbered", async () => {
     const p = project({ plan: planOf("", "Depends on: 1"), script: asksInTask2 });
@@ -157,10 +190,15 @@ describe("a run belongs to its plan's content", () => {
     const [head, one, two] = planOf("", "Like this.").split(/(?=## Task)/);
     const added = "## Task 1: Prepare\n\nFiles: `prepare.txt`\n\n";
     writeFiles(p.cwd, { "plan.md": head + added + one.replace("Task 1", "Task 2") + two.replace("Task 2", "Task 3") });
-    p.agent.play(({ role, prompt, done }) => (role === "builder" ? done({ [/Files: `(.*)`/.exec(prompt)[1]]: "after\n" }) : undefined));
+    p.agent.play(({ role, prompt, done }) =>
+      role === "builder" ? done({ [/Files: `(.*)`/.exec(prompt)[1]]: "after\n" }) : undefined,
+    );
     const result = await p.resume(waiting.run);
 
-    expect(result).toMatchObject({ status: "done", notices: [expect.stringMatching(/plan was edited.*Task 1 is new.*Task 3 is new/)] });
+    expect(result).toMatchObject({
+      status: "done",
+      notices: [expect.stringMatching(/plan was edited.*Task 1 is new.*Task 3 is new/)],
+    });
     expect(["prepare.txt", "1.txt", "2.txt"].map((path) => p.read(path))).toEqual(["after", "Task 1, turn 1", "after"]);
     expect(p.read("plan.md")).not.toContain("[ ]");
   });

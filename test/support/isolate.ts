@@ -5,7 +5,7 @@ import { afterAll } from "vitest";
 
 // No test may see the developer's variables, home folder, git settings or installed agents.
 const KEPT = /^(PATH|LANG|TERM|CI|TMPDIR|NODE_ENV|VITEST.*|DEPUTANT_(TEST_.*|MARKS)|RUSTUP_HOME|PYENV_ROOT)$/;
-const AGENTS = ["claude", "codex", "gemini", "opencode", "agy", "antigravity-acp"];
+const AGENTS = ["claude", "codex", "gemini", "opencode", "agy", "agy_acp_server.par"];
 
 process.env.RUSTUP_HOME ??= join(homedir(), ".rustup");
 for (const name of Object.keys(process.env)) if (!KEPT.test(name)) delete process.env[name];

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { addUsage, NO_USAGE } from "../../usage.ts";
 import type { Usage } from "../../vocabulary.ts";
 import { SessionLog } from "../stream/session-log.ts";
-import { addUsage, NO_USAGE } from "../usage.ts";
 
 const count = z.number().nonnegative();
 const replySchema = z.object({

@@ -6,9 +6,9 @@ import type {
   ToolCallUpdate,
   UsageUpdate,
 } from "@agentclientprotocol/sdk/unstable";
+import { addUsage, NO_USAGE } from "../../usage.ts";
 import type { Usage } from "../../vocabulary.ts";
 import type { ToolKind, Turn } from "../agent.ts";
-import { addUsage, NO_USAGE } from "../usage.ts";
 import type { Preset } from "./preset.ts";
 import type { Session } from "./session.ts";
 

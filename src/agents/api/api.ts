@@ -1,10 +1,10 @@
 import type { ToolResultPart } from "ai";
 import { messageOf } from "../../errors.ts";
+import { addUsage, NO_USAGE } from "../../usage.ts";
 import type { Usage } from "../../vocabulary.ts";
 import { type Agent, type AgentContext, ALL_CAPABILITIES, type Turn, type TurnEnd } from "../agent.ts";
 import { readInstructions } from "../instructions.ts";
 import { noteOutcome, recoverOutcome } from "../outcome.ts";
-import { addUsage, NO_USAGE } from "../usage.ts";
 import { Conversation } from "./conversation.ts";
 import { endOfError } from "./endings.ts";
 import { connectMcp } from "./mcp.ts";

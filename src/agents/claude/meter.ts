@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { addUsage, NO_USAGE } from "../../usage.ts";
 import type { Usage } from "../../vocabulary.ts";
 import { SessionLog } from "../stream/session-log.ts";
-import { addUsage, NO_USAGE } from "../usage.ts";
 import type { Result, Tokens } from "./events.ts";
 
 /** Saved when the CLI exits, even on SIGTERM. Its cost is the whole session's. */

@@ -63,7 +63,7 @@ async function diffInputs(
 ): Promise<Input[]> {
   const { label, from, to, limit, folder } = diff;
   const { store } = workshopOf(context);
-  const { patch, omitted } = await prepareDiff(store, from, to, limit);
+  const { patch, omitted } = await prepareDiff(store, from, to, limit, context.journal.state.source.tracked);
   if (omitted.length === 0) return [{ label, text: patch }];
 
   const whole = await fullDiff(store, from, to).catch(() => undefined);

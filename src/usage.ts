@@ -1,7 +1,12 @@
-import type { Usage } from "../vocabulary.ts";
+import type { Usage } from "./vocabulary.ts";
 
 export const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
+export function tokensOf(usage: Usage): number {
+  return usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
+}
+
+/** The cost is the sum of the costs that are known. */
 export function addUsage(a: Usage, b: Usage): Usage {
   return {
     input: a.input + b.input,
