@@ -68,6 +68,8 @@ export interface Turn {
   /** The folder and the scratch home stay the same through a session. */
   cwd: string;
   home: string;
+  /** A read-only folder with copies of the documents that the prompt names. */
+  documents?: string;
   /** This turn's own folder for logs, which the agent cannot reach. */
   spool: string;
   readOnly: boolean;

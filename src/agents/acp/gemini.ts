@@ -41,6 +41,7 @@ export function geminiAgent(options: ProgramOptions): Agent {
         ["--allowed-mcp-server-names", turn.mcp?.name ?? "none"],
         // Its file tools stay in the workspace, and a long diff lies in the home. A shell reaches that already.
         abilitiesOf(turn).includes("shell") ? [] : ["--include-directories", turn.home],
+        turn.documents ? ["--include-directories", turn.documents] : [],
         model ? ["--model", model] : [],
         // Trust lets a repository's settings run hooks, which can rewrite a verdict. MCP servers need it, though.
         turn.mcp ? ["--skip-trust"] : [],

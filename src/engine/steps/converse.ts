@@ -22,6 +22,9 @@ interface Conversation {
   signal: AbortSignal;
 }
 
+/** How long an adapter has to cancel a turn through its protocol before the process is stopped for it. */
+const GOODBYE_MS = 3000;
+
 /** Runs the agent under watch, in the sandbox, and logs how it ended. No process of its outlasts the call. */
 export async function converse(
   context: Context,
@@ -35,6 +38,8 @@ export async function converse(
   const task = step.task === undefined ? undefined : taskOf(journal.state, step.task);
   const stopper = new AbortController();
   const signal = AbortSignal.any([conversation.signal, stopper.signal]);
+
+  const overdue = delayed(signal, GOODBYE_MS);
 
   // The log can fail on a full disk. That must stop the turn, not throw into an adapter's callback.
   const faults: unknown[] = [];
@@ -56,16 +61,19 @@ export async function converse(
     watch.see(event);
   };
 
+  const own = task?.role === step.role ? task : undefined;
+  const taskId = own?.unit.stages[own.stage]?.[0]?.id ?? step.task ?? "";
   const env = {
     DEPUTANT_ROLE: step.role,
-    DEPUTANT_TASK: step.task ?? "",
+    DEPUTANT_TASK: taskId,
     DEPUTANT_SESSION: session.id,
     DEPUTANT_TURN: token,
   };
-  const launched: Launched[] = [];
+  const launched = new Set<Launched>();
+  const denials = new Set<string>();
   const launch: Turn["launch"] = async (command) => {
     const access = merge([command.access, site.access, channel?.access, { readable: [layout.documents], env }]);
-    const stop = AbortSignal.any([signal, command.signal ?? signal]);
+    const stop = AbortSignal.any([command.interactive ? overdue : signal, command.signal ?? overdue]);
     const process = await sandbox.launch({
       ...command,
       cwd,
@@ -73,23 +81,29 @@ export async function converse(
       readOnly,
       access,
       secrets,
-      cache: readOnly ? undefined : "agents",
+      // Unconfined, an agent's own sandbox may not reach a cache outside its home.
+      cache: readOnly || !sandbox.confined ? undefined : "agents",
       signal: stop,
     });
-    launched.push(process);
+    launched.add(process);
+    void process.exited.then((exit) => {
+      launched.delete(process);
+      for (const denial of exit.denials) denials.add(denial);
+    });
     return process;
   };
 
-  const allowedTools = site.bare ? ["Read"] : task?.role === step.role ? allowedToolsOf(task) : undefined;
+  const allowedTools = site.bare ? ["Read"] : own && allowedToolsOf(own);
   const turn: Turn = {
     role: step.role,
-    task: step.task ?? "",
+    task: taskId,
     session: session.id,
     resume: followUp ? session.handle : undefined,
     token,
     prompt,
     cwd,
     home,
+    documents: layout.documents,
     spool: log.folder,
     readOnly,
     confined: sandbox.confined,
@@ -104,10 +118,18 @@ export async function converse(
     return signal.aborted ? { kind: "stopped", text: "" } : { kind: "failed", text: "", message: messageOf(error) };
   });
   watch.end();
-  const exits = await Promise.all(launched.map((process) => process.stop()));
+  await Promise.all([...launched].map((process) => process.stop()));
   log.finish(end);
-  for (const denial of exits.flatMap((exit) => exit.denials).slice(0, 5)) notice(context, denial, step.task);
+  for (const denial of [...denials].slice(0, 5)) notice(context, denial, step.task);
   if (faults.length > 0) throw faults[0];
+}
+
+function delayed(signal: AbortSignal, ms: number): AbortSignal {
+  const later = new AbortController();
+  const start = (): unknown => setTimeout(() => later.abort(), ms).unref();
+  if (signal.aborted) start();
+  else signal.addEventListener("abort", start);
+  return later.signal;
 }
 
 function merge(all: (Access | undefined)[]): Access {
