@@ -60,25 +60,25 @@ export function boardOf(view: RunView, actionOf: Actions, room: number, now = Da
     standing: standing.filter(Boolean).join(" · "),
     spent: formatTime(view.elapsed) + (usage.turns === 0 ? "" : ` · ${cost === "unknown" ? "cost unknown" : cost}`),
     ...fitted(
-      tasks.map((task) => rowOf(task, actionOf, now)),
+      tasks.map((task) => rowOf(task, view.status === "running", actionOf, now)),
       room,
     ),
   };
 }
 
-function rowOf(task: TaskView, actionOf: Actions, now: number): Row {
-  const { status, turn, detail, usage, round } = task;
+function rowOf(task: TaskView, live: boolean, actionOf: Actions, now: number): Row {
+  const { status, turn, detail, usage } = task;
   const ms = task.ms + (turn ? now - turn.startedAt : 0);
   const aside = task.with
     ? `with ${task.with}`
     : status === "pending" || status === "skipped"
       ? detail
-      : [task.tested === false && "untested", !turn && round > 0 && `round ${round + 1}`].filter(Boolean).join(", ");
+      : [task.tested === false && "untested", !turn && roundOf(task)].filter(Boolean).join(", ");
   const doing = turn ? describeTurn(task, turn, actionOf(turn.id), now) : HELD.includes(status) && obstacleOf(task);
   return {
     id: oneLine(task.id, 12),
     status,
-    stage: stageOf(task),
+    stage: !live && BUSY.includes(status) ? "stopped" : stageOf(task),
     title: oneLine(task.title, LONGEST),
     aside: oneLine(aside ?? "", 24),
     doing: doing && !task.with ? oneLine(doing, LONGEST) : undefined,
@@ -89,25 +89,21 @@ function rowOf(task: TaskView, actionOf: Actions, now: number): Row {
 
 function stageOf({ status, turn, waitingFor }: TaskView): string {
   if (waitingFor) return waitingFor === "provider" ? "paused" : "needs you";
+  if (turn?.fixing) return "fixing";
   if (turn?.role === "coordinator") return "consulting";
   return status === "reviewing" && (turn?.role === "spec" || turn?.role === "quality") ? `${turn.role} review` : status;
 }
 
-function describeTurn(
-  { round }: TaskView,
-  turn: TaskView["turn"] & {},
-  action: Action | undefined,
-  now: number,
-): string {
+function describeTurn(task: TaskView, turn: TaskView["turn"] & {}, action: Action | undefined, now: number): string {
   const quiet = now - (action?.at ?? turn.startedAt);
-  return [
-    oneLine(turn.agent, 24),
-    round > 0 && `round ${round + 1}`,
-    quiet >= QUIET_MS && `quiet for ${formatTime(quiet)}`,
-    action?.text,
-  ]
+  return [oneLine(turn.agent, 24), roundOf(task), quiet >= QUIET_MS && `quiet for ${formatTime(quiet)}`, action?.text]
     .filter(Boolean)
     .join(" · ");
+}
+
+function roundOf({ round, turn }: TaskView): string {
+  const current = round + (turn?.fixing ? 1 : 0);
+  return current > 0 ? `fix round ${current}` : "";
 }
 
 function obstacleOf({ waitingFor, detail }: TaskView): string | undefined {

@@ -48,8 +48,8 @@ export interface TaskView {
   with?: string;
   /** Fix rounds so far. */
   round: number;
-  /** The turn that is running. */
-  turn?: { id: number; role: Role; agent: string; startedAt: number };
+  /** The turn that is running. One that is `fixing` is not yet counted in `round`. */
+  turn?: { id: number; role: Role; agent: string; startedAt: number; fixing: boolean };
   commit?: string;
   /** False where it landed with no test command to run. */
   tested?: boolean;
@@ -146,6 +146,7 @@ function taskViews(state: RunState, task: TaskState, turns: TurnView[], live: bo
       role: current.role,
       agent: nameOfAgent(state, current.agent),
       startedAt: current.startedAt,
+      fixing: current.purpose === "work" && task.candidate !== undefined,
     };
     const ms = turns.reduce((sum, each) => sum + (each.endedAt ?? each.startedAt) - each.startedAt, 0);
     return { id, title, ...shared, turn, usage: spendOf(turns), ms };

@@ -31,6 +31,8 @@ export class Display {
   readonly keyboard: Keyboard;
   #above: string[] = [];
   #told = 0;
+  /** Layout is most of the cost of a frame, and most frames are like the last. */
+  #drawn = { key: "", lines: [""] };
   #soon?: NodeJS.Immediate;
   /** What the typed line will be taken as a reply to. */
   #ask?: Ask & { printed?: boolean };
@@ -108,7 +110,10 @@ export class Display {
         this.#actions.set(turn, currentAction(this.run.turn(turn, { tail: true }).transcript));
       return this.#actions.get(turn);
     };
-    return ["", ...drawBoard(boardOf(view, actionOf, rows - 1 - HEADER_LINES - reserved), columns)];
+    const board = boardOf(view, actionOf, rows - 1 - HEADER_LINES - reserved);
+    const key = JSON.stringify([board, columns]);
+    if (this.#drawn.key !== key) this.#drawn = { key, lines: ["", ...drawBoard(board, columns)] };
+    return this.#drawn.lines;
   }
 
   /** Stays on one question while it is open. What was typed for another, or for none, is never its reply. */

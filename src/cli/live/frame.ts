@@ -28,10 +28,11 @@ const LOOKS: Record<TaskStatus, { mark: string; style: TextProps }> = {
 export function drawBoard({ title, spent, progress, standing, rows, hidden }: Board, columns: number): string[] {
   const width = Math.min(columns, WIDEST);
   const idWidth = Math.max(0, ...rows.map(({ id }) => stringWidth(id)));
+  const costWidth = Math.max(0, ...rows.map(({ cost }) => (cost ? cost.length + 2 : 0)));
   const lines = [
     line({ gap: 2 }, rest(title, { bold: true }), fixed(spent)),
     line({ gap: 2, marginBottom: 1 }, bar(progress, Math.floor(width / 4)), rest(standing)),
-    ...rows.flatMap((row) => task(row, idWidth, width >= NARROW)),
+    ...rows.flatMap((row) => task(row, { idWidth, costWidth, wide: width >= NARROW })),
     hidden && line({ marginLeft: 2 }, rest(hidden, DIM)),
   ];
   return linesOf(h(Box, { flexDirection: "column" }, ...lines), width);
@@ -48,8 +49,7 @@ function linesOf(node: ReactNode, columns: number): string[] {
 
 function task(
   { id, status, stage, title, aside, doing, time, cost }: Row,
-  idWidth: number,
-  wide: boolean,
+  { idWidth, costWidth, wide }: { idWidth: number; costWidth: number; wide: boolean },
 ): ReactNode[] {
   const { mark, style } = LOOKS[status];
   return [
@@ -60,7 +60,7 @@ function task(
       fixed(stage, style, STAGE_WIDTH),
       rest(title, { dimColor: style.dimColor }),
       wide && aside !== "" && fixed(` ${aside}`, DIM),
-      wide && time !== "" && fixed(`${time.padStart(7)} ${cost.padStart(7)}`),
+      wide && time !== "" && fixed(`${time.padStart(7)}${cost.padStart(costWidth)}`),
     ),
     doing && line({ marginLeft: idWidth + 4 }, rest(`└ ${doing}`, DIM)),
   ];
@@ -86,7 +86,7 @@ function fixed(text: string, style: TextProps = {}, width?: number): ReactNode {
   return h(Box, { flexShrink: 0, width }, h(Text, { ...style, wrap: "truncate" }, text));
 }
 
-/** Takes the width that is left, and cuts its text to it. */
+/** Takes the width that is left, and cuts its text to it. A cut through a wide character runs one column over. */
 function rest(text: string, style: TextProps = {}): ReactNode {
-  return h(Box, { flexGrow: 1, flexBasis: 0, minHeight: 1 }, h(Text, { ...style, wrap: "truncate" }, text));
+  return h(Box, { flexGrow: 1, flexBasis: 0, minHeight: 1, paddingRight: 1 }, h(Text, { ...style, wrap: "truncate" }, text));
 }
