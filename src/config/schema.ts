@@ -13,7 +13,7 @@ const whole = (least: number): z.ZodInt => {
   const message = `must be a whole number, ${least} or more`;
   return z.int(message).min(least, message);
 };
-const text = z.string("must be text").regex(/\S/, "must not be empty");
+const text = z.string("must be text").trim().min(1, "must not be empty");
 const list = z.array(text, "must be a list of strings");
 const flag = z.boolean("must be true or false");
 const ROLES = ["spec", "quality", "final", "compliance", "coordinator", "sequencer", "planner", "delegate"] as const;

@@ -3,6 +3,7 @@ import { consultedDocuments } from "./consulted.ts";
 import { readOutline } from "./dialects/detect.ts";
 import { findOpenPoints } from "./open-points.ts";
 import { safeOrder } from "./order.ts";
+import { planError } from "./outline.ts";
 import { pairFailingTests } from "./pairing.ts";
 import type { Plan, PlanTask } from "./plan.ts";
 import { statedOrder } from "./stated.ts";
@@ -17,6 +18,16 @@ export const MAX_PLAN_BYTES = 5 * 1024 * 1024;
 export function readPlan(text: string, name: string): Plan {
   if (Buffer.byteLength(text) > MAX_PLAN_BYTES) {
     throw new DeputantError("plan-too-large", `${name} is over the limit of 5 MB.\nSplit it into smaller plans.`);
+  }
+  // Text copied from a terminal can hide a heading or a checkbox behind a colour code.
+  const hidden = /^[ \t]{0,20}(?:\p{Cc}\[[\d;]{0,20}m[ \t]{0,20}){1,5}(?:#{1,6} |[-*] \[|\*\*|\d+\. )/mu.exec(text);
+  if (hidden) {
+    const line = text.slice(0, hidden.index).split("\n").length;
+    throw planError(
+      name,
+      line,
+      "this line starts with a terminal colour code, which could hide a task.\nSave the plan as plain text.",
+    );
   }
   const outline = text.trim() ? readOutline(text, name) : undefined;
   if (!outline) throw noTasks(text, name);

@@ -156,3 +156,9 @@ test("a task is optional when it or its phase says so", () => {
 
   expect(plan.tasks.map((each) => each.optional)).toEqual([false, true, true]);
 });
+
+test("a task behind a terminal colour code is an error, not a lost task", () => {
+  expect(() => readPlan("## Task 1: One\n\n\u001b[1m## Task 2: Two\u001b[0m\n", "plan.md")).toThrow(
+    /plan\.md:3: .*colour code/,
+  );
+});
