@@ -14,9 +14,10 @@ const mayImport = {
   engine: ["core", "plan", "config", "journal", "prompts", "agents", "git", "check", "sandbox"],
   runs: ["engine", "report", "core", "plan", "config", "journal", "prompts", "agents", "git", "check", "sandbox"],
   hosts: [],
-  mcp: ["index.ts", "report"],
+  tools: ["runs", "config"],
+  mcp: ["tools"],
   web: ["index.ts", "report"],
-  cli: ["index.ts", "report", "hosts", "mcp", "web"],
+  cli: ["index.ts", "report", "hosts", "tools", "mcp", "web"],
 };
 
 module.exports = {

@@ -2,6 +2,7 @@ import { Command, CommanderError } from "commander";
 import { DeputantError, messageOf } from "../errors.ts";
 import { addControlCommands } from "./commands/control.ts";
 import { addLookCommands } from "./commands/look.ts";
+import { addMcpCommand } from "./commands/mcp.ts";
 import { addPlanCommands } from "./commands/plan.ts";
 import { addRecipeCommands } from "./commands/recipes.ts";
 import { addReportCommand } from "./commands/report.ts";
@@ -37,6 +38,7 @@ export async function runCli(version: string): Promise<void> {
     addReportCommand,
     addControlCommands,
     addServiceCommands,
+    addMcpCommand,
   ])
     add(program);
 

@@ -6,7 +6,7 @@ const PART = /(\d+(?:\.\d+)?) ?(ms|s|min|m|h) ?/gi;
 const LONGEST = 500 * 3_600_000;
 const DURATION = "must be a time with a unit, such as 90s, 30m or 2h (at most 500h)";
 
-const duration = z
+export const duration = z
   .string(DURATION)
   .refine((text) => text.replace(PART, "") === "" && toMs(text) >= 1 && toMs(text) <= LONGEST, DURATION);
 const whole = (least: number): z.ZodInt => {

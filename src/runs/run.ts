@@ -128,9 +128,9 @@ export class Run {
     return workspacesOf(this.layout, this.journal.state);
   }
 
-  /** Lets go of the journal. It opens again when next needed. */
-  close(): void {
-    if (this.#driving) return;
+  /** Lets go of the journal: at once, or when this process stops driving the run. It opens again when next needed. */
+  async close(): Promise<void> {
+    if (this.#driving) await this.#driving.catch(() => undefined);
     this.#journal?.close();
     this.#journal = undefined;
   }

@@ -88,5 +88,9 @@ function fixed(text: string, style: TextProps = {}, width?: number): ReactNode {
 
 /** Takes the width that is left, and cuts its text to it. A cut through a wide character runs one column over. */
 function rest(text: string, style: TextProps = {}): ReactNode {
-  return h(Box, { flexGrow: 1, flexBasis: 0, minHeight: 1, paddingRight: 1 }, h(Text, { ...style, wrap: "truncate" }, text));
+  return h(
+    Box,
+    { flexGrow: 1, flexBasis: 0, minHeight: 1, paddingRight: 1 },
+    h(Text, { ...style, wrap: "truncate" }, text),
+  );
 }

@@ -1,0 +1,64 @@
+// What a calling agent is told of a run.
+import { summary, taskTable } from "../../report/summary.ts";
+import type { RunView, TaskView } from "../../report/view.ts";
+import type { Run } from "../run.ts";
+import type { Reply } from "./caller.ts";
+
+/** Hosts cut or refuse a longer result. */
+const DIFF_CHARS = 60_000;
+
+const NEEDS_INPUT = { en: "[delegate needs input]", ja: "[delegate 要追加情報]" };
+
+export async function replyOf(run: Run): Promise<Reply> {
+  const view = run.view();
+  const { id, status, recipe, tasks, error } = view;
+  const table = tasks.length > 1 ? [taskTable(view)] : [];
+  const reply = (kind: Reply["kind"], ...parts: string[]): Reply => ({ kind, id, text: parts.join("\n\n") });
+
+  const waiting = tasks.filter((task) => task.question && !task.with);
+  if (waiting.length > 0 && !error && status !== "cancelled")
+    return reply("question", ...waiting.map((task) => questionOf(view, task)), ...table);
+  if (status === "running")
+    return reply(
+      "running",
+      `[delegate running]\nid: ${id}\nThe work goes on. Wait for it with TaskOutput (wait: true), and do not start it again.`,
+      ...table,
+    );
+  if (status === "done") return reply("result", recipe === "delegate" ? (tasks[0]?.result ?? "") : await reportOf(run));
+
+  const aborted = `[delegate aborted]\nid: ${id}\n${reasonOf(view)}`;
+  if (recipe !== "delegate") return reply("aborted", aborted, await reportOf(run));
+  const partial = tasks[0]?.result;
+  return reply("aborted", aborted, ...(partial ? [`Partial text:\n${partial}`] : []));
+}
+
+function questionOf({ id, lang, tasks }: RunView, task: TaskView): string {
+  const head = `${NEEDS_INPUT[lang]}\nid: ${tasks.length > 1 ? `${id}/${task.id}` : id}`;
+  if (task.waitingFor === "answer") return `${head}\n${task.question}`;
+  return `${head}\n${task.title}: ${task.question}\nOnly the person approves. To put it to them, send "approve" to this id.`;
+}
+
+function reasonOf({ error, status, tasks, final }: RunView): string {
+  if (error) return error.message;
+  if (status === "cancelled") return "It was cancelled.";
+  const stuck = tasks.filter((task) => !task.with && (task.status === "blocked" || task.waitingFor === "provider"));
+  const reasons = stuck.map(({ id, detail }) => (tasks.length > 1 ? `Task ${id}: ${detail}` : detail));
+  return reasons.join("\n") || (final?.reason ?? "It has stopped, and waits for the person to resume it.");
+}
+
+async function reportOf(run: Run): Promise<string> {
+  const details = run.details();
+  const { id, recipe, branch } = details;
+  const parts = [summary(details, "")];
+  if (recipe === "implement") parts.push(fenced(await run.diff(), id));
+  return [...parts, `id: ${id}${branch ? `\nbranch: ${branch}` : ""}`].filter(Boolean).join("\n\n");
+}
+
+function fenced(diff: string, id: string): string {
+  if (diff === "") return "";
+  const shown = diff.slice(0, DIFF_CHARS).trimEnd();
+  const longest = (shown.match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2);
+  const fence = "`".repeat(longest + 1);
+  const rest = diff.length > DIFF_CHARS ? `\nThe diff is cut here. For all of it: deputant diff --run ${id}` : "";
+  return `${fence}diff\n${shown}\n${fence}${rest}`;
+}
