@@ -18,11 +18,12 @@ export function fold([first, ...rest]: RunEvent[]): RunState {
 
 export function apply(before: RunState, event: RunEvent): RunState {
   // Only the engine's own steps move the clock: the time between a crash and the resume is not running time.
-  const ticking = before.active && before.running.length > 0 && event.type.startsWith("step-");
+  const ticking = before.active && before.running.length > 0;
+  const ranUntil = event.type === "resumed" ? event.diedAt : /^(step-|halted)/.test(event.type) && event.at;
   const state = {
     ...before,
     now: event.at,
-    elapsed: before.elapsed + (ticking ? Math.max(0, event.at - before.now) : 0),
+    elapsed: before.elapsed + (ticking && ranUntil ? Math.max(0, ranUntil - before.now) : 0),
   };
 
   switch (event.type) {

@@ -4,6 +4,7 @@ import type { Pool } from "../git/pool.ts";
 import type { Store } from "../git/store.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { RunLayout } from "../journal/layout.ts";
+import { maskSecrets } from "../sandbox/mask.ts";
 import type { Access, Sandbox } from "../sandbox/sandbox.ts";
 import type { Role, Usage } from "../vocabulary.ts";
 
@@ -49,7 +50,8 @@ export function ownerOf(runId: string, task: string): string {
 }
 
 /** Tells the person once, however often it is noticed. */
-export function notice({ journal }: Pick<Context, "journal">, text: string, task?: string): void {
+export function notice({ journal, secrets }: Pick<Context, "journal" | "secrets">, said: string, task?: string): void {
+  const text = maskSecrets(said, secrets);
   if (!journal.events.some((event) => event.type === "notice" && event.text === text))
     journal.append({ type: "notice", text, task });
 }

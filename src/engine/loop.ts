@@ -3,6 +3,8 @@ import type { Happening } from "../core/events.ts";
 import { nextSteps, stepsToStop } from "../core/schedule.ts";
 import type { Running } from "../core/state.ts";
 import { DeputantError, messageOf } from "../errors.ts";
+import { fullDisk } from "../journal/disk.ts";
+import { showLife } from "../journal/lease.ts";
 import { maskSecrets } from "../sandbox/mask.ts";
 import type { Context } from "./context.ts";
 import { perform } from "./perform.ts";
@@ -22,18 +24,28 @@ export async function drive(context: Context, signal?: AbortSignal): Promise<voi
   const active = new Map<number, Active>();
   const failures: unknown[] = [];
 
+  const heed = (): void => {
+    if (signal?.aborted && !journal.state.halt) journal.append({ type: "cancel" });
+  };
+
   const start = (running: Running): void => {
     const stop = new AbortController();
     const done = settle(context, running, stop.signal)
-      .then((ending) => journal.append(ending))
-      .catch((error: unknown) => void failures.push(error))
-      .finally(() => active.delete(running.id));
+      .then((ending) => {
+        active.delete(running.id);
+        context.spending.delete(running.id);
+        // Ctrl-C also kills the git commands of a step. That is a cancellation, not the step's failure.
+        heed();
+        journal.append(ending);
+      })
+      .catch((error: unknown) => void failures.push(error));
     active.set(running.id, { stop, done });
   };
 
+  const stopShowingLife = showLife(context.layout.lease);
   try {
     for (let seen = -1; failures.length === 0; ) {
-      if (signal?.aborted && !journal.state.halt) journal.append({ type: "cancel" });
+      heed();
       journal.catchUp();
       if (seen !== journal.events.length || active.size === 0) {
         const last = journal.state.counts.steps;
@@ -46,7 +58,10 @@ export async function drive(context: Context, signal?: AbortSignal): Promise<voi
       await journal.changed(POLL_MS);
     }
     throw failures[0];
+  } catch (error) {
+    throw fullDisk(context.layout.root, error) ?? error;
   } finally {
+    stopShowingLife();
     for (const { stop } of active.values()) stop.abort();
     await Promise.all([...active.values()].map(({ done }) => done));
   }
@@ -66,9 +81,19 @@ function nextEvents(context: Context, idle: boolean): Happening[] {
 
 /** A step that throws halts the run and stays open in the journal, so that a resume picks up what it left. */
 async function settle(context: Context, running: Running, signal: AbortSignal): Promise<Happening> {
+  const { root } = context.layout;
+  const needRoom = (): void => {
+    const full = fullDisk(root);
+    if (full) throw full;
+  };
   try {
-    return { type: "step-ended", id: running.id, outcome: await perform(context, running, signal) };
-  } catch (error) {
+    needRoom();
+    const outcome = await perform(context, running, signal);
+    // Tests that fail on a full disk say nothing of the change.
+    if (outcome.kind !== "turn") needRoom();
+    return { type: "step-ended", id: running.id, outcome };
+  } catch (cause) {
+    const error = fullDisk(root, cause) ?? cause;
     const code = error instanceof DeputantError ? error.code : "step-failed";
     return { type: "halted", code, message: maskSecrets(messageOf(error), context.secrets) };
   }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { AgentEvent, TurnEnd } from "../agents/agent.ts";
 import type { Session } from "../core/steps.ts";
 import { TURN_FILES } from "../journal/layout.ts";
-import { maskSecrets } from "../sandbox/mask.ts";
+import { maskSecrets, maskWithin } from "../sandbox/mask.ts";
 import type { Usage } from "../vocabulary.ts";
 import type { Stop } from "./watch.ts";
 
@@ -43,9 +43,11 @@ export class TurnLog {
   }
 
   update(change: Partial<TurnRecord>): void {
-    this.record = { ...this.record, ...change };
+    // The session and the footing are names that have to keep working, and are not the agent's words.
+    const { stop, end } = change;
+    this.record = { ...this.record, ...change, ...maskWithin({ stop, end }, this.secrets) };
     const path = join(this.folder, TURN_FILES.record);
-    writeFileSync(`${path}.new`, maskSecrets(JSON.stringify(this.record), this.secrets), { flush: true });
+    writeFileSync(`${path}.new`, JSON.stringify(this.record), { flush: true });
     renameSync(`${path}.new`, path);
   }
 
@@ -57,10 +59,9 @@ export class TurnLog {
 
   /** Keeps the end of what the agent said, in memory and on disk, with secrets masked. */
   finish(end: TurnEnd): void {
-    const masked: TurnEnd = JSON.parse(maskSecrets(JSON.stringify(end), this.secrets));
-    if (this.#written === 0 && "text" in masked)
-      this.#transcribe({ type: "text", text: masked.text.slice(-ENTRY_CHARS) });
-    this.update({ end: masked });
+    this.update({ end });
+    if (this.#written === 0 && "text" in end)
+      this.#transcribe({ type: "text", text: maskSecrets(end.text, this.secrets).slice(-ENTRY_CHARS) });
   }
 
   #transcribe(event: AgentEvent): void {

@@ -3,6 +3,9 @@ import type { AgentEvent } from "../agents/agent.ts";
 import { allowanceOf, spentLimit } from "../core/limits.ts";
 import { outOfScope } from "../core/scope.ts";
 import type { RunState, TaskState } from "../core/state.ts";
+import { fullDisk } from "../journal/disk.ts";
+import { digestOf } from "../journal/layout.ts";
+import { maskSecrets } from "../sandbox/mask.ts";
 import { addUsage, NO_USAGE, tokensOf } from "../usage.ts";
 import type { Context } from "./context.ts";
 
@@ -66,7 +69,8 @@ export function watchTurn(
       { ...state, elapsed: state.elapsed + Date.now() - state.now },
       task && counts && { ...task, counts },
     );
-    if (limit) stop({ kind: "limit", reason: limit });
+    if (fullDisk(context.layout.root)) stop({ kind: "limit", reason: "The disk is full." });
+    else if (limit) stop({ kind: "limit", reason: limit });
     else if (now - began >= turnMs) stall(`It ran past the turn's time limit of ${seconds(turnMs)}.`);
     else if (turn.reportsTools && open.size === 0 && now - lastSign >= silenceTimeout)
       stall(`It was silent for ${seconds(silenceTimeout)}.`);
@@ -87,12 +91,16 @@ export function watchTurn(
     if (event.type === "tool-end") {
       const call = open.get(event.id);
       open.delete(event.id);
-      if (!call) return;
+      if (call?.kind === "edit" && !event.failed) failures.clear();
+      if (!call || !event.failed) return;
       const action = `${call.name} ${call.input}`;
-      const count = event.failed ? (failures.get(`${action}\0${event.output}`) ?? 0) + 1 : 0;
-      if (call.kind === "edit" && !event.failed) failures.clear();
-      else failures.set(`${action}\0${event.output}`, count);
-      if (count >= REPEATS) stall(`No progress: the same action failed ${count} times (${action.slice(0, 200)}).`);
+      const key = digestOf(`${action}\0${event.output}`);
+      const count = (failures.get(key) ?? 0) + 1;
+      failures.set(key, count);
+      if (count < REPEATS) return;
+      // Masked before it is cut, since half a secret would no longer be recognised.
+      const shown = maskSecrets(action, context.secrets).slice(0, 200);
+      stall(`No progress: the same action failed ${count} times (${shown}).`);
     }
   };
   return { see, end: () => clearInterval(timer) };

@@ -1,7 +1,9 @@
 // A lease is SQLite's lock on an empty database. The system drops it the instant its process dies.
-import { existsSync } from "node:fs";
+import { existsSync, statSync, utimes } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "libsql";
+
+const PULSE_MS = 1000;
 
 export interface Lease {
   release(): void;
@@ -40,6 +42,17 @@ export function isHeld(path: string): boolean {
   } finally {
     db.close();
   }
+}
+
+/** Keeps the lease's modification time current until the returned function is called, so that a crash has a time. */
+export function showLife(path: string): () => void {
+  // By path: closing any descriptor of the file would drop its lock.
+  const timer = setInterval(() => utimes(path, new Date(), new Date(), () => undefined), PULSE_MS);
+  return () => clearInterval(timer);
+}
+
+export function lastSignOfLife(path: string): number {
+  return Math.floor(statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 }
 
 function attempt(db: Database.Database, sql: string): boolean {

@@ -21,7 +21,10 @@ export async function takeOver(layout: RunLayout): Promise<{ journal: Journal; l
   // An engine that has stopped still holds the lease while it tidies up.
   const lease = await acquire(layout.lease, journal.state.active ? 300 : 10_000);
   journal.catchUp();
-  if (!lease) throw alreadyRunning(journal);
+  if (!lease) {
+    journal.close();
+    throw alreadyRunning(journal);
+  }
   if (journal.state.active) await stopSurvivors(layout.id);
   return { journal, lease };
 }

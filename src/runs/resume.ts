@@ -4,7 +4,9 @@ import type { Context } from "../engine/context.ts";
 import { notice } from "../engine/context.ts";
 import { reconcile } from "../engine/reconcile.ts";
 import { DeputantError } from "../errors.ts";
+import { fullDisk } from "../journal/disk.ts";
 import type { RunLayout } from "../journal/layout.ts";
+import { lastSignOfLife } from "../journal/lease.ts";
 import { castAgents, configure } from "./configure.ts";
 import { detach } from "./detach.ts";
 import { equip } from "./open-context.ts";
@@ -16,6 +18,7 @@ import { reviseFromPlan } from "./revise.ts";
 /** Sets a stopped run going again. `undefined` where another process now drives it. */
 export async function resume(layout: RunLayout, options: PlanOptions): Promise<Driven | undefined> {
   const given = parseFlags(flagsOf(options));
+  const diedAt = lastSignOfLife(layout.lease);
   const { journal, lease } = await takeOver(layout);
   let context: Context | undefined;
   try {
@@ -43,7 +46,7 @@ export async function resume(layout: RunLayout, options: PlanOptions): Promise<D
     const cast = await castAgents({ settings, recipe: run.recipe, tasks: seeds, cwd }, options.customAgents);
     context = { ...(await equip(layout, run, settings, cast.agents)), journal };
 
-    journal.append({ type: "resumed", settings, flags, pid: process.pid });
+    journal.append({ type: "resumed", settings, flags, pid: process.pid, ...(journal.state.active && { diedAt }) });
     await reconcile(context);
     if (revise) journal.append(...revise.against(journal.state));
     for (const text of [...notices, ...cast.notices]) notice(context, text);
@@ -51,10 +54,12 @@ export async function resume(layout: RunLayout, options: PlanOptions): Promise<D
   } catch (error) {
     await context?.sandbox.close();
     lease.release();
-    throw error;
+    journal.close();
+    throw fullDisk(layout.root, error) ?? error;
   }
   await context.sandbox.close();
   lease.release();
+  journal.close();
   await detach(layout, options);
   return undefined;
 }

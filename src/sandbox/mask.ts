@@ -12,6 +12,13 @@ export function maskSecrets(text: string, secrets: string[]): string {
     .reduce((masked, form) => masked.replaceAll(form, "[masked]"), text);
 }
 
+/** A copy of plain data with each secret in its strings replaced. */
+export function maskWithin<T>(data: T, secrets: string[]): T {
+  const mask = (_: string, value: unknown): unknown =>
+    typeof value === "string" ? maskSecrets(value, secrets) : value;
+  return JSON.parse(JSON.stringify(data, mask));
+}
+
 /** The values of secret-looking variables, and the passwords in URLs, where they are long enough to mask safely. */
 export function knownSecrets(env: Record<string, string | undefined>): string[] {
   const values = Object.entries(env).map(([name, value = ""]) =>

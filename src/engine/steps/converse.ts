@@ -1,9 +1,11 @@
+import { once } from "node:events";
 import type { Agent, AgentEvent, Turn, TurnEnd } from "../../agents/agent.ts";
 import { allowedToolsOf } from "../../core/scope.ts";
 import type { Running } from "../../core/state.ts";
 import type { TurnStep } from "../../core/steps.ts";
 import { taskOf } from "../../core/tasks.ts";
 import { messageOf } from "../../errors.ts";
+import { fullDisk } from "../../journal/disk.ts";
 import type { Access, Launched } from "../../sandbox/sandbox.ts";
 import { type Channel, type Context, notice } from "../context.ts";
 import { holdsResult } from "../read-result.ts";
@@ -24,6 +26,8 @@ interface Conversation {
 
 /** How long an adapter has to cancel a turn through its protocol before the process is stopped for it. */
 const GOODBYE_MS = 3000;
+/** An adapter that has still not returned this long after a stop is left behind, so that it cannot hang the run. */
+const GIVE_UP_MS = 8000;
 
 /** Runs the agent under watch, in the sandbox, and logs how it ended. No process of its outlasts the call. */
 export async function converse(
@@ -56,7 +60,9 @@ export async function converse(
     if (!signal.aborted) guarded(() => log.update({ stop }));
     stopper.abort();
   });
+  let over = false;
   const emit = (event: AgentEvent): void => {
+    if (over) return;
     guarded(() => log.see(event));
     watch.see(event);
   };
@@ -114,14 +120,23 @@ export async function converse(
     launch,
     isComplete: (text) => holdsResult(step, text, token),
   };
-  const end = await agent.run(turn).catch((error: unknown): TurnEnd => {
-    return signal.aborted ? { kind: "stopped", text: "" } : { kind: "failed", text: "", message: messageOf(error) };
-  });
+  const end = await runToEnd(agent, turn);
+  over = true;
   watch.end();
   await Promise.all([...launched].map((process) => process.stop()));
-  log.finish(end);
+  // A full disk is no fault of the agent's.
+  log.finish(end.kind === "failed" && fullDisk(layout.root) ? { kind: "stopped", text: end.text } : end);
   for (const denial of [...denials].slice(0, 5)) notice(context, denial, step.task);
   if (faults.length > 0) throw faults[0];
+}
+
+async function runToEnd(agent: Agent, turn: Turn): Promise<TurnEnd> {
+  const stopped: TurnEnd = { kind: "stopped", text: "" };
+  try {
+    return await Promise.race([agent.run(turn), once(delayed(turn.signal, GIVE_UP_MS), "abort").then(() => stopped)]);
+  } catch (error) {
+    return turn.signal.aborted ? stopped : { kind: "failed", text: "", message: messageOf(error) };
+  }
 }
 
 function delayed(signal: AbortSignal, ms: number): AbortSignal {

@@ -1,0 +1,36 @@
+// Loaded into the CLI before it starts. It prints a line once the engine is loaded, and where KILLED_AFTER names a
+// file, kills the process straight after it commits an event that the file does not list yet.
+import { appendFileSync, readFileSync, writeSync } from "node:fs";
+import { Journal } from "../../dist/journal/journal.js";
+import "../../dist/runs/resume.js";
+
+const list = process.env.KILLED_AFTER;
+const { decide } = Journal.prototype;
+
+if (list) {
+  Journal.prototype.decide = function (choose) {
+    decide.call(this, choose);
+    const hit = new Set(readFileSync(list, "utf8").split("\n"));
+    const fresh = [...new Set(namesOf(this.events))].filter((name) => !hit.has(name));
+    if (fresh.length === 0) return;
+    appendFileSync(list, fresh.map((name) => `${name}\n`).join(""));
+    process.kill(process.pid, "SIGKILL");
+  };
+}
+writeSync(1, "loaded\n");
+
+/** A step that is tried again after a kill keeps its name, so the run gets further each time. */
+function namesOf(events) {
+  const steps = new Map();
+  const completed = new Map();
+  let stops = 0;
+  return events.map(({ type, id, step, outcome }) => {
+    if (step) steps.set(id, `${step.role ?? step.kind} ${step.task ?? step.tasks ?? ""}`);
+    if (id === undefined) return type === "stopped" ? `stopped ${Math.min(++stops, 2)}` : type;
+    const what = steps.get(id);
+    const count = completed.get(what) ?? 0;
+    if (outcome?.kind === "none" || outcome?.result?.kind === "interruption") return `cut off ${what.split(" ")[0]}`;
+    if (outcome) completed.set(what, count + 1);
+    return `${type} ${what} ${count}`;
+  });
+}
