@@ -1,5 +1,8 @@
-import { execa } from "execa";
-import { DeputantError } from "../errors.ts";
+// A task takes about thirty git calls, and every command one, so these go without execa's cost to load and to call.
+import { type ExecFileException, execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { DeputantError, messageOf } from "../errors.ts";
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -24,6 +27,8 @@ export interface GitResult {
 const UNINHERITED =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|.*OBJECT_DIRECTOR.*|NAMESPACE|.*_PATHSPECS|DIFF_OPTS|ATTR_SOURCE)$/;
 
+const MOST_OUTPUT = 100_000_000;
+
 /** Runs git unconfined, so only in folders that no agent can write to. Resolves to its output, or throws. */
 export async function git(cwd: string, args: string[], options: GitOptions = {}): Promise<string> {
   const result = await tryGit(cwd, args, options);
@@ -33,22 +38,33 @@ export async function git(cwd: string, args: string[], options: GitOptions = {})
 
 /** Like `git`, for commands whose exit code is an answer. */
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  const result = await start(cwd, args, options, true);
-  options.signal?.throwIfAborted();
-  if (result.exitCode === undefined || result.isMaxBuffer) {
-    throw new DeputantError("git-failed", `git did not run to its end in ${cwd}: ${result.shortMessage}`);
+  const { argv, env } = commandOf(args, options);
+  const { signal, input } = options;
+  const [error, bytes, stderr] = await new Promise<[ExecFileException | null, Buffer, Buffer]>((resolve) => {
+    const settings = { cwd, env, signal, encoding: "buffer", maxBuffer: MOST_OUTPUT } as const;
+    const { stdin } = execFile("git", argv, settings, (...result) => resolve(result));
+    // Git may end without reading its input, and then its exit code says why.
+    stdin?.on("error", () => undefined).end(input);
+  });
+  signal?.throwIfAborted();
+  const code = error ? error.code : 0;
+  if (typeof code !== "number") {
+    throw new DeputantError("git-failed", `git did not run to its end in ${cwd}: ${error?.signal ?? error?.message}`);
   }
-  const bytes = Buffer.from(result.stdout ?? []);
-  const stderr = Buffer.from(result.stderr).toString().trimEnd();
-  return { code: result.exitCode, stdout: bytes.toString().replace(/\n$/, ""), stderr, bytes };
+  return { code, stdout: bytes.toString().replace(/\n$/, ""), stderr: stderr.toString().trimEnd(), bytes };
 }
 
-/** Like `git`, for output that may not fit in memory. */
+/** Like `git`, for output that may not fit in memory. It gives git no input. */
 export async function* streamGit(cwd: string, args: string[], options: GitOptions = {}): AsyncGenerator<string> {
-  const subprocess = start(cwd, args, options, false);
-  yield* subprocess.stdout.setEncoding("utf8");
-  const result = await subprocess;
-  if (result.failed) throw gitFailure(cwd, args, Buffer.from(result.stderr).toString());
+  const { argv, env } = commandOf(args, options);
+  const child = spawn("git", argv, { cwd, env, signal: options.signal, stdio: ["ignore", "pipe", "pipe"] });
+  const ending = Promise.all([once(child, "close"), text(child.stderr)]).then(
+    ([[code], stderr]) => (code === 0 ? undefined : stderr),
+    messageOf,
+  );
+  yield* child.stdout.setEncoding("utf8");
+  const failure = await ending;
+  if (failure !== undefined) throw gitFailure(cwd, args, failure);
 }
 
 export function gitFailure(cwd: string, args: string[], output: string): DeputantError {
@@ -60,19 +76,11 @@ export function fieldsOf(output: string): string[] {
   return output.split("\0").slice(0, -1);
 }
 
-function start(cwd: string, args: string[], options: GitOptions, buffer: boolean) {
-  const { input = "", env, config, hooks, signal } = options;
+function commandOf(args: string[], { env, config, hooks }: GitOptions): { argv: string[]; env: NodeJS.ProcessEnv } {
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !UNINHERITED.test(name)));
   const settings = Object.entries({ ...(hooks ? {} : { "core.hooksPath": "/dev/null" }), ...config });
-  return execa("git", [...settings.flatMap(([key, value]) => ["-c", `${key}=${value}`]), ...args], {
-    cwd,
-    input,
-    extendEnv: false,
+  return {
+    argv: [...settings.flatMap(([key, value]) => ["-c", `${key}=${value}`]), ...args],
     env: { ...inherited, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", ...env },
-    cancelSignal: signal,
-    encoding: "buffer",
-    buffer: { stdout: buffer },
-    stripFinalNewline: false,
-    reject: false,
-  });
+  };
 }
