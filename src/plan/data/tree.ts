@@ -1,8 +1,12 @@
+import { createRequire } from "node:module";
 import { type Node as JsonNode, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { isMap, isNode, isScalar, isSeq, parseAllDocuments } from "yaml";
 import { planError } from "../outline.ts";
 
 const DEEPEST = 32;
+
+let loaded: typeof import("yaml") | undefined;
+/** Loaded on first use: that takes longer than reading most plans, and few are YAML. */
+const yaml = (): typeof import("yaml") => (loaded ??= createRequire(import.meta.url)("yaml"));
 
 /** A JSON or YAML value, with its place in the plan so that it can be changed there. */
 export interface Tree {
@@ -49,11 +53,13 @@ export function parseJson(source: Source): Tree[] {
 export function parseYaml(source: Source, start = 0, end = source.text.length): Tree[] {
   const text = source.text.slice(start, end).replace(/\r(?!\n)/g, "\n");
   return withinDepth(source, () =>
-    parseAllDocuments(text, { schema: "failsafe", prettyErrors: false, uniqueKeys: false }).map((document) => {
-      const [error] = document.errors;
-      if (error) throw broken(source, start + error.pos[0], "YAML", error.message);
-      return fromYaml(document.contents, start, 0);
-    }),
+    yaml()
+      .parseAllDocuments(text, { schema: "failsafe", prettyErrors: false, uniqueKeys: false })
+      .map((document) => {
+        const [error] = document.errors;
+        if (error) throw broken(source, start + error.pos[0], "YAML", error.message);
+        return fromYaml(document.contents, start, 0);
+      }),
   );
 }
 
@@ -83,6 +89,7 @@ function fromJson({ type, offset, length, value, children = [] }: JsonNode, dept
 
 function fromYaml(node: unknown, offset: number, depth: number): Tree {
   if (depth > DEEPEST) throw new RangeError();
+  const { isMap, isNode, isScalar, isSeq } = yaml();
   const [start = 0, end = 0] = (isNode(node) && node.range) || [];
   const place = { start: offset + start, end: offset + end };
   if (isSeq(node)) return { ...place, items: node.items.map((item) => fromYaml(item, offset, depth + 1)) };
