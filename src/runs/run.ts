@@ -70,7 +70,7 @@ export class Run {
       const { events } = this.journal;
       const from = next;
       for (let event = events[next]; event; event = events[++next]) yield event;
-      if (!live || !follow) return;
+      if (!live || !follow || !this.journal.state.active) return;
       idle = next === from;
       await this.journal.changed(POLL_MS);
     }
