@@ -1,11 +1,11 @@
 import { type ChildProcess, fork } from "node:child_process";
-import { fileURLToPath } from "node:url";
+import { assetPath } from "../assets.ts";
 import { markOf, withMarks } from "./marks.ts";
 import { endFamily } from "./processes.ts";
 import type { Reply, Request, Setup } from "./protocol.ts";
 
 /** The same file whether this one runs from src/ or from dist/. */
-const KEEPER = fileURLToPath(new URL("../../dist/sandbox/keeper/main.js", import.meta.url));
+const KEEPER = assetPath("../dist/sandbox/keeper/main.js");
 
 /** The keepers of this engine, which are nobody's survivors. */
 export const ownKeepers = new Set<number>();
