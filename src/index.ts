@@ -7,9 +7,13 @@ export type { RunStatus, TaskStatus } from "./core/status.ts";
 export { DeputantError } from "./errors.ts";
 export type { RunDetails, TaskDetails, TurnView } from "./report/details.ts";
 export type { PlanView } from "./report/plan-view.ts";
+export { resultText } from "./report/result.ts";
+export { type Synthesis, synthesise } from "./report/synthesis.ts";
 export type { RunView, Spend, TaskView } from "./report/view.ts";
 export { listRuns, openRun } from "./runs/find.ts";
 export type { FinishOptions, Place, PlanOptions, RunOptions, TextInput } from "./runs/options.ts";
+export type { ReviewJob } from "./runs/recipes/review.ts";
+export type { SpawnJob } from "./runs/recipes/spawn-schema.ts";
 export type { Run } from "./runs/run.ts";
 export type { Role, Usage } from "./vocabulary.ts";
 
@@ -21,6 +25,10 @@ export const runPlan = lazy(async () => (await import("./runs/recipes/plan.ts"))
 export const implement = lazy(async () => (await import("./runs/recipes/implement.ts")).implement);
 /** Hands one prompt to an agent that works in the caller's folder. */
 export const delegate = lazy(async () => (await import("./runs/recipes/delegate.ts")).delegate);
+/** Runs independent prompts in parallel, each within its own paths, and tests and reviews what they add up to. */
+export const spawn = lazy(async () => (await import("./runs/recipes/spawn.ts")).spawn);
+/** Has read-only specialists examine the working tree, a branch or a range, in parallel. */
+export const review = lazy(async () => (await import("./runs/recipes/review.ts")).review);
 /** Has a read-only agent draft a plan. It is the `result` of the run's one task. */
 export const draftPlan = lazy(async () => (await import("./runs/recipes/draft.ts")).draftPlan);
 /** Runs the bundled plan in a scratch repository, with a scripted agent. */

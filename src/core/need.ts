@@ -85,7 +85,7 @@ function heldUp(state: RunState, task: TaskState): Need | undefined {
     const wants = isManual(task) ? "manual" : "approval";
     const text = isManual(task)
       ? "This task is for a person. Approve it once it is done."
-      : "This task needs approval before it starts.";
+      : `This task needs approval before it starts.${probesOf(task)}`;
     return { kind: "person", wants, text };
   }
   if (!task.begun && atCheckpoint(state) && task.id !== state.final.fixTask) {
@@ -167,6 +167,13 @@ function isOutOfReach(state: RunState, task: TaskState): boolean {
 
 function needsApproval(task: TaskState): boolean {
   return !task.approved && partsOf(task).some((part) => part.fields.approval || part.kind === "manual");
+}
+
+function probesOf(task: TaskState): string {
+  const targets = partsOf(task).flatMap(({ fields }) => fields.specialist?.targets ?? []);
+  return targets.length > 0
+    ? ` It will probe: ${[...new Set(targets)].join(", ")}. Approve only targets that you may test.`
+    : "";
 }
 
 function changeOf({ base, commit, tree }: Change): Change {

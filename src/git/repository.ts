@@ -50,6 +50,18 @@ export async function mergeBase(repo: Repository, a: string, b: string): Promise
   );
 }
 
+/** Where `commit` left the default branch, here or on origin, whichever is later. `own` is the commit's own branch. */
+export async function forkPoint(repo: Repository, commit: string, own?: string): Promise<string | undefined> {
+  const { stdout } = await tryGit(repo.root, ["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
+  for (const name of stdout ? [stdout.replace("origin/", "")] : ["main", "master", "trunk"]) {
+    const wanted = [`refs/heads/${name}`, `refs/remotes/origin/${name}`].slice(name === own ? 1 : 0);
+    const tips = await git(repo.root, ["for-each-ref", "--format=%(objectname)", ...wanted]);
+    if (tips) return (await tryGit(repo.root, ["merge-base", commit, ...tips.split("\n")])).stdout || undefined;
+    if (name === own) break;
+  }
+  return undefined;
+}
+
 /** `wanted`, or the nearest name that git can create beside the existing branches and the `taken` ones. */
 export async function freeBranchName(repo: Repository, wanted: string, taken: string[]): Promise<string> {
   const [format, branches] = await Promise.all([

@@ -45,6 +45,8 @@ export interface TaskFields {
   verify?: string[];
   agent?: string;
   approval?: boolean;
+  /** Filled in when a run starts. `targets` are the systems that it probes, once the person approves. */
+  specialist?: { name: string; instructions: string; targets?: string[] };
 }
 
 export interface Edge {

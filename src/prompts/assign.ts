@@ -21,7 +21,7 @@ export function assign(
   const local = localise(state);
   const goal = goalOf(state, step, task).map((part) => ({
     heading: headingOf(state, part, step),
-    setting: local(part.setting),
+    setting: [local(part.setting), specialistOf(part, step.role === task?.role)].filter(Boolean).join("\n\n"),
     text: local(part.text),
   }));
   return {
@@ -51,6 +51,14 @@ function goalOf(state: RunState, step: TurnStep, task?: TaskState): PlanTask[] {
   const relevant = (each: TaskState): boolean =>
     step.role === "sequencer" ? each.end?.kind !== "skipped" : each.end?.kind === "landed" && each.role === "builder";
   return state.tasks.filter(relevant).flatMap(partsOf);
+}
+
+/** Only for the agent that does the task, which starts once the person has approved any targets. */
+function specialistOf({ fields: { specialist } }: PlanTask, own: boolean): string {
+  if (!specialist || !own) return "";
+  const { name, instructions, targets } = specialist;
+  const approved = targets ? `\n\nApproved targets, and no others: ${targets.join(", ")}` : "";
+  return `You are the ${name} specialist.\n\n${instructions}${approved}`;
 }
 
 function headingOf({ run }: RunState, { id, title, text }: PlanTask, step: TurnStep): string {

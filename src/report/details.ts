@@ -24,6 +24,7 @@ export interface RunDetails extends RunView {
 export interface TaskDetails extends TaskView {
   text: string;
   role: TaskState["role"];
+  specialist?: string;
   edges: Edge[];
   /** The files that it changed. */
   files: string[];
@@ -49,6 +50,7 @@ export function runDetails(view: RunView, state: RunState, events: RunEvent[]): 
         ...shown,
         text: part.text,
         role: task.role,
+        specialist: part.fields.specialist?.name,
         edges: task.unit.edges,
         files: [...new Set([...(own?.landedFiles ?? []), ...(own?.work?.files ?? [])])],
         verdicts: own?.candidate?.verdicts ?? {},

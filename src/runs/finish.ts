@@ -11,7 +11,8 @@ import { dropRefs, importCommit, treeOf } from "../git/store.ts";
 import { removeTree } from "../git/workspace-files.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import type { RunDetails } from "../report/details.ts";
-import { markdownReport } from "../report/markdown.ts";
+import { toMarkdown } from "../report/markdown.ts";
+import { fullReport } from "../report/result.ts";
 import { oneLine } from "../text.ts";
 import type { FinishOptions } from "./options.ts";
 import { shelve, withStoppedRun } from "./shelve.ts";
@@ -33,7 +34,7 @@ export async function finish(
       "Discarding deletes the run's branch and all its work, for good.\nTo go ahead: deputant finish discard --confirm discard",
     );
   }
-  const body = how === "pr" ? markdownReport(run.details()).slice(0, PULL_REQUEST_CHARS) : "";
+  const body = how === "pr" ? bodyOf(run.details()) : "";
   await withStoppedRun(layout, async (context) => {
     const { state } = context.journal;
     if (state.finished?.how === "merge" || state.finished?.how === "discard") {
@@ -53,6 +54,13 @@ export async function finish(
     context.journal.append({ type: "finished", finished: { how, detail } }, { type: "stopped" });
     await removeTree(layout.homes);
   });
+}
+
+/** Cut between lines: half a code span would let what it holds act as a mention or a link. */
+function bodyOf(details: RunDetails): string {
+  const report = toMarkdown(fullReport(details));
+  if (report.length <= PULL_REQUEST_CHARS) return report;
+  return `${report.slice(0, report.lastIndexOf("\n", PULL_REQUEST_CHARS))}\n\n… deputant report --run ${details.id}`;
 }
 
 function checkReady(state: RunState, { unfinished }: FinishOptions): void {

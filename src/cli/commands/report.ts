@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { openRun } from "../../index.ts";
+import { openRun, resultText } from "../../index.ts";
 import { type Globals, print } from "../output.ts";
 
 export function addReportCommand(program: Command): void {
@@ -9,7 +9,6 @@ export function addReportCommand(program: Command): void {
     .action(async () => {
       const globals = program.opts<Globals>();
       const details = (await openRun(globals.run)).details();
-      const { markdownReport } = await import("../../report/markdown.ts");
-      print(globals, details, () => markdownReport(details));
+      print(globals, details, () => resultText(details));
     });
 }

@@ -1,0 +1,64 @@
+import type { Report } from "../core/results.ts";
+import type { RunDetails } from "./details.ts";
+import { list, paragraph, prose, type Section, section, table } from "./document.ts";
+import { commandLines, failedOutput, findingText, obstacles, standing } from "./parts.ts";
+import type { Words } from "./words.ts";
+
+/** The files and the engine's tests are facts. The rest is the builder's account, which the compliance review judged. */
+export function implementReport(run: RunDetails, words: Words): Section {
+  const { files = [], reports = [], verdicts = {}, findings = [], facts = [] } = run.tasks[0] ?? {};
+  const { compliance, land } = verdicts;
+  const check = land?.check ?? verdicts.check?.check;
+  const all = <Item>(pick: (report: Report) => Item[], key: (item: Item) => string = String): Item[] => [
+    // A task that was reopened has several reports, and the later one holds.
+    ...new Map(reports.flatMap(pick).map((item) => [key(item), item])).values(),
+  ];
+  const changes = new Map(reports.flatMap((report) => report.changedFiles).map(({ path, change }) => [path, change]));
+  const mapping = all(
+    (report) => report.planMapping,
+    ({ item }) => item,
+  ).map(({ item, status, reason = "" }) => [
+    item,
+    Object.hasOwn(words.mapping, status) ? (words.mapping[status] ?? "") : status,
+    reason,
+  ]);
+  const deviations = all((report) => report.deviations);
+  const acceptance = compliance?.passed
+    ? [words.accepted, compliance.summary].filter(Boolean).join(": ")
+    : words.notAccepted;
+  const tests = [
+    ...(check ? commandLines(check, words) : []).map((line) => [...line, ` (${words.byEngine})`]),
+    ...(reports.at(-1)?.testsRun ?? []).map(({ command, result }) => [
+      { code: command },
+      `: ${result} (${words.byBuilder})`,
+    ]),
+  ];
+  const open = [
+    ...obstacles(run, words),
+    ...Object.values(verdicts).flatMap(({ problems = [] }) => problems),
+    ...findings.filter(({ state }) => state !== "closed").map((finding) => findingText(finding, words)),
+    ...(reports.at(-1)?.openIssues ?? []),
+  ];
+  const untested = check?.passed && !check.tested && commandLines(check, words).length === 0;
+  const blocks = [
+    standing(run, words, [`${words.builder}: ${run.agent}`]),
+    prose(reports.at(-1)?.summary),
+    paragraph(untested && words.noTests),
+    section(
+      words.changedFiles,
+      list(files.map((path) => [{ code: path }, changes.get(path) ? `: ${changes.get(path)}` : ""])),
+    ),
+    section(words.planMapping, table([words.column.item, words.column.status, words.column.reason], mapping)),
+    section(words.deviations, list(deviations), paragraph(deviations.length > 0 && acceptance)),
+    section(words.judgmentCalls, list(all((report) => report.judgmentCalls))),
+    section(
+      words.testsRun,
+      list(tests),
+      failedOutput(check),
+      paragraph(run.baseline?.passed === false && words.redBaseline),
+    ),
+    section(words.openIssues, list(open)),
+    section(words.notices, list([...facts, ...run.notices])),
+  ];
+  return { kind: "section", title: words.implementation, blocks: blocks.flat() };
+}

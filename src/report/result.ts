@@ -1,0 +1,31 @@
+// Which report a run gets.
+import type { RunDetails } from "./details.ts";
+import type { Section } from "./document.ts";
+import { implementReport } from "./implement-report.ts";
+import { toMarkdown } from "./markdown.ts";
+import { recordSections, runReport } from "./run-report.ts";
+import { synthesisReport } from "./synthesis-report.ts";
+import { WORDS } from "./words.ts";
+
+/** What its recipe promises the caller, as Markdown: the implement report, the synthesis, or a run's report. */
+export function resultText(details: RunDetails): string {
+  return toMarkdown(promised(details) ?? runReport(details, WORDS[details.lang]));
+}
+
+/** The result, with what a person who did not follow the run also wants: the evidence and the cost. */
+export function fullReport(details: RunDetails): Section {
+  const words = WORDS[details.lang];
+  const result = promised(details);
+  if (!result) return runReport(details, words);
+  return { ...result, blocks: [...result.blocks, ...recordSections(details, words)] };
+}
+
+export function endsInSynthesis({ recipe }: Pick<RunDetails, "recipe">): boolean {
+  return recipe === "spawn" || recipe === "review";
+}
+
+function promised(details: RunDetails): Section | undefined {
+  const words = WORDS[details.lang];
+  if (details.recipe === "implement") return implementReport(details, words);
+  return endsInSynthesis(details) ? synthesisReport(details, words) : undefined;
+}

@@ -1,0 +1,101 @@
+import type { RunDetails, TaskDetails } from "./details.ts";
+import {
+  type Block,
+  joined,
+  labelled,
+  list,
+  paragraph,
+  prose,
+  type Section,
+  section,
+  type Text,
+  table,
+} from "./document.ts";
+import { claimText, evidenceText, gateBlocks, obstacles, placeOf, standing } from "./parts.ts";
+import { type Contribution, type MergedFinding, type Synthesis, synthesise } from "./synthesis.ts";
+import type { Words } from "./words.ts";
+
+/** The caller's context is what delegation saves, so a table cell names this many. The JSON has all. */
+const NAMED_IN_A_CELL = 8;
+
+/** Its four sections are always there: that nothing is left to decide is itself a result. */
+export function synthesisReport(run: RunDetails, words: Words): Section {
+  const synthesis = synthesise(run);
+  const { contributions, findings } = synthesis;
+  const { agent, artifact, evidence } = words.column;
+  const rows = contributions.map((each, index) => contributionRow(each, run.tasks[index], words));
+  const findingList = (security: boolean): Block[] =>
+    list(findings.filter((finding) => finding.security === security).map((finding) => mergedText(finding, words)));
+  const ofTasks = (pick: (task: TaskDetails) => string[]): string[] =>
+    run.tasks.flatMap((task) => pick(task).map((text) => `${words.task(task.id)}: ${text}`));
+  const reported = (key: "deviations" | "judgmentCalls" | "openIssues"): Block[] =>
+    labelled(words[key], list(ofTasks(({ reports }) => reports.at(-1)?.[key] ?? [])));
+
+  const looked = run.whole.verdicts.final || run.tasks.some((task) => task.specialist === "security" && task.review);
+  const risks = [...findingList(true), ...labelled(words.facts, list(ofTasks((task) => task.facts)))];
+  const left = [
+    ...list([
+      ...obstacles(run, words),
+      ...ofTasks(({ verdicts }) => Object.values(verdicts).flatMap((each) => each.problems ?? [])),
+    ]),
+    ...doubts(synthesis, words),
+    ...reported("openIssues"),
+  ];
+  const blocks = [
+    section(words.contributions, table([agent, artifact, evidence], rows)),
+    section(
+      words.integrated,
+      standing(run, words, [findings.length > 0 ? words.findingCount(findings.length) : words.noFindings]),
+      gateBlocks(run.whole.verdicts, words),
+      ...contributions.map((each) => labelled(each.agent, prose(each.summary))),
+      labelled(words.findings, findingList(false)),
+      reported("deviations"),
+      reported("judgmentCalls"),
+      labelled(words.notices, list(run.notices)),
+    ),
+    section(
+      words.security,
+      risks.length > 0 ? risks : paragraph(looked ? words.noSecurityFindings : words.noSecurityReview),
+    ),
+    section(words.remaining, left.length > 0 ? left : paragraph(words.none)),
+  ];
+  return { kind: "section", title: run.title, blocks: blocks.flat() };
+}
+
+function contributionRow(contribution: Contribution, task: TaskDetails | undefined, words: Words): Text[] {
+  const { agent, status, files, commit, evidence } = contribution;
+  if (status !== "landed") return [agent, { strong: words.status[status] }, ""];
+  if (task?.review) {
+    const { findings } = task.review;
+    const cited = evidence.length > 0 ? evidence.map(evidenceText) : findings.map(placeOf);
+    return [agent, findings.length > 0 ? words.findingCount(findings.length) : words.noFindings, some(cited, "; ")];
+  }
+  if (!commit) return [agent, words.noChange, ""];
+  const tests = task?.reports.at(-1)?.testsRun ?? [];
+  const claimed = tests.map(({ command, result }) => [{ code: command }, `: ${result} (${words.byBuilder})`]);
+  const paths = files.map((path) => ({ code: path }));
+  return [agent, some(paths, ", "), some([[{ code: commit.slice(0, 8) }, ` ${words.inScope}`], ...claimed], "; ")];
+}
+
+function mergedText(finding: MergedFinding, words: Words): Text {
+  const also = finding.also.map((message) => ` ${words.alsoPut}: ${message}`);
+  return [...claimText(finding, words), ` (${finding.by.join(", ")})`, ...also];
+}
+
+function doubts({ contradictions, incomplete }: Synthesis, words: Words): Block[] {
+  const disputes = contradictions.map((contradiction) => {
+    const sides = contradiction.sides.map(
+      ({ by, says, severity }) => `${by} (${severity ? words.severity[severity] : words.passed}): ${says}`,
+    );
+    return joined([...placeOf(contradiction), sides.join(" ↔ ")], " ");
+  });
+  return [
+    ...labelled(words.contradictions, list(disputes)),
+    ...labelled(words.incomplete, list(incomplete.map((claim) => [...claimText(claim, words), ` (${claim.by})`]))),
+  ];
+}
+
+function some(texts: Text[], separator: string): Text {
+  const more = texts.length - NAMED_IN_A_CELL;
+  return joined([...texts.slice(0, NAMED_IN_A_CELL), ...(more > 0 ? [`+${more}`] : [])], separator);
+}

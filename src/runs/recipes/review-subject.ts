@@ -1,0 +1,49 @@
+// Which change a review is about.
+import type { RunInfo } from "../../core/state.ts";
+import { DeputantError } from "../../errors.ts";
+import { changedFiles } from "../../git/diff.ts";
+import { describeCheckout, forkPoint, mergeBase, resolveCommit } from "../../git/repository.ts";
+import { importCommit, importDirty, openStore, type Store } from "../../git/store.ts";
+import { type Project, repositoryOf } from "../project.ts";
+
+interface Chosen {
+  store: Store;
+  /** The commit that is read. */
+  base: string;
+  /** Absent where the whole tree is reviewed. */
+  subject?: RunInfo["subject"];
+  label: string;
+}
+
+/** `target` is a range or a branch, and `against` a range or the ref to compare with. */
+export async function chooseSubject(project: Project, target?: string, against?: string): Promise<Chosen> {
+  const repository = repositoryOf(project);
+  const { from, to } = endsOf(target, against);
+  const { head, branch } = await describeCheckout(repository);
+  const tip = to === undefined ? head : await resolveCommit(repository, to);
+  const given =
+    from === undefined ? undefined : await mergeBase(repository, await resolveCommit(repository, from), tip);
+  const store = await openStore(repository, project.layout.store);
+  await importCommit(store, tip);
+
+  const base = to === undefined ? await importDirty(store, head) : tip;
+  const since = given ?? (base === tip ? ((await forkPoint(repository, tip, to ?? branch)) ?? tip) : tip);
+  const files = (await changedFiles(store, since, base)).map(({ path }) => path);
+  const name = to ?? (base === tip ? (branch ?? "HEAD") : "the working tree");
+  if (files.length > 0) return { store, base, subject: { since, files }, label: from ? `${name} since ${from}` : name };
+  if (from === undefined) return { store, base, label: `all of ${name}` };
+  throw new DeputantError(
+    "nothing-to-review",
+    `There is nothing to review: ${name} has no change that ${from} lacks.\nName an earlier commit, as in: deputant review --base HEAD~1`,
+  );
+}
+
+/** As in git, an end that a range leaves out is HEAD. */
+function endsOf(target?: string, against?: string): { from?: string; to?: string } {
+  const range = [target, against].find((ref) => ref?.includes(".."));
+  if (range === undefined) return { from: against || undefined, to: target || undefined };
+  if (target && against)
+    throw new DeputantError("bad-setting", `The range ${range} names both ends, so give it alone.`);
+  const [, from, to] = /^(.*?)\.{2,3}(.*)$/s.exec(range) ?? [];
+  return { from: from || "HEAD", to: to || "HEAD" };
+}

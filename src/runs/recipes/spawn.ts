@@ -1,0 +1,88 @@
+import type { z } from "zod";
+import { parseJson } from "../../config/load.ts";
+import { RECIPES } from "../../core/recipes.ts";
+import type { TaskSeed } from "../../core/state.ts";
+import { looseUnit } from "../../core/tasks.ts";
+import { DeputantError } from "../../errors.ts";
+import { digestOf } from "../../journal/layout.ts";
+import { distinctEdges } from "../../plan/graph.ts";
+import { sharedFileEdges } from "../../plan/shared-files.ts";
+import { oneLine } from "../../text.ts";
+import { dirtyNotice, settleBase } from "../base.ts";
+import type { RunOptions } from "../options.ts";
+import { repositoryOf } from "../project.ts";
+import { readInput } from "../read-input.ts";
+import type { Run } from "../run.ts";
+import { makeRoom } from "../shelve.ts";
+import { openSpecialists } from "../specialists.ts";
+import { setOut, start } from "../start.ts";
+import { type SpawnJob, spawnSchema } from "./spawn-schema.ts";
+
+type Wanted = SpawnJob["tasks"][number];
+
+/** Takes the tasks, or the path of a JSON file that holds them. */
+export async function spawn(job: SpawnJob | { path: string }, options: RunOptions = {}): Promise<Run> {
+  const input = "path" in job ? job : { text: JSON.stringify(job), name: "spawn" };
+  const { text, name } = await readInput(input, "task list", options.cwd);
+  const parsed = spawnSchema.safeParse(parseJson(text, name));
+  if (!parsed.success) throw badTasks(name, parsed.error.issues.slice(0, 20).map(explain));
+
+  const outset = await setOut(RECIPES.spawn, options);
+  const { root } = repositoryOf(outset.project);
+  const wanted = parsed.data.tasks.map((task, index) => withPathsFrom(root, { ...task, id: String(index + 1) }, name));
+  const { store, where, leftBehind } = await settleBase(outset);
+  const specialists = openSpecialists(store, where.base, leftBehind);
+  const writers = wanted.filter((task) => !task.readOnly);
+  const edges = sharedFileEdges(writers);
+
+  const tasks: TaskSeed[] = [];
+  for (const { id, description, prompt, allowedPaths, files, readOnly, specialist } of wanted) {
+    const fields = {
+      ...(allowedPaths && !readOnly && { allowedPaths }),
+      ...(specialist && (await specialists.fieldsOf(specialist, `${name}: task ${id}`))),
+    };
+    const part = { id, title: oneLine(description, 72), text: prompt, files, fields };
+    const unit = looseUnit({ ...part, edges: distinctEdges(edges.get(id) ?? []) });
+    tasks.push({ unit, role: readOnly ? "reviewer" : "builder" });
+  }
+  await makeRoom(outset.project.layout);
+  return start(outset, {
+    run: { ...where, title: oneLine(wanted.map((task) => task.description).join("; "), 72) },
+    source: { context: "", digest: digestOf(text), documents: [] },
+    tasks,
+    branch: writers[0]?.description,
+    notices: dirtyNotice(leftBehind),
+  });
+}
+
+/** The allowed paths as the repository names them. They are also the files that the task claims. */
+function withPathsFrom<Task extends Wanted & { id: string }>(
+  root: string,
+  task: Task,
+  name: string,
+): Task & { files: string[] } {
+  const refuse = (problem: string): Error => badTasks(name, [`task ${task.id}: "allowedPaths" ${problem}`]);
+  if (task.allowedPaths?.length === 0 && !task.readOnly) {
+    throw refuse('is empty. List what the task may change, leave it out to allow all, or set "readOnly"');
+  }
+  const allowedPaths = task.allowedPaths?.map((given) => {
+    const [, not = "", glob = ""] = /^(!?)(.*)$/s.exec(given.trim()) ?? [];
+    const inside = `${glob}/`.startsWith(`${root}/`) ? glob.slice(root.length + 1) || "." : glob;
+    if (!/^[/~]/.test(inside) && !inside.split("/").includes("..")) return not + inside;
+    throw refuse(`has ${given}, which is outside the repository. Give paths from its root, such as src/**`);
+  });
+  return { ...task, allowedPaths, files: allowedPaths?.filter((glob) => !glob.startsWith("!")) ?? [] };
+}
+
+function explain(issue: z.core.$ZodIssue): string {
+  const [list, index, field] = issue.path;
+  const fields = Object.keys(spawnSchema.shape.tasks.element.shape).join(", ");
+  const problem =
+    issue.code === "unrecognized_keys" ? `has no field "${issue.keys.join('", "')}". Fields: ${fields}` : issue.message;
+  if (typeof index !== "number") return list ? `"tasks" ${problem}` : `it ${problem}`;
+  return `task ${index + 1}${field ? `: "${String(field)}"` : ""} ${problem}`;
+}
+
+function badTasks(name: string, problems: string[]): DeputantError {
+  return new DeputantError("bad-tasks", problems.map((problem) => `${name}: ${problem}.`).join("\n"));
+}
