@@ -15,6 +15,7 @@ export type { FinishOptions, Place, PlanOptions, RunOptions, TextInput } from ".
 export type { ReviewJob } from "./runs/recipes/review.ts";
 export type { SpawnJob } from "./runs/recipes/spawn-schema.ts";
 export type { Run } from "./runs/run.ts";
+export type { AgentTool } from "./tools/library.ts";
 export type { Role, Usage } from "./vocabulary.ts";
 
 /** Reads a plan and shows its order. Starts no agent and needs no repository. */
@@ -29,6 +30,8 @@ export const delegate = lazy(async () => (await import("./runs/recipes/delegate.
 export const spawn = lazy(async () => (await import("./runs/recipes/spawn.ts")).spawn);
 /** Has read-only specialists examine the working tree, a branch or a range, in parallel. */
 export const review = lazy(async () => (await import("./runs/recipes/review.ts")).review);
+/** The nine tools of `deputant mcp`, for the `tools` of an `ai` SDK loop. */
+export const agentTools = lazy(async () => (await import("./tools/library.ts")).agentTools);
 /** Has a read-only agent draft a plan. It is the `result` of the run's one task. */
 export const draftPlan = lazy(async () => (await import("./runs/recipes/draft.ts")).draftPlan);
 /** Runs the bundled plan in a scratch repository, with a scripted agent. */

@@ -71,6 +71,13 @@ export function refuseAgents(): void {
   );
 }
 
+/** Inside a delegate's turn, its socket to the engine. What goes through it runs as the delegate does, so no flag applies. */
+export function channelOf(command: Command): string | undefined {
+  const { channel = process.env.DEPUTANT_CHANNEL, callTimeout, ...flags } = command.opts();
+  if (!channel || Object.keys(flags).every((name) => command.getOptionValueSource(name) === "default")) return channel;
+  throw new DeputantError("inside-a-turn", "Your child gets your own agent, sandbox and limits. Leave the flags out.");
+}
+
 let interrupted: AbortSignal | undefined;
 
 /** The first signal lets work be stored. A second Ctrl-C ends the process, and a resume picks up from there. */

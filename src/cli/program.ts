@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { DeputantError, messageOf } from "../errors.ts";
 import { addControlCommands } from "./commands/control.ts";
+import { addDelegateCommand } from "./commands/delegate.ts";
 import { addLookCommands } from "./commands/look.ts";
 import { addMcpCommand } from "./commands/mcp.ts";
 import { addPlanCommands } from "./commands/plan.ts";
@@ -34,6 +35,7 @@ export async function runCli(version: string): Promise<void> {
   for (const add of [
     addPlanCommands,
     addRecipeCommands,
+    addDelegateCommand,
     addLookCommands,
     addReportCommand,
     addControlCommands,

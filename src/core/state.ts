@@ -21,6 +21,8 @@ export interface RunInfo {
   target?: string;
   /** For `review`: the commit that the change under review starts from, and its files. */
   subject?: { since: string; files: string[] };
+  /** For a delegate in a subfolder: the checkout around it, which it may read. */
+  checkout?: string;
   /** The delegate run whose child asked for this one. */
   parent?: string;
   depth: number;

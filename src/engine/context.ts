@@ -4,6 +4,7 @@ import type { Pool } from "../git/pool.ts";
 import type { Store } from "../git/store.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { RunLayout } from "../journal/layout.ts";
+import type { Input } from "../prompts/assignment.ts";
 import { maskSecrets } from "../sandbox/mask.ts";
 import type { Access, Sandbox } from "../sandbox/sandbox.ts";
 import type { Role, Usage } from "../vocabulary.ts";
@@ -22,9 +23,11 @@ export interface Context {
   overrides: Partial<Record<Role, string>>;
   /** What each running turn has used so far, by step. */
   spending: Map<number, Usage>;
-  /** Opens the way by which a delegate hands work on, for one turn. */
-  openChannel?(): Promise<Channel>;
+  openChannel?: ChannelOpener;
 }
+
+/** Opens the way by which a delegate hands work on, for one turn. */
+export type ChannelOpener = (context: Context, turn: { id: number; token: string }) => Promise<Channel>;
 
 export interface Workshop {
   store: Store;
@@ -35,6 +38,10 @@ export interface Workshop {
 export interface Channel {
   mcp: NonNullable<Turn["mcp"]>;
   access: Access;
+  /** For the prompt: the children that earlier turns left unfinished. */
+  inputs: Input[];
+  /** The listener is given all that children have used during this turn, whenever that grows. */
+  onUsage(listener: (usage: Usage) => void): void;
   /** Stops whatever was started through it. */
   close(): Promise<void>;
 }

@@ -10,9 +10,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { messageOf } from "../errors.ts";
-import type { Tool } from "../tools/tool.ts";
-
-type Call = Parameters<Tool["run"]>[1];
+import type { Call, Tool } from "../tools/tool.ts";
 
 /** Some hosts take a call that sends no progress for dead. */
 const HEARTBEAT_MS = 10_000;

@@ -10,7 +10,8 @@ const TIMEOUT_MS = 10_000;
 /** Runs the user's `notify` command whenever the run needs a person, and when it ends. The event goes to its stdin. */
 export function notifyDuring({ journal }: Context): { end(): Promise<void> } {
   const command = journal.state.settings.notify;
-  if (!command) return { end: async () => undefined };
+  // A nested run's questions and ending go to its parent.
+  if (!command || journal.state.run.parent) return { end: async () => undefined };
 
   const news = attentionWatcher();
   let sending = Promise.resolve();

@@ -5,7 +5,7 @@ import { drive } from "../engine/loop.ts";
 import { releaseUnused } from "../engine/reconcile.ts";
 import { DeputantError } from "../errors.ts";
 import { Journal } from "../journal/journal.ts";
-import type { RunLayout } from "../journal/layout.ts";
+import { type RunLayout, runLayout } from "../journal/layout.ts";
 import { acquire, isHeld, type Lease } from "../journal/lease.ts";
 import { stopSurvivors } from "../sandbox/survivors.ts";
 import { notifyDuring } from "./notify.ts";
@@ -64,7 +64,10 @@ export async function operate(context: Context, lease: Lease, signal?: AbortSign
 async function waitForFolder({ journal, layout }: Context, signal?: AbortSignal): Promise<Lease | undefined> {
   const { recipe, parent } = journal.state.run;
   if (recipe.place !== "folder") return undefined;
-  const path = parent ? join(layout.project.runs, parent, "children.lease") : join(layout.project.root, "folder.lease");
+  const above = parent === undefined ? undefined : runLayout(layout.project, parent);
+  // One that the person resumes by itself has no turn to borrow.
+  const path =
+    above && isHeld(above.lease) ? join(above.root, "children.lease") : join(layout.project.root, "folder.lease");
   for (; !signal?.aborted && !journal.state.halt; journal.catchUp()) {
     const turn = await acquire(path, 100);
     if (turn) return turn;

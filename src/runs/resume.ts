@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { parseFlags } from "../config/load.ts";
-import type { Context } from "../engine/context.ts";
+import type { ChannelOpener, Context } from "../engine/context.ts";
 import { notice } from "../engine/context.ts";
 import { reconcile } from "../engine/reconcile.ts";
 import { DeputantError } from "../errors.ts";
@@ -16,7 +16,11 @@ import { locate } from "./project.ts";
 import { reviseFromPlan } from "./revise.ts";
 
 /** Sets a stopped run going again. `undefined` where another process now drives it. */
-export async function resume(layout: RunLayout, options: PlanOptions): Promise<Driven | undefined> {
+export async function resume(
+  layout: RunLayout,
+  options: PlanOptions,
+  openChannel?: ChannelOpener,
+): Promise<Driven | undefined> {
   const given = parseFlags(flagsOf(options));
   const diedAt = lastSignOfLife(layout.lease);
   const { journal, lease } = await takeOver(layout);
@@ -44,7 +48,7 @@ export async function resume(layout: RunLayout, options: PlanOptions): Promise<D
     const cwd =
       given.agent || given.builder || given.reviewer || !existsSync(run.cwd) ? (options.cwd ?? process.cwd()) : run.cwd;
     const cast = await castAgents({ settings, recipe: run.recipe, tasks: seeds, cwd }, options.customAgents);
-    context = { ...(await equip(layout, run, settings, cast.agents)), journal };
+    context = { ...(await equip(layout, run, settings, cast.agents)), journal, openChannel };
 
     journal.append({ type: "resumed", settings, flags, pid: process.pid, ...(journal.state.active && { diedAt }) });
     await reconcile(context);

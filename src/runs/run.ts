@@ -1,6 +1,7 @@
 import type { Request, RunEvent } from "../core/events.ts";
 import { objectionTo } from "../core/requests.ts";
 import { runStatus } from "../core/status.ts";
+import type { ChannelOpener } from "../engine/context.ts";
 import { DeputantError } from "../errors.ts";
 import { Journal } from "../journal/journal.ts";
 import type { RunLayout } from "../journal/layout.ts";
@@ -22,6 +23,7 @@ export class Run {
   constructor(
     readonly layout: RunLayout,
     driven?: { journal: Journal; done: Promise<void> },
+    private readonly openChannel?: ChannelOpener,
   ) {
     this.#journal = driven?.journal;
     this.#driving = driven?.done;
@@ -107,7 +109,7 @@ export class Run {
   /** Continues with the options that it had, and any that are given. Use the run that this returns. */
   async resume(options: PlanOptions = {}): Promise<Run> {
     const { resume } = await import("./resume.ts");
-    return new Run(this.layout, await resume(this.layout, options));
+    return new Run(this.layout, await resume(this.layout, options, this.openChannel), this.openChannel);
   }
 
   async finish(how: "merge" | "pr" | "keep" | "discard", options: FinishOptions = {}): Promise<RunView> {

@@ -5,7 +5,7 @@ import type { Options } from "../config/schema.ts";
 import type { Happening, Started } from "../core/events.ts";
 import type { Recipe } from "../core/recipes.ts";
 import type { RunInfo, Source, TaskSeed } from "../core/state.ts";
-import type { Context } from "../engine/context.ts";
+import type { ChannelOpener, Context } from "../engine/context.ts";
 import { DeputantError } from "../errors.ts";
 import { checkSigning } from "../git/commits.ts";
 import { freeBranchName } from "../git/repository.ts";
@@ -40,7 +40,7 @@ export interface Draft {
   notices?: string[];
   /** Puts files into the run's folder before it starts. */
   furnish?(): Promise<void>;
-  openChannel?: (run: Context) => Context["openChannel"];
+  openChannel?: ChannelOpener;
 }
 
 /** Reads the settings. Nothing is stored yet. */
@@ -76,8 +76,7 @@ export async function start(outset: Outset, draft: Draft): Promise<Run> {
       flags: [outset.flags],
       pid: process.pid,
     });
-    context = { ...equipment, journal: new Journal(layout.journal) };
-    context.openChannel = draft.openChannel?.(context);
+    context = { ...equipment, journal: new Journal(layout.journal), openChannel: draft.openChannel };
     const notices = [...outset.notices, ...(draft.notices ?? []), ...cast.notices];
     context.journal.append(...notices.map((text): Happening => ({ type: "notice", text })));
     if (!lease) throw alreadyRunning(context.journal);
@@ -91,11 +90,12 @@ export async function start(outset: Outset, draft: Draft): Promise<Run> {
   if (options.detach) {
     await context.sandbox.close();
     lease.release();
+    context.journal.close();
     await detach(layout, options);
-    return new Run(layout);
+    return new Run(layout, undefined, draft.openChannel);
   }
   const done = operate(context, lease, options.signal).then(() => refuseRedBaseline(context));
-  return new Run(layout, { journal: context.journal, done });
+  return new Run(layout, { journal: context.journal, done }, draft.openChannel);
 }
 
 /** Under the project's lock, so that two starts cannot take one branch or one plan. The journal appears whole or not at all. */

@@ -25,7 +25,7 @@ export interface SandboxOptions {
 export interface Command {
   /** A program and its arguments. A shell command is `["sh", "-c", text]`. */
   argv: [string, ...string[]];
-  /** Readable, and writable unless `readOnly`. Where it is itself one of `hidden`, its `.git` is read-only. */
+  /** Readable, and writable unless `readOnly`. Where it is itself one of `hidden`, its `.git` and tool settings are read-only. */
   cwd: string;
   readOnly?: boolean;
   /** The scratch home: created if missing, always writable, and the value of `HOME`. */

@@ -8,13 +8,9 @@ import { delegate } from "../runs/recipes/delegate.ts";
 import type { Run } from "../runs/run.ts";
 import { toolsOf } from "./basic.ts";
 import { recipeTools } from "./recipes.ts";
-import type { Tool } from "./tool.ts";
+import type { Toolbox } from "./tool.ts";
 
-export interface Toolbox {
-  tools: Record<string, Tool>;
-  /** Stops all that the tools started, except plans. */
-  close(): Promise<void>;
-}
+export { replyOf } from "../runs/calls/reply.ts";
 
 /** All nine tools. The options are the person's, and no argument of a tool changes them. */
 export function openTools(options: PlanOptions): Toolbox {

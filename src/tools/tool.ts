@@ -1,6 +1,14 @@
 import type { z } from "zod";
 import type { Call, Reply } from "../runs/calls/caller.ts";
 
+export type { Call, Reply };
+
+export interface Toolbox {
+  tools: Record<string, Tool>;
+  /** Stops all that the tools started, except plans. */
+  close(): Promise<void>;
+}
+
 /** One tool, in no protocol's terms. `run` throws a `DeputantError` to refuse a call. */
 export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   description: string;

@@ -27,3 +27,11 @@ export async function connect({ cwd, flags }, { args = [], person = undefined, c
   const delegate = (prompt, options = undefined) => call("Delegate", { description: "A job", prompt }, options);
   return { client, call, delegate, pid: transport.pid };
 }
+
+export function isAlive(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

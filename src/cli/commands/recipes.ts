@@ -1,6 +1,6 @@
 // The commands for the recipes other than a plan.
 import type { Command } from "commander";
-import { delegate, implement } from "../../index.ts";
+import { implement } from "../../index.ts";
 import { type Flags, optionsOf, withAgentFlags, withBaseFlags } from "../flags.ts";
 import { follow } from "../follow.ts";
 import { printResult } from "../result.ts";
@@ -12,15 +12,6 @@ export function addRecipeCommands(program: Command): void {
     .action(async (path: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       const run = await implement({ path }, optionsOf(flags));
-      await printResult(run, await follow(run, flags), flags);
-    });
-
-  withAgentFlags(program.command("delegate"))
-    .description("hand one prompt to an agent that works in this folder")
-    .argument("<prompt>", "all that the agent needs to know")
-    .action(async (prompt: string, _, command: Command) => {
-      const flags = command.optsWithGlobals<Flags>();
-      const run = await delegate({ prompt }, optionsOf(flags));
       await printResult(run, await follow(run, flags), flags);
     });
 }

@@ -7,6 +7,8 @@ import { taskOf } from "../../core/tasks.ts";
 import { messageOf } from "../../errors.ts";
 import { fullDisk } from "../../journal/disk.ts";
 import type { Access, Launched } from "../../sandbox/sandbox.ts";
+import { addUsage, NO_USAGE } from "../../usage.ts";
+import type { Usage } from "../../vocabulary.ts";
 import { type Channel, type Context, notice } from "../context.ts";
 import { holdsResult } from "../read-result.ts";
 import type { TurnLog } from "../turn-log.ts";
@@ -60,11 +62,22 @@ export async function converse(
     if (!signal.aborted) guarded(() => log.update({ stop }));
     stopper.abort();
   });
+  const see = (event: AgentEvent): void => {
+    guarded(() => log.see(event));
+    watch.see(event);
+  };
+  // What a delegate's children use counts against its own limits.
+  const used = { own: NO_USAGE, children: NO_USAGE };
+  const charge = (who: keyof typeof used, usage: Usage): void => {
+    used[who] = usage;
+    see({ type: "usage", usage: addUsage(used.own, used.children) });
+  };
+  channel?.onUsage((usage) => charge("children", usage));
   let over = false;
   const emit = (event: AgentEvent): void => {
     if (over) return;
-    guarded(() => log.see(event));
-    watch.see(event);
+    if (event.type === "usage") charge("own", event.usage);
+    else see(event);
   };
 
   const own = task?.role === step.role ? task : undefined;

@@ -29,8 +29,11 @@ type RunningTurn = Running & { step: TurnStep };
 export async function prepareSite(context: Context, running: RunningTurn, signal: AbortSignal): Promise<Site> {
   const { state } = context.journal;
   const { step, id } = running;
-  if (state.run.recipe.place === "folder")
-    return { cwd: state.run.folder, readOnly: !mayWrite(taskOf(state, step.task ?? "")), inputs: [] };
+  if (state.run.recipe.place === "folder") {
+    const { folder, checkout } = state.run;
+    const access = { readable: checkout ? [checkout] : [] };
+    return { cwd: folder, readOnly: !mayWrite(taskOf(state, step.task ?? "")), access, inputs: [] };
+  }
 
   const task = step.task === undefined ? undefined : taskOf(state, step.task);
   if (task && step.role === "builder") return buildersSite(context, running, task, signal);

@@ -2,6 +2,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Agent } from "../../agents/agent.ts";
 import type { Outcome } from "../../core/events.ts";
+import { MAX_DEPTH } from "../../core/limits.ts";
 import type { TurnResult } from "../../core/results.ts";
 import type { Running } from "../../core/state.ts";
 import type { Session, TurnStep } from "../../core/steps.ts";
@@ -38,10 +39,14 @@ export async function takeTurn(context: Context, running: RunningTurn, signal: A
       step.session?.cwd === cwd ? step.session : { id: `${state.run.id}-${id}`, agent: step.agent, cwd };
     const home = join(context.layout.homes, session.id);
     const followUp = session.handle !== undefined && agent.capabilities.resume;
-    channel = step.role === "delegate" ? await context.openChannel?.() : undefined;
+    channel = step.role === "delegate" ? await context.openChannel?.(context, running) : undefined;
 
-    const inputs = [...site.inputs, ...(await diffsFor(context, step, { followUp, folder: site.bare ? cwd : home }))];
-    const mayDelegate = channel !== undefined && agent.capabilities.mcp && state.run.depth < 2;
+    const inputs = [
+      ...site.inputs,
+      ...(channel?.inputs ?? []),
+      ...(await diffsFor(context, step, { followUp, folder: site.bare ? cwd : home })),
+    ];
+    const mayDelegate = channel !== undefined && state.run.depth < MAX_DEPTH;
     const assignment = assign(state, step, { token, followUp, mayDelegate, inputs });
     const prompt = maskSecrets(renderPrompt(assignment, context.overrides[step.role]), context.secrets);
     const { repository, sandbox } = context;

@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Job, Setup } from "../protocol.ts";
 import { wrapInBubblewrap } from "./bubblewrap.ts";
@@ -11,6 +12,13 @@ import { realPath, View } from "./view.ts";
 const LINUX = process.platform === "linux";
 /** Where a machine keeps its sockets and other programs' temporary files, and where WSL shows the Windows home. */
 const SHARED_FOLDERS = LINUX ? ["/run", "/mnt/wsl", "/mnt/wslg", "/mnt/c/Users"] : [];
+
+/** Whole folders, since a folder around a read-only file could be renamed. */
+const TRUSTED_SETTINGS = [
+  [".git", ".githooks", ".husky", ".pre-commit-config.yaml", "lefthook.yml"],
+  [".vscode", ".idea", ".cursor", ".mcp.json", "deputant.json", ".deputant"],
+  [".agents", ".claude", ".codex", ".gemini", ".opencode", "opencode.json", "opencode.jsonc"],
+].flat();
 
 /** The rules of one sandbox: what each of its commands may read, write and reach. */
 export class Confinement {
@@ -48,7 +56,7 @@ export class Confinement {
         (paths) => paths ?? [],
       ),
       writable: [cwd, job.home, folders.cache, folders.temp, ...granted],
-      frozen: job.readOnly ? [cwd] : this.usersGitFolder(cwd).filter((path) => !granted.includes(path)),
+      frozen: job.readOnly ? [cwd] : this.runUnasked(cwd).filter((path) => !granted.includes(path)),
     });
     const hosts = [...this.hosts, ...(access.hosts ?? [])];
     return { ...folders, job, view, hosts, gateway: new Gateway(hosts, env), env };
@@ -58,9 +66,11 @@ export class Confinement {
     return LINUX ? wrapInBubblewrap(cell) : wrapInSeatbelt(cell);
   }
 
-  /** The user's own git, which is not confined, runs whatever the settings and hooks in their checkout name. */
-  private usersGitFolder(cwd: string): string[] {
+  /** The user's own git, editor and agents, which are not confined, run whatever their settings in this folder name. */
+  private runUnasked(cwd: string): string[] {
     const isCheckout = this.setup.options.hidden.some((folder) => realPath(folder) === realPath(cwd));
-    return isCheckout ? [join(cwd, ".git")] : [];
+    if (!isCheckout) return [];
+    const repositories = readdirSync(cwd).map((name) => join(name, ".git"));
+    return [...TRUSTED_SETTINGS, ...repositories].map((name) => join(cwd, name));
   }
 }

@@ -1,0 +1,128 @@
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { allowanceOf, MAX_DEPTH } from "../../core/limits.ts";
+import type { RunState } from "../../core/state.ts";
+import { partsOf } from "../../core/tasks.ts";
+import type { Context } from "../../engine/context.ts";
+import { withSpending } from "../../engine/watch.ts";
+import { DeputantError } from "../../errors.ts";
+import { type RunLayout, runLayout } from "../../journal/layout.ts";
+import type { Input } from "../../prompts/assignment.ts";
+import { addUsage, NO_USAGE, tokensOf } from "../../usage.ts";
+import type { Usage } from "../../vocabulary.ts";
+import type { RunOptions } from "../options.ts";
+import type { Run } from "../run.ts";
+import type { Job } from "./caller.ts";
+import type { Reach } from "./desk.ts";
+
+/** How a child is started and opened. It is passed in, because a child's run opens a channel in turn. */
+export interface Kin {
+  start(job: Job, options: RunOptions, parent: Context): Promise<Run>;
+  open(layout: RunLayout): Run;
+}
+
+/** All that one delegate can reach: the runs that it started, in this turn or an earlier one. */
+export class Children implements Reach {
+  /** Holds an empty file for each child. */
+  readonly #roll: string;
+  /** What each of their turns used, of those that ended during this turn of the parent. */
+  readonly #used = new Map<string, Usage>();
+  #listener?: (usage: Usage) => void;
+
+  constructor(
+    private readonly parent: Context,
+    private readonly turn: { id: number; token: string },
+    private readonly kin: Kin,
+  ) {
+    this.#roll = join(parent.layout.root, "children");
+  }
+
+  async delegate(job: Job, signal: AbortSignal): Promise<Run> {
+    refuse(this.parent.journal.state, job.prompt, this.turn.token);
+    const run = await this.kin.start(job, { ...this.resumption(), signal }, this.parent);
+    mkdirSync(this.#roll, { recursive: true });
+    writeFileSync(join(this.#roll, run.id), "");
+    return run;
+  }
+
+  async open(id: string): Promise<Run> {
+    const ids = this.#ids();
+    if (ids.includes(id)) return this.kin.open(runLayout(this.parent.layout.project, id));
+    throw new DeputantError(
+      "no-run",
+      `You did not start ${id}. The ids of your children: ${ids.join(", ") || "none"}.`,
+    );
+  }
+
+  /** The parent's agent and sandbox, and what is left of its limits on top of what the child has used itself. */
+  resumption(child?: Run): RunOptions {
+    const state = withSpending(this.parent);
+    const { roles, fallback, lang, sandbox, limits } = state.settings;
+    const left = allowanceOf(state, state.tasks[0]);
+    const tokens = left.tokens - tokensOf(this.parent.spending.get(this.turn.id) ?? NO_USAGE);
+    const { usage = NO_USAGE, elapsed = 0 } = child?.journal.state ?? {};
+    return {
+      cwd: state.run.folder,
+      roles: { delegate: roles.delegate },
+      customAgents: Object.fromEntries(this.parent.agents),
+      fallback,
+      lang,
+      sandbox,
+      maxTokens: Math.max(1, tokens + tokensOf(usage)),
+      maxCost: limits.maxCost && Math.max(Number.MIN_VALUE, left.runCost + (usage.cost ?? 0)),
+      maxTime: `${Math.max(1, left.runMs - (Date.now() - state.now) + elapsed)}ms`,
+      maxToolCalls: limits.maxToolCalls,
+      turnTimeout: `${limits.turnTimeout}ms`,
+      silenceTimeout: `${limits.silenceTimeout}ms`,
+    };
+  }
+
+  watch({ id, journal }: Run): void {
+    let seen = journal.events.length;
+    journal.listen(() => {
+      for (const event of journal.events.slice(seen)) {
+        if (event.type !== "step-ended" || event.outcome.kind !== "turn" || !event.outcome.usage) continue;
+        this.#used.set(`${id}/${event.id}`, event.outcome.usage);
+        this.#listener?.([...this.#used.values()].reduce(addUsage));
+      }
+      seen = journal.events.length;
+    });
+  }
+
+  onUsage(listener: (usage: Usage) => void): void {
+    this.#listener = listener;
+  }
+
+  /** For the prompt, so that an agent with no memory of them can go on with them. */
+  async unfinished(): Promise<Input[]> {
+    const lines: string[] = [];
+    for (const id of this.#ids()) {
+      const run = await this.open(id);
+      const { status, title, tasks } = run.view();
+      if (status !== "done") lines.push(`id: ${id}\n${title}\n${tasks[0]?.question ?? `It has stopped (${status}).`}`);
+      await run.close();
+    }
+    return [{ label: "Your unfinished children, each with its question", text: lines.join("\n\n") }];
+  }
+
+  #ids(): string[] {
+    return existsSync(this.#roll) ? readdirSync(this.#roll) : [];
+  }
+}
+
+function refuse({ run, tasks }: RunState, prompt: string, token: string): void {
+  if (run.depth >= MAX_DEPTH) {
+    throw new DeputantError(
+      "too-deep",
+      `Refused: you are at depth ${run.depth}, the deepest that delegation goes. Do this work yourself, or end with a question for your caller.`,
+    );
+  }
+  const words = (text: string): string => text.trim().split(/\s+/).join(" ");
+  // The token is only in the prompt as the agent received it.
+  if (prompt.includes(token) || tasks.flatMap(partsOf).some(({ text }) => words(text) === words(prompt))) {
+    throw new DeputantError(
+      "same-prompt",
+      "Refused: this is your own prompt, unchanged. Do the job yourself, or delegate one smaller part of it with a prompt of its own.",
+    );
+  }
+}

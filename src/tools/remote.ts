@@ -1,0 +1,10 @@
+import { remoteCaller } from "../runs/calls/remote.ts";
+import { toolsOf } from "./basic.ts";
+import type { Toolbox } from "./tool.ts";
+
+export { remoteCaller };
+
+/** The tools that a delegate has. The engine at the channel's other end stops what they started. */
+export function remoteTools(channel: string): Toolbox {
+  return { tools: toolsOf(remoteCaller(channel)), close: async () => undefined };
+}
