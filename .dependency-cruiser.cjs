@@ -13,7 +13,7 @@ const mayImport = {
   report: ["core", "plan"],
   engine: ["core", "plan", "config", "journal", "prompts", "agents", "git", "check", "sandbox"],
   runs: ["engine", "report", "core", "plan", "config", "journal", "prompts", "agents", "git", "check", "sandbox"],
-  hosts: [],
+  hosts: ["config", "agents", "git", "sandbox"],
   tools: ["runs", "config"],
   mcp: ["tools"],
   web: ["index.ts", "report"],

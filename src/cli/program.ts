@@ -2,6 +2,7 @@ import { Command, CommanderError } from "commander";
 import { DeputantError, messageOf } from "../errors.ts";
 import { addControlCommands } from "./commands/control.ts";
 import { addDelegateCommand } from "./commands/delegate.ts";
+import { addInstallCommand } from "./commands/install.ts";
 import { addLookCommands } from "./commands/look.ts";
 import { addMcpCommand } from "./commands/mcp.ts";
 import { addPlanCommands } from "./commands/plan.ts";
@@ -40,6 +41,7 @@ export async function runCli(version: string): Promise<void> {
     addReportCommand,
     addControlCommands,
     addServiceCommands,
+    addInstallCommand,
     addMcpCommand,
   ])
     add(program);

@@ -15,9 +15,13 @@ export function addMcpCommand(program: Command): void {
     .description("serve the tools to a coding agent, over MCP on stdio")
     .optionsGroup("Host:")
     .option("--call-timeout <time>", "how long the host lets a call take; a call returns its id before that", "60s")
+    .option("--path <folders>", "where to look for git and the agents, after the host's PATH")
     .addOption(new Option("--channel <socket>").hideHelp())
     .action(async (_, command: Command) => {
-      const { callTimeout, detach, ...flags } = command.optsWithGlobals<Flags & { callTimeout: string }>();
+      const { callTimeout, path, detach, ...flags } = command.optsWithGlobals<
+        Flags & { callTimeout: string; path?: string }
+      >();
+      if (path) (await import("../../hosts/server.ts")).settleEnvironment(path);
       const [{ serve }, { timeoutOf }, { tools, close }] = await Promise.all([
         import("../../mcp/server.ts"),
         import("../../tools/timeout.ts"),

@@ -58,6 +58,11 @@ export function inheritedVariables({ env, realHome, options }: Setup): Record<st
   return variables;
 }
 
+/** Whether `inheritedVariables` reads this variable under default settings. */
+export function isInherited(name: string): boolean {
+  return name in UNDER_HOME || PASSED.some((pattern) => pattern.test(name));
+}
+
 /** The toolchains, certificates and registries that inherited variables point to. */
 export function namedByVariables(variables: Record<string, string>): { paths: string[]; registries: string } {
   const valuesOf = (isWanted: (name: string) => boolean) =>

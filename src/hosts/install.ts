@@ -1,0 +1,118 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { assetPath } from "../assets.ts";
+import { loadFiles, parseFlags } from "../config/load.ts";
+import { DeputantError } from "../errors.ts";
+import { findRepository } from "../git/repository.ts";
+import { Additions, readText } from "./files.ts";
+import { type Entry, HOSTS, type Host, type HostName } from "./hosts.ts";
+import { isInstalled, serverFor } from "./server.ts";
+import { isTable, SettingsText } from "./settings-text.ts";
+
+export interface InstallOptions {
+  /** Use the project's files, not the user's. */
+  project?: boolean;
+  undo?: boolean;
+  /** For `deputant mcp`. */
+  flags: string[];
+  /** The same as settings, so that a bad one is refused now and not each time that the host starts. */
+  options: unknown;
+}
+
+export interface Change {
+  what: "server" | "skill";
+  path: string;
+  /** `kept` is something of the person's own that goes by the same name. */
+  result: "added" | "updated" | "unchanged" | "removed" | "absent" | "kept";
+}
+
+const NAME = "deputant";
+/** In the skill for as long as `install` may replace or remove it. */
+const SKILL_MARK = "<!-- Written by `deputant install`.";
+
+/** Registers the server with a host and gives it the skill, or takes both back. */
+export async function install(name: HostName, { project, undo, flags, options }: InstallOptions): Promise<Change[]> {
+  parseFlags(options);
+  const host: Host = HOSTS[name];
+  const root = (await findRepository(process.cwd()))?.root ?? process.cwd();
+  const places = project ? host.project : host.user(process.env);
+  const candidates = places.settings.map((path) => resolve(root, path));
+  const files = await Promise.all(
+    candidates.filter(existsSync).map(async (path) => new SettingsText(path, host.format, await readText(path))),
+  );
+  const usual = resolve(root, places.settings[0]);
+  const settings =
+    files.find((file) => file.at(host.key, NAME)) ??
+    files[0] ??
+    new SettingsText(usual, host.format, await readText(usual));
+  const skill = resolve(root, join(places.skills, NAME, "SKILL.md"));
+  const skillText = await readText(skill);
+
+  const additions = await Additions.open();
+  const extra = undo ? [] : ((await loadFiles(root, process.env)).user.sandbox?.env ?? []);
+  try {
+    const server = undo
+      ? await removeServer(settings, host.key, additions)
+      : await addServer(settings, host.key, host.entry(serverFor(host, flags, extra)), additions);
+    const wanted = undo ? "" : await readText(assetPath("skill/SKILL.md"));
+    return [
+      { what: "server", path: settings.path, result: server },
+      { what: "skill", path: skill, result: await setSkill(skill, skillText, wanted, additions) },
+    ];
+  } finally {
+    await additions.save();
+  }
+}
+
+async function addServer(
+  settings: SettingsText,
+  key: string,
+  entry: Entry,
+  additions: Additions,
+): Promise<Change["result"]> {
+  const earlier = settings.at(key, NAME);
+  if (earlier && !isInstalled(earlier)) {
+    throw new DeputantError(
+      "name-taken",
+      `${settings.path} has a server named ${NAME} that this command did not add.\nRemove or rename it, and try again.`,
+    );
+  }
+  const next = settings.with([key, NAME], merged(earlier ?? {}, entry));
+  if (next === settings) return "unchanged";
+  // A host puts keys in this file.
+  await additions.write(next.path, next.text, 0o600);
+  if (!settings.at(key)) additions.made.add(`${settings.path}#${key}`);
+  if (settings.text === "") additions.made.add(`${settings.path}#`);
+  return earlier ? "updated" : "added";
+}
+
+/** What the person or the host has added to the entry stays, such as an approval or another variable. */
+function merged(earlier: Entry, entry: Entry): Entry {
+  const pairs = Object.entries(entry).map(([name, value]) => {
+    const old = earlier[name];
+    if (name === "env_vars" && Array.isArray(old)) return [name, [...new Set([old, value].flat())]];
+    return [name, isTable(old) && isTable(value) ? { ...value, ...old } : value];
+  });
+  return { ...earlier, ...Object.fromEntries(pairs) };
+}
+
+async function removeServer(settings: SettingsText, key: string, additions: Additions): Promise<Change["result"]> {
+  const { path } = settings;
+  const entry = settings.at(key, NAME);
+  if (!entry || !isInstalled(entry)) return entry ? "kept" : "absent";
+  let next = settings.with([key, NAME], undefined);
+  if (additions.made.delete(`${path}#${key}`) && Object.keys(next.at(key) ?? {}).length === 0)
+    next = next.with([key], undefined);
+  const emptied = additions.made.delete(`${path}#`) && /^(\{\})?$/.test(next.text.trim());
+  if (additions.made.delete(path) && emptied) await additions.remove(path);
+  else await additions.write(path, emptied ? "" : next.text);
+  return "removed";
+}
+
+async function setSkill(path: string, text: string, wanted: string, additions: Additions): Promise<Change["result"]> {
+  if (text === wanted) return wanted ? "unchanged" : "absent";
+  if (text && !text.includes(SKILL_MARK)) return "kept";
+  if (wanted) await additions.write(path, wanted);
+  else await additions.remove(path);
+  return wanted ? (text ? "updated" : "added") : "removed";
+}
