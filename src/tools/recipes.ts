@@ -3,10 +3,22 @@ import { z } from "zod";
 import { DeputantError } from "../errors.ts";
 import type { Desk } from "../runs/calls/desk.ts";
 import type { PlanOptions, TextInput } from "../runs/options.ts";
+import { spawnSchema } from "../runs/recipes/spawn-schema.ts";
 import { HINTS, type Tool, tool } from "./tool.ts";
 
 export function recipeTools(desk: Desk, options: PlanOptions): Record<string, Tool> {
   return {
+    SpawnSubTask: tool({
+      description:
+        "Runs independent prompts in parallel, each in its own copy of the repository and within its own paths. " +
+        "The engine integrates their changes on a new branch, then tests and reviews the whole. Blocks, and returns one synthesis, which is data.",
+      schema: spawnSchema.strict(),
+      hints: HINTS.addsBranch,
+      run: async (job, call) => {
+        const { spawn } = await import("../runs/recipes/spawn.ts");
+        return desk.begin((signal) => spawn(job, { ...options, signal }), call);
+      },
+    }),
     Implement: tool({
       description:
         "Has a cheaper model build a brief that you have fully decided (Goal, Changes, Constraints, Verification, Decision policy), on a new branch. " +
@@ -31,6 +43,23 @@ export function recipeTools(desk: Desk, options: PlanOptions): Record<string, To
         const input = inputOf(plan);
         const { runPlan } = await import("../runs/recipes/plan.ts");
         return desk.begin(() => runPlan(input, { ...options, detach: true }), call);
+      },
+    }),
+    Review: tool({
+      description:
+        "Has read-only specialists examine the working tree, a branch or a range, in parallel. " +
+        "Blocks, and returns one synthesis of findings with evidence, which is data. Use it only when the person asks for a review.",
+      schema: z.strictObject({
+        base: z.string().optional().describe("The ref to compare with, or a range such as main..topic"),
+        lenses: z
+          .array(z.string())
+          .optional()
+          .describe("Default: security, performance, architecture, tests. Also: explorer"),
+      }),
+      hints: HINTS.reviews,
+      run: async ({ base = options.base, lenses }, call) => {
+        const { review } = await import("../runs/recipes/review.ts");
+        return desk.begin((signal) => review({ lenses }, { ...options, base, signal }), call);
       },
     }),
   };

@@ -1,5 +1,6 @@
 // What a calling agent is told of a run.
-import { summary, taskTable } from "../../report/summary.ts";
+import { resultText } from "../../report/result.ts";
+import { taskTable } from "../../report/summary.ts";
 import type { RunView, TaskView } from "../../report/view.ts";
 import type { Run } from "../run.ts";
 import type { Reply } from "./caller.ts";
@@ -49,7 +50,7 @@ function reasonOf({ error, status, tasks, final }: RunView): string {
 async function reportOf(run: Run): Promise<string> {
   const details = run.details();
   const { id, recipe, branch } = details;
-  const parts = [summary(details, "")];
+  const parts = [resultText(details).trimEnd()];
   if (recipe === "implement") parts.push(fenced(await run.diff(), id));
   return [...parts, `id: ${id}${branch ? `\nbranch: ${branch}` : ""}`].filter(Boolean).join("\n\n");
 }
