@@ -9,6 +9,7 @@ import { addPlanCommands } from "./commands/plan.ts";
 import { addRecipeCommands } from "./commands/recipes.ts";
 import { addReportCommand } from "./commands/report.ts";
 import { addServiceCommands } from "./commands/services.ts";
+import { addUiCommand } from "./commands/ui.ts";
 import { print, say } from "./output.ts";
 
 const EXAMPLES = `
@@ -40,6 +41,7 @@ export async function runCli(version: string): Promise<void> {
     addLookCommands,
     addReportCommand,
     addControlCommands,
+    addUiCommand,
     addServiceCommands,
     addInstallCommand,
     addMcpCommand,

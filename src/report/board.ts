@@ -32,9 +32,9 @@ export interface Row {
 
 type Actions = (turn: number) => Action | undefined;
 
-const BUSY: TaskStatus[] = ["building", "checking", "reviewing", "landing"];
-const HELD: TaskStatus[] = ["waiting", "blocked"];
-const QUIET_MS = 30_000;
+export const BUSY: TaskStatus[] = ["building", "checking", "reviewing", "landing"];
+export const HELD: TaskStatus[] = ["waiting", "blocked"];
+export const QUIET_MS = 30_000;
 const LONGEST = 300;
 
 /** `room` is the number of lines for the rows and `hidden` together. */
@@ -87,7 +87,7 @@ function rowOf(task: TaskView, live: boolean, actionOf: Actions, now: number): R
   };
 }
 
-function stageOf({ status, turn, waitingFor }: TaskView): string {
+export function stageOf({ status, turn, waitingFor }: TaskView): string {
   if (waitingFor) return waitingFor === "provider" ? "paused" : "needs you";
   if (turn?.fixing) return "fixing";
   if (turn?.role === "coordinator") return "consulting";

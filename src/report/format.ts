@@ -7,7 +7,7 @@ export function formatTime(ms: number): string {
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
-export function formatCost({ cost, knownCost }: Spend): string {
+export function formatCost({ cost, knownCost }: Pick<Spend, "cost" | "knownCost">): string {
   const dollars = `$${knownCost.toFixed(knownCost > 0 && knownCost < 0.1 ? 3 : 2)}`;
   return cost !== null ? dollars : knownCost > 0 ? `${dollars} + unknown` : "unknown";
 }

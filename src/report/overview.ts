@@ -1,0 +1,113 @@
+// What the dashboard shows first: a lean row for each task, and all that needs a person.
+import { FINAL, objectionTo } from "../core/requests.ts";
+import type { RunState } from "../core/state.ts";
+import { oneLine } from "../text.ts";
+import type { Action } from "./action.ts";
+import { BUSY, QUIET_MS, stageOf } from "./board.ts";
+import { formatCost } from "./format.ts";
+import type { RunView, TaskView } from "./view.ts";
+
+/** `waiting` needs a person's word, `stuck` has given up, and `paused` goes on by itself. */
+export type Tone = "idle" | "busy" | "paused" | "waiting" | "stuck" | "done" | "skipped";
+
+export type Choice = "answer" | "tell" | "approve" | "retry" | "skip";
+
+export interface Overview extends Omit<RunView, "tasks"> {
+  tasks: TaskRow[];
+  /** The first of the things that only a person can move on. */
+  holds: Hold[];
+  can: { cancel: boolean; resume: boolean; finish: ("merge" | "pr" | "keep" | "discard")[] };
+}
+
+export interface TaskRow extends Pick<TaskView, "id" | "title" | "dependsOn" | "round" | "with"> {
+  tone: Tone;
+  stage: string;
+  /** What its agent is doing, or what is in the way. */
+  note?: string;
+  agent?: string;
+  /** For how long its agent has shown no sign of life, once that is worth saying. */
+  quiet?: number;
+  ms: number;
+  cost?: string;
+}
+
+export interface Hold {
+  /** What a decision about it names. */
+  task: string;
+  whole?: boolean;
+  title: string;
+  tone: Tone;
+  text: string;
+  why?: string;
+  choices: Choice[];
+}
+
+const HOLDS = 20;
+
+export function overviewOf(
+  view: RunView,
+  state: RunState,
+  actionOf: (turn: number) => Action | undefined,
+  now = Date.now(),
+): Overview {
+  const { status, finished, final, branch, head, base } = view;
+  const running = status === "running";
+  const holds = view.tasks
+    .filter((task) => !finished && !task.with && (task.status === "blocked" || task.question !== undefined))
+    .slice(0, HOLDS)
+    .map((task): Hold => {
+      const { id, title, question, detail } = task;
+      const words = question === undefined ? { text: detail ?? "" } : { text: question, why: detail };
+      const choices = choicesFor(state, id).filter((choice) => choice !== "tell");
+      return { task: id, title, tone: toneOf(task, running), ...words, choices };
+    });
+  if (final?.status === "failed" && !finished) {
+    const text = final.reason ?? "";
+    holds.push({ task: FINAL, whole: true, title: "Final gates", tone: "stuck", text, choices: ["retry"] });
+  }
+  const over = running || finished?.how === "merge" || finished?.how === "discard";
+  return {
+    ...view,
+    tasks: view.tasks.map((task) => taskRow(task, running, task.turn && actionOf(task.turn.id), now)),
+    holds,
+    can: {
+      cancel: running,
+      resume: !running && status !== "done" && !finished,
+      finish: over ? [] : branch && head !== base ? ["merge", "pr", "keep", "discard"] : ["keep", "discard"],
+    },
+  };
+}
+
+/** The decisions about a task that the run would accept now. */
+export function choicesFor(state: RunState, task: string): Choice[] {
+  const accepted = (["answer", "tell", "approve", "retry", "skip"] as const).filter(
+    (type) => !objectionTo(state, type === "answer" || type === "tell" ? { type, task, text: "?" } : { type, task }),
+  );
+  return accepted.filter((choice) => choice !== "tell" || !accepted.includes("answer"));
+}
+
+function taskRow(task: TaskView, running: boolean, action: Action | undefined, now: number): TaskRow {
+  const { id, title, dependsOn, round, turn, usage } = task;
+  const quiet = turn ? now - (action?.at ?? turn.startedAt) : 0;
+  const note = task.with
+    ? `with ${task.with}`
+    : task.tested === false
+      ? "untested"
+      : (action?.text ?? task.question ?? (BUSY.includes(task.status) ? undefined : task.detail));
+  return {
+    ...{ id, dependsOn, round, with: task.with, agent: turn?.agent },
+    title: oneLine(title, 200),
+    tone: toneOf(task, running),
+    stage: !running && BUSY.includes(task.status) ? "stopped" : stageOf(task),
+    note: note && oneLine(note, 200),
+    quiet: quiet >= QUIET_MS ? quiet : undefined,
+    ms: task.ms + (turn ? now - turn.startedAt : 0),
+    cost: usage.knownCost > 0 ? formatCost(usage).replace(" + unknown", "+") : undefined,
+  };
+}
+
+function toneOf({ status, waitingFor }: TaskView, running: boolean): Tone {
+  if (BUSY.includes(status)) return running ? "busy" : "idle";
+  if (status === "waiting") return waitingFor === "provider" ? "paused" : "waiting";
+  return status === "landed" ? "done" : status === "blocked" ? "stuck" : status === "skipped" ? "skipped" : "idle";
+}

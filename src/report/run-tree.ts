@@ -1,0 +1,32 @@
+// The list of runs, with each delegation under the run that asked for it.
+import type { RunView } from "./view.ts";
+
+export interface RunRow extends Pick<RunView, "id" | "title" | "status" | "parent" | "startedAt" | "folder" | "lang"> {
+  landed: number;
+  total: number;
+  /** How many tasks only a person can move on. */
+  held: number;
+}
+
+export interface RunNode extends RunRow {
+  children: RunNode[];
+}
+
+export function runRow({ id, title, status, parent, startedAt, folder, lang, tasks, finished }: RunView): RunRow {
+  const held = tasks.filter((task) => !task.with && (task.status === "blocked" || task.question !== undefined));
+  return {
+    ...{ id, title, status, parent, startedAt, folder, lang },
+    landed: tasks.filter((task) => task.status === "landed").length,
+    total: tasks.filter((task) => task.status !== "skipped").length,
+    held: finished ? 0 : held.length,
+  };
+}
+
+/** Roots keep their order, and children are in the order they started. A run whose parent is not listed is a root. */
+export function runTree(rows: RunRow[]): RunNode[] {
+  const nodes = new Map(rows.map((row): [string, RunNode] => [row.id, { ...row, children: [] }]));
+  const roots: RunNode[] = [];
+  for (const node of nodes.values()) (nodes.get(node.parent ?? "")?.children ?? roots).push(node);
+  for (const { children } of nodes.values()) children.sort((one, other) => one.startedAt - other.startedAt);
+  return roots;
+}

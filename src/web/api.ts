@@ -1,0 +1,66 @@
+// What the page asks for: an overview first, and all else on demand.
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { DeputantError } from "../errors.ts";
+import type { Run } from "../index.ts";
+import { currentAction } from "../report/action.ts";
+import { costsByRole } from "../report/costs.ts";
+import { overviewOf } from "../report/overview.ts";
+import { taskSheet } from "../report/task-sheet.ts";
+import { timelineOf } from "../report/timeline.ts";
+import { inert } from "../text.ts";
+import type { OpenRuns } from "./open-runs.ts";
+import { runLister } from "./run-list.ts";
+import type { Patch, TurnText } from "./wire.ts";
+
+const PATCH_CHARS = 2_000_000;
+const DECISION_BYTES = 1_000_000;
+
+export function api(runs: OpenRuns, cwd?: string): Hono {
+  const app = new Hono();
+  const list = runLister(runs, cwd);
+  const look = (path: string, model: (run: Run, c: Context) => unknown): void => {
+    app.get(`/runs/:id${path}`, async (c) => plain(c, model(await runs.get(c.req.param("id") ?? ""), c)));
+  };
+
+  app.get("/runs", async (c) => {
+    const scope = c.req.query("scope");
+    return plain(c, await list(scope === "all" || scope === "project" ? scope : undefined));
+  });
+  look("", (run) =>
+    overviewOf(run.view(), run.journal.state, (turn) => currentAction(run.turn(turn, { tail: true }).transcript)),
+  );
+  look("/timeline", (run) => timelineOf(run.view(), run.journal.events));
+  look("/costs", (run) => costsByRole(run.details()));
+  look("/turns/:turn{[0-9]+}", (run, c): TurnText => run.turn(Number(c.req.param("turn"))));
+  look("/sheet", (run, c) => {
+    const task = c.req.query("task");
+    const sheet = taskSheet(run.details(), run.journal.state, run.journal.events, task);
+    if (!sheet) throw new DeputantError("bad-request", `The run has no task ${task}.`);
+    return sheet;
+  });
+  // A patch goes out exact, and the page spells out its hidden characters: a reader has to see those.
+  app.get("/runs/:id/diff", async (c) => {
+    const whole = await (await runs.get(c.req.param("id"))).diff(c.req.query("task"));
+    const cut = whole.length > PATCH_CHARS;
+    const text = cut ? whole.slice(0, whole.lastIndexOf("\ndiff --git ", PATCH_CHARS) + 1) : whole;
+    return c.json({ text, cut } satisfies Patch);
+  });
+
+  const onError = (): never => {
+    throw new DeputantError("bad-request", "That message is over 1 MB. Send a shorter one.");
+  };
+  app.post("/runs/:id/decisions", bodyLimit({ maxSize: DECISION_BYTES, onError }), async (c) => {
+    const { decide } = await import("./decision.ts");
+    const body = await c.req.json().catch(() => undefined);
+    await runs.decide(c.req.param("id"), (run, signal) => decide(run, body, signal));
+    return c.json({});
+  });
+  return app;
+}
+
+/** JSON whose text has no escape sequences or direction overrides. */
+function plain(c: Context, model: unknown): Response {
+  const json = JSON.stringify(model, (_, value) => (typeof value === "string" ? inert(value) : value));
+  return c.body(json, 200, { "Content-Type": "application/json" });
+}

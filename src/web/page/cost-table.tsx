@@ -1,0 +1,59 @@
+import type { VNode } from "preact";
+import type { Costs } from "../../report/costs.ts";
+import { formatCost, formatTime } from "../../report/format.ts";
+import type { Overview } from "../../report/overview.ts";
+import type { Spend } from "../../report/view.ts";
+import { runPath, useLive } from "./live.ts";
+import { Problem } from "./parts.tsx";
+
+export function CostTable({ run }: { run: Overview }): VNode {
+  const { data, error } = useLive<Costs>(runPath(run.id, "/costs"), 2000);
+  if (!data) return <Problem text={error} />;
+  return (
+    <section class="canvas costs" aria-label="Cost by role">
+      <table>
+        <thead>
+          <tr>
+            <th>Role</th>
+            <th>Share of {data.shareOf}</th>
+            {["Calls", "Agent time", "Tokens", "Cost"].map((name) => (
+              <th key={name} class="figure">
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {data.roles.map(({ role, agents, share, usage, ms }) => (
+            <tr key={role}>
+              <td>
+                {role} <small class="muted clip">{agents.join(", ")}</small>
+              </td>
+              <td class="share muted">
+                <i style={{ width: `${share * 75}%` }} /> {Math.round(share * 100)}%
+              </td>
+              <Figures usage={usage} ms={ms} />
+            </tr>
+          ))}
+        </tbody>
+        <tfoot>
+          <tr>
+            <td colSpan={2}>Total</td>
+            <Figures usage={run.usage} ms={data.roles.reduce((sum, { ms }) => sum + ms, 0)} />
+          </tr>
+        </tfoot>
+      </table>
+    </section>
+  );
+}
+
+function Figures({ usage, ms }: { usage: Spend; ms: number }): VNode {
+  return (
+    <>
+      <td class="figure">{usage.turns}</td>
+      <td class="figure">{formatTime(ms)}</td>
+      <td class="figure">{usage.tokens?.toLocaleString("en") ?? "unknown"}</td>
+      <td class="figure">{formatCost(usage)}</td>
+    </>
+  );
+}

@@ -1,0 +1,53 @@
+import { statSync } from "node:fs";
+import { setImmediate as breathe } from "node:timers/promises";
+import { messageOf } from "../errors.ts";
+import { listRuns, type Run } from "../index.ts";
+import { type RunRow, runRow, runTree } from "../report/run-tree.ts";
+import type { OpenRuns } from "./open-runs.ts";
+import type { RunList, Scope } from "./wire.ts";
+
+const NEWEST = 100;
+
+/** Lists the project's runs or, where it has none and no scope is asked for, everyone's. */
+export function runLister(open: OpenRuns, cwd?: string): (scope?: Scope) => Promise<RunList> {
+  const known = new Map<string, { stamp: string; row: RunRow }>();
+  const rowOf = async (run: Run, first: boolean): Promise<RunRow> => {
+    const stamp = stampOf(run);
+    const last = known.get(run.id);
+    // A crash changes a run's status without touching its journal.
+    const running = last?.row.status === "running";
+    if (last?.stamp === stamp && !running) return last.row;
+    try {
+      // The page goes on to show the newest, so that one stays open too.
+      const row = runRow((running || first ? await open.get(run.id) : run).view());
+      known.set(run.id, { stamp, row });
+      return row;
+    } finally {
+      run.close();
+      await breathe();
+    }
+  };
+
+  return async (wanted) => {
+    const own = wanted === "all" ? [] : await listRuns({ cwd });
+    const scope = wanted ?? (own.length > 0 ? "project" : "all");
+    const runs = scope === "all" ? await listRuns({ all: true }) : own;
+    const rows: RunRow[] = [];
+    const problems: string[] = [];
+    for (const run of runs.slice(0, NEWEST)) {
+      await rowOf(run, run === runs[0]).then(
+        (row) => rows.push(row),
+        (error) => problems.push(messageOf(error)),
+      );
+    }
+    return { scope, runs: runTree(rows), older: Math.max(0, runs.length - NEWEST), problems };
+  };
+}
+
+/** Changes whenever the journal does. SQLite writes to its log first. */
+function stampOf({ layout }: Run): string {
+  return [layout.journal, `${layout.journal}-wal`]
+    .map((path) => statSync(path, { throwIfNoEntry: false }))
+    .map((stats) => (stats?.size ? `${stats.size} ${stats.mtimeMs}` : ""))
+    .join();
+}

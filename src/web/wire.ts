@@ -1,0 +1,46 @@
+// What passes between the page and the server, besides the view models.
+import { z } from "zod";
+import type { RunNode } from "../report/run-tree.ts";
+
+const task = z.string();
+export const decisionSchema = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("answer"), task, text: z.string() }),
+  z.strictObject({ type: z.literal("tell"), task, text: z.string() }),
+  z.strictObject({ type: z.enum(["approve", "retry", "skip"]), task }),
+  z.strictObject({ type: z.literal("cancel") }),
+  z.strictObject({ type: z.literal("resume") }),
+  z.strictObject({
+    type: z.literal("finish"),
+    how: z.enum(["merge", "pr", "keep", "discard"]),
+    confirm: z.string().optional(),
+    unfinished: z.boolean().optional(),
+  }),
+]);
+
+export type Decision = z.infer<typeof decisionSchema>;
+
+export type Scope = "project" | "all";
+
+export interface RunList {
+  scope: Scope;
+  runs: RunNode[];
+  /** How many older runs are left out. */
+  older: number;
+  /** Why some could not be read. */
+  problems: string[];
+}
+
+export interface Patch {
+  text: string;
+  /** Files past the limit were left out. */
+  cut: boolean;
+}
+
+export interface TurnText {
+  prompt: string;
+  transcript: (
+    | { type: "text"; text: string }
+    | { type: "tool-start"; id: string; name: string; input: string }
+    | { type: "tool-end"; id: string; failed: boolean; output?: string }
+  )[];
+}
