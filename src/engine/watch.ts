@@ -71,6 +71,7 @@ export function watchTurn(
     );
     if (fullDisk(context.layout.root)) stop({ kind: "limit", reason: "The disk is full." });
     else if (limit) stop({ kind: "limit", reason: limit });
+    else if (!task && tokensOf(used) >= allowed.tokens) stall(`It went past the limit of ${allowed.tokens} tokens.`);
     else if (now - began >= turnMs) stall(`It ran past the turn's time limit of ${seconds(turnMs)}.`);
     else if (turn.reportsTools && open.size === 0 && now - lastSign >= silenceTimeout)
       stall(`It was silent for ${seconds(silenceTimeout)}.`);

@@ -146,7 +146,11 @@ export async function converse(
 async function runToEnd(agent: Agent, turn: Turn): Promise<TurnEnd> {
   const stopped: TurnEnd = { kind: "stopped", text: "" };
   try {
-    return await Promise.race([agent.run(turn), once(delayed(turn.signal, GIVE_UP_MS), "abort").then(() => stopped)]);
+    const abandoned = once(delayed(turn.signal, GIVE_UP_MS), "abort").then(() => stopped);
+    const end = await Promise.race([agent.run(turn), abandoned]);
+    // A stop counts against no limit, so one that nobody asked for could repeat without end.
+    if (end.kind !== "stopped" || turn.signal.aborted) return end;
+    return { kind: "failed", text: end.text, message: "It stopped before it had finished." };
   } catch (error) {
     return turn.signal.aborted ? stopped : { kind: "failed", text: "", message: messageOf(error) };
   }

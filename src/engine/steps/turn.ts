@@ -103,6 +103,12 @@ async function conclude(context: Context, running: RunningTurn, log: TurnLog): P
     task && footing && capture(context, id, task, footing),
   ]);
 
+  if (usage && usage.cost === undefined && context.journal.state.settings.limits.maxCost !== undefined)
+    notice(
+      context,
+      `${step.agent} reports tokens but no cost, so --max-cost cannot count its turns. --max-tokens does.`,
+    );
+
   const lasts = task?.role === step.role;
   await leaveSite(context, running, result);
   if (!lasts) await rm(join(context.layout.homes, session.id), { recursive: true, force: true }).catch(() => undefined);
