@@ -64,7 +64,7 @@ function report(error: unknown, command = ""): number {
   else say(message);
   // Anything else that is not the system's own complaint is a bug, and its report needs the trace.
   if (code === "unexpected" && error instanceof Error && !("code" in error)) say(error.stack ?? "");
-  return code === "unexpected" || code === "merge-failed" ? 1 : 2;
+  return ["unexpected", "merge-failed", "disk-full"].includes(code) ? 1 : 2;
 }
 
 function usageMessage({ code, message }: CommanderError, command: string): string {

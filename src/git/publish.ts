@@ -1,18 +1,26 @@
 // Creating, moving and deleting branches in the user's repository.
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import { FETCH, LOCAL_TRANSPORT } from "./fetch.ts";
 import { git, gitFailure, tryGit } from "./git.ts";
+import { LOCK_WAIT } from "./refs.ts";
 import type { Repository } from "./repository.ts";
 import { DURABLE, type Store } from "./store-git.ts";
 
 type Published = { ok: true } | { ok: false; reason: "checked-out" | "moved" };
 
-const config = { ...LOCAL_TRANSPORT, ...DURABLE };
+const config = { ...LOCAL_TRANSPORT, ...DURABLE, ...LOCK_WAIT };
 
 /** Creates the branch or moves it forward. Unlike `update-ref`, a fetch refuses a branch that is checked out. */
 export async function publish(store: Store, commit: string, branch: string): Promise<Published> {
   const { repository } = store;
   const args = [...FETCH, "--", store.path, `${commit}:refs/heads/${branch}`];
-  const { code, stderr } = await tryGit(repository.root, args, { config });
+  let { code, stderr } = await tryGit(repository.root, args, { config });
+  // A fetch that was killed leaves its lock. Only on a run's own branch is that lock ours to remove.
+  if (branch.startsWith("deputant/") && stderr.includes(`${branch}.lock': File exists`)) {
+    await rm(join(repository.commonDir, "refs/heads", `${branch}.lock`), { force: true });
+    ({ code, stderr } = await tryGit(repository.root, args, { config }));
+  }
   if (code === 0) return { ok: true };
   if ((await tipOf(repository, branch)) === commit) return { ok: true };
   if (/refusing to fetch into/i.test(stderr)) return { ok: false, reason: "checked-out" };

@@ -3,7 +3,7 @@ import { gitFailure, tryGit } from "./git.ts";
 import { inStore, type Store, storeGit } from "./store-git.ts";
 
 /** A live git holds a lock for milliseconds. One that outlasts this wait was left by a killed process. */
-const LOCK_WAIT = { "core.filesRefLockTimeout": "1000", "core.packedRefsTimeout": "1000" };
+export const LOCK_WAIT = { "core.filesRefLockTimeout": "1000", "core.packedRefsTimeout": "1000" };
 
 /** Points `ref`, a full name under `refs/`, at the commit. */
 export function keep(store: Store, ref: string, commit: string): Promise<void> {

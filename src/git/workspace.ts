@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Access } from "../sandbox/sandbox.ts";
@@ -15,7 +16,7 @@ export interface Workspace {
   access: Access;
   /** The scratch home for set-up and test commands. Agents have their own. */
   home: string;
-  /** The base of this owner's last checkout, if that ran to its end. */
+  /** The base of this owner's last checkout, if that ran to its end and the folder is still there. */
   base(): Promise<string | undefined>;
   /**
    * Makes the files exactly those of `commit ?? base`, apart from what set-up made and Cargo's build folder.
@@ -37,7 +38,7 @@ export function openWorkspace(site: Site): Workspace {
     path: site.path,
     access: { readable: [join(site.store.path, "objects")] },
     home: site.home,
-    base: async () => (await readFile(site.tokenFile, "utf8")) || undefined,
+    base: async () => (existsSync(site.path) && (await readFile(site.tokenFile, "utf8"))) || undefined,
     checkout: (target, signal) => checkout(site, target, signal),
     snapshot: (signal) => snapshot(site, signal),
     setUp: (wanted, signal) => setUp(site, wanted, signal),

@@ -28,7 +28,8 @@ export async function acquire(path: string, patience: number, signal?: AbortSign
     release(): void {
       if (!held) return;
       held = false;
-      db.exec("COMMIT");
+      // A commit would write the header of the database, which a full disk refuses.
+      db.exec("ROLLBACK");
       db.close();
     },
   };

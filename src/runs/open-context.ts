@@ -1,6 +1,4 @@
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { parseEnv } from "node:util";
 import type { Agent } from "../agents/agent.ts";
 import { createChecker } from "../check/checker.ts";
 import { cacheFolder, stateFolder } from "../config/folders.ts";
@@ -12,11 +10,11 @@ import { openPool } from "../git/pool.ts";
 import { openStore } from "../git/store.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { checkOverride } from "../prompts/render.ts";
-import { knownSecrets } from "../sandbox/mask.ts";
 import { openSandbox } from "../sandbox/open.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Role } from "../vocabulary.ts";
 import { locate, repositoryOf } from "./project.ts";
+import { secretsOf } from "./secrets.ts";
 
 /** All of a context but its journal, which a new run gets only once this much has worked. */
 export type Equipment = Omit<Context, "journal">;
@@ -29,13 +27,7 @@ export async function equip(
   agents = new Map<string, Agent>(),
 ): Promise<Equipment> {
   const { enabled, files, ...extra } = settings.sandbox;
-  const carried = await Promise.all(
-    files.map((file) => readFile(join(run.folder, file), "utf8").then(parseEnv, () => ({}))),
-  );
-  const secrets = [
-    ...[process.env, ...carried].flatMap((env) => knownSecrets({ ...env })),
-    ...[...agents.values()].flatMap((agent) => agent.secrets ?? []),
-  ];
+  const secrets = [...secretsOf({ run, settings }), ...[...agents.values()].flatMap((agent) => agent.secrets ?? [])];
   const [sandbox, project] = await Promise.all([
     openSandbox({
       confined: enabled,

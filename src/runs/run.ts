@@ -8,8 +8,9 @@ import type { RunLayout } from "../journal/layout.ts";
 import { isHeld } from "../journal/lease.ts";
 import { type RunDetails, runDetails } from "../report/details.ts";
 import { type RunView, runView } from "../report/view.ts";
-import { knownSecrets, maskSecrets } from "../sandbox/mask.ts";
+import { maskSecrets } from "../sandbox/mask.ts";
 import type { FinishOptions, PlanOptions } from "./options.ts";
+import { secretsOf } from "./secrets.ts";
 import { readTurn, type TurnText } from "./turn-text.ts";
 
 const POLL_MS = 100;
@@ -92,7 +93,7 @@ export class Run {
       const objection = objectionTo(state, request);
       if (objection) throw new DeputantError("bad-request", objection);
       live = state.active && !state.halt && isHeld(this.layout.lease);
-      return ["text" in request ? { ...request, text: maskSecrets(request.text, knownSecrets(process.env)) } : request];
+      return ["text" in request ? { ...request, text: maskSecrets(request.text, secretsOf(state)) } : request];
     });
     return { live };
   }

@@ -71,7 +71,9 @@ test("without the sandbox, a write to the checkout is reported", async () => {
 
 test("sandbox.files reach builders and tests but not reviewers or the branch", async () => {
   const found = {};
-  const p = projectWith(({ role, cwd }) => void (found[role] = existsSync(join(cwd, ".env"))));
+  const p = projectWith(({ role, cwd }) => {
+    found[role] = existsSync(join(cwd, ".env"));
+  });
   writeFiles(p.cwd, { ".env": "MODE=test\n" });
   const { status } = await p.run({ sandbox: { enabled: canConfine, files: [".env"] }, test: "test -f .env" });
 

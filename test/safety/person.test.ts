@@ -85,6 +85,15 @@ test("a task whose workspace was deleted goes on from its stored work", async ()
   expect(p.read("1.txt")).toBe("Begun.");
 });
 
+test("a builder whose workspace vanishes under it is followed by a fresh one", async () => {
+  const p = projectWith(({ role, n, cwd, says }) => {
+    if (role === "builder" && n === 1) return rmSync(cwd, { recursive: true }) ?? says({ status: "done" });
+  });
+
+  expect((await p.run()).status).toBe("done");
+  expect(p.calls("builder")[1].prompt).toContain("Its workspace was lost");
+});
+
 test("a new run takes over the workspaces of old stopped ones, whose work is kept", async () => {
   const asks = ({ task, write, says }) => write({ [`${task}.txt`]: "Begun.\n" }) ?? says({ status: "blocked" });
   const p = projectWith(asks, { plan: planOf(...Array(17).fill("")) });

@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { openRun } from "../../src/index.ts";
 import { sleeper } from "../sandbox/rig.ts";
 import { project } from "../support/project.ts";
+import { writeFiles } from "../support/scratch.ts";
 import { family } from "./processes.ts";
 
 /** A project whose first builder leaves half its work and a running command, and hangs. */
@@ -50,7 +51,7 @@ test("a detached run refuses a second start and a resume, naming itself, until c
   await vi.waitUntil(() => p.processes.living().length === 0, 30_000);
 });
 
-test("after a reboot, a resume keeps the unfinished work and counts the time that had been spent", async () => {
+test("after a reboot, a resume clears its stale lock, keeps the unfinished work and counts the time that had been spent", async () => {
   const p = busyProject();
   const { engine, run } = await p.launch();
   const { elapsed } = run.view();
@@ -60,6 +61,7 @@ test("after a reboot, a resume keeps the unfinished work and counts the time tha
   for (const signal of ["SIGSTOP", "SIGKILL"]) for (const { pid } of all) process.kill(pid, signal);
   await engine;
   expect(run.view().status).toBe("cancelled");
+  writeFiles(p.cwd, { ".git/refs/heads/deputant/plan.lock": "" });
 
   const resumed = await run.resume();
   expect(resumed.view().elapsed).toBeGreaterThan(elapsed + 1000);
@@ -83,7 +85,7 @@ test("an agent that finishes but never exits, with a server in a session of its 
   const server = sleeper();
   const script = async ({ role, block, done, data, hang }) => {
     if (role !== "builder") return;
-    const { spawn } = await new Function("name", "return import(name)")("node:child_process");
+    const { spawn } = process.getBuiltinModule("node:child_process");
     spawn("sh", ["-c", `exec ${data.command}`], { detached: true, stdio: "inherit" });
     process.stdout.write(block(done({ "1.txt": "Done.\n" })));
     await hang();

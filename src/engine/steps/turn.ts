@@ -11,7 +11,7 @@ import { watchCheckout } from "../../git/checkout-watch.ts";
 import { assign } from "../../prompts/assign.ts";
 import { renderPrompt } from "../../prompts/render.ts";
 import { maskSecrets } from "../../sandbox/mask.ts";
-import { type Channel, type Context, notice } from "../context.ts";
+import { type Channel, type Context, notice, ownerOf, workshopOf } from "../context.ts";
 import { holdsResult, readResult } from "../read-result.ts";
 import { TurnLog } from "../turn-log.ts";
 import { capture } from "./capture.ts";
@@ -23,6 +23,13 @@ export type RunningTurn = Running & { step: TurnStep };
 
 /** How much of an unfinished message is kept. */
 const PARTIAL_CHARS = 8000;
+const PATHS_NAMED = 20;
+const LOST: TurnResult = {
+  kind: "failure",
+  reason: "Its workspace was lost, and has been put back as it was before that turn.",
+  partial: "",
+  canAsk: false,
+};
 
 /** One turn of one agent, recorded in this order: intent, output, the ref of its work, result. */
 export async function takeTurn(context: Context, running: RunningTurn, signal: AbortSignal): Promise<Outcome> {
@@ -56,13 +63,7 @@ export async function takeTurn(context: Context, running: RunningTurn, signal: A
     log = new TurnLog(context.layout.turn(id), { session, footing: site.footing }, context.secrets);
     log.begin(prompt);
     await converse(context, running, { agent, site, log, prompt, home, followUp, channel, signal });
-    for (const path of (await trespasses?.())?.slice(0, 20) ?? []) {
-      notice(
-        context,
-        `${path} in your checkout changed while an agent ran without the sandbox. If you did not change it, an agent did.`,
-        step.task,
-      );
-    }
+    reportTrespasses(context, (await trespasses?.()) ?? [], step.task);
   } catch (error) {
     if (!signal.aborted) throw error;
     return await recoverTurn(context, running);
@@ -98,9 +99,10 @@ async function conclude(context: Context, running: RunningTurn, log: TurnLog): P
   const { step, id } = running;
   const { session, usage, footing } = log.record;
   const task = step.task === undefined ? undefined : taskOf(context.journal.state, step.task);
+  const lost = task && footing && (await isLost(context, task.id));
   const [result, work] = await Promise.all([
-    resultOf(context, running, log),
-    task && footing && capture(context, id, task, footing),
+    lost ? LOST : resultOf(context, running, log),
+    task && footing && !lost ? capture(context, id, task, footing) : undefined,
   ]);
 
   if (usage && usage.cost === undefined && context.journal.state.settings.limits.maxCost !== undefined)
@@ -136,6 +138,18 @@ async function resultOf(context: Context, { step, token }: RunningTurn, { record
   }
   const result = await readResult(context, step, { text, token, cwd: session.cwd });
   return result.kind === "failure" ? failure(result.reason) : result;
+}
+
+function reportTrespasses(context: Context, paths: string[], task?: string): void {
+  const named = paths.length > PATHS_NAMED ? [`${paths[0]} and ${paths.length - 1} other files`] : paths;
+  const what = "in your checkout changed while an agent ran without the sandbox. If that was not you, it was an agent.";
+  for (const name of named) notice(context, `${name} ${what}`, task);
+}
+
+/** The folder may have been deleted, or a power cut may have lost the record of what was checked out in it. */
+async function isLost(context: Context, task: string): Promise<boolean> {
+  const workspace = await workshopOf(context).pool.claim("build", ownerOf(context.layout.id, task));
+  return (await workspace.base()) === undefined;
 }
 
 function agentOf({ agents }: Context, step: TurnStep): Agent {
