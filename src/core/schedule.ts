@@ -68,7 +68,9 @@ function fits(state: RunState, step: Step, others: Step[]): boolean {
     if (underWay.length >= 2 * jobs) return false;
   }
   if (!writes(step)) return true;
-  return others.filter(writes).every((other) => mayOverlap(state, task, taskOf(state, tasksOf(other)[0] ?? "")));
+  // Where a build lands with no review between, waiting for that moment spares the next builder a conflict.
+  const rivals = others.filter((other) => writes(other) || (other.kind === "land" && state.run.recipe.independent));
+  return rivals.flatMap(tasksOf).every((other) => mayOverlap(state, task, taskOf(state, other)));
 }
 
 /** There is one landing queue, and one of each step that concerns the whole run. */

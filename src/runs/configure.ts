@@ -93,7 +93,8 @@ function namedAgent({ agents }: Settings, task: string, name: string): string {
   throw new DeputantError(
     "unknown-agent",
     `Task ${task} names the agent "${name}", which is not configured. Configured names: ${known}.\n` +
-      `Add it to deputant.json, as in "agents": { ${JSON.stringify(name)}: "claude:sonnet" }.`,
+      `Add it to deputant.json, as in "agents": { ${JSON.stringify(name)}: "claude:sonnet" }, ` +
+      `or commit a specialist as .agents/specialists/${name}.md.`,
   );
 }
 

@@ -10,8 +10,10 @@ import type { Plan, PlanTask } from "../plan/plan.ts";
 import { readPlan } from "../plan/read.ts";
 import { sameTask } from "../plan/tick.ts";
 import type { PlanOptions } from "./options.ts";
+import { locate } from "./project.ts";
 import { readInput } from "./read-input.ts";
 import { seedsOf } from "./seeds.ts";
+import { withSpecialists } from "./specialists.ts";
 
 interface Revision {
   seeds: TaskSeed[];
@@ -43,7 +45,8 @@ export async function reviseFromPlan(
       `${source.path} now holds another plan: it has no task of the run ${run.id}.\nTo run it: deputant run ${source.path}\nTo resume this run, put its plan back or move the file away.`,
     );
   }
-  const seeds = seedsOf(plan, settings, selection, [...landed.keys()]);
+  const where = { project: await locate({ cwd: run.folder }), base: run.base };
+  const seeds = await withSpecialists(seedsOf(plan, settings, selection, [...landed.keys()]), settings, where);
   const revised = { ...source, context: plan.context, digest, selection };
   return { seeds, against: (state) => compare(state, seeds, landedIn(plan, state), revised) };
 }

@@ -6,10 +6,11 @@ import type { Settings } from "../config/settings.ts";
 import type { TaskSeed } from "../core/state.ts";
 import { partsOf } from "../core/tasks.ts";
 import { DeputantError, messageOf } from "../errors.ts";
-import { listFiles, readFileAt, type Store } from "../git/store.ts";
+import { listFiles, openStore, readFileAt, type Store } from "../git/store.ts";
 import type { PlanTask, TaskFields } from "../plan/plan.ts";
+import { type Project, repositoryOf } from "./project.ts";
 
-export interface Specialists {
+interface Specialists {
   names(): Promise<string[]>;
   /** The fields of a task that this specialist takes on. `asker` says in an error who named it. */
   fieldsOf(name: string, asker: string): Promise<Pick<TaskFields, "specialist" | "approval">>;
@@ -54,13 +55,13 @@ export function openSpecialists(store: Store, commit: string, unseen: string[] =
 export async function withSpecialists(
   seeds: TaskSeed[],
   { agents }: Settings,
-  open: () => Promise<Specialists>,
+  { project, base }: { project: Project; base: string },
 ): Promise<TaskSeed[]> {
   const named = new Set(seeds.flatMap(partsOf).flatMap(({ fields }) => fields.agent ?? []));
   const candidates = [...named].filter((name) => !Object.hasOwn(agents, name));
   if (candidates.length === 0) return seeds;
 
-  const specialists = await open();
+  const specialists = openSpecialists(await openStore(repositoryOf(project), project.layout.store), base);
   const known = await specialists.names();
   const found = new Map<string | undefined, TaskFields>();
   for (const name of candidates.filter((each) => known.includes(each.toLowerCase()))) {

@@ -3,8 +3,10 @@ import { RECIPES } from "../../core/recipes.ts";
 import { looseUnit } from "../../core/tasks.ts";
 import { DeputantError } from "../../errors.ts";
 import { digestOf } from "../../journal/layout.ts";
+import { briefFields, isTrivial } from "../../plan/brief.ts";
 import { consultedDocuments } from "../../plan/consulted.ts";
 import { findOpenPoints } from "../../plan/open-points.ts";
+import { WORDS } from "../../report/words.ts";
 import { oneLine } from "../../text.ts";
 import { dirtyNotice, settleBase } from "../base.ts";
 import { gatherDocuments } from "../documents.ts";
@@ -24,6 +26,7 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
       `The brief leaves these points undecided:\n${points.join("\n")}\nDecide them first: the builder does not design.`,
     );
   }
+  const fields = briefFields(text, name);
   const outset = await setOut(RECIPES.implement, options);
   const base = await settleBase(outset);
   const references = consultedDocuments(text, new Set());
@@ -38,9 +41,13 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
   return start(outset, {
     run: { ...base.where, title },
     source: { context: "", path, digest: digestOf(text), documents },
-    tasks: [{ unit: looseUnit({ id: "1", title, text }), role: "builder" }],
+    tasks: [{ unit: looseUnit({ id: "1", title, text, fields }), role: "builder" }],
     branch: path ? parse(path).name : title,
-    notices: [...dirtyNotice(leftBehind), ...notices],
+    notices: [
+      ...dirtyNotice(leftBehind),
+      ...notices,
+      ...(isTrivial(text) ? [WORDS[outset.settings.lang].trivial] : []),
+    ],
     furnish,
   });
 }

@@ -11,6 +11,7 @@ import { readInput } from "../read-input.ts";
 import { Run } from "../run.ts";
 import { seedsOf } from "../seeds.ts";
 import { makeRoom } from "../shelve.ts";
+import { withSpecialists } from "../specialists.ts";
 import { type Outset, setOut, start } from "../start.ts";
 import { runsOf } from "../stored.ts";
 
@@ -22,8 +23,9 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
   const plan = readPlan(text, name);
   const outset = await setOut(RECIPES.run, options);
   const selection = { only: options.only, optional: options.optional };
-  const tasks = seedsOf(plan, outset.settings, selection);
+  const seeds = seedsOf(plan, outset.settings, selection);
   const base = await settleBase(outset);
+  const tasks = await withSpecialists(seeds, outset.settings, { project: outset.project, base: base.where.base });
   const digest = digestOf(text);
 
   const interrupted = findInterrupted(outset, base.where.base, { digest, selection });
