@@ -48,6 +48,8 @@ export interface CommandRun {
   ms: number;
   /** Short, and free of escape sequences and this machine's paths. */
   output: string;
+  /** What the sandbox denied, where the command failed. */
+  denials?: string[];
   /** The path of the full log. */
   log: string;
 }

@@ -69,5 +69,6 @@ export async function runCommand(
     : `[${exit.code === undefined ? "Killed by a signal" : `Exit code ${exit.code}`}]`;
   const output = passed ? cutPass(text) : [cutFailure(text), ending, ...exit.denials.map(clean)].join("\n").trim();
   const ms = Math.round(performance.now() - started);
-  return { kind, command, passed, timedOut, ms, output, log: join(spool, SPOOL_FILES.stdout) };
+  const denials = passed || exit.denials.length === 0 ? undefined : exit.denials;
+  return { kind, command, passed, timedOut, ms, output, denials, log: join(spool, SPOOL_FILES.stdout) };
 }

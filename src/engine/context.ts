@@ -62,3 +62,8 @@ export function notice({ journal, secrets }: Pick<Context, "journal" | "secrets"
   if (!journal.events.some((event) => event.type === "notice" && event.text === text))
     journal.append({ type: "notice", text, task });
 }
+
+/** Only the person can widen the sandbox, so they hear of what it denied, and of the setting that would allow it. */
+export function reportDenials(context: Context, denials: string[], task?: string): void {
+  for (const denial of denials.slice(0, 5)) notice(context, denial, task);
+}

@@ -61,6 +61,15 @@ test.skipIf(!canConfine)("a write to the checkout is denied and told, and a revi
   expect(notices.join("\n")).toContain(`${p.cwd}/README.md`);
 });
 
+test.skipIf(!canConfine)("a test that the sandbox fails tells the person which setting would allow it", async () => {
+  vi.stubEnv("DATABASE_URL", "postgres://localhost/test");
+  const p = projectWith(() => undefined);
+  const check = "test ! -e 1.txt || { set -u; echo $DATABASE_URL; }";
+  const { notices } = await p.run({ sandbox: undefined, test: check, maxRounds: 0 });
+
+  expect(notices).toEqual([expect.stringMatching(/DATABASE_URL.*sandbox\.env/)]);
+});
+
 test("without the sandbox, a write to the checkout is reported", async () => {
   const p = project();
   p.agent.play(({ role, write, data }) => void (role === "builder" && write(data)), { [`${p.cwd}/stray.txt`]: "" });

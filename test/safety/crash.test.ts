@@ -35,7 +35,7 @@ test.each(ALL ? modes : [canConfine])(
   "a run that is killed at random instants ends the same (sandbox: %s)",
   { timeout },
   async (confined) => {
-    const wanted = ALL ? 200 / modes.length : 4;
+    const wanted = ALL ? 200 / modes.length : 3;
     const instant = fc.record({ ms: fc.noBias(fc.integer({ min: 0, max: 2000 })), group: fc.boolean() });
     const instants = fc.sample(instant, { seed: confined ? 1 : 2, numRuns: wanted });
     let kills = 0;

@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { planOf, statuses } from "../support/project.ts";
 import { projectWith, rejection } from "./in-process.ts";
 
@@ -21,11 +21,16 @@ test("a task whose turns all run out of time is blocked after two takeovers, and
 test.each([
   ["tokens", { cacheRead: 1500 }, { maxTokens: 1000 }, { maxTokens: 2000 }, "--max-tokens"],
   ["cost", { cost: 1.5 }, { maxCost: 1 }, { maxCost: 2 }, "--max-cost"],
-  ["running time", {}, { maxTime: "3s" }, { maxTime: "1h" }, "--max-time"],
+  ["running time", {}, { maxTime: "1h" }, { maxTime: "3h" }, "--max-time"],
 ])("the limit on %s stops a running turn, outlasts a resume, and can be raised", async (_, usage, low, high, flag) => {
   let raised = false;
+  onTestFinished(() => vi.restoreAllMocks());
   const p = projectWith(({ use, write, hang }) => {
-    if (!raised) return use(usage) ?? write({ "half.txt": "Half.\n" }) ?? hang();
+    if (raised) return;
+    const { now } = Date;
+    // The turn takes two simulated hours.
+    vi.spyOn(Date, "now").mockImplementation(() => now() + 7_200_000);
+    return use(usage) ?? write({ "half.txt": "Half.\n" }) ?? hang();
   });
   const stopped = await p.run(low);
   expect(stopped).toMatchObject({ status: "failed", tasks: [{ detail: expect.stringContaining(flag) }] });
@@ -88,10 +93,13 @@ test("no more agents are at work than --jobs allows", async () => {
   await run.cancel();
 });
 
-test("a test command that hangs is stopped at its limit, and its builder is told", async () => {
+test("a test command that floods its output and hangs is stopped, and its builder gets the end", async () => {
   const p = projectWith(() => undefined);
-  const result = await p.run({ test: "! grep -s 'turn 1' 1.txt || sleep 300", commandTimeout: "1500ms" });
+  const flood = "yes noise | head -c 20000000; echo FAILED at $((6 * 7)); sleep 300";
+  const result = await p.run({ test: `! grep -s 'turn 1' 1.txt || { ${flood}; }`, commandTimeout: "4s" });
 
   expect(result.status).toBe("done");
-  expect(p.calls("builder")[1].prompt).toContain("Stopped at the time limit of 1.5 s");
+  const { prompt } = p.calls("builder")[1];
+  expect(prompt).toMatch(/FAILED at 42\s+\[Stopped at the time limit of 4 s\]/);
+  expect(prompt.length).toBeLessThan(30_000);
 });

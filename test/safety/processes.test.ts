@@ -99,6 +99,16 @@ test("an agent that finishes but never exits, with a server in a session of its 
   expect(server.count()).toBe(0);
 });
 
+test("cancel ends a running test command, which counts as no failure", async () => {
+  const { command, count } = sleeper();
+  const p = project();
+  const run = await p.start({ test: `test ! -e 1.txt || ${command}` });
+  await vi.waitUntil(() => count() === 1, { timeout: 60_000, interval: 200 });
+
+  expect(await run.cancel()).toMatchObject({ status: "cancelled", tasks: [{ status: "checking", round: 0 }] });
+  expect(count()).toBe(0);
+});
+
 test("an agent cannot start or steer a run through the command line", async () => {
   const p = project();
   for (const args of [

@@ -9,6 +9,6 @@ export function family() {
     execFileSync("ps", [flags, "-o", "pid=,command="], { encoding: "utf8", maxBuffer: 1e9 })
       .split("\n")
       .filter((row) => row.includes(`DEPUTANT_MARKS=${mark}`))
-      .map((row) => ({ pid: Number.parseInt(row, 10), command: row.slice(0, 150) }));
+      .map((row) => ({ pid: Number.parseInt(row, 10), command: row.slice(0, 300) }));
   return { env: { DEPUTANT_MARKS: mark }, living };
 }

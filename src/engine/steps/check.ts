@@ -5,7 +5,7 @@ import { partsOf, taskOf } from "../../core/tasks.ts";
 import { commitTree, replaceFiles } from "../../git/commits.ts";
 import { readFileAt, treeOf } from "../../git/store.ts";
 import { tick } from "../../plan/tick.ts";
-import { type Context, workshopOf } from "../context.ts";
+import { type Context, reportDenials, workshopOf } from "../context.ts";
 
 export function checkBaseline(context: Context, signal: AbortSignal): Promise<Outcome> {
   return checkCommit(context, context.journal.state.run.base, signal);
@@ -25,7 +25,9 @@ export async function checkChange(
     tree === step.change.tree
       ? step.change.commit
       : await commitTree(store, { tree, parent: step.change.base, message: "Candidate" });
-  return { kind: "check", check: await checker.check({ commit, tree, verify: verifyCommands([task]) }, signal) };
+  const check = await checker.check({ commit, tree, verify: verifyCommands([task]) }, signal);
+  reportDenials(context, check.runs.at(-1)?.denials ?? [], task.id);
+  return { kind: "check", check };
 }
 
 /** The tree with the task ticked in its plan, where the plan is a tracked file. */

@@ -6,13 +6,13 @@ import type { TurnStep } from "../../core/steps.ts";
 import { taskOf } from "../../core/tasks.ts";
 import { messageOf } from "../../errors.ts";
 import { fullDisk } from "../../journal/disk.ts";
-import type { Access, Launched } from "../../sandbox/sandbox.ts";
 import { addUsage, NO_USAGE } from "../../usage.ts";
 import type { Usage } from "../../vocabulary.ts";
-import { type Channel, type Context, notice } from "../context.ts";
+import { type Channel, type Context, reportDenials } from "../context.ts";
 import { holdsResult } from "../read-result.ts";
 import type { TurnLog } from "../turn-log.ts";
 import { watchTurn } from "../watch.ts";
+import { delayed, launcherFor } from "./launcher.ts";
 import type { Site } from "./site.ts";
 
 interface Conversation {
@@ -26,8 +26,6 @@ interface Conversation {
   signal: AbortSignal;
 }
 
-/** How long an adapter has to cancel a turn through its protocol before the process is stopped for it. */
-const GOODBYE_MS = 3000;
 /** An adapter that has still not returned this long after a stop is left behind, so that it cannot hang the run. */
 const GIVE_UP_MS = 8000;
 
@@ -38,14 +36,12 @@ export async function converse(
   conversation: Conversation,
 ): Promise<void> {
   const { agent, site, log, prompt, home, followUp, channel } = conversation;
-  const { sandbox, journal, layout, secrets } = context;
+  const { sandbox, journal, layout } = context;
   const { cwd, readOnly } = site;
   const { session } = log.record;
   const task = step.task === undefined ? undefined : taskOf(journal.state, step.task);
   const stopper = new AbortController();
   const signal = AbortSignal.any([conversation.signal, stopper.signal]);
-
-  const overdue = delayed(signal, GOODBYE_MS);
 
   // The log can fail on a full disk. That must stop the turn, not throw into an adapter's callback.
   const faults: unknown[] = [];
@@ -88,29 +84,8 @@ export async function converse(
     DEPUTANT_SESSION: session.id,
     DEPUTANT_TURN: token,
   };
-  const launched = new Set<Launched>();
-  const denials = new Set<string>();
-  const launch: Turn["launch"] = async (command) => {
-    const access = merge([command.access, site.access, channel?.access, { readable: [layout.documents], env }]);
-    const stop = AbortSignal.any([command.interactive ? overdue : signal, command.signal ?? overdue]);
-    const process = await sandbox.launch({
-      ...command,
-      cwd,
-      home,
-      readOnly,
-      access,
-      secrets,
-      // Unconfined, an agent's own sandbox may not reach a cache outside its home.
-      cache: readOnly || !sandbox.confined ? undefined : "agents",
-      signal: stop,
-    });
-    launched.add(process);
-    void process.exited.then((exit) => {
-      launched.delete(process);
-      for (const denial of exit.denials) denials.add(denial);
-    });
-    return process;
-  };
+  const grants = [channel?.access, { readable: [layout.documents], env }];
+  const { launch, close } = launcherFor(context, { site, home, grants, signal });
 
   const allowedTools = site.bare ? ["Read"] : own && allowedToolsOf(own);
   const turn: Turn = {
@@ -136,10 +111,10 @@ export async function converse(
   const end = await runToEnd(agent, turn);
   over = true;
   watch.end();
-  await Promise.all([...launched].map((process) => process.stop()));
+  const denials = await close();
   // A full disk is no fault of the agent's.
   log.finish(end.kind === "failed" && fullDisk(layout.root) ? { kind: "stopped", text: end.text } : end);
-  for (const denial of [...denials].slice(0, 5)) notice(context, denial, step.task);
+  reportDenials(context, denials, step.task);
   if (faults.length > 0) throw faults[0];
 }
 
@@ -154,24 +129,4 @@ async function runToEnd(agent: Agent, turn: Turn): Promise<TurnEnd> {
   } catch (error) {
     return turn.signal.aborted ? stopped : { kind: "failed", text: "", message: messageOf(error) };
   }
-}
-
-function delayed(signal: AbortSignal, ms: number): AbortSignal {
-  const later = new AbortController();
-  const start = (): unknown => setTimeout(() => later.abort(), ms).unref();
-  if (signal.aborted) start();
-  else signal.addEventListener("abort", start);
-  return later.signal;
-}
-
-function merge(all: (Access | undefined)[]): Access {
-  const list = (key: Exclude<keyof Access, "env">): string[] => all.flatMap((access) => access?.[key] ?? []);
-  const env: Record<string, string> = Object.assign({}, ...all.map((access) => access?.env));
-  return {
-    hosts: list("hosts"),
-    readable: list("readable"),
-    writable: list("writable"),
-    sockets: list("sockets"),
-    env,
-  };
 }
