@@ -3,7 +3,7 @@ import { inert } from "../text.ts";
 import { type Block, type Span, spansOf, type Text } from "./document.ts";
 
 /** GitHub acts on these wherever they stand outside code, escaped or not. A stray backtick could end a code span. */
-const ACTIVE = /@\w|#\d|\bgh-\d|:\/\/|www\.|`/i;
+const ACTIVE = /@\w|#\d|gh-\d|:\/\/|www\.|`/i;
 
 export function toMarkdown(block: Block, depth = 1): string {
   switch (block.kind) {

@@ -66,9 +66,10 @@ function contributionRow(contribution: Contribution, task: TaskDetails | undefin
   const { agent, status, files, commit, evidence } = contribution;
   if (status !== "landed") return [agent, { strong: words.status[status] }, ""];
   if (task?.review) {
-    const { findings } = task.review;
+    const { findings, verdict } = task.review;
+    const without = verdict === "pass" ? words.noFindings : words.failed;
     const cited = evidence.length > 0 ? evidence.map(evidenceText) : findings.map(placeOf);
-    return [agent, findings.length > 0 ? words.findingCount(findings.length) : words.noFindings, some(cited, "; ")];
+    return [agent, findings.length > 0 ? words.findingCount(findings.length) : without, some(cited, "; ")];
   }
   if (!commit) return [agent, words.noChange, ""];
   const tests = task?.reports.at(-1)?.testsRun ?? [];

@@ -46,7 +46,7 @@ const SECURITY =
   /secur|vulnerab|inject|\b(?:xss|csrf|ssrf|authn?|authz)\b|authenticat|authori[sz]|credential|password|secret|traversal|compatib|breaking|deprecat|migration|セキュリティ|脆弱|互換/i;
 
 export function synthesise({ tasks, whole, recipe }: RunDetails): Synthesis {
-  const named = tasks.map((task) => ({ ...task, by: recipe === "review" ? task.id : `${task.id}. ${task.title}` }));
+  const named = tasks.map((task) => ({ ...task, by: recipe === "review" ? task.id : `${task.id}: ${task.title}` }));
   const said = (key: "findings" | "unproven"): Said[] =>
     named.flatMap(({ review, by, specialist }) => (review?.[key] ?? []).map((claim) => ({ ...claim, by, specialist })));
   const standing = whole.findings.filter(({ state }) => state !== "closed").map((claim) => ({ ...claim, by: "final" }));

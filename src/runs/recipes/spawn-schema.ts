@@ -19,7 +19,7 @@ const task = z.strictObject(
 );
 
 /** The arguments of `spawn`, which are also those of the `SpawnSubTask` tool and the content of a spawn file. */
-export const spawnSchema = z.object(
+export const spawnSchema = z.strictObject(
   {
     tasks: z
       .array(task, "must be a list of tasks")

@@ -76,7 +76,7 @@ function withPathsFrom<Task extends Wanted & { id: string }>(
 
 function explain(issue: z.core.$ZodIssue): string {
   const [list, index, field] = issue.path;
-  const fields = Object.keys(spawnSchema.shape.tasks.element.shape).join(", ");
+  const fields = Object.keys(list ? spawnSchema.shape.tasks.element.shape : spawnSchema.shape).join(", ");
   const problem =
     issue.code === "unrecognized_keys" ? `has no field "${issue.keys.join('", "')}". Fields: ${fields}` : issue.message;
   if (typeof index !== "number") return list ? `"tasks" ${problem}` : `it ${problem}`;

@@ -1,0 +1,22 @@
+import { expect, test } from "vitest";
+import { runExamples } from "./examples.ts";
+
+test("the example of docs/spawn.md leaves both changes on one branch", async () => {
+  const { git } = await runExamples("docs/spawn.md", {
+    script: ({ role, task, done }) =>
+      role === "builder" ? done({ [task === "1" ? "api/health.js" : "web/badge.js"]: "// New.\n" }) : undefined,
+  });
+
+  expect(git("diff", "--name-only", "main", "deputant/health-endpoint")).toBe("api/health.js\nweb/badge.js");
+});
+
+test("in the examples of docs/review.md, the specialist that probes starts once, told of its target", async () => {
+  const { agent } = await runExamples("docs/review.md", {
+    script: ({ task, fail }) =>
+      task === "security" ? fail("Any caller can run code through eval.", { severity: "critical" }) : undefined,
+  });
+
+  expect(agent.calls("reviewer", "headers").map((call) => call.prompt)).toEqual([
+    expect.stringContaining("Approved targets, and no others: staging.example.com"),
+  ]);
+});
