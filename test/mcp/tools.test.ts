@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { planOf, project } from "../support/project.ts";
+import { writeFiles } from "../support/scratch.ts";
 import { connect } from "./client.ts";
 
 test("the nine tools fit in 8,000 characters, have manuals, and take no options", async () => {
@@ -100,7 +101,9 @@ test("one spawned task's question comes back while another works, and Review ret
 test("a plan outlives its client, and only the person approves its task and merges it", async () => {
   const here = project({ plan: planOf("Approval: required") });
   const first = await connect(here);
-  const { id } = await first.call("RunPlan", { path: "plan.md" });
+  writeFiles(here.cwd, { "draft.txt": "Not committed." });
+  const { id, text } = await first.call("RunPlan", { path: "plan.md" });
+  expect(text).toContain("draft.txt");
   expect((await first.call("TaskOutput", { id, wait: true })).text).toContain("Only the person approves");
   expect((await first.call("SendMessage", { id, message: "approve" })).text).toContain("deputant approve 1");
   await first.client.close();

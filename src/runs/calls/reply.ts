@@ -8,21 +8,31 @@ import type { Reply } from "./caller.ts";
 /** Hosts cut or refuse a longer result. */
 const DIFF_CHARS = 60_000;
 
+const NOTICES = 5;
+
 const NEEDS_INPUT = { en: "[delegate needs input]", ja: "[delegate 要追加情報]" };
 
 export async function replyOf(run: Run): Promise<Reply> {
   const view = run.view();
   const { id, status, recipe, tasks, error } = view;
   const table = tasks.length > 1 ? [taskTable(view)] : [];
+  // Such as uncommitted work that was left behind, or a host that the sandbox denied.
+  const notices = view.notices.slice(-NOTICES);
   const reply = (kind: Reply["kind"], ...parts: string[]): Reply => ({ kind, id, text: parts.join("\n\n") });
 
   const waiting = tasks.filter((task) => task.question && !task.with);
   if (waiting.length > 0 && !error && status !== "cancelled")
-    return reply("question", ...waiting.map((task) => questionOf(view, task)), ...table);
+    return reply(
+      "question",
+      ...waiting.map((task) => questionOf(view, task)),
+      ...(recipe === "delegate" ? [] : notices),
+      ...table,
+    );
   if (status === "running")
     return reply(
       "running",
       `[delegate running]\nid: ${id}\nThe work goes on. Wait for it with TaskOutput (wait: true), and do not start it again.`,
+      ...notices,
       ...table,
     );
   if (status === "done") return reply("result", recipe === "delegate" ? (tasks[0]?.result ?? "") : await reportOf(run));
@@ -30,7 +40,7 @@ export async function replyOf(run: Run): Promise<Reply> {
   const aborted = `[delegate aborted]\nid: ${id}\n${reasonOf(view)}`;
   if (recipe !== "delegate") return reply("aborted", aborted, await reportOf(run));
   const partial = tasks[0]?.result;
-  return reply("aborted", aborted, ...(partial ? [`Partial text:\n${partial}`] : []));
+  return reply("aborted", aborted, ...notices, ...(partial ? [`Partial text:\n${partial}`] : []));
 }
 
 function questionOf({ id, lang, tasks }: RunView, task: TaskView): string {

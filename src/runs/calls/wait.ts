@@ -14,7 +14,8 @@ interface Wait extends Pick<Call, "signal" | "progress"> {
 export async function waitOn(run: Run, { deadline, told, signal, progress }: Wait): Promise<void> {
   const { journal } = run;
   const narrate = narrator();
-  for (const event of journal.events) narrate(event);
+  const latest = journal.events.flatMap((event) => narrate(event)).at(-1);
+  if (latest) progress?.(latest.text);
 
   for (let seen = journal.events.length, looked = 0; run.live; await journal.changed(POLL_MS)) {
     for (const { text } of journal.events.slice(seen).flatMap((event) => narrate(event))) progress?.(text);
