@@ -33,8 +33,8 @@ export async function timeDashboard(rounds = 7) {
 
 async function timeOpening(browser, { count, home }) {
   const env = { PATH: process.env.PATH, HOME: home };
-  const server = execa(process.execPath, [CLI, "ui", "--json"], { cwd: home, env, extendEnv: false, reject: false });
   const page = await browser.newPage();
+  const server = execa(process.execPath, [CLI, "ui", "--json"], { cwd: home, env, extendEnv: false, reject: false });
   try {
     const [line] = await once(server.stdout, "data");
     await page.goto(JSON.parse(line).url, { waitUntil: "commit" });

@@ -87,7 +87,8 @@ export function choicesFor(state: RunState, task: string): Choice[] {
 }
 
 function taskRow(task: TaskView, running: boolean, action: Action | undefined, now: number): TaskRow {
-  const { id, title, dependsOn, round, turn, usage } = task;
+  const { id, title, dependsOn, turn, usage } = task;
+  const round = task.round + (turn?.fixing ? 1 : 0);
   const quiet = turn ? now - (action?.at ?? turn.startedAt) : 0;
   const note = task.with
     ? `with ${task.with}`

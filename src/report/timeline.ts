@@ -53,7 +53,8 @@ export function timelineOf(view: RunView, events: RunEvent[], now = Date.now()):
   let before = view.startedAt;
   let stopped = false;
   for (const event of events) {
-    if (!stopped && event.type !== "resumed") clock += Math.max(0, event.at - before);
+    const ranUntil = event.type === "resumed" ? (event.diedAt ?? before) : event.at;
+    if (!stopped) clock += Math.max(0, ranUntil - before);
     before = event.at;
     if (event.type === "stopped" || event.type === "resumed") stopped = event.type === "stopped";
 
@@ -113,7 +114,11 @@ function describeOutcome(outcome: Outcome): Pick<Span, "result" | "failed"> {
   if (outcome.kind === "rebase") return outcome.conflicts.length > 0 ? { result: "conflict", failed: true } : {};
   if (outcome.kind !== "turn") return {};
   const { result } = outcome;
-  if (result.kind === "report") return { result: result.report.status.replace("_", " ") };
+  if (result.kind === "interruption") return { result: "stopped" };
+  if (result.kind === "report") {
+    const { status } = result.report;
+    return { result: status.replace("_", " "), failed: status === "blocked" };
+  }
   if (result.kind === "review") {
     const { verdict, findings } = result.review;
     return judged(verdict === "pass" && findings.every(({ severity }) => severity === "minor"));

@@ -48,6 +48,6 @@ export class OpenRuns {
     this.#entries.delete(id);
     clearTimeout(entry?.timer);
     await entry?.deciding;
-    entry?.run.close();
+    await entry?.run.close();
   }
 }

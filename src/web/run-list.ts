@@ -23,7 +23,7 @@ export function runLister(open: OpenRuns, cwd?: string): (scope?: Scope) => Prom
       known.set(run.id, { stamp, row });
       return row;
     } finally {
-      run.close();
+      await run.close();
       await breathe();
     }
   };

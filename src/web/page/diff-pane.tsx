@@ -33,7 +33,7 @@ export function DiffPane({ path, version, findings, wanted }: Marks & { path: st
       {data.cut && (
         <Problem text="Some files are left out, since the diff is over 2 MB. For all of it: deputant diff" />
       )}
-      {files.length === 0 && !data.cut && <p class="muted">No change yet.</p>}
+      {files.length === 0 && !data.cut && <p class="muted">There is no change to show.</p>}
       <Cards findings={findings.filter(({ file = "" }) => !names.has(file))} wanted={wanted} />
       {files.map((file, index) => {
         const own = findings.filter((finding) => finding.file === nameOf(file));

@@ -1,16 +1,16 @@
-import { Graph as Diagram, layout, type Point } from "@dagrejs/dagre";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Overview, TaskRow } from "../../report/overview.ts";
+import type { Overview } from "../../report/overview.ts";
+import { arrange } from "./arrange.ts";
 import { frontOf, Status, usePage } from "./parts.tsx";
 import { sheet, to } from "./route.ts";
 
-const ROOMY = { width: 176, height: 52, nodesep: 14, ranksep: 40 };
-const COMPACT = { width: 60, height: 26, nodesep: 8, ranksep: 26 };
+const ROOMY = { width: 176, height: 52, nodesep: 14, ranksep: 36 };
+const COMPACT = { width: 64, height: 26, nodesep: 8, ranksep: 20 };
 
 export function Graph({ run, current }: { run: Overview; current?: string }): VNode {
   const [tasks, pager] = usePage(run.tasks, frontOf(run.tasks));
-  const [titles, setTitles] = useState(tasks.length <= 24);
+  const [titles, setTitles] = useState(true);
   const size = titles ? ROOMY : COMPACT;
   const shape = JSON.stringify(tasks.map((task) => [task.id, task.with, task.dependsOn]));
   // biome-ignore lint/correctness/useExhaustiveDependencies: a layout is slow, and only the shape changes it.
@@ -18,7 +18,8 @@ export function Graph({ run, current }: { run: Overview; current?: string }): VN
   const canvas = useRef<HTMLDivElement | null>(null);
   useEffect(() => {
     const front = canvas.current?.querySelector<HTMLElement>(".node:is(.busy, .waiting, .stuck)");
-    if (front) canvas.current?.scrollTo({ left: front.offsetLeft - canvas.current.clientWidth / 2 });
+    const { clientWidth = 0, clientHeight = 0 } = canvas.current ?? {};
+    if (front) canvas.current?.scrollTo(front.offsetLeft - clientWidth / 2, front.offsetTop - clientHeight / 2);
   }, []);
 
   return (
@@ -61,40 +62,4 @@ export function Graph({ run, current }: { run: Overview; current?: string }): VN
       </div>
     </section>
   );
-}
-
-interface Arrangement {
-  width: number;
-  height: number;
-  places: Map<string, Point>;
-  edges: { ends: string[]; path: string }[];
-}
-
-function arrange(tasks: TaskRow[], { width, height, ...gaps }: typeof ROOMY): Arrangement {
-  const diagram = new Diagram().setGraph({ rankdir: "LR", marginx: 16, marginy: 16, edgesep: 4, ...gaps });
-  for (const { id } of tasks) diagram.setNode(id, { width, height });
-  for (const task of tasks) {
-    const before = task.with ? [task.with] : task.dependsOn;
-    for (const id of before) if (diagram.hasNode(id)) diagram.setEdge(id, task.id, {});
-  }
-  layout(diagram);
-
-  const edges = diagram.edges().map(({ v, w }) => {
-    const [from, to] = [diagram.node(v), diagram.node(w)];
-    // A long edge keeps to the lane that the layout left free for it between the ranks.
-    const lane: Point[] = diagram
-      .edge(v, w)
-      .points.slice(2, -2)
-      .filter((_: Point, index: number) => index % 2 === 0);
-    const stops = [from, ...lane, to];
-    const curves = stops.slice(1).map(({ x, y }, index) => {
-      const { x: lastX, y: lastY } = stops[index];
-      const middle = (lastX + x) / 2;
-      return `H${lastX + width / 2}C${middle} ${lastY} ${middle} ${y} ${x - width / 2} ${y}`;
-    });
-    return { ends: [v, w], path: `M${from.x + width / 2} ${from.y}${curves.join("")}m-4-3 4 3-4 3` };
-  });
-  const whole = diagram.graph();
-  const places = new Map(tasks.map(({ id }) => [id, diagram.node(id)]));
-  return { width: whole.width, height: whole.height, places, edges };
 }

@@ -1,11 +1,19 @@
 import type { VNode } from "preact";
 import { formatTime } from "../../report/format.ts";
+import type { Tone } from "../../report/overview.ts";
 import type { TaskSheet } from "../../report/task-sheet.ts";
 import type { TurnText } from "../wire.ts";
 import { runPath, useLive } from "./live.ts";
 import { Fold, Mark, Problem, usePage } from "./parts.tsx";
 
 type Step = TaskSheet["steps"][number];
+
+const TONES: Record<string, Tone> = {
+  stopped: "skipped",
+  question: "waiting",
+  conflict: "waiting",
+  escalation: "waiting",
+};
 
 export function StepsPane({ run, steps, wanted }: { run: string; steps: Step[]; wanted?: string }): VNode {
   if (steps.length === 0) return <p class="muted">Nothing has run yet.</p>;
@@ -23,7 +31,7 @@ export function StepsPane({ run, steps, wanted }: { run: string; steps: Step[]; 
 function Heading({ step: { label, result, failed, running, agent, from, to, cost } }: { step: Step }): VNode {
   return (
     <>
-      <Mark tone={running ? "busy" : failed ? "stuck" : result === "stopped" ? "skipped" : "done"} />
+      <Mark tone={running ? "busy" : failed ? "stuck" : (TONES[result ?? ""] ?? "done")} />
       <b>{label}</b>
       <span class="clip muted grow">{[result, agent].filter(Boolean).join(" · ")}</span>
       <span class="figure muted">{[formatTime(to - from), cost].filter(Boolean).join(" · ")}</span>
