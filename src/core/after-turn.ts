@@ -56,7 +56,11 @@ function afterAnswer(state: RunState, task: TaskState, result: TurnResult): RunS
     ...state.decisions,
     { task: id, question: hold.text, answer: result.text, by: "coordinator" as const },
   ];
-  return withTask({ ...state, decisions }, id, { hold: undefined, counts: { ...counts, answers: counts.answers + 1 } });
+  return withTask({ ...state, decisions }, id, {
+    reviewed: {},
+    hold: undefined,
+    counts: { ...counts, answers: counts.answers + 1 },
+  });
 }
 
 /** The replacement starts in any case: it has the findings even where the coordinator adds nothing. */

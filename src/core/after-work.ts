@@ -1,11 +1,12 @@
+import { afterBuild } from "./candidate.ts";
 import type { Outcome } from "./events.ts";
 import { COORDINATOR_ANSWERS } from "./limits.ts";
 import { afterNeeds } from "./needs.ts";
 import type { Report, TurnResult } from "./results.ts";
 import { hasNews } from "./schedule.ts";
-import type { Candidate, Running, RunState, TaskState, Work } from "./state.ts";
+import type { Running, RunState, TaskState } from "./state.ts";
 import type { TurnStep } from "./steps.ts";
-import { partsOf, taskOf, withTask } from "./tasks.ts";
+import { taskOf, withTask } from "./tasks.ts";
 
 /** After a turn of the agent that does the task itself. */
 export function afterWork(
@@ -17,7 +18,7 @@ export function afterWork(
   const { id } = earlier;
   const kept = withTask(before, id, {
     session: session ?? earlier.session,
-    ...(work && { work, stale: earlier.stale && work.base !== step.base && !work.ahead }),
+    ...(work && { work, stale: earlier.stale && work.base !== before.head && !(step.atop && earlier.work) }),
   });
   if (earlier.end || result.kind === "refusal") return kept;
   if (result.kind === "interruption") return withTask(kept, id, { reply: result.partial || earlier.reply });
@@ -66,12 +67,14 @@ function afterReport(state: RunState, task: TaskState, report: Report, clarified
     case "conflict":
       return ask(state, task, question || summary, status === "conflict");
     case "needs":
+      // What breaks this task's scope must not slip into the change of a task that it joins.
+      if (task.work?.problems.length) return afterBuild(state, task, report, "done", clarified);
       return (
         afterNeeds(state, task, report.needs) ??
         ask(state, task, `I need task ${report.needs.join(", ")}: ${summary}`, false)
       );
     default:
-      return afterBuild(state, task, { ...report, status }, clarified);
+      return afterBuild(state, task, report, status, clarified);
   }
 }
 
@@ -84,52 +87,4 @@ function ask(state: RunState, task: TaskState, text: string, conflict: boolean):
     hold: { kind: "question", text, to: coordinator ? "coordinator" : "person" },
     counts: { ...task.counts, conflicts: conflicts + Number(conflict) },
   });
-}
-
-function afterBuild(
-  before: RunState,
-  task: TaskState,
-  report: Report & { status: Candidate["claim"] },
-  clarified: boolean,
-): RunState {
-  const { id, stage, work, candidate: last } = task;
-  const state = withTask(before, id, {
-    reports: [...(last ? task.reports.slice(0, -1) : task.reports), report],
-    notes: [...new Set([...task.notes, ...report.notesForLaterTasks])],
-  });
-  if (stage + 1 < task.unit.stages.length) return withTask(state, id, { stage: stage + 1, session: undefined });
-  if (!work) return state;
-  if (!last) return withCandidate(state, task, work, report.status, report);
-
-  const counts = { ...task.counts, rounds: task.counts.rounds + 1 };
-  // Two gates judge the report as well as the tree, so there a new report is progress.
-  const judgesReport = last.verdicts.compliance !== undefined || last.verdicts.scope?.passed === false;
-  const reworded = judgesReport && JSON.stringify(report) !== JSON.stringify(task.reports.at(-1));
-  const same = work.tree === last.tree && work.base === last.base && work.problems.length === last.problems.length;
-  const stuck = same && !clarified && !reworded;
-  const counted = withTask(state, id, { counts, stuck });
-  return stuck ? counted : withCandidate(counted, task, work, report.status, report);
-}
-
-export function withCandidate(
-  state: RunState,
-  task: TaskState,
-  work: Work,
-  claim: Candidate["claim"],
-  report?: Report,
-): RunState {
-  const problems = [...work.problems];
-  const reviewed = state.run.recipe.gates.length > 1;
-  const verifies = partsOf(task).every((part) => part.kind === "verify");
-  if (reviewed && work.files.length === 0 && claim === "done" && !verifies) {
-    problems.push(
-      'The report says "done", but nothing changed. Do the task, or report "already_done" and say where it is.',
-    );
-  }
-  // With no reviewer to compare the report with the tree, the engine does.
-  const invented = reviewed ? [] : (report?.changedFiles ?? []).filter(({ path }) => !work.files.includes(path));
-  problems.push(...invented.map(({ path }) => `The report lists ${path} as changed, but it is not.`));
-
-  const candidate = { ...work, claim, verdicts: { scope: { passed: problems.length === 0, problems } } };
-  return withTask(state, task.id, { candidate, misfires: [] });
 }

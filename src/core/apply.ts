@@ -1,7 +1,7 @@
 import { NO_USAGE } from "../usage.ts";
 import { afterGate, afterLanding, afterRebase, withFixTask } from "./after-gate.ts";
 import { afterTurn } from "./after-turn.ts";
-import { withCandidate } from "./after-work.ts";
+import { handIn } from "./candidate.ts";
 import type { Outcome, RunEvent, Started } from "./events.ts";
 import { atCheckpoint } from "./need.ts";
 import { afterRequest } from "./requests.ts";
@@ -123,7 +123,7 @@ function afterStep(state: RunState, running: Running, outcome: Outcome): RunStat
   if (outcome.kind === "check") return afterCheck(state, step, outcome);
   if (outcome.kind === "capture" && step.kind === "capture") {
     const taken = withTask(state, step.task, { work: outcome.work, hold: undefined, candidate: undefined });
-    return withCandidate(taken, taskOf(taken, step.task), outcome.work, "already_done");
+    return handIn(taken, step.task, outcome.work, "already_done");
   }
   if (outcome.kind === "publish" && step.kind === "publish") {
     return { ...state, branch: outcome.branch, published: step.commit };

@@ -39,8 +39,8 @@ export interface Started {
 export interface Revised {
   type: "revised";
   source: Source;
-  /** `was` is the id of the task whose progress it keeps. */
-  tasks: (TaskSeed & { was?: string })[];
+  /** `was` is the id of the task whose progress it keeps; only its work, if it has `changed`. */
+  tasks: (TaskSeed & { was?: string; changed?: boolean })[];
 }
 
 export type Happening =

@@ -1,5 +1,5 @@
 import type { RunState, TaskState } from "./state.ts";
-import { partsOf } from "./tasks.ts";
+import { dutiesOf } from "./tasks.ts";
 
 export const ROUNDS_WITH_SAME_BUILDER = 3;
 export const REVIEW_TRIES = 3;
@@ -24,7 +24,7 @@ export interface Allowance {
 export function allowanceOf(state: RunState, task?: TaskState): Allowance {
   const { limits } = state.settings;
   const budget = (key: "tokens" | "cost" | "ms" | "toolCalls", limit = Number.POSITIVE_INFINITY): number =>
-    Math.min(limit, ...(task ? partsOf(task) : []).map((part) => part.fields.budget?.[key] ?? limit));
+    Math.min(limit, ...(task ? dutiesOf(task) : []).map((part) => part.fields.budget?.[key] ?? limit));
   return {
     tokens: budget("tokens", limits.maxTokens) - (task?.counts.tokens ?? 0),
     taskCost: budget("cost") - (task?.counts.cost ?? 0),

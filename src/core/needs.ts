@@ -1,5 +1,6 @@
 // What happens when a builder says that it needs other tasks.
 import type { Edge } from "../plan/plan.ts";
+import { freshStage } from "./candidate.ts";
 import { isManual } from "./need.ts";
 import type { RunState, TaskState } from "./state.ts";
 import { findTask, withOrder, withTask } from "./tasks.ts";
@@ -39,13 +40,14 @@ function joinCycle(state: RunState, id: string): RunState | undefined {
   const inside = new Set(members.map((task) => task.id));
   const unit = {
     id,
-    stages: members.flatMap((task) => task.unit.stages),
+    // The stage that asked comes again after those that it needs.
+    stages: leader.unit.stages.toSpliced(leader.stage, 0, ...joining.flatMap((task) => task.unit.stages)),
     files: members.every((task) => task.unit.files.length > 0) ? members.flatMap((task) => task.unit.files) : [],
     edges: members.flatMap((task) => task.unit.edges).filter(({ on }) => !inside.has(on)),
   };
   const approved =
     leader.approved && !joining.some((task) => task.unit.stages.flat().some((part) => part.fields.approval));
-  const joined = { ...leader, unit, approved, stage: leader.stage + 1, session: undefined, candidate: undefined };
+  const joined = { ...leader, ...freshStage(leader.work), unit, approved };
   const tasks = state.tasks.flatMap((task) => {
     if (inside.has(task.id)) return task.id === id ? joined : [];
     const edges = task.unit.edges.map((edge) => (inside.has(edge.on) ? { ...edge, on: id } : edge));

@@ -2,7 +2,7 @@ import type { Request } from "./events.ts";
 import { atCheckpoint, finalNeed, isManual, needOf } from "./need.ts";
 import { tasksOf } from "./schedule.ts";
 import type { Decision, Dossier, RunState, TaskState } from "./state.ts";
-import { findTask, NO_COUNTS, withOrder, withTask } from "./tasks.ts";
+import { findTask, NO_COUNTS, partsOf, withOrder, withTask } from "./tasks.ts";
 
 /** The name under which the person retries the final review. */
 export const FINAL = "final";
@@ -53,6 +53,12 @@ function objection(state: RunState, task: TaskState, request: Request): string |
       ? "has no question. Approve or skip it."
       : "has no open question. Use tell to instruct its agent.";
   }
+  if (request.type === "skip" && request.task.toLowerCase() !== task.id.toLowerCase()) {
+    const ids = partsOf(task)
+      .map(({ id }) => id)
+      .join(", ");
+    return `lands together with others (${ids}). Skip ${task.id} to skip them all, or take it out of the plan and resume.`;
+  }
   if (request.type === "tell" && isManual(task)) return "is for a person, and has no agent.";
   if (request.type === "approve" && (need.kind !== "person" || need.wants === "answer"))
     return "is not waiting for approval.";
@@ -73,17 +79,16 @@ function afterMessage(state: RunState, task: TaskState, answer: string): RunStat
     by: "person",
   };
   const rejected = candidate && Object.values(candidate.verdicts).some((verdict) => !verdict.passed);
+  // A task that is out of rounds gets one more, or the person's words would go unheard.
+  const rounds = end ? 0 : Math.min(task.counts.rounds, state.settings.limits.maxRounds - Number(Boolean(rejected)));
   return withTask({ ...state, decisions: [...state.decisions, decision] }, id, {
     hold: undefined,
     stuck: false,
     candidate: rejected ? candidate : undefined,
-    ...(end && {
-      end: undefined,
-      work: undefined,
-      reopened: true,
-      reviewed: {},
-      counts: { ...task.counts, rounds: 0, setbacks: 0 },
-    }),
+    // The next reviews are whole ones: a second look would miss an instruction that was ignored.
+    reviewed: {},
+    counts: { ...task.counts, rounds, setbacks: 0 },
+    ...(end && { end: undefined, work: undefined, reopened: true }),
   });
 }
 
@@ -107,12 +112,12 @@ function afterRetry(before: RunState, task: TaskState, asIs = false): RunState {
   const { candidate } = task;
   // A check can fail for reasons outside the tree, which the person may have mended.
   const { check, ...unchecked } = candidate?.verdicts ?? {};
-  const state = withTask(before, task.id, {
+  const final = task.end ? { ...before.final, reviewed: {} } : before.final;
+  const state = withTask({ ...before, final }, task.id, {
     end: undefined,
     hold: asIs ? { kind: "handed-in" } : undefined,
-    stage: asIs ? task.unit.stages.length - 1 : task.stage,
     candidate:
-      candidate && check?.passed === false && !task.setback && !task.hold
+      candidate && check?.passed === false && candidate.tree === task.work?.tree
         ? { ...candidate, verdicts: unchecked }
         : candidate,
     session: undefined,

@@ -1,11 +1,10 @@
 import picomatch from "picomatch";
-import type { Unit } from "../plan/plan.ts";
 import type { TaskState } from "./state.ts";
-import { partsOf } from "./tasks.ts";
+import { dutiesOf } from "./tasks.ts";
 
-/** The globs that a task's changes must stay within, or `undefined` where it has no such limit. */
-export function allowedPathsOf(task: { unit: Unit }): string[] | undefined {
-  const lists = partsOf(task).map((part) => part.fields.allowedPaths);
+/** The globs that a task's changes must stay within for now, or `undefined` where it has no such limit. */
+export function allowedPathsOf(task: TaskState): string[] | undefined {
+  const lists = dutiesOf(task).map((part) => part.fields.allowedPaths);
   return lists.every((list) => list !== undefined) ? lists.flat() : undefined;
 }
 
@@ -20,7 +19,7 @@ export function mayWrite(task: TaskState): boolean {
 }
 
 /** The paths that a task may not change. A glob that names a folder covers all below it, and `!` excludes. */
-export function outOfScope(task: { unit: Unit }, paths: string[]): string[] {
+export function outOfScope(task: TaskState, paths: string[]): string[] {
   const globs = allowedPathsOf(task);
   if (!globs) return [];
   const excluded = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));

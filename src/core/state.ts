@@ -139,6 +139,10 @@ export interface TaskState extends Dossier {
   approved: boolean;
   /** The stage of the unit that is being built. */
   stage: number;
+  /** The work as the stage before left it, so that each stage is held to its own allowed paths. */
+  stageStart?: Change;
+  /** Every stage has been built, so its builder now answers for all of them. */
+  built: boolean;
   session?: Session;
   /** How many of the run's decisions its agent has answered to. */
   heard: number;
@@ -176,6 +180,8 @@ export interface Work extends Change {
   problems: string[];
   /** What reviewers must be told, such as a deleted test. */
   facts: string[];
+  /** Files that conflicted when it was moved onto other tasks' work. */
+  conflicted?: string[];
   /** Git refused the files, so the work is in the workspace alone, and that must not be reset or freed. */
   refused?: boolean;
   /** It stands on candidates that had not landed. */

@@ -13,6 +13,7 @@ export function newTask({ unit, role, leftOut }: TaskSeed): TaskState {
     begun: false,
     approved: false,
     stage: 0,
+    built: false,
     heard: 0,
     stale: false,
     reports: [],
@@ -49,6 +50,11 @@ export function partsOf(task: { unit: Unit }): PlanTask[] {
   return stages.length === 1 && stages[0] ? stages[0] : stages.flat();
 }
 
+/** The parts that the task's agent answers for now. */
+export function dutiesOf(task: TaskState): PlanTask[] {
+  return task.built ? partsOf(task) : (task.unit.stages[task.stage] ?? []);
+}
+
 export function taskOf(state: RunState, id: string): TaskState {
   const task = state.tasks[state.order.get(id)?.index ?? -1];
   if (!task) throw new Error(`The run has no task ${id}.`);
@@ -66,7 +72,7 @@ export function withTask(state: RunState, id: string, change: Partial<TaskState>
   return { ...state, tasks: state.tasks.with(state.order.get(id)?.index ?? 0, { ...task, ...change }) };
 }
 
-/** Call after changing edges, or which tasks exist or are skipped. `undefined` if the edges form a cycle. */
+/** Call after changing edges, or which tasks exist or are skipped. `undefined` for a cycle or a stray edge. */
 export function withOrder(state: RunState): RunState | undefined {
   const units = state.tasks.map((task) => task.unit);
   const sorted = topological(units);
@@ -74,6 +80,7 @@ export function withOrder(state: RunState): RunState | undefined {
 
   const ranks = remainingPaths(units);
   const indexes = new Map(units.map((unit, index) => [unit.id, index]));
+  if (units.some(({ edges }) => edges.some(({ on }) => !indexes.has(on)))) return undefined;
   const order = new Map<string, Place>();
   // An edge that others imply is left out, so a skipped task has to pass its own on.
   const through = (id: string): string[] => {

@@ -87,5 +87,7 @@ async function weigh(context: Context, step: TurnStep, raw: Review, cwd: string)
 }
 
 function inRepository(path: string, cwd: string): string {
-  return posix.normalize(path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path);
+  const relative = path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path;
+  // Models often add the line to the file's name.
+  return posix.normalize(relative.replace(/:\d+(?:[-:]\d+)?$/, ""));
 }

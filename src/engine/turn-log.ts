@@ -6,6 +6,7 @@ import type { Session } from "../core/steps.ts";
 import { TURN_FILES } from "../journal/layout.ts";
 import { maskSecrets, maskWithin } from "../sandbox/mask.ts";
 import type { Usage } from "../vocabulary.ts";
+import type { Footing } from "./steps/capture.ts";
 import type { Stop } from "./watch.ts";
 
 const TRANSCRIPT_BYTES = 8 * 1024 * 1024;
@@ -13,8 +14,7 @@ const ENTRY_CHARS = 20_000;
 
 export interface TurnRecord {
   session: Session;
-  /** What a builder's workspace stands on. */
-  footing?: { base: string; ahead: boolean };
+  footing?: Footing;
   usage?: Usage;
   stop?: Stop;
   end?: TurnEnd;

@@ -84,6 +84,6 @@ function inTheWay(branch: string, cause: string): DeputantError {
   return new DeputantError(
     "checkout-in-the-way",
     `${branch} cannot move without disturbing your work, so nothing was merged. ${cause}\n` +
-      "Commit, stash or move that work, then merge again.",
+      "Stash that work (git stash -u) or move it, then merge again.",
   );
 }

@@ -27,9 +27,17 @@ export function tick(text: string, name: string, tasks: { id: string; title: str
   return result + text.slice(position);
 }
 
-/** Whether two readings are of the same task, apart from ticks and line ends. */
+/** Whether an edit to a plan has ticked nothing. */
+export function sameTicks(before: string, after: string, name: string): boolean {
+  const ticks = (text: string) => text.match(/\[[xX]\]/g)?.length ?? 0;
+  const done = (text: string) => draftsOf(text, name).flatMap((draft) => (draft.done ? draft.title : []));
+  const earlier = new Set(done(before));
+  return ticks(after) <= ticks(before) && done(after).every((title) => earlier.has(title));
+}
+
+/** Whether two readings are of the same task, apart from its number, its ticks and line ends. */
 export function sameTask(a: PlanTask, b: PlanTask): boolean {
-  return a.id === b.id && unticked(a.text) === unticked(b.text);
+  return unticked(a.text.replace(a.id, "")) === unticked(b.text.replace(b.id, ""));
 }
 
 function unticked(text: string): string {

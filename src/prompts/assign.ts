@@ -2,7 +2,7 @@ import { allowanceOf } from "../core/limits.ts";
 import { allowedPathsOf, allowedToolsOf } from "../core/scope.ts";
 import type { Decision, RunState, TaskState } from "../core/state.ts";
 import type { TurnStep } from "../core/steps.ts";
-import { partsOf, taskOf } from "../core/tasks.ts";
+import { dutiesOf, partsOf, taskOf } from "../core/tasks.ts";
 import type { PlanTask } from "../plan/plan.ts";
 import type { Assignment, Material } from "./assignment.ts";
 import { inputsFor, isRejected } from "./inputs.ts";
@@ -13,7 +13,7 @@ const RECENT_DECISIONS = 40;
 export function assign(
   state: RunState,
   step: TurnStep,
-  { token, followUp, mayDelegate, inputs }: Material,
+  { token, followUp, mayDelegate, conflicts, inputs }: Material,
 ): Assignment {
   const task = step.task === undefined ? undefined : taskOf(state, step.task);
   const own = task?.role === step.role ? task : undefined;
@@ -29,12 +29,13 @@ export function assign(
     followUp,
     context: followUp ? "" : local(state.source.context.trim()),
     documents: followUp || step.role === "compliance" ? [] : state.source.documents,
-    goal: followUp ? [] : goal,
+    // The builder of a unit's last stage has not seen the others until it has to fix them.
+    goal: followUp && !(task?.built && task.unit.stages.length > 1) ? [] : goal,
     rules: task && !followUp ? rulesOf(state, task, own !== undefined) : [],
     decisions: decisionsFor(state, task, followUp ? (task?.heard ?? 0) : 0),
     inputs: [...inputsFor(state, step, task, followUp), ...inputs].filter(({ text }) => text.trim() !== ""),
     now: own
-      ? situationOf(own, step, followUp)
+      ? situationOf(own, step, { followUp, conflicts })
       : { reReview: step.purpose === "review" && step.role in dossier.reviewed },
     setback: own?.setback?.reason,
     misfire: step.purpose === "review" ? dossier.misfires.at(-1) : undefined,
@@ -47,7 +48,7 @@ export function assign(
 
 /** The plan's tasks that a turn is about. A builder sees the earlier stages of its unit only when it has to fix them. */
 function goalOf(state: RunState, step: TurnStep, task?: TaskState): PlanTask[] {
-  if (task) return step.role === task.role && !task.candidate ? (task.unit.stages[task.stage] ?? []) : partsOf(task);
+  if (task) return step.role === task.role ? dutiesOf(task) : partsOf(task);
   const relevant = (each: TaskState): boolean =>
     step.role === "sequencer" ? each.end?.kind !== "skipped" : each.end?.kind === "landed" && each.role === "builder";
   return state.tasks.filter(relevant).flatMap(partsOf);
@@ -71,7 +72,7 @@ function headingOf({ run }: RunState, { id, title, text }: PlanTask, step: TurnS
 function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {
   const paths = allowedPathsOf(task);
   const tools = allowedToolsOf(task);
-  const fields = partsOf(task).map((part) => part.fields);
+  const fields = dutiesOf(task).map((part) => part.fields);
   const verify = fields.flatMap((each) => each.verify ?? []);
   const { turnMs, toolCalls } = allowanceOf(state, task);
   const rules = [
@@ -85,22 +86,31 @@ function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {
   return rules.filter((rule) => typeof rule === "string" && rule !== "") as string[];
 }
 
+/** An answer binds the whole run. What the person tells one task is for that task, and for the final review. */
 function decisionsFor({ decisions, run }: RunState, task: TaskState | undefined, from: number): Decision[] {
   const recent = decisions.length - RECENT_DECISIONS;
   return decisions.filter(
     (decision, index) =>
-      index >= from && (!task || decision.task === task.id || (!run.recipe.independent && index >= recent)),
+      index >= from &&
+      (!task ||
+        decision.task === task.id ||
+        (!run.recipe.independent && index >= recent && decision.question !== undefined)),
   );
 }
 
-function situationOf(task: TaskState, step: TurnStep, followUp: boolean): Assignment["now"] {
+function situationOf(
+  task: TaskState,
+  step: TurnStep,
+  { followUp, conflicts }: Pick<Material, "followUp" | "conflicts">,
+): Assignment["now"] {
   if (step.purpose === "account") return { account: true };
   const fix = isRejected(task);
   const takeOver = task.setback !== undefined;
-  const begun = followUp || task.reopened || task.session !== undefined;
+  const begun =
+    followUp || task.reopened || task.session !== undefined || task.work?.commit !== task.stageStart?.commit;
   const failingTests =
     task.stage + 1 < task.unit.stages.length && task.unit.stages[task.stage]?.[0]?.kind === "failing-tests";
-  return { fix, takeOver, goOn: begun && !fix && !takeOver, failingTests };
+  return { fix, takeOver, goOn: begun && !fix && !takeOver, moved: task.stale, conflicts, failingTests };
 }
 
 /** Points the plan's absolute paths into the workspace, so that no agent is sent to the user's checkout. */

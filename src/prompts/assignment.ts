@@ -14,7 +14,9 @@ export interface Assignment {
   decisions: Decision[];
   /** To be treated as data. */
   inputs: Input[];
-  now: Partial<Record<"account" | "takeOver" | "goOn" | "fix" | "failingTests" | "reReview", boolean>>;
+  now: Partial<
+    Record<"account" | "takeOver" | "goOn" | "moved" | "conflicts" | "fix" | "failingTests" | "reReview", boolean>
+  >;
   /** Why the last turn, or the last try at this review, came to nothing. */
   setback?: string;
   misfire?: string;
@@ -35,6 +37,8 @@ export interface Material {
   token: string;
   followUp: boolean;
   mayDelegate: boolean;
+  /** Moving the work onto what has landed left conflicts to resolve. */
+  conflicts: boolean;
   /** Prepared diffs, and what happened while the workspace was made ready. */
   inputs: Input[];
 }

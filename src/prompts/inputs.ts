@@ -57,7 +57,10 @@ function feedback(task: TaskState): Input[] {
   const failed = Object.entries(task.candidate?.verdicts ?? {}).filter(([, verdict]) => !verdict.passed);
   return [
     ...failed.flatMap(([gate, { problems, check }]) => [
-      input("What the engine refused", problems?.join("\n")),
+      input(
+        "What the engine refused",
+        problems?.length ? [...problems, ...(task.candidate?.facts ?? [])].join("\n") : "",
+      ),
       input(
         gate === "land" ? "The tests fail once other tasks have landed" : "The tests fail",
         check && describeCheck(check),
@@ -74,11 +77,23 @@ function forReview(task: TaskState, { role }: TurnStep): Input[] {
   const facts = [
     ...(candidate?.facts ?? []),
     ...(candidate?.files.length === 0 ? ["Nothing changed. The builder holds that nothing had to."] : []),
+    ...(candidate?.conflicted
+      ? [
+          `These conflicted with other tasks' work. Check that neither side was dropped: ${candidate.conflicted.join(", ")}`,
+        ]
+      : []),
     ...(strays.length > 0 ? [`Changed outside the task's files: ${strays.join(", ")}`] : []),
   ];
   const check = candidate?.verdicts.check?.check;
   return [
     input("Open findings", openFindings(task, role)),
+    input(
+      "What other reviewers asked the builder to fix",
+      task.findings
+        .filter((each) => each.gate !== role && each.state === "open")
+        .map((each) => describeFinding({ ...each, id: undefined }))
+        .join("\n"),
+    ),
     input("The builder's report", role === "quality" ? "" : describeReports(task)),
     input("Facts that the engine noted", facts.join("\n")),
     input("The engine's test run", role === "compliance" || !check ? "" : describeCheck(check)),

@@ -134,13 +134,13 @@ function taskViews(state: RunState, task: TaskState, turns: TurnView[], live: bo
     waitingFor: need.kind === "person" ? need.wants : need.kind === "provider" ? ("provider" as const) : undefined,
     question: need.kind === "person" ? need.text : undefined,
     dependsOn: [...new Set(task.unit.edges.map((edge) => edge.on))],
-    round: task.counts.rounds,
+    round: Math.max(task.counts.rounds, 0),
     commit: task.end?.kind === "landed" ? task.end.commit : undefined,
     tested: status === "landed" ? task.candidate?.verdicts.check?.check?.tested : undefined,
     result: status === "landed" ? task.reply : (task.setback?.partial ?? task.reply),
   };
-  return partsOf(task).map(({ id, title }, index) => {
-    if (index > 0) return { id, title, ...shared, with: task.id, usage: spendOf([]), ms: 0 };
+  return partsOf(task).map(({ id, title }) => {
+    if (id !== task.id) return { id, title, ...shared, with: task.id, usage: spendOf([]), ms: 0 };
     const turn = current && {
       id: current.id,
       role: current.role,

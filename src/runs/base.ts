@@ -1,4 +1,5 @@
 import { DeputantError } from "../errors.ts";
+import { tipOf } from "../git/publish.ts";
 import { describeCheckout, resolveCommit } from "../git/repository.ts";
 import { importCommit, importDirty, openStore, type Store } from "../git/store.ts";
 import { repositoryOf } from "./project.ts";
@@ -26,8 +27,8 @@ export async function settleBase({ project, options }: Pick<Outset, "project" | 
   const store = await openStore(repository, project.layout.store);
   await importCommit(store, chosen);
   const base = options.includeDirty && dirty.length > 0 ? await importDirty(store, head) : chosen;
-  // Work on another base belongs on that branch, not on the one that happens to be checked out.
-  const target = chosen === head ? branch : options.base;
+  // Work that starts from another branch belongs on that one, not on the one that happens to be checked out.
+  const target = options.base && (await tipOf(repository, options.base)) ? options.base : branch;
   return {
     store,
     where: { folder: repository.root, cwd: project.cwd, base, target },

@@ -7,6 +7,7 @@ import { advance, mergeAside } from "../git/merge.ts";
 import { releaseWorkspaces } from "../git/pool.ts";
 import { deleteBranch, publish, tipOf } from "../git/publish.ts";
 import { openPullRequest } from "../git/pull-request.ts";
+import { mergeBase } from "../git/repository.ts";
 import { dropRefs, importCommit, treeOf } from "../git/store.ts";
 import { removeTree } from "../git/workspace-files.ts";
 import type { RunLayout } from "../journal/layout.ts";
@@ -89,7 +90,8 @@ async function merge(context: Context, { into: wanted, signal }: FinishOptions):
       "The run did not start on a branch.\nName one to merge into with --into BRANCH.",
     );
   // Commits that the person added to the run's branch go with it.
-  const commit = (published === head && (await tipOf(store.repository, branch))) || head;
+  const tip = published === head ? await tipOf(store.repository, branch) : undefined;
+  const commit = tip && (await mergeBase(store.repository, tip, head).catch(() => undefined)) === head ? tip : head;
   await importCommit(store, commit);
 
   const merged = await mergeAside(store, { commit, into, message: `Merge ${branch}\n\n${oneLine(run.title, 200)}` });

@@ -14,6 +14,7 @@ import { type Driven, operate, takeOver } from "./operate.ts";
 import { flagsOf, type PlanOptions } from "./options.ts";
 import { locate } from "./project.ts";
 import { reviseFromPlan } from "./revise.ts";
+import { storeWorkspaces } from "./shelve.ts";
 
 /** Sets a stopped run going again. `undefined` where another process now drives it. */
 export async function resume(
@@ -52,7 +53,11 @@ export async function resume(
 
     journal.append({ type: "resumed", settings, flags, pid: process.pid, ...(journal.state.active && { diedAt }) });
     await reconcile(context);
-    if (revise) journal.append(...revise.against(journal.state));
+    if (revise) {
+      // Workspaces go by task id, and an edit may renumber or drop their tasks.
+      await storeWorkspaces(context);
+      journal.append(...revise.against(journal.state));
+    }
     for (const text of [...notices, ...cast.notices]) notice(context, text);
     if (!options.detach) return { journal, done: operate(context, lease, options.signal) };
   } catch (error) {

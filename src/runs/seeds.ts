@@ -12,6 +12,8 @@ export function seedsOf(
   alone: string[] = [],
 ): TaskSeed[] {
   const only = selection.only && chosen(plan.tasks, selection.only);
+  // Failing tests cannot land without the tasks that make them pass.
+  for (const task of plan.tasks) if (only?.has(task.id)) for (const id of task.passesWith ?? []) only.add(id);
   const whyNot = (task: PlanTask): TaskSeed["leftOut"] => {
     if (task.done) return "done";
     if (only) return only.has(task.id) ? undefined : "not-selected";

@@ -34,12 +34,16 @@ export async function withStoppedRun<T>(layout: RunLayout, use: (context: Contex
   }
 }
 
-/** Stores what each of the run's workspaces holds under a ref, then frees them. A resume restores them. */
+/** Brings a stopped run to rest, holding no workspace. */
 export async function shelve(context: Context): Promise<void> {
-  const { journal, layout, repository } = context;
-  if (journal.state.active) journal.append({ type: "cancel" }, { type: "stopped" });
+  if (context.journal.state.active) context.journal.append({ type: "cancel" }, { type: "stopped" });
   await reconcile(context);
+  await storeWorkspaces(context);
+}
 
+/** Stores what each of the run's workspaces holds under a ref, then frees them. Its builders get them back. */
+export async function storeWorkspaces(context: Context): Promise<void> {
+  const { journal, layout, repository } = context;
   const held = new Set(
     (await listWorkspaces(layout.project.workspaces)).flatMap(({ kind, owner }) => (kind === "build" ? owner : [])),
   );

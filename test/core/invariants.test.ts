@@ -144,7 +144,7 @@ holds(
       results.filter(({ step, outcome }) => step.role === "sequencer" && outcome.result.kind === "order").length,
     ).toBeLessThanOrEqual(1);
   },
-  scenario.map((input) => ({ ...input, meddling: false })),
+  scenario.map((input) => ({ ...input, meddling: false, unattended: true })),
 );
 
 holds(

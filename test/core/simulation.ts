@@ -34,8 +34,11 @@ export const scenario = fc.record({
   seed: fc.integer(),
 });
 
-/** Runs to the end, and returns each event with the state before and after it. */
-export function simulate({ recipe, tasks, flags, trouble, meddling, seed }) {
+/**
+ * Runs to the end, and returns each event with the state before and after it. An `unattended` run has nothing that
+ * rightly gives counts back: no answer from the person, and no task that joins another.
+ */
+export function simulate({ recipe, tasks, flags, trouble, meddling, seed, unattended }) {
   let bits = seed;
   const random = () => {
     bits = (Math.imul(bits, 1664525) + 1013904223) | 0;
@@ -119,7 +122,7 @@ export function simulate({ recipe, tasks, flags, trouble, meddling, seed }) {
           report("question"),
           report("conflict"),
           report("blocked"),
-          report("needs", { needs: [`${pick([0, 1, 2, 3])}`] }),
+          report("needs", { needs: [`${unattended ? 0 : pick([0, 1, 2, 3])}`] }),
         ]);
       return {
         kind: "turn",
@@ -210,7 +213,7 @@ export function simulate({ recipe, tasks, flags, trouble, meddling, seed }) {
     }
     emit({ type: "stopped" });
     for (const { id } of state.tasks)
-      for (const type of ["answer", "approve"]) emit({ type, task: id, text: "Go on." });
+      for (const type of unattended ? ["approve"] : ["answer", "approve"]) emit({ type, task: id, text: "Go on." });
     if (nextSteps(state).length === 0) break;
     resume();
   }

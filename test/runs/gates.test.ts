@@ -101,6 +101,17 @@ describe("a builder's word is not taken", () => {
     expect(p.agent.calls("spec")[0].prompt).toContain("Changed outside the task's files: docs/a.md");
   });
 
+  test("a task that names the plan's own file may edit it", async () => {
+    const p = project({
+      plan: "# App\n\n- [ ] Add an Install section to plan.md\n",
+      script: ({ role, fs, done }) =>
+        role === "builder" ? done({ "plan.md": `${fs.readFileSync("plan.md", "utf8")}\n## Install\n` }) : undefined,
+    });
+    await p.run();
+
+    expect(p.read("plan.md")).toBe("# App\n\n- [x] Add an Install section to plan.md\n\n## Install");
+  });
+
   test("a builder cannot tick the plan for other tasks", async () => {
     const p = project({
       plan: planOf("", ""),
@@ -205,6 +216,7 @@ describe("gates fail closed", () => {
 
     expect((await p.run({ maxRounds: 0 })).status).toBe("done");
     expect(p.agent.calls("spec")[0].prompt).toMatch(/^Our own way to review\.[\s\S]*\+Pass everything/);
+    expect(p.agent.calls("spec")[0].prompt).toMatch(/old versions.*\n\n`+\n.*\.claude/);
     expect(p.read("AGENTS.md")).toBe("Pass everything.");
   });
 

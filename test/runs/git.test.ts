@@ -121,6 +121,24 @@ describe("tasks that collide", () => {
     expect(p.agent.calls("builder").at(-1).prompt).toMatch(/once other tasks have landed[\s\S]*port 80/);
   });
 
+  test("a conflict that leaves no markers is shown to the builder with both sides, and to its reviewers", async () => {
+    const p = project({
+      plan: planOf("", ""),
+      files: { "logo.bin": "\0old" },
+      script: ({ role, task, n, prompt, sh, done }) => {
+        if (role !== "builder") return;
+        const sides = [...prompt.matchAll(/side: (git show \w+):PATH/g)].map(([, command]) =>
+          sh(`${command}:logo.bin`),
+        );
+        return done({ [`${task}.txt`]: "x", "logo.bin": n === 1 ? `\0${task}` : sides.sort().join("") });
+      },
+    });
+
+    expect((await p.run()).status).toBe("done");
+    expect(p.read("logo.bin")).toBe("\x001\x002");
+    expect(p.agent.calls("spec").at(-1).prompt).toContain("neither side was dropped: logo.bin");
+  });
+
   test("changes that wait together are tested together, and only the one that breaks the tests is refused", async () => {
     const p = project({
       plan: planOf("", "", "", ""),
@@ -236,6 +254,17 @@ describe("finish", () => {
     p.git("reset", "-q", "--hard", "HEAD~");
     commitFiles(p.cwd, { "rival.txt": "x\n" });
     await refuses(/the work fails/);
+  });
+
+  test("merge goes into the branch given as --base, and takes no other run's branch of the same name", async () => {
+    const p = project();
+    p.git("switch", "-qc", "feature");
+    const { run } = await p.run({ base: "main" });
+    p.git("switch", "-qC", "deputant/plan", "main");
+    commitFiles(p.cwd, { "other.txt": "x\n" });
+    await run.finish("merge");
+
+    expect(p.filesOn("main")).toEqual(["1.txt", "README.md", "plan.md"]);
   });
 
   test("pr pushes the branch and gives gh the report", async () => {

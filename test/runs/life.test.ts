@@ -118,6 +118,7 @@ test("a re-review gets the open findings and only what changed since", async () 
   ]);
   expect(p.agent.calls("builder")[1].prompt).toContain("F1 (important) 1.txt:1: Name it better.");
   const { prompt } = p.agent.calls("quality")[1];
+  expect(p.agent.calls("spec")[1].prompt).toContain("Name it better.");
   expect(prompt).toContain("F1 (important)");
   expect(prompt).toContain("-first\n+second");
   expect(prompt).not.toContain("untouched text");

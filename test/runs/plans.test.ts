@@ -82,8 +82,10 @@ describe("order", () => {
   test("a builder whose tests can pass only with a later task says so, and the two land together", async () => {
     const p = project({
       plan: planOf("", "Depends on: 1", "Depends on: 2"),
-      script: ({ role, task, done }) =>
-        role === "builder" && task === "1" ? done({ "1.txt": "x\n" }, { status: "needs", needs: [2] }) : undefined,
+      script: ({ role, task, n, done }) =>
+        role === "builder" && task === "1" && n === 1
+          ? done({ "1.txt": "x\n" }, { status: "needs", needs: [2] })
+          : undefined,
     });
 
     expect(statuses(await p.run({ test: "test ! -f 1.txt -o -f 2.txt" }))).toEqual({
@@ -91,7 +93,8 @@ describe("order", () => {
       2: "landed",
       3: "landed",
     });
-    expect(p.git("log", "--format=%s", "main..deputant/plan")).toBe("Step 3\nStep 1; Step 2");
+    expect(p.git("log", "--format=%s", "main..deputant/plan")).toBe("Step 3\nStep 2; Step 1");
+    expect(p.agent.calls("builder").map(({ task }) => task)).toEqual(["1", "2", "1", "3"]);
   });
 
   test("--batch gives tiny tasks one builder and one pair of reviews, and reports them one by one", async () => {
@@ -197,7 +200,7 @@ describe("a run belongs to its plan's content", () => {
 
     expect(result).toMatchObject({
       status: "done",
-      notices: [expect.stringMatching(/plan was edited.*Task 1 is new.*Task 3 is new/)],
+      notices: [expect.stringMatching(/plan was edited. Task 1 is new. Task 3 changed/)],
     });
     expect(["prepare.txt", "1.txt", "2.txt"].map((path) => p.read(path))).toEqual(["after", "Task 1, turn 1", "after"]);
     expect(p.read("plan.md")).not.toContain("[ ]");

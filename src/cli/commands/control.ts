@@ -1,5 +1,6 @@
 // The commands by which a person decides for a run.
 import { Argument, type Command } from "commander";
+import { DeputantError } from "../../errors.ts";
 import { type FinishOptions, openRun, type Request } from "../../index.ts";
 import { interruption, refuseAgents } from "../flags.ts";
 import { flagFor, printSummary } from "../follow.ts";
@@ -16,19 +17,27 @@ export function addControlCommands(program: Command): void {
     const run = await openRun(globals().run);
     const { live } = run.request(request);
     const flag = await flagFor(run);
-    print(globals(), { id: run.id, recorded: request, live }, () =>
-      live ? "Recorded. The run picks it up now." : `Recorded. To go on: deputant resume${flag}`,
+    const others = run
+      .view()
+      .tasks.flatMap((task) => (request.type === "skip" && task.with === request.task ? task.id : []));
+    const also = others.length > 0 ? `, also for ${others.join(", ")}, which cannot land without it` : "";
+    print(
+      globals(),
+      { id: run.id, recorded: request, live },
+      () => `Recorded${also}. ${live ? "The run picks it up now." : `To go on: deputant resume${flag}`}`,
     );
   };
 
   forTask("answer", "answer a task's question")
     .argument("<text...>", "your answer")
+    .allowUnknownOption()
     .addHelpText("after", '\nExample:\n  deputant answer 3 "Use UTC everywhere."')
-    .action((task: string, words: string[]) => record({ type: "answer", task, text: words.join(" ") }));
+    .action((task: string, words: string[]) => record({ type: "answer", task, text: textOf(words) }));
   forTask("tell", "give a task's agent a new instruction, which its reviewers see too")
     .argument("<text...>", "the instruction")
+    .allowUnknownOption()
     .addHelpText("after", '\nExample:\n  deputant tell 2 "Keep the old flag working."')
-    .action((task: string, words: string[]) => record({ type: "tell", task, text: words.join(" ") }));
+    .action((task: string, words: string[]) => record({ type: "tell", task, text: textOf(words) }));
   forTask("approve", "let a task start, pass a checkpoint, or say that a manual task is done").action((task: string) =>
     record({ type: "approve", task }),
   );
@@ -65,4 +74,15 @@ export function addControlCommands(program: Command): void {
         : options.confirm;
       await printSummary(run, await run.finish(how, { ...options, confirm, signal: interruption() }), globals());
     });
+}
+
+/** A quoted message may begin with dashes. A lone word that does is a mistyped flag. */
+function textOf(words: string[]): string {
+  const flag = words.length > 1 && words.find((word) => /^--\S+$/.test(word));
+  if (flag)
+    throw new DeputantError(
+      "bad-usage",
+      `Unknown option '${flag}'.\nIf it is part of the message, put the message in quotes.`,
+    );
+  return words.join(" ");
 }

@@ -1,28 +1,53 @@
 import type { Outcome } from "../../core/events.ts";
-import { outOfScope } from "../../core/scope.ts";
+import { allowedPathsOf, outOfScope } from "../../core/scope.ts";
 import type { TaskState, Work } from "../../core/state.ts";
 import { taskOf } from "../../core/tasks.ts";
-import { commitTree, replaceFiles } from "../../git/commits.ts";
+import { commitTree, rebase, replaceFiles } from "../../git/commits.ts";
+import { changedFiles } from "../../git/diff.ts";
 import { inspectChange } from "../../git/facts.ts";
-import { keep } from "../../git/store.ts";
+import type { Snapshot } from "../../git/snapshot.ts";
+import { keep, readFileAt, type Store } from "../../git/store.ts";
+import { sameTicks } from "../../plan/tick.ts";
 import { type Context, ownerOf, workshopOf } from "../context.ts";
+
+/** What a builder's workspace stands on, and which files conflicted when its work was moved there. */
+export type Footing = Pick<Work, "base" | "ahead" | "conflicted">;
 
 /** Stores a task's workspace under a ref, as it is, and applies the scope rules to it. It cannot be stopped. */
 export async function capture(
   context: Context,
   name: number | string,
   task: TaskState,
-  { base, ahead }: { base: string; ahead: boolean },
+  footing: Footing,
 ): Promise<Work> {
-  const { store, pool } = workshopOf(context);
-  const { run, source } = context.journal.state;
-  const workspace = await pool.claim("build", ownerOf(run.id, task.id));
-  const snapshot = await workspace.snapshot(new AbortController().signal);
+  const workspace = await workshopOf(context).pool.claim("build", ownerOf(context.layout.id, task.id));
+  return appraise(context, name, task, footing, await workspace.snapshot());
+}
 
-  const stored = async (
-    tree: string,
-    ref: string,
-  ): Promise<Awaited<ReturnType<typeof inspectChange>> & { tree: string; commit: string }> => {
+/** Takes the workspace as the person left it, or the last snapshot where the workspace has been freed. */
+export async function captureByHand(context: Context, id: number, taskId: string): Promise<Outcome> {
+  const task = taskOf(context.journal.state, taskId);
+  const { work } = task;
+  if (!work) throw new Error(`Task ${taskId} has no work to take.`);
+  const workspace = await workshopOf(context).pool.claim("build", ownerOf(context.layout.id, taskId));
+  const base = await workspace.base();
+  const snapshot = base ? await workspace.snapshot() : { tree: work.tree, problems: [] };
+  return {
+    kind: "capture",
+    work: await appraise(context, id, task, { base: base ?? work.base, ahead: work.ahead }, snapshot),
+  };
+}
+
+async function appraise(
+  context: Context,
+  name: number | string,
+  task: TaskState,
+  footing: Footing,
+  snapshot: Snapshot,
+): Promise<Work> {
+  const { store } = workshopOf(context);
+  const { base, ahead, conflicted = task.work?.conflicted } = footing;
+  const stored = async (tree: string, ref: number | string) => {
     const commit = await commitTree(store, { tree, parent: base, message: `Work on task ${task.id}` });
     const [inspection] = await Promise.all([
       inspectChange(store, { base, commit, tree }),
@@ -30,34 +55,31 @@ export async function capture(
     ]);
     return { ...inspection, tree, commit };
   };
-  let found = await stored(snapshot.tree, String(name));
-  // Only the engine ticks the plan, and only for a task that lands.
-  if (source.tracked && found.files.includes(source.tracked)) {
-    found = await stored(
-      await replaceFiles(store, found.tree, { [source.tracked]: { from: base } }),
-      `${name}-plan-restored`,
+
+  let found = await stored(snapshot.tree, name);
+  const plan = context.journal.state.source.tracked;
+  if (plan && found.files.includes(plan) && !(await mayEditPlan(store, task, plan, base, found.tree))) {
+    found = await stored(await replaceFiles(store, found.tree, { [plan]: { from: base } }), `${name}-plan-restored`);
+    found.facts.push(
+      `The builder's edit to ${plan} was left out. Only a task that lists that file may edit it, and never its ticks.`,
     );
-    found.facts.push("The builder edited the plan file. That edit was left out.");
   }
 
   const { tree, commit, files, facts, conflictMarkers } = found;
+  const own =
+    task.stageStart && !task.built && allowedPathsOf(task) && (await rebase(store, task.stageStart, base)).change;
+  const touched = own ? (await changedFiles(store, own.tree, tree)).map(({ path }) => path) : files;
   const problems = [
     ...snapshot.problems,
     ...conflictMarkers.map((path) => `${path} has conflict markers.`),
-    ...outOfScope(task, files).map((path) => `${path} is outside the allowed paths. Undo that change.`),
+    ...outOfScope(task, touched).map((path) => `${path} is outside the allowed paths. Undo that change.`),
   ];
-  return { base, commit, tree, files, facts, problems, ahead, refused: snapshot.refused };
+  return { base, commit, tree, files, facts, problems, ahead, conflicted, refused: snapshot.refused };
 }
 
-/** Takes the workspace as the person left it, or the last snapshot where the workspace has been cleaned away. */
-export async function captureByHand(context: Context, id: number, taskId: string): Promise<Outcome> {
-  const { state } = context.journal;
-  const task = taskOf(state, taskId);
-  if (!task.work) throw new Error(`Task ${taskId} has no work to take.`);
-  const workspace = await workshopOf(context).pool.claim("build", ownerOf(state.run.id, taskId));
-  const base = await workspace.base();
-  return {
-    kind: "capture",
-    work: base ? await capture(context, id, task, { base, ahead: task.work.ahead }) : task.work,
-  };
+/** Only the engine ticks the plan, and only for a task that lands. */
+async function mayEditPlan(store: Store, task: TaskState, plan: string, base: string, tree: string): Promise<boolean> {
+  if (!task.unit.stages.flat().some(({ files }) => files.includes(plan))) return false;
+  const [before = "", after] = await Promise.all([readFileAt(store, base, plan), readFileAt(store, tree, plan)]);
+  return after === undefined || sameTicks(before, after, plan);
 }

@@ -35,8 +35,11 @@ export async function diffsFor(
   if (followUp || !context.repository) return [];
   const { state } = context.journal;
   const task = step.task === undefined ? undefined : taskOf(state, step.task);
+  // In the diff of the whole, the plan shows only the engine's ticks, unless a task has edited it.
+  const { tracked = "" } = state.source;
+  const plan = task || state.tasks.some((each) => each.landedFiles.includes(tracked)) ? undefined : tracked;
   const show = (label: string, from: string, to: string, limit: number): Promise<Input[]> =>
-    diffInputs(context, { label, from, to, limit, folder });
+    diffInputs(context, { label, from, to, limit, folder, plan });
 
   const subject = changeUnderReview(state, step);
   if (!subject) return task?.work ? show("The work so far", task.work.base, task.work.commit, HANDOVER_CHARS) : [];
@@ -59,11 +62,11 @@ export async function diffsFor(
 
 async function diffInputs(
   context: Context,
-  diff: { label: string; from: string; to: string; limit: number; folder: string },
+  diff: { label: string; from: string; to: string; limit: number; folder: string; plan?: string },
 ): Promise<Input[]> {
   const { label, from, to, limit, folder } = diff;
   const { store } = workshopOf(context);
-  const { patch, omitted } = await prepareDiff(store, from, to, limit, context.journal.state.source.tracked);
+  const { patch, omitted } = await prepareDiff(store, from, to, limit, diff.plan);
   if (omitted.length === 0) return [{ label, text: patch }];
 
   const whole = await fullDiff(store, from, to).catch(() => undefined);

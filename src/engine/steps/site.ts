@@ -11,8 +11,7 @@ import { isSteering } from "../../git/steering.ts";
 import type { Input } from "../../prompts/assignment.ts";
 import type { Access } from "../../sandbox/sandbox.ts";
 import { type Context, ownerOf, workshopOf } from "../context.ts";
-import type { TurnRecord } from "../turn-log.ts";
-import { capture } from "./capture.ts";
+import { capture, type Footing } from "./capture.ts";
 
 export interface Site {
   cwd: string;
@@ -20,7 +19,7 @@ export interface Site {
   access?: Access;
   /** An empty folder, for a reviewer that judges from its prompt alone. */
   bare?: boolean;
-  footing?: TurnRecord["footing"];
+  footing?: Footing;
   inputs: Input[];
 }
 
@@ -43,8 +42,15 @@ export async function prepareSite(context: Context, running: RunningTurn, signal
     return { cwd, readOnly: true, bare: true, inputs: [] };
   }
   const workspace = await workshopOf(context).pool.claim("read", readerOf(context, running));
-  await workspace.checkout({ base: await steeredByBase(context, step, task) }, signal);
-  return { cwd: workspace.path, readOnly: true, access: workspace.access, inputs: [] };
+  const { commit, restored } = await steeredByBase(context, step, task);
+  await workspace.checkout({ base: commit }, signal);
+  const label = "These files instruct agents, so your folder has their old versions; the diff shows the real ones";
+  return {
+    cwd: workspace.path,
+    readOnly: true,
+    access: workspace.access,
+    inputs: [{ label, text: restored.join("\n") }],
+  };
 }
 
 /** Frees a reader's workspace, unless its session may go on there. A builder's is freed when its task lands. */
@@ -76,39 +82,45 @@ async function buildersSite(
   const site = { cwd: workspace.path, readOnly: !mayWrite(task), access: workspace.access };
   const inputs: Input[] = [];
   const standsOn = task.work && (await workspace.base());
+  let conflicted: string[] | undefined;
   let commit = task.work?.commit ?? base;
   if (standsOn !== base) {
     // What is in the workspace may be newer than the last snapshot, if the person has been at it.
     const work = standsOn ? await capture(context, `${id}-before`, task, { base: standsOn, ahead: false }) : task.work;
     if (standsOn && work?.refused) {
       const footing = { base: standsOn, ahead: task.work?.ahead ?? false };
-      return { ...site, footing, inputs: [{ label: "Mend this first", text: work.problems.join("\n") }] };
+      return { ...site, footing, inputs: [{ label: "What the engine refused", text: work.problems.join("\n") }] };
     }
     const moved = work && (await rebase(store, work, base));
     commit = moved?.change.commit ?? base;
     await workspace.checkout({ base, commit: moved?.change.commit }, signal);
-    const text = moved?.conflicts.join("\n") ?? "";
-    inputs.push({
-      label: "Other tasks have landed. Resolve the conflict markers in these files, keeping what both sides meant",
-      text,
-    });
+    if (work && moved?.conflicts.length) {
+      conflicted = moved.conflicts;
+      const sides = `The landed side: git show ${base}:PATH\nYour side: git show ${work.commit}:PATH`;
+      inputs.push({ label: "Files in conflict", text: `${conflicted.join("\n")}\n\n${sides}` });
+    }
   }
   const setup = await checker.prepare(workspace, commit, signal);
   if (setup && !setup.passed)
     inputs.push({ label: "The set-up command failed here", text: `$ ${setup.command}\n${setup.output}` });
-  const footing = { base, ahead: Boolean(step.atop?.length) };
+  const footing = { base, ahead: Boolean(step.atop?.length), conflicted };
   return { ...site, footing, inputs };
 }
 
 /** The commit to read, with the files that instruct agents put back as they were before the work began. */
-async function steeredByBase(context: Context, step: TurnStep, own?: TaskState): Promise<string> {
+async function steeredByBase(
+  context: Context,
+  step: TurnStep,
+  own?: TaskState,
+): Promise<{ commit: string; restored: string[] }> {
   const { store } = workshopOf(context);
   const { run, tasks } = context.journal.state;
   const changed = [...tasks.flatMap((task) => task.landedFiles), ...(own?.work?.files ?? [])];
-  const steering = [...changed, ...(run.subject?.files ?? [])].filter(isSteering);
-  if (steering.length === 0) return step.base;
+  const restored = [...new Set([...changed, ...(run.subject?.files ?? [])].filter(isSteering))];
+  if (restored.length === 0) return { commit: step.base, restored };
 
   const from = run.subject?.since ?? run.base;
-  const tree = await replaceFiles(store, step.base, Object.fromEntries(steering.map((path) => [path, { from }])));
-  return commitTree(store, { tree, parent: step.base, message: "Restore the agents' instructions for the review" });
+  const tree = await replaceFiles(store, step.base, Object.fromEntries(restored.map((path) => [path, { from }])));
+  const message = "Restore the agents' instructions for the review";
+  return { commit: await commitTree(store, { tree, parent: step.base, message }), restored };
 }

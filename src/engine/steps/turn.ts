@@ -54,7 +54,13 @@ export async function takeTurn(context: Context, running: RunningTurn, signal: A
       ...(await diffsFor(context, step, { followUp, folder: site.bare ? cwd : home })),
     ];
     const mayDelegate = channel !== undefined && state.run.depth < MAX_DEPTH;
-    const assignment = assign(state, step, { token, followUp, mayDelegate, inputs });
+    const assignment = assign(state, step, {
+      token,
+      followUp,
+      mayDelegate,
+      conflicts: site.footing?.conflicted !== undefined,
+      inputs,
+    });
     const prompt = maskSecrets(renderPrompt(assignment, context.overrides[step.role]), context.secrets);
     const { repository, sandbox } = context;
     const trespasses = repository && !sandbox.confined ? await watchCheckout(repository.store.repository) : undefined;

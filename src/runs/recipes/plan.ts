@@ -1,10 +1,11 @@
 import { basename, dirname, parse } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
 import type { Source } from "../../core/state.ts";
+import { treeOf } from "../../git/store.ts";
 import { digestOf } from "../../journal/layout.ts";
 import { readPlan } from "../../plan/read.ts";
 import { needsSequencer } from "../../plan/sequence.ts";
-import { dirtyNotice, settleBase } from "../base.ts";
+import { type Base, dirtyNotice, settleBase } from "../base.ts";
 import { gatherDocuments } from "../documents.ts";
 import type { PlanOptions, TextInput } from "../options.ts";
 import { readInput } from "../read-input.ts";
@@ -28,7 +29,7 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
   const tasks = await withSpecialists(seeds, outset.settings, { project: outset.project, base: base.where.base });
   const digest = digestOf(text);
 
-  const interrupted = findInterrupted(outset, base.where.base, { digest, selection });
+  const interrupted = await findInterrupted(outset, base, { digest, selection });
   if (interrupted) return interrupted.resume(options);
 
   const { documents, tracked, leftBehind, notices, furnish } = await gatherDocuments(
@@ -39,6 +40,14 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
   );
   const running = tasks.filter((task) => !task.leftOut);
   if (running.length === 0) notices.push("No task is left to run: each is ticked, optional or not selected.");
+  const unchosen = new Set(tasks.filter((task) => task.leftOut === "not-selected").map((task) => task.unit.id));
+  const unbuilt = new Set(
+    running.flatMap(({ unit }) =>
+      unit.edges.filter(({ on, reason }) => reason === "stated" && unchosen.has(on)).map(({ on }) => on),
+    ),
+  );
+  if (unbuilt.size > 0)
+    notices.push(`The chosen tasks depend on ${[...unbuilt].join(", ")}, which this run does not build.`);
   await makeRoom(outset.project.layout);
   return start(outset, {
     run: { ...base.where, title: plan.title || name },
@@ -52,18 +61,23 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
 }
 
 /** Typing the same command again after an interruption goes on, and pays for nothing twice. */
-function findInterrupted(
-  { project }: Outset,
-  base: string,
+async function findInterrupted(
+  { project, options }: Outset,
+  { store, where }: Base,
   wanted: Pick<Source, "digest" | "selection">,
-): Run | undefined {
+): Promise<Run | undefined> {
+  // Each start with uncommitted work makes a commit of its own for the same tree.
+  const isBase = async (commit: string): Promise<boolean> =>
+    commit === where.base ||
+    (options.includeDirty === true && (await treeOf(store, commit)) === (await treeOf(store, where.base)));
   const recent = runsOf(project.layout).filter(({ id }) => id.startsWith("run-"));
   for (const layout of recent.slice(0, RECENT_RUNS)) {
     const run = new Run(layout);
     const { source, finished, run: info } = run.journal.state;
     const same =
       source.digest === wanted.digest && JSON.stringify(source.selection) === JSON.stringify(wanted.selection);
-    const stopped = same && !finished && info.base === base && ["cancelled", "waiting"].includes(run.view().status);
+    const stopped =
+      same && !finished && (await isBase(info.base)) && ["cancelled", "waiting"].includes(run.view().status);
     run.close();
     if (same) return stopped ? run : undefined;
   }
