@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 
 export function userFile(env: NodeJS.ProcessEnv): string {
-  return join(xdg(env, "XDG_CONFIG_HOME", ".config"), "config.json");
+  return join(xdg(env, "XDG_CONFIG_HOME", ".config"), "deputant.json");
 }
 
 export function stateFolder(env: NodeJS.ProcessEnv): string {

@@ -7,7 +7,7 @@ import { scratch, writeFiles } from "../support/scratch.ts";
 async function settle({ user, project, flags = [], env = {} }) {
   const root = scratch();
   const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-  if (user !== undefined) writeFiles(root, { "config/deputant/config.json": text(user) });
+  if (user !== undefined) writeFiles(root, { "config/deputant/deputant.json": text(user) });
   if (project !== undefined) writeFiles(root, { "deputant.json": text(project) });
   const files = await loadFiles(root, { XDG_CONFIG_HOME: join(root, "config") });
   return resolveSettings(files, flags.map(parseFlags), env);

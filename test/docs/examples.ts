@@ -52,7 +52,7 @@ function install(cwd, agent) {
   const home = scratch();
   mkdirSync(join(home, "bin"));
   writeFileSync(join(home, "bin/deputant"), `#!/bin/sh\nexec '${process.execPath}' '${CLI}' "$@"\n`, { mode: 0o755 });
-  writeFiles(home, { "deputant/config.json": JSON.stringify({ agent, sandbox: { enabled: false } }) });
+  writeFiles(home, { "deputant/deputant.json": JSON.stringify({ agent, sandbox: { enabled: false } }) });
   mkdirSync(join(cwd, "../node_modules"));
   symlinkSync(ROOT, join(cwd, "../node_modules/deputant"));
   return home;

@@ -112,7 +112,7 @@ test.skipIf(!canConfine)(
       },
     });
     const settings = join(process.env.HOME, ".config/deputant");
-    writeFiles(settings, { "config.json": JSON.stringify({ sandbox: { writable: [here.agent.folder] } }) });
+    writeFiles(settings, { "deputant.json": JSON.stringify({ sandbox: { writable: [here.agent.folder] } }) });
     const flags = ["--agent", here.agent.spec];
 
     const { delegate } = await connect({ cwd: here.cwd, flags });

@@ -51,7 +51,9 @@ test.each(ALL ? modes : [canConfine])(
 async function runThroughKills(confined, { env = {}, instants = [] }) {
   const p = project({ plan: PLAN });
   const [logs, config, processes] = [scratch(), scratch(), family()];
-  writeFiles(config, { "deputant/config.json": JSON.stringify({ sandbox: { enabled: confined, writable: [logs] } }) });
+  writeFiles(config, {
+    "deputant/deputant.json": JSON.stringify({ sandbox: { enabled: confined, writable: [logs] } }),
+  });
   const start = ["run", "plan.md", "--agent", `command:sh '${AGENT}' '${logs}'`, "--test", "! grep -s half *.txt"];
   const variables = { ...env, ...processes.env, XDG_CONFIG_HOME: config, NODE_OPTIONS: `--import ${PRELOAD}` };
 

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { planOf, project } from "../../support/project.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
 
-const setNotify = (notify) => writeFiles(homedir(), { ".config/deputant/config.json": JSON.stringify({ notify }) });
+const setNotify = (notify) => writeFiles(homedir(), { ".config/deputant/deputant.json": JSON.stringify({ notify }) });
 
 test("the user's notify command gets each moment as a line of JSON", async () => {
   const log = join(scratch(), "events");
