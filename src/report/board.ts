@@ -101,7 +101,7 @@ function describeTurn(task: TaskView, turn: TaskView["turn"] & {}, action: Actio
     .join(" · ");
 }
 
-function roundOf({ round, turn }: TaskView): string {
+export function roundOf({ round, turn }: TaskView): string {
   const current = round + (turn?.fixing ? 1 : 0);
   return current > 0 ? `fix round ${current}` : "";
 }

@@ -3,7 +3,7 @@ import { FINAL, objectionTo } from "../core/requests.ts";
 import type { RunState } from "../core/state.ts";
 import { oneLine } from "../text.ts";
 import type { Action } from "./action.ts";
-import { BUSY, QUIET_MS, stageOf } from "./board.ts";
+import { BUSY, QUIET_MS, roundOf, stageOf } from "./board.ts";
 import { formatCost } from "./format.ts";
 import type { RunView, TaskView } from "./view.ts";
 
@@ -19,9 +19,11 @@ export interface Overview extends Omit<RunView, "tasks"> {
   can: { cancel: boolean; resume: boolean; finish: ("merge" | "pr" | "keep" | "discard")[] };
 }
 
-export interface TaskRow extends Pick<TaskView, "id" | "title" | "dependsOn" | "round" | "with"> {
+export interface TaskRow extends Pick<TaskView, "id" | "title" | "dependsOn" | "with"> {
   tone: Tone;
   stage: string;
+  /** Empty before the first fix round. */
+  round: string;
   /** What its agent is doing, or what is in the way. */
   note?: string;
   agent?: string;
@@ -88,7 +90,6 @@ export function choicesFor(state: RunState, task: string): Choice[] {
 
 function taskRow(task: TaskView, running: boolean, action: Action | undefined, now: number): TaskRow {
   const { id, title, dependsOn, turn, usage } = task;
-  const round = task.round + (turn?.fixing ? 1 : 0);
   const quiet = turn ? now - (action?.at ?? turn.startedAt) : 0;
   const note = task.with
     ? `with ${task.with}`
@@ -96,7 +97,7 @@ function taskRow(task: TaskView, running: boolean, action: Action | undefined, n
       ? "untested"
       : (action?.text ?? task.question ?? (BUSY.includes(task.status) ? undefined : task.detail));
   return {
-    ...{ id, dependsOn, round, with: task.with, agent: turn?.agent },
+    ...{ id, dependsOn, round: roundOf(task), with: task.with, agent: turn?.agent },
     title: oneLine(title, 200),
     tone: toneOf(task, running),
     stage: !running && BUSY.includes(task.status) ? "stopped" : stageOf(task),

@@ -31,8 +31,10 @@ export function arrange(tasks: TaskRow[], size: Size): Arrangement {
 function arrangeOneWay(tasks: TaskRow[], { width, height, ...gaps }: Size, down: boolean): Arrangement {
   const graph = new Graph().setGraph({ rankdir: down ? "TB" : "LR", marginx: 16, marginy: 16, edgesep: 4, ...gaps });
   for (const { id } of tasks) graph.setNode(id, { width, height });
-  for (const task of tasks) {
-    for (const id of task.with ? [task.with] : task.dependsOn) if (graph.hasNode(id)) graph.setEdge(id, task.id, {});
+  // The layout mirrors the order of the edges, so this puts earlier tasks first.
+  for (const task of tasks.toReversed()) {
+    const before = task.with ? [task.with] : task.dependsOn.toReversed();
+    for (const id of before) if (graph.hasNode(id)) graph.setEdge(id, task.id, {});
   }
   const drawn = graph.edges();
   // Unseen edges set tasks that stand alone in rows, where they would make one long column.

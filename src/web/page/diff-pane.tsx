@@ -38,7 +38,11 @@ export function DiffPane({ path, version, findings, wanted }: Marks & { path: st
       {files.map((file, index) => {
         const own = findings.filter((finding) => finding.file === nameOf(file));
         return (
-          <Fold key={nameOf(file)} open={index < OPEN_FILES || own.length > 0} summary={<Heading file={file} />}>
+          <Fold
+            key={`${file.oldFileName} ${file.newFileName}`}
+            open={index < OPEN_FILES || own.length > 0}
+            summary={<Heading file={file} />}
+          >
             {() => <FileDiff file={file} findings={own} wanted={wanted} />}
           </Fold>
         );

@@ -5,12 +5,12 @@ import { arrange } from "./arrange.ts";
 import { frontOf, Status, usePage } from "./parts.tsx";
 import { sheet, to } from "./route.ts";
 
-const ROOMY = { width: 176, height: 52, nodesep: 14, ranksep: 36 };
+const ROOMY = { width: 176, height: 50, nodesep: 12, ranksep: 36 };
 const COMPACT = { width: 64, height: 26, nodesep: 8, ranksep: 20 };
 
 export function Graph({ run, current }: { run: Overview; current?: string }): VNode {
   const [tasks, pager] = usePage(run.tasks, frontOf(run.tasks));
-  const [titles, setTitles] = useState(true);
+  const [titles, setTitles] = useState(tasks.length <= 24);
   const size = titles ? ROOMY : COMPACT;
   const shape = JSON.stringify(tasks.map((task) => [task.id, task.with, task.dependsOn]));
   // biome-ignore lint/correctness/useExhaustiveDependencies: a layout is slow, and only the shape changes it.

@@ -49,7 +49,7 @@ export function Sheet({ run, task, route }: { run: Overview; task: string; route
         {row && (
           <p class="facts">
             <Status tone={row.tone}>{row.stage}</Status>
-            {row.round > 0 && <span class="muted">round {row.round + 1}</span>}
+            {row.round && <span class="muted">{row.round}</span>}
             {row.note && <span class="muted">{row.note}</span>}
           </p>
         )}

@@ -61,7 +61,7 @@ function Row({ task, current }: { task: TaskRow; current: boolean }): VNode {
         <Status tone={tone}>{stage}</Status>
         <span class="note clip muted" title={note}>
           {quiet && <b class="quiet">quiet for {formatTime(quiet)} · </b>}
-          {[round > 0 && `round ${round + 1}`, agent, note].filter(Boolean).join(" · ")}
+          {[round, agent, note].filter(Boolean).join(" · ")}
         </span>
         <span class="time figure muted">{ms > 0 && formatTime(ms)}</span>
         <span class="cost figure muted">{cost}</span>
