@@ -1,10 +1,9 @@
-import type { TaskFields } from "../plan/plan.ts";
 import type { Change } from "../vocabulary.ts";
 import type { Outcome } from "./events.ts";
 import { describeFinding, withReview } from "./findings.ts";
 import type { Gate, ReviewGate } from "./recipes.ts";
 import type { TurnResult } from "./results.ts";
-import { allowedPathsOf } from "./scope.ts";
+import { allowedToAny } from "./scope.ts";
 import type { Dossier, RunState, Verdict } from "./state.ts";
 import type { Step, TurnStep } from "./steps.ts";
 import { looseUnit, newTask, taskOf, withOrder, withTask } from "./tasks.ts";
@@ -111,16 +110,16 @@ export function withFixTask(state: RunState): RunState {
         .filter((finding) => finding.state === "open")
         .map((finding) => `- ${describeFinding({ ...finding, id: undefined })}`)
         .join("\n")}`;
-  const unit = looseUnit({ id, title: "Fix what the final review found", text, fields: boundsOf(state) });
+  const builders = state.tasks.filter((task) => task.role === "builder");
+  const allowedPaths = state.run.recipe.independent ? allowedToAny(builders) : undefined;
+  const unit = looseUnit({
+    id,
+    title: "Fix what the final review found",
+    text,
+    fields: allowedPaths ? { allowedPaths } : {},
+  });
   const tasks = [...state.tasks, newTask({ unit, role: "builder" })];
   return withOrder({ ...state, tasks, final: { ...final, fixTask: id } }) ?? state;
-}
-
-/** A fix may change no more than the tasks could between them. */
-function boundsOf({ tasks, run }: RunState): TaskFields {
-  const lists = tasks.filter((task) => task.role === "builder").map(allowedPathsOf);
-  const bounded = run.recipe.independent && lists.every((list) => list?.some((glob) => !glob.startsWith("!")));
-  return bounded ? { allowedPaths: [...new Set(lists.flatMap((list) => list ?? []))] } : {};
 }
 
 function sendBack(state: RunState, id: string, land: Verdict): RunState {

@@ -8,6 +8,16 @@ export function allowedPathsOf(task: TaskState): string[] | undefined {
   return lists.every((list) => list !== undefined) ? lists.flat() : undefined;
 }
 
+/** The globs of what these tasks may change between them. An exclusion stays unless another task may change all of it. */
+export function allowedToAny(tasks: { unit: Unit }[]): string[] | undefined {
+  const lists = tasks.map(allowedPathsOf);
+  if (lists.includes(undefined)) return undefined;
+  const globs = lists.flatMap((list = []) => (list.every((glob) => glob.startsWith("!")) ? ["**", ...list] : list));
+  const isLifted = (glob: string): boolean =>
+    glob.startsWith("!") && tasks.some((task) => outOfScope(task, [glob.slice(1)]).length === 0);
+  return [...new Set(globs)].filter((glob) => !isLifted(glob));
+}
+
 export function allowedToolsOf(task: TaskState): string[] | undefined {
   const lists = (task.unit.stages[task.stage] ?? []).map((part) => part.fields.allowedTools);
   return lists.find((list) => list !== undefined);

@@ -11,7 +11,7 @@ import {
   type Text,
   table,
 } from "./document.ts";
-import { costOf, decisionLines, findingText, gateBlocks, obstacles, standing } from "./parts.ts";
+import { costOf, decisionLines, evidenceText, findingText, gateBlocks, obstacles, standing } from "./parts.ts";
 import type { Spend } from "./view.ts";
 import type { Words } from "./words.ts";
 
@@ -84,7 +84,8 @@ function costSection({ tasks, usage, usageByRole }: RunDetails, words: Words): B
   );
 }
 
-function taskSection({ id, title, reports, result, files, verdicts, facts }: TaskDetails, words: Words): Block[] {
+function taskSection(task: TaskDetails, words: Words): Block[] {
+  const { id, title, reports, result, review, files, verdicts, facts } = task;
   const changed = joined(
     files.map((path) => ({ code: path })),
     ", ",
@@ -93,6 +94,7 @@ function taskSection({ id, title, reports, result, files, verdicts, facts }: Tas
     `${words.task(id)}: ${title}`,
     ...reports.map((report) => prose(report.summary)),
     prose(result),
+    list(review?.evidence.map(evidenceText) ?? []),
     paragraph(files.length > 0 && [{ strong: words.changedFiles }, ": ", ...changed]),
     gateBlocks(verdicts, words),
     labelled(words.facts, list(facts)),

@@ -47,7 +47,7 @@ export function synthesisReport(run: RunDetails, words: Words): Section {
       words.integrated,
       standing(run, words, [findings.length > 0 ? words.findingCount(findings.length) : words.noFindings]),
       gateBlocks(run.whole.verdicts, words),
-      ...contributions.map((each) => labelled(each.agent, prose(each.summary))),
+      summaries(contributions),
       labelled(words.findings, findingList(false)),
       reported("deviations"),
       reported("judgmentCalls"),
@@ -76,6 +76,17 @@ function contributionRow(contribution: Contribution, task: TaskDetails | undefin
   const claimed = tests.map(({ command, result }) => [{ code: command }, `: ${result} (${words.byBuilder})`]);
   const paths = files.map((path) => ({ code: path }));
   return [agent, some(paths, ", "), some([[{ code: commit.slice(0, 8) }, ` ${words.inScope}`], ...claimed], "; ")];
+}
+
+/** A line each, and below those any that needs more, such as a code map. */
+function summaries(contributions: Contribution[]): Block[] {
+  const said = contributions.flatMap(({ agent, summary }) => (summary?.trim() ? { agent, text: summary.trim() } : []));
+  const long = said.filter(({ text }) => text.includes("\n"));
+  const short = said.filter((each) => !long.includes(each));
+  return [
+    ...list(short.map(({ agent, text }) => [{ strong: agent }, `: ${text}`])),
+    ...long.flatMap(({ agent, text }) => labelled(agent, prose(text))),
+  ];
 }
 
 function mergedText(finding: MergedFinding, words: Words): Text {

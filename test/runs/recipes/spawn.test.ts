@@ -49,7 +49,7 @@ test("changes that fail only together are fixed, within the paths that the tasks
       return done(n === 1 ? { stray: "x\n" } : {});
     },
   });
-  const tasks = [task({ allowedPaths: ["1.txt"] }), task({ allowedPaths: ["2.txt"] })];
+  const tasks = [task({ allowedPaths: ["*.txt", "!2.txt"] }), task({ allowedPaths: ["2.txt"] })];
   const { status } = await spawned(p, tasks, { test: "! ls 1.txt 2.txt" });
 
   expect(status).toBe("done");
