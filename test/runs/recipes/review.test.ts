@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { resultText, review, synthesise } from "../../../src/index.ts";
 import { locate } from "../../../src/runs/project.ts";
 import { chooseSubject } from "../../../src/runs/recipes/review-subject.ts";
-import { project } from "../../support/project.ts";
+import { planOf, project } from "../../support/project.ts";
 import { commitFiles, writeFiles } from "../../support/scratch.ts";
 
 async function reviewed(p, lenses) {
@@ -85,4 +85,15 @@ test("a claim on a line that does not exist is set apart, and a review with no e
     incomplete: [{ message: "Invented." }],
   });
   expect(resultText(details)).toMatch(/## Remaining decisions.*Task tests \(blocked\).*Incomplete claims.*Invented/s);
+});
+
+test("a plan task's specialist still waits for approval after the plan is edited", async () => {
+  const files = { ".agents/prober.md": "---\ntargets: a.example\n---\nProbe it.\n" };
+  const p = project({ plan: planOf("Agent: prober"), files });
+  const { run } = await p.run();
+  writeFiles(p.cwd, { "plan.md": planOf("Agent: prober\n\nBe quick.") });
+  const { tasks } = await p.resume(run);
+
+  expect(tasks[0].question).toContain("It will probe: a.example.");
+  expect(p.agent.calls()).toEqual([]);
 });
