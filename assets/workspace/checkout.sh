@@ -1,5 +1,5 @@
-# Makes the current folder hold exactly the files of $COMMIT. $UNCHANGED, if not empty, is a commit that the
-# folder is known to hold.
+# Makes the current folder hold exactly the files of $COMMIT. $UNCHANGED is not empty if the folder is known to be
+# as the last checkout left it.
 # Arguments: --exclude=PATTERN for each untracked path that stays. For the rest, see src/git/workspace-script.ts.
 
 rm -rf "$GIT_OBJECT_DIRECTORY" "$HOME"/*.lock "$HOME"/index-*
@@ -31,7 +31,7 @@ overlooked() {
 reset() { git clean -qffdx "$@" && git read-tree --reset -u "$COMMIT"; }
 
 # From the quickest way to the most thorough.
-switch() { [ -n "$UNCHANGED" ] && [ -f "$GIT_INDEX_FILE" ] && git read-tree -m -u "$UNCHANGED" "$COMMIT"; }
+switch() { [ -n "$UNCHANGED" ] && [ -f "$GIT_INDEX_FILE" ] && git read-tree -m -u "$COMMIT"; }
 reset_if_tidy() {
   overlooked list "$@" >"$HOME/overlooked" &
   reset "$@" && failed=false || failed=true
