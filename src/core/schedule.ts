@@ -13,6 +13,12 @@ export function nextSteps(state: RunState): Step[] {
   return steps.slice(state.running.length);
 }
 
+/** The turns that will start once the baseline has passed. */
+export function firstTurns(state: RunState): Step[] {
+  const steps = nextSteps({ ...state, running: [], baseline: { passed: true, tested: true, runs: [] } });
+  return steps.filter((step) => step.kind === "turn");
+}
+
 /** The running steps that are no longer wanted. */
 export function stepsToStop(state: RunState): Running[] {
   return state.running.filter((running) => state.halt || isSuperseded(state, running));

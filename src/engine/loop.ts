@@ -8,6 +8,7 @@ import { showLife } from "../journal/lease.ts";
 import { maskSecrets } from "../sandbox/mask.ts";
 import type { Context } from "./context.ts";
 import { perform } from "./perform.ts";
+import { warmUp } from "./warm-up.ts";
 import { withSpending } from "./watch.ts";
 
 /** How soon a request from another process is seen. */
@@ -27,6 +28,9 @@ export async function drive(context: Context, signal?: AbortSignal): Promise<voi
   const heed = (): void => {
     if (signal?.aborted && !journal.state.halt) journal.append({ type: "cancel" });
   };
+
+  const over = new AbortController();
+  const warming = warmUp(context, over.signal);
 
   const start = (running: Running): void => {
     const stop = new AbortController();
@@ -63,7 +67,8 @@ export async function drive(context: Context, signal?: AbortSignal): Promise<voi
   } finally {
     stopShowingLife();
     for (const { stop } of active.values()) stop.abort();
-    await Promise.all([...active.values()].map(({ done }) => done));
+    over.abort();
+    await Promise.all([warming, ...[...active.values()].map(({ done }) => done)]);
   }
 }
 

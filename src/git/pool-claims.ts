@@ -30,11 +30,12 @@ export function isFree({ token }: Slot): boolean {
 }
 
 /** Lowest number first. */
-export function readSlots(pool: string): Slot[] {
+export function readSlots(pool: string, only?: WorkspaceKind): Slot[] {
   const slots = namesIn(pool).flatMap((name) => {
     const [, kind, number] = /^(build|check|read)-(\d+)$/.exec(name) ?? [];
     const folder = join(pool, name);
-    const token = kind && namesIn(folder).find((entry) => /^(free$|owner=|busy=)/.test(entry));
+    const token =
+      kind && kind === (only ?? kind) && namesIn(folder).find((entry) => /^(free$|owner=|busy=)/.test(entry));
     return token ? [{ folder, kind: kind as WorkspaceKind, number: Number(number), token }] : [];
   });
   return slots.sort((a, b) => a.kind.localeCompare(b.kind) || a.number - b.number);

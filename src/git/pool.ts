@@ -30,13 +30,15 @@ export interface PoolOptions {
   carry: string[];
 }
 
+type Prepare = (workspace: Workspace) => Promise<unknown>;
+
 export interface Pool {
   /** An owner gets the workspace that it already holds, untouched; otherwise the first free one, or a new one. */
   claim(kind: WorkspaceKind, owner: string): Promise<Workspace>;
   /** Frees the owner's workspaces of every kind. What is in them is lost at the next checkout. */
   release(owner: string): Promise<void>;
-  /** Checks the commit out in `count` free workspaces, adding those that are missing. */
-  warm(kind: WorkspaceKind, count: number, commit: string, signal?: AbortSignal): Promise<void>;
+  /** Makes `count` free workspaces ready, adding those that are missing. A claim waits for one sooner than add more. */
+  warm(kind: WorkspaceKind, count: number, prepare: Prepare): Promise<void>;
 }
 
 export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
@@ -44,7 +46,6 @@ export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
   const warming = new Map<string, Promise<unknown>>();
   let settings: Promise<UserSettings> | undefined;
 
-  const slotsOf = (kind: WorkspaceKind) => readSlots(folder).filter((slot) => slot.kind === kind);
   const siteOf = (slot: Slot): Site => ({
     ...layoutOf(slot),
     store,
@@ -61,9 +62,9 @@ export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
     return addSlot(folder, kind, token);
   }
 
-  async function warmUp(slot: Slot, commit: string, signal?: AbortSignal): Promise<void> {
+  async function warmUp(slot: Slot, prepare: Prepare): Promise<void> {
     try {
-      await openWorkspace(siteOf(slot)).checkout({ base: commit }, signal);
+      await prepare(openWorkspace(siteOf(slot)));
     } finally {
       warming.delete(slot.folder);
       handOver(slot, FREE);
@@ -74,7 +75,7 @@ export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
     async claim(kind, owner) {
       const token = tokenFor(owner);
       for (;;) {
-        const slots = slotsOf(kind);
+        const slots = readSlots(folder, kind);
         const free = slots.filter(isFree);
         const held = slots.find((slot) => slot.token === token);
         const almostReady = slots.flatMap((slot) => warming.get(slot.folder) ?? []);
@@ -85,13 +86,13 @@ export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
       }
     },
     release: (owner) => releaseWorkspaces(folder, (candidate) => candidate === owner),
-    async warm(kind, count, commit, signal) {
-      const slots = slotsOf(kind);
+    async warm(kind, count, prepare) {
+      const slots = readSlots(folder, kind);
       const free = slots.filter(isFree);
       const length = count - slots.filter((slot) => warming.has(slot.folder)).length;
       const jobs = Array.from({ length }, () => {
         const slot = take(kind, BUSY, free);
-        const job = warmUp(slot, commit, signal);
+        const job = warmUp(slot, prepare);
         warming.set(slot.folder, Promise.allSettled([job]));
         return job;
       });

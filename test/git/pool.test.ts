@@ -59,7 +59,7 @@ test("processes that claim and clean at once never share or lose a workspace", a
 
 test("a claim waits for a workspace that is being warmed", async () => {
   const { pool, folder, base } = await scratchPool({ "a.txt": "a" });
-  const warming = pool.warm("build", 2, base);
+  const warming = pool.warm("build", 2, (workspace) => workspace.checkout({ base }));
   const workspace = await pool.claim("build", "run/1");
   await warming;
 
