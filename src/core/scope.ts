@@ -9,7 +9,7 @@ export function allowedPathsOf(task: TaskState): string[] | undefined {
 }
 
 /** The globs of what these tasks may change between them. An exclusion stays unless another task may change all of it. */
-export function allowedToAny(tasks: { unit: Unit }[]): string[] | undefined {
+export function allowedToAny(tasks: TaskState[]): string[] | undefined {
   const lists = tasks.map(allowedPathsOf);
   if (lists.includes(undefined)) return undefined;
   const globs = lists.flatMap((list = []) => (list.every((glob) => glob.startsWith("!")) ? ["**", ...list] : list));
