@@ -38,6 +38,8 @@ module.exports = {
   ],
   options: {
     parser: "swc",
+    // This parser reads no JSX. The page is bundled for a browser, where an import of the engine fails the build.
+    exclude: { path: "^src/web/page/" },
     doNotFollow: { path: "node_modules" },
     enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
   },

@@ -33,7 +33,7 @@ export interface Row {
 type Actions = (turn: number) => Action | undefined;
 
 export const BUSY: TaskStatus[] = ["building", "checking", "reviewing", "landing"];
-export const HELD: TaskStatus[] = ["waiting", "blocked"];
+const HELD: TaskStatus[] = ["waiting", "blocked"];
 export const QUIET_MS = 30_000;
 const LONGEST = 300;
 
