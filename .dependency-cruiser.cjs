@@ -27,7 +27,8 @@ module.exports = {
       name: "plan-and-core-are-pure",
       severity: "error",
       from: { path: "^src/(plan|core)/" },
-      to: { dependencyTypes: ["core"], pathNot: "^(node:)?path" },
+      // `module` loads the YAML parser on first use.
+      to: { dependencyTypes: ["core"], pathNot: "^(node:)?(path|module$)" },
     },
     ...Object.entries(mayImport).map(([folder, allowed]) => ({
       name: `imports-of-${folder}`,
@@ -38,8 +39,8 @@ module.exports = {
   ],
   options: {
     parser: "swc",
-    // This parser reads no JSX. The page is bundled for a browser, where an import of the engine fails the build.
-    exclude: { path: "^src/web/page/" },
+    // This parser reads no JSX, so biome.json says what the page may import.
+    exclude: { path: "\\.tsx$" },
     doNotFollow: { path: "node_modules" },
     enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
   },

@@ -51,7 +51,7 @@ export function finalNeed(state: RunState): Need {
   return NOTHING;
 }
 
-export function gatesOf(state: RunState, task: TaskState, candidate: Candidate): Gate[] {
+function gatesOf(state: RunState, task: TaskState, candidate: Candidate): Gate[] {
   if (isManual(task)) return [];
   const { gates } = state.run.recipe;
   return candidate.files.length > 0 ? gates : gates.filter((gate) => gate !== "quality");
