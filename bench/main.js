@@ -1,0 +1,68 @@
+// npm run bench -- [ROW...] [--scale 0.2]. See docs/performance.md.
+import { rmSync } from "node:fs";
+import { cpus, loadavg, totalmem, type } from "node:os";
+import { parseArgs } from "node:util";
+import { execa } from "execa";
+import { table } from "./format.js";
+import { Skipped } from "./measure.js";
+import { SCRATCH } from "./project.js";
+import { dashboard, features } from "./rows/features.js";
+import { chain, independent } from "./rows/generated.js";
+import { prompts } from "./rows/prompts.js";
+import { longBuilds, real, rejections } from "./rows/real.js";
+import { largeRepository, manyTasks } from "./rows/scale.js";
+import { check, startUp } from "./rows/start-up.js";
+
+/** Each yields `[heading, line]`: a line for the table with that heading. */
+const ROWS = {
+  real,
+  chain,
+  independent,
+  prompts,
+  "large-repository": largeRepository,
+  "many-tasks": manyTasks,
+  "start-up": startUp,
+  check,
+  "long-builds": longBuilds,
+  rejections,
+  features,
+  dashboard,
+};
+
+try {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { scale: { type: "string", default: "1" } },
+  });
+  const scale = Number(values.scale);
+  if (!(scale > 0) || positionals.some((name) => !Object.hasOwn(ROWS, name))) {
+    console.error(`Usage: npm run bench -- [ROW...] [--scale 0.2]\nRows: ${Object.keys(ROWS).join(", ")}`);
+    process.exitCode = 2;
+  } else await run(positionals.length > 0 ? positionals : Object.keys(ROWS), scale);
+} finally {
+  rmSync(SCRATCH, { recursive: true, force: true });
+}
+
+async function run(names, scale) {
+  const agent = { build: 3 * scale, review: 1.5 * scale };
+  const git = (await execa("git", ["--version"])).stdout;
+  const machine = `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, ${type()}`;
+  console.log(`${machine}, Node ${process.version}, ${git}.`);
+  console.log(`Agent time is simulated: ${+agent.build.toFixed(3)} s a build, ${+agent.review.toFixed(3)} s a review.`);
+
+  const tables = new Map();
+  for (const name of names) {
+    console.error(`${name} (load ${loadavg()[0].toFixed(1)})`);
+    try {
+      for await (const [heading, line] of ROWS[name](agent)) {
+        console.error(`  ${Object.values(line).join(" | ")}`);
+        tables.set(heading, [...(tables.get(heading) ?? []), line]);
+      }
+    } catch (error) {
+      // One broken row must not cost the figures of the others.
+      console.log(`\n${name} ${error instanceof Skipped ? "was skipped" : "failed"}: ${error.message}`);
+      if (!(error instanceof Skipped)) process.exitCode = 1;
+    }
+  }
+  for (const [heading, lines] of tables) console.log(`\n## ${heading}\n\n${table(lines)}`);
+}

@@ -1,0 +1,48 @@
+// Scratch projects. Everything that the benchmark writes lies under one temporary folder.
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+
+export const SCRATCH = realpathSync(mkdtempSync(join(tmpdir(), "deputant-bench-")));
+export const AGENT = pathOf("agent.sh");
+
+/** A path from this folder. */
+export function pathOf(name) {
+  return fileURLToPath(new URL(name, import.meta.url));
+}
+
+/**
+ * A repository with one commit, a home of its own, and the scenario that its simulated agent follows.
+ * `run` starts a program there with none of the caller's variables. `runBare` adds the least to a short one's time.
+ */
+export async function createProject({ files = {}, build = 0, review = 0, rejects = [], order = [] }) {
+  const root = mkdtempSync(join(SCRATCH, "project-"));
+  const [cwd, home, scenario] = ["repository", "home", "scenario.sh"].map((name) => join(root, name));
+  const env = { PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`, HOME: home };
+  const run = (program, args, options) => execa(program, args, { cwd, env, extendEnv: false, ...options });
+  const runBare = (program, ...args) => execFileSync(program, args, { cwd, env });
+
+  writeFiles(root, {
+    "home/.gitconfig": "[user]\nname = bench\nemail = bench@localhost\n[gc]\nauto = 0\n",
+    "scenario.sh": `BUILD=${build} REVIEW=${review} REJECTS='${rejects.join(" ")}' ORDER='${JSON.stringify(order)}'\n`,
+  });
+  writeFiles(cwd, { "test.sh": "test -f tasks/README\n", "tasks/README": "A file for each task.\n", ...files });
+  await run("sh", ["-c", "git init -qb main && git add -A && git commit -qm Start && git repack -adq"]);
+  return { root, cwd, home, env, scenario, run, runBare };
+}
+
+export function writeFiles(folder, files) {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+}
+
+/** `count` small source files, a hundred to a folder. */
+export function manyFiles(count) {
+  const entry = (_, n) => [`src/${Math.floor(n / 100)}/${n}.js`, `export const value = ${n};\n`];
+  return Object.fromEntries(Array.from({ length: count }, entry));
+}
