@@ -13,3 +13,15 @@ export function oneLine(text: string, length: number): string {
   ];
   return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : characters.join("");
 }
+
+/** One word for a shell, in quotes unless it is plain. */
+export function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+/** A run of at least `shortest` backticks that nothing in the text can close. */
+export function fenceFor(text: string, shortest: number): string {
+  let length = shortest;
+  for (const [run] of text.matchAll(/`+/g)) length = Math.max(length, run.length + 1);
+  return "`".repeat(length);
+}

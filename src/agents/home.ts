@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
-import { lstatSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { writeWhole } from "../files.ts";
 
 // An agent owns its scratch home and may leave links in it. The engine is not confined, so it follows none of them.
 
@@ -34,16 +34,5 @@ export function writeInHome(home: string, path: string, text: string | undefined
   }
   const file = join(folder, basename(path));
   if (text === undefined || !fileInHome(home, path)) rmSync(file, { force: true, recursive: true });
-  if (text !== undefined) replaceFile(file, text);
-}
-
-/** Readers see the old text or the new, never a part. Only the owner may read it. */
-export function replaceFile(file: string, text: string): void {
-  const draft = `${file}.${randomUUID()}`;
-  try {
-    writeFileSync(draft, text, { flag: "wx", mode: 0o600 });
-    renameSync(draft, file);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  if (text !== undefined) writeWhole(file, text);
 }

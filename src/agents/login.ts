@@ -1,7 +1,8 @@
-import { createHash } from "node:crypto";
 import { readFileSync, realpathSync } from "node:fs";
+import { digestOf } from "../digest.ts";
+import { writeWhole } from "../files.ts";
 import type { TurnEnd } from "./agent.ts";
-import { readInHome, replaceFile, writeInHome } from "./home.ts";
+import { readInHome, writeInHome } from "./home.ts";
 
 /**
  * A JSON login file whose tokens rotate, so that a stale copy logs its owner out. A link cannot share it, because
@@ -68,16 +69,16 @@ function sync(login: Login, home: string): string {
   const agreed = readInHome(home, markOf(login));
   let current = theirs;
 
-  if (digestOf(theirs) === agreed) {
+  if (fingerprint(theirs) === agreed) {
     const ours = lentPart(login, parse(readInHome(home, login.copy)));
-    if (!theirs || digestOf(ours) === agreed || !isRotation(theirs, ours)) return agreed;
-    replaceFile(realpathSync(login.file), JSON.stringify({ ...whole, ...ours }, undefined, 2));
+    if (!theirs || fingerprint(ours) === agreed || !isRotation(theirs, ours)) return agreed;
+    writeWhole(realpathSync(login.file), JSON.stringify({ ...whole, ...ours }, undefined, 2));
     current = ours;
   } else {
     writeInHome(home, login.copy, theirs && JSON.stringify(theirs));
   }
-  writeInHome(home, markOf(login), digestOf(current));
-  return digestOf(current);
+  writeInHome(home, markOf(login), fingerprint(current));
+  return fingerprint(current);
 }
 
 /** Every token is still there, and for the same account. A logout or a half-written file never reaches the user. */
@@ -114,10 +115,8 @@ function isObject(value: unknown): value is Json {
   return typeof value === "object" && value !== null;
 }
 
-function digestOf(value: Json | undefined): string {
-  return createHash("sha256")
-    .update(JSON.stringify(value ?? null))
-    .digest("hex");
+function fingerprint(value: Json | undefined): string {
+  return digestOf(JSON.stringify(value ?? null));
 }
 
 function markOf(login: Login): string {

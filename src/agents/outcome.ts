@@ -1,6 +1,8 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
+import { textIn } from "../files.ts";
+import { parseAs } from "../json.ts";
 import type { Agent } from "./agent.ts";
 
 const FILE = "outcome.json";
@@ -25,9 +27,7 @@ export async function noteOutcome(spool: string, outcome: z.infer<typeof outcome
 }
 
 export const recoverOutcome: NonNullable<Agent["recover"]> = async ({ spool, emit }) => {
-  const outcome = await readFile(join(spool, FILE), "utf8")
-    .then((text) => outcomeSchema.parse(JSON.parse(text)))
-    .catch(() => undefined);
+  const outcome = parseAs(outcomeSchema, textIn(join(spool, FILE)));
   if (!outcome) return undefined;
   if (outcome.handle) emit({ type: "session", handle: outcome.handle });
   if (outcome.usage) emit({ type: "usage", usage: outcome.usage });

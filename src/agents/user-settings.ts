@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
 import { z } from "zod";
 import { DeputantError, messageOf } from "../errors.ts";
+import { textIn } from "../files.ts";
 
 /** One of an agent's own settings files. A missing or empty file reads as no settings. */
 export function readUserSettings<Schema extends z.ZodType>(
@@ -8,8 +8,7 @@ export function readUserSettings<Schema extends z.ZodType>(
   parse: (text: string) => unknown,
   schema: Schema,
 ): z.output<Schema> {
-  const text = existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : "";
-  return parseUserSettings(text, file, parse, schema);
+  return parseUserSettings(textIn(file) ?? "", file, parse, schema);
 }
 
 /** `source` is the file or the variable that the text came from. */

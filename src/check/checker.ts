@@ -1,11 +1,12 @@
-import { createHash } from "node:crypto";
 import { aborted } from "node:util";
+import { digestOf } from "../digest.ts";
 import type { Pool } from "../git/pool.ts";
 import type { Workspace } from "../git/workspace.ts";
 import type { CheckResult, CommandRun } from "../vocabulary.ts";
 import { type CommandOptions, runCommand } from "./command.ts";
 import { detectCommands } from "./detect.ts";
 import { createLanes } from "./lanes.ts";
+import type { Commands } from "./project.ts";
 import { listProject, MANIFEST } from "./project.ts";
 
 export interface CheckerOptions extends CommandOptions {
@@ -39,7 +40,7 @@ export function createChecker(options: CheckerOptions): Checker {
   const inLane = createLanes(options.concurrency);
   const passes = new Map<string, CommandRun>();
   const running = new Map<string, { verify: string; result: Promise<CheckResult | undefined> }>();
-  let baseCommands: Awaited<ReturnType<typeof detectCommands>> | undefined;
+  let baseCommands: Commands | undefined;
 
   async function setUpFor(commit: string): Promise<{ setup?: string; rebuild?: string }> {
     return options.setup === undefined ? detectCommands(store, commit) : { setup: options.setup };
@@ -51,14 +52,12 @@ export function createChecker(options: CheckerOptions): Checker {
     return baseCommands.test ?? (await detectCommands(store, commit)).test;
   }
 
-  async function prepare(workspace: Workspace, commit: string, signal?: AbortSignal) {
+  async function prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined> {
     const { setup, rebuild } = await setUpFor(commit);
     if (!setup) return workspace.setUp<CommandRun>(undefined, signal);
 
     const manifests = [...(await listProject(store, commit))].filter(([path]) => MANIFEST.test(path)).sort();
-    const key = createHash("sha256")
-      .update(JSON.stringify([setup, process.version, manifests]))
-      .digest("hex");
+    const key = digestOf(JSON.stringify([setup, process.version, manifests]));
     const run = (command: string) => () => runCommand(options, workspace, { kind: "setup", command }, signal);
     return workspace.setUp({ key, run: run(setup), rebuild: rebuild ? run(rebuild) : undefined }, signal);
   }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseAs } from "../json.ts";
 import type { Commands, Project } from "./project.ts";
 
 const table = z.record(z.string(), z.unknown()).catch({});
@@ -33,7 +34,7 @@ const NPM = {
 
 export async function detectNode(project: Project): Promise<Commands> {
   if (!project.has("package.json")) return {};
-  const manifest = parseManifest(await project.read("package.json"));
+  const manifest = parseAs(manifestSchema, await project.read("package.json"));
   // A broken manifest has to fail the check, not switch it off. npm says what is wrong with it.
   if (!manifest) return { test: "npm test" };
 
@@ -57,14 +58,6 @@ export async function detectNode(project: Project): Promise<Commands> {
     setup: `${tool.name} ${isModernYarn ? modernYarn : isLocked ? tool.locked : tool.loose}`,
     rebuild: hooks.map((name) => `${tool.name} run ${name}`).join(" && ") || undefined,
   };
-}
-
-function parseManifest(text: string): Manifest | undefined {
-  try {
-    return manifestSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
 }
 
 function needsInstall(manifest: Manifest, project: Project): boolean {

@@ -1,5 +1,6 @@
 import { dirname } from "node:path/posix";
 import { z } from "zod";
+import { shellWord } from "../text.ts";
 import type { Commands, Project } from "./project.ts";
 
 const group = z.array(z.unknown()).catch([]);
@@ -52,7 +53,7 @@ async function unittestArguments({ has, paths, read }: Project, tests: string[])
   const startOf = (folder: string): string => (has(`${folder}/__init__.py`) ? startOf(dirname(folder)) : folder);
   const [start, ...others] = new Set(tests.map((path) => startOf(dirname(path))));
   if (start === undefined || others.length > 0) return undefined;
-  return start === "." ? "unittest" : `unittest discover -s ${quote(start)}`;
+  return start === "." ? "unittest" : `unittest discover -s ${shellWord(start)}`;
 }
 
 async function installCommand({ has, paths, read }: Project, needsPytest: boolean): Promise<string | undefined> {
@@ -87,7 +88,7 @@ async function installCommand({ has, paths, read }: Project, needsPytest: boolea
   wanted.push(...listed.filter((entry) => typeof entry === "string"));
   if (wanted.length === 0) return undefined;
   if (needsPytest && !wanted.includes("pytest")) wanted.push("pytest");
-  return `python3 -m venv .venv && .venv/bin/pip install -q ${wanted.map(quote).join(" ")}`;
+  return `python3 -m venv .venv && .venv/bin/pip install -q ${wanted.map(shellWord).join(" ")}`;
 }
 
 async function parsePyproject(text: string): Promise<Pyproject> {
@@ -97,8 +98,4 @@ async function parsePyproject(text: string): Promise<Pyproject> {
     // Installing a project whose manifest is broken fails, and pip says why.
     return { "dependency-groups": {}, "build-system": text !== "" };
   }
-}
-
-function quote(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

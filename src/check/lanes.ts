@@ -1,5 +1,7 @@
+type InLane = <T>(job: (lane: number) => Promise<T>, signal?: AbortSignal) => Promise<T>;
+
 /** Lets `count` jobs run at once, first come first served, and gives each the lowest free number from 1. */
-export function createLanes(count: number) {
+export function createLanes(count: number): InLane {
   const busy = new Set<number>();
   const waiting: ((lane: number) => void)[] = [];
 
@@ -24,7 +26,7 @@ export function createLanes(count: number) {
     });
   }
 
-  return async function inLane<T>(job: (lane: number) => Promise<T>, signal?: AbortSignal): Promise<T> {
+  return async (job, signal) => {
     const lane = await enter(signal);
     try {
       return await job(lane);

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import type { z } from "zod";
 import { DeputantError, messageOf } from "../errors.ts";
+import { parseJsonc } from "../jsonc.ts";
 import { userFile } from "./folders.ts";
 import { type Options, optionsSchema } from "./schema.ts";
 
@@ -32,14 +32,11 @@ export function parseFlags(flags: unknown): Options {
   return validate(flags, (path) => `--${path.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`);
 }
 
-/** Reads JSON as editors save it, with comments and trailing commas. An empty file is `undefined`. */
+/** Reads a file's JSON, comments allowed, or throws with its line. An empty file is `undefined`. */
 export function parseJson(text: string, name: string): unknown {
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [error] = errors;
-  if (!error) return value;
-  const line = text.slice(0, error.offset).split("\n").length;
-  throw new DeputantError("bad-json", `${name}:${line}: this is not valid JSON (${printParseErrorCode(error.error)}).`);
+  const { value, error } = parseJsonc(text);
+  if (error) throw new DeputantError("bad-json", `${name}:${error.line}: this is not valid JSON (${error.problem}).`);
+  return value;
 }
 
 async function loadFile(path: string): Promise<Options> {

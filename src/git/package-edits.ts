@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { parseAs } from "../json.ts";
 import type { Change } from "../vocabulary.ts";
 import { readFiles } from "./objects.ts";
 import type { Store } from "./store-git.ts";
 
 const RUNNERS = ["jest", "vitest", "mocha", "ava", "tap", "c8", "nyc"];
-const Manifest = z.looseObject({ scripts: z.record(z.string(), z.string()).default({}) });
-type Manifest = z.infer<typeof Manifest>;
+const manifestSchema = z.looseObject({ scripts: z.record(z.string(), z.string()).default({}) });
+type Manifest = z.infer<typeof manifestSchema>;
 
 /** Sentences about what the change does to the test scripts and test settings in these `package.json` files. */
 export async function packageEdits(store: Store, change: Change, paths: string[]): Promise<string[]> {
@@ -40,11 +41,7 @@ function testScripts({ scripts }: Manifest): Set<string> {
 
 /** A manifest that is absent or broken has no scripts. */
 function parse(content: Buffer | undefined): Manifest {
-  try {
-    return Manifest.parse(JSON.parse(new TextDecoder().decode(content)));
-  } catch {
-    return { scripts: {} };
-  }
+  return parseAs(manifestSchema, new TextDecoder().decode(content)) ?? { scripts: {} };
 }
 
 function show(text: string | undefined): string {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
+import { namesIn } from "../files.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import {
   addSlot,
@@ -17,7 +18,7 @@ import {
 import type { Store } from "./store.ts";
 import { openWorkspace, type Workspace } from "./workspace.ts";
 import { carriedPaths } from "./workspace-carry.ts";
-import { namesIn, removeTree } from "./workspace-files.ts";
+import { removeTree } from "./workspace-files.ts";
 import { readUserSettings, type UserSettings } from "./workspace-settings.ts";
 import { layoutOf, type Site } from "./workspace-site.ts";
 

@@ -1,7 +1,8 @@
 // A workspace has two git folders: the agent's `.git`, and one outside its reach through which the engine reads and
 // writes the same files. Both are written here directly, which takes a fraction of the time of `git clone`.
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { textIn } from "../files.ts";
 import { hiddenPatterns } from "./workspace-excludes.ts";
 import type { UserSettings } from "./workspace-settings.ts";
 import type { Site } from "./workspace-site.ts";
@@ -17,20 +18,20 @@ const BRANCH = "refs/heads/work";
 
 /** Writes the engine's git folder, and in its `clone/` the model for the agent's. */
 export function writeGitFolders(site: Site, { commit, settings, submodules }: Contents): void {
-  const shallow = join(site.store.path, "shallow");
+  const shallow = textIn(join(site.store.path, "shallow"));
   const common = {
     HEAD: `ref: ${BRANCH}\n`,
     [BRANCH]: `${commit}\n`,
     config: configText([...formatOf(commit), ...DEFAULTS, ...settings.config]),
     "info/attributes": settings.attributes,
     "objects/info/alternates": `${join(site.store.path, "objects")}\n`,
-    ...(existsSync(shallow) && { shallow: readFileSync(shallow, "utf8") }),
+    ...(shallow !== undefined && { shallow }),
   };
 
   // Git never looks into a submodule's folder, so only an empty index clears one that has gone or moved.
   const list = submodules.map(({ tree, path }) => `${tree} ${path}\n`).join("");
   const listFile = join(site.gitDir, "submodules");
-  if (!existsSync(listFile) || readFileSync(listFile, "utf8") !== list) {
+  if (textIn(listFile) !== list) {
     rmSync(join(site.scriptHome, "index"), { force: true });
   }
 
@@ -74,7 +75,7 @@ function configText(entries: [string, string][]): string {
 function writeAll(folder: string, files: Record<string, string>): void {
   for (const [name, text] of Object.entries(files)) {
     const path = join(folder, name);
-    if (existsSync(path) && readFileSync(path, "utf8") === text) continue;
+    if (textIn(path) === text) continue;
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text);
   }

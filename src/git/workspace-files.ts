@@ -1,5 +1,5 @@
 // File operations on folders that agents have written to. None follows a link that it finds there.
-import { lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { chmod, lstat, readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
@@ -38,19 +38,6 @@ export async function* leavesOf(root: string, folder: string): AsyncGenerator<st
     if (entry.isDirectory()) yield* leavesOf(root, join(folder, entry.name));
     else yield join(folder, entry.name);
   }
-}
-
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch (error) {
-    if (hasCode(error, "ENOENT")) return [];
-    throw error;
-  }
-}
-
-export function hasCode(error: unknown, ...codes: string[]): boolean {
-  return codes.includes((error as NodeJS.ErrnoException).code ?? "");
 }
 
 async function unlock(path: string): Promise<void> {

@@ -1,31 +1,42 @@
-// Where the parts of a workspace lie, and what the engine remembers about it.
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { textIn, writeWhole } from "../files.ts";
+import { parseAs } from "../json.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
-import type { Slot } from "./pool-claims.ts";
+import type { Slot, WorkspaceKind } from "./pool-claims.ts";
 import type { Store } from "./store.ts";
 import type { UserSettings } from "./workspace-settings.ts";
 
-export interface Site extends ReturnType<typeof layoutOf> {
+export interface Site extends SiteLayout {
   store: Store;
   sandbox: Sandbox;
   carry: string[];
   settings(): Promise<UserSettings>;
 }
 
-export function layoutOf({ folder, kind, token }: Slot) {
+interface SiteLayout {
+  kind: WorkspaceKind;
+  /** The only part that an agent sees. */
+  path: string;
+  /** The engine's own git folder for `path`. Nothing in the sandbox can write to it. */
+  gitDir: string;
+  /** The home of the engine's scripts, with the index and the new objects. */
+  scriptHome: string;
+  /** The home of set-up and test commands. */
+  home: string;
+  /** Holds the base of the holder's last completed checkout. */
+  tokenFile: string;
+  checkoutFile: string;
+  setUpFile: string;
+}
+
+export function layoutOf({ folder, kind, token }: Slot): SiteLayout {
   return {
     kind,
-    /** The only part that an agent sees. */
     path: join(folder, "work"),
-    /** The engine's own git folder for `path`. Nothing in the sandbox can write to it. */
     gitDir: join(folder, "git"),
-    /** The home of the engine's scripts, with the index and the new objects. */
     scriptHome: join(folder, "scripts"),
-    /** The home of set-up and test commands. */
     home: join(folder, "home"),
-    /** Holds the base of the holder's last completed checkout. */
     tokenFile: join(folder, token),
     checkoutFile: join(folder, "checkout.json"),
     setUpFile: join(folder, "set-up.json"),
@@ -55,22 +66,13 @@ export type SetUpRecord = z.infer<typeof setUpSchema>;
 
 /** Undefined while a checkout is under way, and after one that was killed. */
 export function lastCheckout(site: Site): CheckoutRecord | undefined {
-  return readRecord(site.checkoutFile, checkoutSchema);
+  return parseAs(checkoutSchema, textIn(site.checkoutFile));
 }
 
 export function lastSetUp(site: Site): SetUpRecord {
-  return readRecord(site.setUpFile, setUpSchema) ?? { made: [] };
+  return parseAs(setUpSchema, textIn(site.setUpFile)) ?? { made: [] };
 }
 
 export function writeRecord(file: string, record: CheckoutRecord | SetUpRecord): void {
-  writeFileSync(`${file}.draft`, JSON.stringify(record));
-  renameSync(`${file}.draft`, file);
-}
-
-function readRecord<T>(file: string, schema: z.ZodType<T>): T | undefined {
-  try {
-    return schema.parse(JSON.parse(readFileSync(file, "utf8")));
-  } catch {
-    return undefined;
-  }
+  writeWhole(file, JSON.stringify(record));
 }

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { basename, dirname, join } from "node:path";
+import { digestOf } from "../digest.ts";
 
 /** Where one repository's, or one plain folder's, state lies. */
 export interface ProjectLayout {
@@ -50,8 +50,4 @@ export function runLayout(project: ProjectLayout, id: string): RunLayout {
     turn: (step) => join(root, "turns", String(step)),
     refs: `refs/runs/${id}`,
   };
-}
-
-export function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import {
   acceptedContent,
   type CallToolResult,
@@ -9,6 +8,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { z } from "zod";
+import { digestOf } from "../digest.ts";
 import { messageOf } from "../errors.ts";
 import type { Call, Tool } from "../tools/tool.ts";
 
@@ -61,5 +61,5 @@ export async function handle(
 
 /** An answer counts only for the very question that the person saw. */
 function keyOf(question: string): string {
-  return createHash("sha256").update(question).digest("hex").slice(0, 16);
+  return digestOf(question).slice(0, 16);
 }

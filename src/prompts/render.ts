@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import Mustache from "mustache";
 import { assetPath } from "../assets.ts";
 import { DeputantError, messageOf } from "../errors.ts";
+import { fenceFor } from "../text.ts";
 import type { Role } from "../vocabulary.ts";
 import type { Assignment } from "./assignment.ts";
 
@@ -42,11 +43,8 @@ export function checkOverride(text: string, path: string): void {
   }
 }
 
-/** A fence that the text cannot close. */
 function fence(text: string): string {
-  let longest = 3;
-  for (const [run] of text.matchAll(/`{4,}/g)) longest = Math.max(longest, run.length);
-  const marks = "`".repeat(longest + 1);
+  const marks = fenceFor(text, 4);
   return `${marks}\n${text.trimEnd()}\n${marks}`;
 }
 

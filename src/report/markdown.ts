@@ -1,5 +1,5 @@
 // Markdown that is safe as a pull request's body: no text becomes a heading, link, image, tag, mention or reference.
-import { inert } from "../text.ts";
+import { fenceFor, inert } from "../text.ts";
 import { type Block, type Span, spansOf, type Text } from "./document.ts";
 
 /** GitHub acts on these wherever they stand outside code, escaped or not. A stray backtick could end a code span. */
@@ -66,12 +66,6 @@ function asCode(text: string): string {
 
 function asStrong(text: string): string {
   return `**${inline(text)}**`;
-}
-
-function fenceFor(text: string, shortest: number): string {
-  let length = shortest;
-  for (const [run] of text.matchAll(/`+/g)) length = Math.max(length, run.length + 1);
-  return "`".repeat(length);
 }
 
 function isCode(span?: Span): span is { code: string } {

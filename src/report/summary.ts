@@ -1,4 +1,4 @@
-import { oneLine } from "../text.ts";
+import { oneLine, shellWord } from "../text.ts";
 import { counted, formatSpend, formatTime } from "./format.ts";
 import type { RunView, TaskView } from "./view.ts";
 
@@ -43,7 +43,7 @@ export function summary(view: RunView, flag: string, workspaces: Record<string, 
 }
 
 function obstacle({ id, status, question, detail, waitingFor }: TaskView, flag: string, workspace?: string): string[] {
-  const task = /^[\w.-]+$/.test(id) ? id : `'${id.replaceAll("'", String.raw`'\''`)}'`;
+  const task = shellWord(id);
   if (status === "blocked") {
     const byHand = workspace ? [`  Or fix it in ${workspace}, then: deputant retry ${task} --as-is${flag}`] : [];
     return [

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { assetPath } from "../assets.ts";
 import { git } from "../git/git.ts";
+import { shellWord } from "../text.ts";
 import { runPlan } from "./recipes/plan.ts";
 import type { Run } from "./run.ts";
 
@@ -18,8 +19,7 @@ export async function demo({ wait = false, signal }: { wait?: boolean; signal?: 
   await git(cwd, ["add", "--all"]);
   await git(cwd, ["commit", "--quiet", "--message=Start the bill splitter"]);
 
-  const quote = (word: string): string => `'${word.replaceAll("'", String.raw`'\''`)}'`;
-  const scripted = `command:${quote(process.execPath)} ${quote(assetPath("demo/agent.js"))}`;
+  const scripted = `command:${shellWord(process.execPath)} ${shellWord(assetPath("demo/agent.js"))}`;
   // The user's own settings must not change what the demo shows.
   const fixed = {
     jobs: 4,

@@ -1,7 +1,8 @@
 // The runs that are on disk.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { stateFolder } from "../config/folders.ts";
+import { namesIn } from "../files.ts";
 import { layoutAt, type ProjectLayout, type RunLayout, runLayout } from "../journal/layout.ts";
 
 /** Newest first. */
@@ -30,8 +31,4 @@ export function projects(): ProjectLayout[] {
 
 export function exists(run: RunLayout): boolean {
   return existsSync(run.journal);
-}
-
-function namesIn(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder) : [];
 }

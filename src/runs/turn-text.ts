@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentEvent } from "../agents/agent.ts";
+import { textIn } from "../files.ts";
 import { type RunLayout, TURN_FILES } from "../journal/layout.ts";
 
 const TAIL_ENTRIES = 10;
@@ -11,10 +11,7 @@ export interface TurnText {
 }
 
 export function readTurn(layout: RunLayout, id: number, { tail = false } = {}): TurnText {
-  const read = (name: string): string => {
-    const path = join(layout.turn(id), name);
-    return existsSync(path) ? readFileSync(path, "utf8") : "";
-  };
+  const read = (name: string): string => textIn(join(layout.turn(id), name)) ?? "";
   // What follows the last line break is still being written, or was cut off by a crash.
   const lines = read(TURN_FILES.transcript)
     .split("\n")

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
 import { readLogin, tokensOf } from "../login.ts";
 import { readUserSettings, variablesMatching } from "../user-settings.ts";
-import { parseJsonc, textOf } from "./user-files.ts";
+import { parseSettings, textOf } from "./user-files.ts";
 
 export const GEMINI_LOGIN_FIX = "Run `gemini` and sign in, or set GEMINI_API_KEY.";
 
@@ -34,7 +34,7 @@ interface GeminiUser {
 export function geminiUser(userEnv: NodeJS.ProcessEnv): GeminiUser {
   const home = userEnv.HOME ?? "/";
   const folder = join(userEnv.GEMINI_CLI_HOME ?? home, ".gemini");
-  const settings = readUserSettings(join(folder, "settings.json"), parseJsonc, settingsSchema);
+  const settings = readUserSettings(join(folder, "settings.json"), parseSettings, settingsSchema);
   const all = { ...parseEnv(textOf(join(folder, ".env")) ?? textOf(join(home, ".env")) ?? ""), ...userEnv };
   const env = variablesMatching(all, (name) => VARIABLES.test(name));
 

@@ -4,7 +4,7 @@ import { DeputantError } from "../../errors.ts";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
 import { type Login, readLogin, tokensOf } from "../login.ts";
 import { parseUserSettings, readUserSettings, variablesMatching } from "../user-settings.ts";
-import { parseJsonc, textOf } from "./user-files.ts";
+import { parseSettings, textOf } from "./user-files.ts";
 
 export const OPENCODE_LOGIN_FIX = "Run `opencode auth login`, or set the provider's API key.";
 
@@ -102,7 +102,7 @@ function providerOf(model: string | undefined, setUp: string[], env: NodeJS.Proc
 /** The user's settings files, later ones over earlier ones, with `{env:…}` and `{file:…}` filled in. */
 function readConfig(folder: string, env: NodeJS.ProcessEnv): z.infer<typeof configSchema> {
   const parseIn = (base: string) => (text: string) =>
-    parseJsonc(
+    parseSettings(
       text.replace(/\{(env|file):([^}]+)\}/g, (_, kind: string, name: string) => {
         const value = kind === "env" ? env[name] : textOf(resolve(base, name.replace(/^~(?=\/)/, env.HOME ?? "~")));
         return JSON.stringify(value?.trim() ?? "").slice(1, -1);

@@ -1,15 +1,15 @@
-import { readFileSync, statSync } from "node:fs";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { statSync } from "node:fs";
+import { textIn } from "../../files.ts";
+import { parseJsonc } from "../../jsonc.ts";
 
 /** JSON with comments and trailing commas, as Gemini CLI and opencode accept it. */
-export function parseJsonc(text: string): unknown {
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [error] = errors;
-  if (!error) return value ?? {};
-  throw new Error(`${printParseErrorCode(error.error)} on line ${text.slice(0, error.offset).split("\n").length}.`);
+export function parseSettings(text: string): unknown {
+  const { value, error } = parseJsonc(text);
+  if (error) throw new Error(`${error.problem} on line ${error.line}.`);
+  return value ?? {};
 }
 
+/** A folder counts as no file: `.env` is also a usual name for a Python environment. */
 export function textOf(path: string): string | undefined {
-  return statSync(path, { throwIfNoEntry: false })?.isFile() ? new TextDecoder().decode(readFileSync(path)) : undefined;
+  return statSync(path, { throwIfNoEntry: false })?.isFile() ? textIn(path) : undefined;
 }

@@ -60,10 +60,8 @@ async function work(
     const results: ToolResultPart[] = [];
     for (const call of reply.calls) results.push(await carryOut(call, tools, turn));
     // Stored together, because providers refuse a conversation in which a call has no result.
-    await conversation.add(
-      ...reply.messages,
-      ...(results.length > 0 ? [{ role: "tool" as const, content: results }] : []),
-    );
+    const answers = results.length > 0 ? [{ role: "tool" as const, content: results }] : [];
+    conversation.add(...reply.messages, ...answers);
     turn.signal.throwIfAborted();
     if (results.length > 0) continue;
 

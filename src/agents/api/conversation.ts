@@ -1,7 +1,8 @@
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type ModelMessage, modelMessageSchema } from "ai";
 import { z } from "zod";
+import { writeWhole } from "../../files.ts";
 import type { Turn } from "../agent.ts";
 
 const storedSchema = z.object({ system: z.string(), messages: z.array(modelMessageSchema) });
@@ -24,15 +25,13 @@ export class Conversation {
       : { system: await systemPrompt(), messages: [] };
     const conversation = new Conversation(join(turn.spool, "conversation.json"), system, messages);
     await mkdir(turn.spool, { recursive: true });
-    await conversation.add({ role: "user", content: turn.prompt });
+    conversation.add({ role: "user", content: turn.prompt });
     turn.emit({ type: "session", handle: conversation.handle });
     return conversation;
   }
 
-  async add(...messages: ModelMessage[]): Promise<void> {
+  add(...messages: ModelMessage[]): void {
     this.messages.push(...messages);
-    const draft = `${this.handle}.new`;
-    await writeFile(draft, JSON.stringify({ system: this.system, messages: this.messages }), { mode: 0o600 });
-    await rename(draft, this.handle);
+    writeWhole(this.handle, JSON.stringify({ system: this.system, messages: this.messages }));
   }
 }

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { shellWord } from "../../text.ts";
 import type { AgentContext } from "../agent.ts";
 import { findExecutable, installOf, isExecutable } from "../executable.ts";
 
@@ -48,7 +49,7 @@ export async function locateFiles(
 
     for (const part of withCompanions(file, context)) readable.add(part);
     if (file === written) continue;
-    located += `${command.slice(copied, match.index)}${lead}'${file.replaceAll("'", "'\\''")}'`;
+    located += `${command.slice(copied, match.index)}${lead}${shellWord(file)}`;
     copied = match.index + whole.length;
   }
   return { command: located + command.slice(copied), readable: [...readable] };

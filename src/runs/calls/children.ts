@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { allowanceOf, MAX_DEPTH } from "../../core/limits.ts";
 import type { RunState } from "../../core/state.ts";
@@ -6,6 +6,7 @@ import { partsOf } from "../../core/tasks.ts";
 import type { Context } from "../../engine/context.ts";
 import { withSpending } from "../../engine/watch.ts";
 import { DeputantError } from "../../errors.ts";
+import { namesIn } from "../../files.ts";
 import { type RunLayout, runLayout } from "../../journal/layout.ts";
 import type { Input } from "../../prompts/assignment.ts";
 import { addUsage, NO_USAGE, tokensOf } from "../../usage.ts";
@@ -46,7 +47,7 @@ export class Children implements Reach {
   }
 
   async open(id: string): Promise<Run> {
-    const ids = this.#ids();
+    const ids = namesIn(this.#roll);
     if (ids.includes(id)) return this.kin.open(runLayout(this.parent.layout.project, id));
     throw new DeputantError(
       "no-run",
@@ -96,17 +97,13 @@ export class Children implements Reach {
   /** For the prompt, so that an agent with no memory of them can go on with them. */
   async unfinished(): Promise<Input[]> {
     const lines: string[] = [];
-    for (const id of this.#ids()) {
+    for (const id of namesIn(this.#roll)) {
       const run = await this.open(id);
       const { status, title, tasks } = run.view();
       if (status !== "done") lines.push(`id: ${id}\n${title}\n${tasks[0]?.question ?? `It has stopped (${status}).`}`);
       await run.close();
     }
     return [{ label: "Your unfinished children, each with its question", text: lines.join("\n\n") }];
-  }
-
-  #ids(): string[] {
-    return existsSync(this.#roll) ? readdirSync(this.#roll) : [];
   }
 }
 

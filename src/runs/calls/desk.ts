@@ -1,4 +1,4 @@
-import { DeputantError } from "../../errors.ts";
+import { DeputantError, hasCode } from "../../errors.ts";
 import type { RunOptions } from "../options.ts";
 import type { Run } from "../run.ts";
 import type { Call, Caller, Job, Reply } from "./caller.ts";
@@ -96,7 +96,7 @@ export class Desk implements Caller {
     if (run.journal.state.halt) await run.result();
     return run.resume({ ...this.reach.resumption(run), detach: isPlan(run), signal }).catch((error: unknown) => {
       // Another message has just set it going, and it will see this one too.
-      if (error instanceof DeputantError && error.code === "already-running") return this.reach.open(run.id);
+      if (hasCode(error, "already-running")) return this.reach.open(run.id);
       throw error;
     });
   }

@@ -2,6 +2,7 @@
 import { resultText } from "../../report/result.ts";
 import { taskTable } from "../../report/summary.ts";
 import type { RunView, TaskView } from "../../report/view.ts";
+import { fenceFor } from "../../text.ts";
 import type { Run } from "../run.ts";
 import type { Reply } from "./caller.ts";
 
@@ -68,8 +69,7 @@ async function reportOf(run: Run): Promise<string> {
 function fenced(diff: string, id: string): string {
   if (diff === "") return "";
   const shown = diff.slice(0, DIFF_CHARS).trimEnd();
-  const longest = (shown.match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2);
-  const fence = "`".repeat(longest + 1);
+  const fence = fenceFor(shown, 3);
   const rest = diff.length > DIFF_CHARS ? `\nThe diff is cut here. For all of it: deputant diff --run ${id}` : "";
   return `${fence}diff\n${shown}\n${fence}${rest}`;
 }

@@ -1,6 +1,6 @@
 import { RECIPES } from "../../core/recipes.ts";
 import { looseUnit } from "../../core/tasks.ts";
-import { digestOf } from "../../journal/layout.ts";
+import { digestOf } from "../../digest.ts";
 import { oneLine } from "../../text.ts";
 import { dirtyNotice, settleBase } from "../base.ts";
 import type { RunOptions } from "../options.ts";

@@ -1,8 +1,8 @@
 import { parse } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
 import { looseUnit } from "../../core/tasks.ts";
+import { digestOf } from "../../digest.ts";
 import { DeputantError } from "../../errors.ts";
-import { digestOf } from "../../journal/layout.ts";
 import { briefFields, isTrivial } from "../../plan/brief.ts";
 import { consultedDocuments } from "../../plan/consulted.ts";
 import { findOpenPoints } from "../../plan/open-points.ts";

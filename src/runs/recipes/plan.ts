@@ -1,8 +1,8 @@
 import { basename, dirname, parse } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
 import type { Source } from "../../core/state.ts";
+import { digestOf } from "../../digest.ts";
 import { treeOf } from "../../git/store.ts";
-import { digestOf } from "../../journal/layout.ts";
 import { readPlan } from "../../plan/read.ts";
 import { needsSequencer } from "../../plan/sequence.ts";
 import { type Base, dirtyNotice, settleBase } from "../base.ts";

@@ -1,7 +1,7 @@
 import { RECIPES } from "../../core/recipes.ts";
 import type { TaskSeed } from "../../core/state.ts";
 import { looseUnit } from "../../core/tasks.ts";
-import { digestOf } from "../../journal/layout.ts";
+import { digestOf } from "../../digest.ts";
 import { oneLine } from "../../text.ts";
 import type { RunOptions } from "../options.ts";
 import type { Run } from "../run.ts";
