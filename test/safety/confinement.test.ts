@@ -5,7 +5,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { canConfine, mockServer } from "../sandbox/rig.ts";
 import { project } from "../support/project.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
-import { projectWith } from "./in-process.ts";
+import { inProcessAgent, projectWith } from "./in-process.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -120,4 +120,16 @@ test("known secrets reach no prompt, log, report or journal", async () => {
   const { stdout } = await p.cli(["report", "--json"]);
   expect(stdout).toContain("[masked]");
   expect(stdout).not.toMatch(/dummy-\w+-secret/);
+});
+
+test("a key that an agent fetches during its turn is masked too", async () => {
+  const secrets = [];
+  const fetching = inProcessAgent(async ({ launch, says }) => {
+    secrets.push("dummy-fetched-key");
+    await (await launch({ argv: ["true"] })).exited;
+    return says({ status: "blocked", summary: "dummy-fetched-key is refused." });
+  });
+  const { tasks } = await project().run({ agent: "fetching", customAgents: { fetching: { ...fetching, secrets } } });
+
+  expect(tasks[0].detail).toContain("[masked] is refused.");
 });

@@ -1,23 +1,28 @@
-// Loaded into the CLI before it starts. It prints a line once the engine is loaded, and where KILLED_AFTER names a
-// file, kills the process straight after it commits an event that the file does not list yet.
+// Loaded into the CLI before it starts. It prints a line when the engine first opens a database. Where KILLED_AFTER
+// names a file, it kills the process straight after it commits an event that the file does not list yet.
 import { appendFileSync, readFileSync, writeSync } from "node:fs";
-import { Journal } from "../../dist/journal/journal.js";
-import "../../dist/runs/resume.js";
+import Database from "libsql";
 
 const list = process.env.KILLED_AFTER;
-const { decide } = Journal.prototype;
+const { exec } = Database.prototype;
+let begun = false;
 
-if (list) {
-  Journal.prototype.decide = function (choose) {
-    decide.call(this, choose);
-    const hit = new Set(readFileSync(list, "utf8").split("\n"));
-    const fresh = [...new Set(namesOf(this.events))].filter((name) => !hit.has(name));
-    if (fresh.length === 0) return;
-    appendFileSync(list, fresh.map((name) => `${name}\n`).join(""));
-    process.kill(process.pid, "SIGKILL");
-  };
+Database.prototype.exec = function (sql) {
+  if (!begun) writeSync(1, "begun\n");
+  begun = true;
+  const result = exec.call(this, sql);
+  if (list && sql === "COMMIT") killIfNew(this.prepare("SELECT event FROM events ORDER BY seq").all());
+  return result;
+};
+
+function killIfNew(rows) {
+  const hit = new Set(readFileSync(list, "utf8").split("\n"));
+  const names = new Set(namesOf(rows.map(({ event }) => JSON.parse(event))));
+  const fresh = [...names].filter((name) => !hit.has(name));
+  if (fresh.length === 0) return;
+  appendFileSync(list, fresh.map((name) => `${name}\n`).join(""));
+  process.kill(process.pid, "SIGKILL");
 }
-writeSync(1, "loaded\n");
 
 /** A step that is tried again after a kill keeps its name, so the run gets further each time. */
 function namesOf(events) {

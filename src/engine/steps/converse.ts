@@ -85,7 +85,7 @@ export async function converse(
     DEPUTANT_TURN: token,
   };
   const grants = [channel?.access, { readable: [layout.documents], env }];
-  const { launch, close } = launcherFor(context, { site, home, grants, signal });
+  const { launch, close } = launcherFor(context, { agent, site, home, grants, signal });
 
   const allowedTools = site.bare ? ["Read"] : own && allowedToolsOf(own);
   const turn: Turn = {

@@ -1,4 +1,4 @@
-import type { Turn } from "../../agents/agent.ts";
+import type { Agent, Turn } from "../../agents/agent.ts";
 import type { Access, Launched } from "../../sandbox/sandbox.ts";
 import type { Context } from "../context.ts";
 import type { Site } from "./site.ts";
@@ -6,23 +6,31 @@ import type { Site } from "./site.ts";
 /** How long an adapter has to cancel a turn through its protocol before the process is stopped for it. */
 const GOODBYE_MS = 3000;
 
+interface Setting {
+  agent: Agent;
+  site: Site;
+  home: string;
+  /** They add to what each command asks for itself. */
+  grants: (Access | undefined)[];
+  signal: AbortSignal;
+}
+
 interface Launcher {
   launch: Turn["launch"];
   /** Stops whatever still runs, and resolves to all that the sandbox denied. */
   close(): Promise<string[]>;
 }
 
-/** Starts one turn's processes in its sandbox. `grants` add to what each command asks for itself. */
-export function launcherFor(
-  { sandbox, secrets }: Context,
-  { site, home, grants, signal }: { site: Site; home: string; grants: (Access | undefined)[]; signal: AbortSignal },
-): Launcher {
+/** Starts one turn's processes in its sandbox. */
+export function launcherFor({ sandbox, secrets }: Context, { agent, site, home, grants, signal }: Setting): Launcher {
   const { cwd, readOnly } = site;
   const overdue = delayed(signal, GOODBYE_MS);
   const launched = new Set<Launched>();
   const denials = new Set<string>();
   return {
     async launch(command) {
+      // An agent may fetch a new key for each turn.
+      secrets.push(...(agent.secrets ?? []).filter((secret) => !secrets.includes(secret)));
       const process = await sandbox.launch({
         ...command,
         cwd,
