@@ -22,7 +22,7 @@ export class Run {
 
   /** @internal */
   constructor(
-    readonly layout: RunLayout,
+    /** @internal */ readonly layout: RunLayout,
     driven?: { journal: Journal; done: Promise<void> },
     private readonly openChannel?: ChannelOpener,
   ) {
