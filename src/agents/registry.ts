@@ -96,7 +96,7 @@ export async function resolveAgent(spec: string, context: AgentContext): Promise
   }
 
   const program = PROGRAMS.get(name);
-  if (!program) throw new DeputantError("unknown-agent", `There is no agent called "${name}".\nAgents: ${forms()}.`);
+  if (!program) throw unknownAgent(name);
   const executable = findExecutable(program.executable, context.env);
   if (!executable) {
     throw new DeputantError(
@@ -105,6 +105,12 @@ export async function resolveAgent(spec: string, context: AgentContext): Promise
     );
   }
   return program.open({ ...context, executable, model: rest || undefined });
+}
+
+/** Refuses a misspelt spec, whether or not its agent is installed. */
+export function checkAgentName(spec: string): void {
+  const [name = ""] = spec.trim().split(":");
+  if (!PROGRAMS.has(name) && !SCHEMES.has(name)) throw unknownAgent(name);
 }
 
 /** The agent to use when no setting names one. */
@@ -128,6 +134,10 @@ export async function diagnoseAgents(env: NodeJS.ProcessEnv): Promise<Diagnosis[
       return diagnose({ name, executable, install: program.install }, open, env);
     }),
   );
+}
+
+function unknownAgent(name: string): DeputantError {
+  return new DeputantError("unknown-agent", `There is no agent called "${name}".\nAgents: ${forms()}.`);
 }
 
 function forms(): string {

@@ -10,16 +10,9 @@ import { addRecipeCommands } from "./commands/recipes.ts";
 import { addReportCommand } from "./commands/report.ts";
 import { addServiceCommands } from "./commands/services.ts";
 import { addUiCommand } from "./commands/ui.ts";
+import { addExamples } from "./examples.ts";
+import { refuseStrayRun, usageMessage } from "./mistakes.ts";
 import { print, say } from "./output.ts";
-
-const EXAMPLES = `
-Examples:
-  deputant demo                   See a whole run, with a scripted agent
-  deputant check plan.md          See a plan's tasks and order
-  deputant run plan.md            Build it, and get a verified branch
-  deputant finish merge           Merge that branch
-
-Exit codes: 0 done, 1 failed, 2 bad usage or set-up, 3 waiting for you, 130 interrupted.`;
 
 export async function runCli(version: string): Promise<void> {
   // A reader that goes away, as `head` does, must not end a run.
@@ -32,7 +25,7 @@ export async function runCli(version: string): Promise<void> {
     .option("--run <id>", "the run to act on (default: this repository's latest plan or brief)")
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => undefined })
-    .addHelpText("after", EXAMPLES)
+    .hook("preAction", refuseStrayRun)
     .exitOverride();
   for (const add of [
     addPlanCommands,
@@ -47,28 +40,23 @@ export async function runCli(version: string): Promise<void> {
     addMcpCommand,
   ])
     add(program);
+  addExamples(program);
 
   try {
     await program.parseAsync();
   } catch (error) {
-    process.exitCode = report(error, program.args[0]);
+    process.exitCode = report(error, program);
   }
 }
 
-function report(error: unknown, command = ""): number {
+function report(error: unknown, program: Command): number {
   if (error instanceof CommanderError && error.exitCode === 0) return 0;
   const usage = error instanceof CommanderError;
   const code = usage ? "bad-usage" : error instanceof DeputantError ? error.code : "unexpected";
-  const message = usage ? usageMessage(error, command) : messageOf(error);
+  const message = usage ? usageMessage(error, program) : messageOf(error);
   if (process.argv.includes("--json")) print({ json: true }, { error: { code, message } }, () => "");
   else say(message);
   // Anything else that is not the system's own complaint is a bug, and its report needs the trace.
   if (code === "unexpected" && error instanceof Error && !("code" in error)) say(error.stack ?? "");
   return ["unexpected", "merge-failed", "disk-full"].includes(code) ? 1 : 2;
-}
-
-function usageMessage({ code, message }: CommanderError, command: string): string {
-  if (code === "commander.help") return "Name a command.";
-  const known = command && code !== "commander.unknownCommand" && !command.startsWith("-");
-  return `${message.replace(/^error: (.)/, (_, first: string) => first.toUpperCase())}\nSee: deputant ${known ? `${command} ` : ""}--help`;
 }

@@ -14,7 +14,8 @@ const whole = (least: number): z.ZodInt => {
   return z.int(message).min(least, message);
 };
 const text = z.string("must be text").trim().min(1, "must not be empty");
-const list = z.array(text, "must be a list of strings");
+const LIST = "must be a list of strings";
+const list = z.array(text, LIST);
 const flag = z.boolean("must be true or false");
 const ROLES = ["spec", "quality", "final", "compliance", "coordinator", "sequencer", "planner", "delegate"] as const;
 
@@ -25,8 +26,12 @@ export const optionsSchema = z
     agent: text.describe("The agent for every role, such as claude:sonnet."),
     builder: text.describe("The agent that builds."),
     reviewer: text.describe("The agent for every review."),
-    roles: z.partialRecord(z.enum(ROLES), text).describe("An agent for single roles."),
-    agents: z.record(z.string(), text).describe("Named agents, for a task's Agent: field."),
+    roles: z
+      .partialRecord(z.enum(ROLES), text, 'must be an object such as {"final": "claude:opus"}')
+      .describe("An agent for single roles."),
+    agents: z
+      .record(z.string(), text, 'must be an object such as {"strong": "claude:opus"}')
+      .describe("Named agents, for a task's Agent: field."),
     fallback: text.describe("The agent that takes over while a provider is paused."),
     test: text.describe("The test command. Detected by default."),
     setup: text.describe("The set-up command. Detected by default."),
@@ -47,14 +52,19 @@ export const optionsSchema = z
     silenceTimeout: duration.describe("Silence per turn, with no command running."),
     commandTimeout: duration.describe("Time per set-up or test command."),
     sandbox: z
-      .strictObject({
-        enabled: flag.describe("False runs agents and tests unconfined."),
-        hosts: list.describe("More hosts to allow."),
-        readable: list.describe("More paths to read."),
-        writable: list.describe("More paths to write."),
-        env: list.describe("Names of variables to pass on."),
-        files: list.describe("Untracked files to copy into workspaces, such as .env."),
-      })
+      .strictObject(
+        {
+          enabled: flag.describe("False runs agents and tests unconfined."),
+          hosts: list.describe("More hosts to allow."),
+          readable: list.describe("More paths to read."),
+          writable: list.describe("More paths to write."),
+          env: z
+            .array(text.regex(/^[^=$]*$/, "must be a variable's name alone, such as DATABASE_URL"), LIST)
+            .describe("Names of variables to pass on."),
+          files: list.describe("Untracked files to copy into workspaces, such as .env."),
+        },
+        'must be an object such as {"hosts": ["example.com"]} or {"enabled": false}',
+      )
       .partial()
       .describe("Only in the user's file."),
     notify: text.describe(

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { checkAgentName } from "../agents/registry.ts";
 import { assetPath } from "../assets.ts";
 import { loadFiles, parseFlags } from "../config/load.ts";
 import { DeputantError } from "../errors.ts";
@@ -32,7 +33,7 @@ const SKILL_MARK = "<!-- Written by `deputant install`.";
 
 /** Registers the server with a host and gives it the skill, or takes both back. */
 export async function install(name: HostName, { project, undo, flags, options }: InstallOptions): Promise<Change[]> {
-  parseFlags(options);
+  const { agent, builder, reviewer, fallback } = parseFlags(options);
   const host: Host = HOSTS[name];
   const root = (await findRepository(process.cwd()))?.root ?? process.cwd();
   const places = project ? host.project : host.user(process.env);
@@ -48,8 +49,12 @@ export async function install(name: HostName, { project, undo, flags, options }:
   const skill = resolve(root, join(places.skills, NAME, "SKILL.md"));
   const skillText = await readText(skill);
 
+  const own = undo ? undefined : await loadFiles(root, process.env);
+  const named = { ...own?.user.agents, ...own?.project.agents };
+  for (const spec of [agent, builder, reviewer, fallback]) if (spec) checkAgentName(named[spec] ?? spec);
+  const extra = own?.user.sandbox?.env ?? [];
+
   const additions = await Additions.open();
-  const extra = undo ? [] : ((await loadFiles(root, process.env)).user.sandbox?.env ?? []);
   try {
     const server = undo
       ? await removeServer(settings, host.key, additions)

@@ -19,8 +19,13 @@ export async function readInput(input: TextInput, what: string, cwd = process.cw
   const read =
     "text" in input ? { text: input.text, name: input.name ?? `the ${what}` } : await readPath(input.path, what, cwd);
   if (Buffer.byteLength(read.text) > MAX_PLAN_BYTES) throw tooLarge(read.name, what);
-  if (read.text.trim() === "")
-    throw new DeputantError("empty-input", `${read.name} is empty.\nWrite the ${what} there first.`);
+  if (read.text.trim() === "") {
+    const message =
+      "text" in input
+        ? `The ${what} is empty.\nSay what you want done.`
+        : `${read.name} is empty.\nWrite the ${what} there first.`;
+    throw new DeputantError("empty-input", message);
+  }
   return read;
 }
 

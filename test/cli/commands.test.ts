@@ -92,6 +92,14 @@ test.each([
   [["run", "plan.md", "--only", "7"], "unknown-task", /Tasks in this plan: 1 to 1/],
   [["run", "plan.md", "--base", "nowhere"], "unknown-ref", /"nowhere" names no commit/],
   [["run", "plan.md", "--jbos", "2"], "bad-usage", /Did you mean --jobs/],
+  [["run", "plan.md", "--only", ""], "unknown-task", /--only names no task/],
+  [["run", "plan.md", "--run", "run-1"], "bad-usage", /deputant resume --run run-1/],
+  [["plan.md"], "bad-usage", /deputant run plan\.md/],
+  [["plan", "A goal", "-o", "nowhere/plan.md"], "cannot-save", /no folder nowhere/],
+  [["delegate", "do", "it"], "bad-usage", /in quotes/],
+  [["resume", "run-mye56w0id64"], "bad-usage", /--run run-mye56w0id64/],
+  [["finish"], "bad-usage", /merge, pr, keep, discard/],
+  [["install", "codex", "--project", "--builder", "clod"], "unknown-agent", /no agent called "clod"/],
   [["status"], "no-run", /deputant run PLAN/],
 ])("%j exits 2 with the cause and the fix, and changes nothing", async (args, code, message) => {
   const p = project({

@@ -31,12 +31,10 @@ export function addControlCommands(program: Command): void {
   forTask("answer", "answer a task's question")
     .argument("<text...>", "your answer")
     .allowUnknownOption()
-    .addHelpText("after", '\nExample:\n  deputant answer 3 "Use UTC everywhere."')
     .action((task: string, words: string[]) => record({ type: "answer", task, text: textOf(words) }));
   forTask("tell", "give a task's agent a new instruction, which its reviewers see too")
     .argument("<text...>", "the instruction")
     .allowUnknownOption()
-    .addHelpText("after", '\nExample:\n  deputant tell 2 "Keep the old flag working."')
     .action((task: string, words: string[]) => record({ type: "tell", task, text: textOf(words) }));
   forTask("approve", "let a task start, pass a checkpoint, or say that a manual task is done").action((task: string) =>
     record({ type: "approve", task }),
@@ -64,7 +62,6 @@ export function addControlCommands(program: Command): void {
     .option("--into <branch>", "the branch to merge into (default: the one that the run started on)")
     .option("--unfinished", "take what has landed although the run is not done")
     .option("--confirm <word>", 'the word "discard", where there is no terminal to type it in')
-    .addHelpText("after", "\nExamples:\n  deputant finish merge\n  deputant finish pr --into develop")
     .action(async (how: (typeof ENDINGS)[number], options: FinishOptions) => {
       refuseAgents();
       const run = await openRun(globals().run);

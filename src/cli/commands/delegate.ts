@@ -9,16 +9,10 @@ import { print, printExact } from "../output.ts";
 
 const EXIT_CODES: Record<Reply["kind"], number> = { result: 0, running: 0, aborted: 1, question: 3 };
 
-const EXAMPLES = `
-Examples:
-  deputant delegate "List the unused exports in src/, as path:line."
-  deputant delegate --run ID "Use UTC."      Answer or instruct the same agent`;
-
 export function addDelegateCommand(program: Command): void {
   withAgentFlags(program.command("delegate"))
     .description("hand one prompt to an agent that works in this folder, and print its final text")
     .argument("<prompt>", "all that the agent needs to know, or - for stdin")
-    .addHelpText("after", EXAMPLES)
     .action(async (given: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       const channel = channelOf(command);

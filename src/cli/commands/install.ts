@@ -16,10 +16,7 @@ export function addInstallCommand(program: Command): void {
   const own = command.options.length;
 
   withAgentFlags(command)
-    .addHelpText(
-      "after",
-      "\nThe server gets the agent, limit and work options.\n\nExamples:\n  deputant install claude\n  deputant install codex --builder claude:sonnet --max-cost 10\n  deputant install codex --undo",
-    )
+    .addHelpText("after", "\nThe server gets the agent, limit and work options.")
     .action(async (name: HostName) => {
       const { project, undo, ...given } = command.optsWithGlobals<Flags & { project?: boolean; undo?: boolean }>();
       if (given.detach) throw new DeputantError("bad-usage", "--detach does not apply to install.");

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
 import type { Command } from "commander";
 import { DeputantError } from "../../errors.ts";
 import { checkPlan, demo, draftPlan, openRun, type Run, type RunView, runPlan } from "../../index.ts";
@@ -36,7 +37,6 @@ export function addPlanCommands(program: Command): void {
     .description("show a plan's tasks and order, and advice; starts no agent")
     .argument("<plan>", "a plan's file, or - for stdin")
     .option("--mermaid", "print the order as a Mermaid chart")
-    .addHelpText("after", "\nExample:\n  deputant check specs/001-albums/tasks.md")
     .action(async (path: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Globals & { mermaid?: boolean }>();
       const [view, { describePlan }] = await Promise.all([checkPlan({ path }), import("../../report/plan-view.ts")]);
@@ -47,21 +47,21 @@ export function addPlanCommands(program: Command): void {
     .description("have a read-only agent draft a plan, for you to read and run")
     .argument("<goal>", "what you want built")
     .option("-o, --output <file>", "where to save it (default: plan.md, or the next free name)")
-    .addHelpText("after", '\nExample:\n  deputant plan "Add CSV export to the reports page"')
     .action(async (goal: string, _, command: Command) => {
       const { output, ...flags } = command.optsWithGlobals<Flags & { output?: string }>();
       if (output && existsSync(output))
         throw new DeputantError("file-exists", `${output} already exists.\nGive another --output.`);
+      if (output && !existsSync(dirname(output)))
+        throw new DeputantError(
+          "cannot-save",
+          `There is no folder ${dirname(output)}.\nMake it, or give another --output.`,
+        );
       await show(await draftPlan(goal, optionsOf(flags)), flags, output);
     });
 
   withPlanFlags(withBaseFlags(withAgentFlags(program.command("run"))))
     .description("build, test, review and land each task of a plan on a new branch")
     .argument("<plan>", "a plan's file, or - for stdin")
-    .addHelpText(
-      "after",
-      "\nExamples:\n  deputant run plan.md\n  deputant run plan.md --builder claude:sonnet --reviewer codex --max-cost 20 --detach",
-    )
     .action(async (path: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       const attempt = async (allowRed?: boolean): Promise<void> =>
@@ -76,7 +76,6 @@ export function addPlanCommands(program: Command): void {
 
   withPlanFlags(withAgentFlags(program.command("resume")))
     .description("go on with a stopped run, with the options that it had and any that you add")
-    .addHelpText("after", "\nExamples:\n  deputant resume\n  deputant resume --max-rounds 8")
     .action(async (_, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       const options = optionsOf(flags);
