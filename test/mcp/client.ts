@@ -4,7 +4,10 @@ import { onTestFinished } from "vitest";
 import { CLI } from "../support/project.ts";
 
 /** The official client, on a real `deputant mcp`. `person` answers elicitations. */
-export async function connect({ cwd, flags }, { args = [], person = undefined, client: settings = {} } = {}) {
+export async function connect(
+  { cwd, flags },
+  { program = CLI, args = [], person = undefined, client: settings = {} } = {},
+) {
   const client = new Client(
     { name: "test", version: "1" },
     { capabilities: person ? { elicitation: {} } : {}, ...settings },
@@ -12,7 +15,7 @@ export async function connect({ cwd, flags }, { args = [], person = undefined, c
   if (person) client.setRequestHandler("elicitation/create", ({ params }) => person(params.message));
   const transport = new StdioClientTransport({
     command: process.execPath,
-    args: [CLI, "mcp", ...flags, ...args],
+    args: [program, "mcp", ...flags, ...args],
     cwd,
     env: { ...process.env },
   });
