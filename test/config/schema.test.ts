@@ -17,5 +17,5 @@ test("the JSON Schema for editors is the one that settings are checked against",
 test("the manual names every setting", () => {
   const manual = readFileSync(new URL("../../docs/configuration.md", import.meta.url), "utf8");
 
-  expect(Object.keys(optionsSchema.shape).filter((name) => !manual.includes(`\`${name}\``))).toEqual(["$schema"]);
+  expect(Object.keys(optionsSchema.shape).filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });

@@ -1,0 +1,25 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { planOf } from "../support/project.ts";
+import { runExamples } from "./examples.ts";
+
+test("the README's commands take its plan to a merge", async () => {
+  const { git } = await runExamples("README.md");
+
+  expect(git("ls-tree", "--name-only", "main").split("\n")).toEqual(["1.txt", "2.txt", "README.md"]);
+});
+
+test("the commands of docs/ci.md leave the run as JSON, and its report", async () => {
+  const { cwd } = await runExamples("docs/ci.md", { files: { "plan.md": planOf("") } });
+  const read = (name) => readFileSync(join(cwd, name), "utf8");
+
+  expect(JSON.parse(read("run.json"))).toMatchObject({ status: "done", tasks: [{ id: "1", status: "landed" }] });
+  expect(read("report.md")).toContain("## Evidence");
+});
+
+test("the plan of docs/plans.md has its two tasks", async () => {
+  const { outputs } = await runExamples("docs/plans.md");
+
+  expect(outputs[0]).toMatch(/Add the greeting[\s\S]*Add the farewell/);
+});
