@@ -9,7 +9,11 @@ import { taskOf } from "./tasks.ts";
 export function nextSteps(state: RunState): Step[] {
   if (state.halt || state.finished) return [];
   const steps = state.running.map((running) => running.step);
-  for (const step of wantedSteps(state)) if (fits(state, step, steps)) steps.push(step);
+  let queued = 0;
+  for (const step of wantedSteps(state)) {
+    if (fits(state, step, steps, queued)) steps.push(step);
+    else if (step.kind === "land") queued = step.tasks.length;
+  }
   return steps.slice(state.running.length);
 }
 
@@ -55,7 +59,8 @@ function wantedSteps(state: RunState): Step[] {
   return steps;
 }
 
-function fits(state: RunState, step: Step, others: Step[]): boolean {
+/** `queued` counts the tasks that wait for the next landing. */
+function fits(state: RunState, step: Step, others: Step[], queued: number): boolean {
   const { serial, jobs } = state.settings;
   if (serial && others.some((other) => other.kind !== "wait")) return false;
   const [id] = tasksOf(step);
@@ -67,11 +72,11 @@ function fits(state: RunState, step: Step, others: Step[]): boolean {
   if (id === undefined) return true;
 
   const task = taskOf(state, id);
-  const underWay = others.flatMap(tasksOf).map((other) => taskOf(state, other));
   if (!task.begun && task.id !== state.final.fixTask) {
-    if (atCheckpoint(state, underWay.filter((other) => !other.begun).length)) return false;
-    // Each task under way holds a workspace, so slow tests must not let them pile up.
-    if (underWay.length >= 2 * jobs) return false;
+    const underWay = others.flatMap(tasksOf);
+    // Each task under way holds a workspace, so slow tests or landings must not let them pile up.
+    if (underWay.length + queued >= 2 * jobs) return false;
+    if (atCheckpoint(state, underWay.filter((other) => !taskOf(state, other).begun).length)) return false;
   }
   if (!writes(step)) return true;
   // Where a build lands with no review between, waiting for that moment spares the next builder a conflict.

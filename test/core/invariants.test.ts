@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fold } from "../../src/core/apply.ts";
-import { runStatus } from "../../src/core/status.ts";
+import { runStatus, taskStatus } from "../../src/core/status.ts";
 import { scenario, simulate } from "./simulation.ts";
 
 const RUNS = Number(process.env.DEPUTANT_TEST_RUNS ?? 300);
@@ -107,6 +107,18 @@ holds(
         expect(a.files.filter((file) => b.files.includes(file))).toEqual([]);
         expect([...a.edges.filter(({ on }) => on === b.id), ...b.edges.filter(({ on }) => on === a.id)]).toEqual([]);
       }
+    }
+  },
+);
+
+holds(
+  "no task begins while twice as many as there are slots are under way or waiting to land",
+  ({ history }, { flags }) => {
+    for (const { step, before } of starts(history)) {
+      if (!isBuild(step) || taskIn(before, step.task).begun || step.task === before.final.fixTask) continue;
+      const running = before.running.flatMap(({ step }) => step.tasks ?? step.task ?? []);
+      const queued = before.tasks.filter((task) => taskStatus(before, task).status === "landing").map(({ id }) => id);
+      expect(new Set([...running, ...queued]).size).toBeLessThan(2 * flags.jobs);
     }
   },
 );
