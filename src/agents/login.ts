@@ -57,9 +57,9 @@ export function readLogin(login: Login): Json | undefined {
 }
 
 /** The tokens in a login, for masking. */
-export function tokensOf(value: unknown, name = ""): string[] {
+export function secretsIn(value: unknown, name = ""): string[] {
   if (typeof value === "string") return value && /token|key|^(access|refresh)$/i.test(name) ? [value] : [];
-  return isObject(value) ? Object.entries(value).flatMap(([key, inner]) => tokensOf(inner, key)) : [];
+  return isObject(value) ? Object.entries(value).flatMap(([key, inner]) => secretsIn(inner, key)) : [];
 }
 
 /** A three-way merge in which the user's side wins. Returns a digest of what both sides then hold. */
@@ -84,7 +84,7 @@ function sync(login: Login, home: string): string {
 /** Every token is still there, and for the same account. A logout or a half-written file never reaches the user. */
 function isRotation(before: unknown, after: unknown, name = ""): boolean {
   if (/account_?id/i.test(name)) return before === after;
-  if (tokensOf(before, name).length === 0) return true;
+  if (secretsIn(before, name).length === 0) return true;
   if (!isObject(before)) return typeof after === "string" && after !== "";
   return isObject(after) && Object.entries(before).every(([key, inner]) => isRotation(inner, after[key], key));
 }

@@ -103,23 +103,24 @@ export function withFixTask(state: RunState): RunState {
   let number = 1;
   while (state.order.has(`fix-${number}`)) number++;
   const id = `fix-${number}`;
-  const run = failed.check?.runs.at(-1);
-  const text = run
-    ? `The tasks have landed, and together they fail \`${run.command}\`. Make it pass.\n\n${run.output}`
-    : `The review of the whole change found these. Fix each one, and nothing else.\n\n${final.findings
-        .filter((finding) => finding.state === "open")
-        .map((finding) => `- ${describeFinding({ ...finding, id: undefined })}`)
-        .join("\n")}`;
   const builders = state.tasks.filter((task) => task.role === "builder");
   const allowedPaths = state.run.recipe.independent ? allowedToAny(builders) : undefined;
   const unit = looseUnit({
     id,
     title: "Fix what the final review found",
-    text,
+    text: describeFix(failed, final),
     fields: allowedPaths ? { allowedPaths } : {},
   });
   const tasks = [...state.tasks, newTask({ unit, role: "builder" })];
   return withOrder({ ...state, tasks, final: { ...final, fixTask: id } }) ?? state;
+}
+
+function describeFix({ check }: Verdict, { findings }: Dossier): string {
+  const run = check?.runs.at(-1);
+  if (run) return `The tasks have landed, and together they fail \`${run.command}\`. Make it pass.\n\n${run.output}`;
+  const open = findings.filter((finding) => finding.state === "open");
+  const lines = open.map((finding) => `- ${describeFinding({ ...finding, id: undefined })}`);
+  return `The review of the whole change found these. Fix each one, and nothing else.\n\n${lines.join("\n")}`;
 }
 
 function sendBack(state: RunState, id: string, land: Verdict): RunState {

@@ -1,21 +1,18 @@
 import { addUsage, tokensOf } from "../usage.ts";
 import { afterReview } from "./after-gate.ts";
 import { afterWork } from "./after-work.ts";
-import type { Outcome } from "./events.ts";
+import type { TurnOutcome } from "./events.ts";
 import { afterProviderTurn } from "./providers.ts";
 import type { TurnResult } from "./results.ts";
-import type { Running, RunState, TaskState } from "./state.ts";
+import type { RunningTurn, RunState, TaskState } from "./state.ts";
 import type { TurnStep } from "./steps.ts";
-import { taskOf, withOrder, withTask } from "./tasks.ts";
-
-export type RunningTurn = Running & { step: TurnStep };
-export type TurnOutcome = Outcome & { kind: "turn" };
+import { taskOf, taskOfTurn, withOrder, withTask } from "./tasks.ts";
 
 export function afterTurn(before: RunState, running: RunningTurn, outcome: TurnOutcome): RunState {
   const { step } = running;
   const { result } = outcome;
   const state = afterProviderTurn(charge(before, step, outcome), step.agent, result);
-  const task = step.task === undefined ? undefined : taskOf(state, step.task);
+  const task = taskOfTurn(state, step);
 
   if (task && step.role === task.role) return afterWork(state, task, running, outcome);
   if (result.kind === "refusal" || result.kind === "interruption") return state;

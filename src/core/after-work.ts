@@ -1,10 +1,10 @@
 import { afterBuild } from "./candidate.ts";
-import type { Outcome } from "./events.ts";
+import type { TurnOutcome } from "./events.ts";
 import { COORDINATOR_ANSWERS } from "./limits.ts";
 import { afterNeeds } from "./needs.ts";
 import type { Report, TurnResult } from "./results.ts";
 import { hasNews } from "./schedule.ts";
-import type { Running, RunState, TaskState } from "./state.ts";
+import type { RunningTurn, RunState, TaskState } from "./state.ts";
 import type { TurnStep } from "./steps.ts";
 import { taskOf, withTask } from "./tasks.ts";
 
@@ -12,13 +12,15 @@ import { taskOf, withTask } from "./tasks.ts";
 export function afterWork(
   before: RunState,
   earlier: TaskState,
-  { step, heard }: Running & { step: TurnStep },
-  { result, session, work }: Outcome & { kind: "turn" },
+  { step, heard }: RunningTurn,
+  { result, session, work }: TurnOutcome,
 ): RunState {
   const { id } = earlier;
+  // Work stays stale until it stands on the head, or has been moved onto the candidates that it follows.
+  const moved = work?.base === before.head || Boolean(step.atop && earlier.work);
   const kept = withTask(before, id, {
     session: session ?? earlier.session,
-    ...(work && { work, stale: earlier.stale && work.base !== before.head && !(step.atop && earlier.work) }),
+    ...(work && { work, stale: earlier.stale && !moved }),
   });
   if (earlier.end || result.kind === "refusal") return kept;
   if (result.kind === "interruption") return withTask(kept, id, { reply: result.partial || earlier.reply });

@@ -17,14 +17,7 @@ export function fold([first, ...rest]: RunEvent[]): RunState {
 }
 
 export function apply(before: RunState, event: RunEvent): RunState {
-  // Only the engine's own steps move the clock: the time between a crash and the resume is not running time.
-  const ticking = before.active && before.running.length > 0;
-  const ranUntil = event.type === "resumed" ? event.diedAt : /^(step-|halted)/.test(event.type) && event.at;
-  const state = {
-    ...before,
-    now: event.at,
-    elapsed: before.elapsed + (ticking && ranUntil ? Math.max(0, ranUntil - before.now) : 0),
-  };
+  const state = { ...before, now: event.at, elapsed: before.elapsed + runningTimeUntil(event, before) };
 
   switch (event.type) {
     case "resumed":
@@ -55,17 +48,16 @@ export function apply(before: RunState, event: RunEvent): RunState {
   }
 }
 
-function initialState({
-  run,
-  source,
-  branch,
-  tasks,
-  wantsSequencer,
-  settings,
-  flags,
-  pid,
-  at,
-}: Started & RunEvent): RunState {
+/** Only the engine's own steps move the clock: the time between a crash and the resume is not running time. */
+function runningTimeUntil(event: RunEvent, { active, running, now }: RunState): number {
+  if (!active || running.length === 0) return 0;
+  if (event.type === "resumed") return Math.max(0, (event.diedAt ?? now) - now);
+  const isEngines = event.type === "step-started" || event.type === "step-ended" || event.type === "halted";
+  return isEngines ? Math.max(0, event.at - now) : 0;
+}
+
+function initialState(started: Started & RunEvent): RunState {
+  const { run, source, branch, tasks, wantsSequencer, settings, flags, pid, at } = started;
   const state = withOrder({
     run,
     source,

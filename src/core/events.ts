@@ -5,8 +5,16 @@ import type { TurnResult } from "./results.ts";
 import type { RunInfo, RunState, Source, TaskSeed, Verdict, Work } from "./state.ts";
 import type { Session, Step } from "./steps.ts";
 
+export interface TurnOutcome {
+  kind: "turn";
+  result: TurnResult;
+  session?: Session;
+  usage?: Usage;
+  work?: Work;
+}
+
 export type Outcome =
-  | { kind: "turn"; result: TurnResult; session?: Session; usage?: Usage; work?: Work }
+  | TurnOutcome
   | { kind: "check"; check: CheckResult }
   | { kind: "capture"; work: Work }
   | { kind: "rebase"; change: Change; conflicts: string[] }

@@ -2,7 +2,7 @@ import type { Request } from "./events.ts";
 import { atCheckpoint, finalNeed, isManual, needOf } from "./need.ts";
 import { tasksOf } from "./schedule.ts";
 import type { Decision, Dossier, RunState, TaskState } from "./state.ts";
-import { findTask, NO_COUNTS, partsOf, withOrder, withTask } from "./tasks.ts";
+import { findTask, isRejected, NO_COUNTS, partsOf, withOrder, withTask } from "./tasks.ts";
 
 /** The name under which the person retries the final review. */
 export const FINAL = "final";
@@ -78,9 +78,9 @@ function afterMessage(state: RunState, task: TaskState, answer: string): RunStat
     answer,
     by: "person",
   };
-  const rejected = candidate && Object.values(candidate.verdicts).some((verdict) => !verdict.passed);
+  const rejected = isRejected(task);
   // A task that is out of rounds gets one more, or the person's words would go unheard.
-  const rounds = end ? 0 : Math.min(task.counts.rounds, state.settings.limits.maxRounds - Number(Boolean(rejected)));
+  const rounds = end ? 0 : Math.min(task.counts.rounds, state.settings.limits.maxRounds - Number(rejected));
   return withTask({ ...state, decisions: [...state.decisions, decision] }, id, {
     hold: undefined,
     stuck: false,

@@ -4,7 +4,7 @@ import type { Unit } from "../plan/plan.ts";
 import type { Change, CheckResult, Usage } from "../vocabulary.ts";
 import type { Gate, Recipe, ReviewGate } from "./recipes.ts";
 import type { Claim, Evidence, Report, Review } from "./results.ts";
-import type { Session, Step } from "./steps.ts";
+import type { Session, Step, TurnStep } from "./steps.ts";
 
 /** What is fixed when a run starts. */
 export interface RunInfo {
@@ -74,12 +74,15 @@ export interface RunState {
   /** From a start or resume until the engine says that it stopped. A crash leaves it set. */
   active: boolean;
   pid: number;
-  finished?: { how: "merge" | "pr" | "keep" | "discard"; detail?: string };
+  finished?: { how: Ending; detail?: string };
   usage: Usage;
   /** Running time so far, and the time of the last event. */
   elapsed: number;
   now: number;
 }
+
+/** What the person does with a run's work in the end. */
+export type Ending = "merge" | "pr" | "keep" | "discard";
 
 export interface Place {
   index: number;
@@ -96,6 +99,8 @@ export interface Running {
   /** How many decisions there were when it started. */
   heard: number;
 }
+
+export type RunningTurn = Running & { step: TurnStep };
 
 export type Halt = { kind: "cancelled" } | { kind: "error"; code: string; message: string };
 

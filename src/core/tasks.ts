@@ -1,6 +1,7 @@
 import { remainingPaths, topological } from "../plan/graph.ts";
 import type { PlanTask, Unit } from "../plan/plan.ts";
 import type { Place, RunState, TaskSeed, TaskState } from "./state.ts";
+import type { TurnStep } from "./steps.ts";
 
 export const NO_COUNTS: TaskState["counts"] = { rounds: 0, setbacks: 0, answers: 0, conflicts: 0, tokens: 0, cost: 0 };
 
@@ -61,6 +62,11 @@ export function taskOf(state: RunState, id: string): TaskState {
   return task;
 }
 
+/** `undefined` for a turn that concerns the whole run. */
+export function taskOfTurn(state: RunState, { task }: TurnStep): TaskState | undefined {
+  return task === undefined ? undefined : taskOf(state, task);
+}
+
 /** Finds a task by the id of any of its parts. */
 export function findTask(state: RunState, id: string): TaskState | undefined {
   const wanted = id.toLowerCase();
@@ -96,4 +102,9 @@ export function withOrder(state: RunState): RunState | undefined {
 
 export function dependenciesOf(state: RunState, task: TaskState): TaskState[] {
   return state.order.get(task.id)?.after.map((id) => taskOf(state, id)) ?? [];
+}
+
+/** Whether its candidate has failed a gate. */
+export function isRejected({ candidate }: TaskState): boolean {
+  return Object.values(candidate?.verdicts ?? {}).some((verdict) => !verdict.passed);
 }

@@ -22,7 +22,7 @@ export function tokenFor(owner: string): string {
   return `owner=${owner.replace(/[%/]/g, encodeURIComponent)}`;
 }
 
-export function ownerOf({ token }: Slot): string | undefined {
+export function holderOf({ token }: Slot): string | undefined {
   return token.startsWith("owner=") ? decodeURIComponent(token.slice("owner=".length)) : undefined;
 }
 

@@ -8,8 +8,8 @@ import {
   BUSY,
   FREE,
   handOver,
+  holderOf,
   isFree,
-  ownerOf,
   readSlots,
   type Slot,
   tokenFor,
@@ -19,7 +19,7 @@ import type { Store } from "./store.ts";
 import { openWorkspace, type Workspace } from "./workspace.ts";
 import { carriedPaths } from "./workspace-carry.ts";
 import { removeTree } from "./workspace-files.ts";
-import { readUserSettings, type UserSettings } from "./workspace-settings.ts";
+import { type GitSettings, readGitSettings } from "./workspace-settings.ts";
 import { layoutOf, type Site } from "./workspace-site.ts";
 
 export interface PoolOptions {
@@ -45,14 +45,14 @@ export interface Pool {
 export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
   const carried = carriedPaths(store.repository.root, carry);
   const warming = new Map<string, Promise<unknown>>();
-  let settings: Promise<UserSettings> | undefined;
+  let settings: Promise<GitSettings> | undefined;
 
   const siteOf = (slot: Slot): Site => ({
     ...layoutOf(slot),
     store,
     sandbox,
     carry: slot.kind === "read" ? [] : carried,
-    settings: () => (settings ??= readUserSettings(store.repository)),
+    settings: () => (settings ??= readGitSettings(store.repository)),
   });
 
   function take(kind: WorkspaceKind, token: string, slots: Slot[]): Slot {
@@ -104,12 +104,12 @@ export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
 }
 
 export async function listWorkspaces(folder: string): Promise<{ path: string; kind: WorkspaceKind; owner?: string }[]> {
-  return readSlots(folder).map((slot) => ({ path: layoutOf(slot).path, kind: slot.kind, owner: ownerOf(slot) }));
+  return readSlots(folder).map((slot) => ({ path: layoutOf(slot).path, kind: slot.kind, owner: holderOf(slot) }));
 }
 
 export async function releaseWorkspaces(folder: string, which: (owner: string) => boolean): Promise<void> {
   for (const slot of readSlots(folder)) {
-    const owner = ownerOf(slot);
+    const owner = holderOf(slot);
     if (owner !== undefined && which(owner)) handOver(slot, FREE);
   }
 }

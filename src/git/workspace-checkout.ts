@@ -19,13 +19,13 @@ export async function checkout(site: Site, { base, commit = base }: Target, sign
   truncateSync(site.tokenFile);
   const last = lastCheckout(site);
   const unchanged = last?.sealed ? last.commit : undefined;
-  const carried = unchanged === commit ? [] : await replaceFiles(site, { commit, unchanged }, signal);
+  const carried = unchanged === commit ? [] : await writeFiles(site, { commit, unchanged }, signal);
   writeRecord(site.checkoutFile, { commit, carried, sealed: site.kind === "read" && site.sandbox.confined });
   writeFileSync(site.tokenFile, base, { flag: "r+" });
 }
 
 /** Resolves to the files that were carried in. */
-async function replaceFiles(
+async function writeFiles(
   site: Site,
   { commit, unchanged = "" }: { commit: string; unchanged?: string },
   signal?: AbortSignal,

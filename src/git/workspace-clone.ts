@@ -4,13 +4,13 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { textIn } from "../files.ts";
 import { hiddenPatterns } from "./workspace-excludes.ts";
-import type { UserSettings } from "./workspace-settings.ts";
+import type { GitSettings } from "./workspace-settings.ts";
 import type { Site } from "./workspace-site.ts";
 import type { Submodule } from "./workspace-submodules.ts";
 
 interface Contents {
   commit: string;
-  settings: UserSettings;
+  settings: GitSettings;
   submodules: Submodule[];
 }
 
@@ -40,7 +40,7 @@ export function writeGitFolders(site: Site, { commit, settings, submodules }: Co
 }
 
 /** Keeps the agent's `git status` and `git add -A` in step with what a snapshot leaves out. */
-export function agentExcludes(settings: UserSettings, hiddenPaths: string[]): string {
+export function agentExcludes(settings: GitSettings, hiddenPaths: string[]): string {
   return `${[settings.excludes, ...hiddenPatterns(hiddenPaths)].join("\n")}\n`;
 }
 

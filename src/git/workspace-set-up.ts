@@ -47,7 +47,12 @@ export async function setUp<T extends SetUpOutcome>(
 }
 
 /** Removes the stale paths, runs set-up and remembers what it made, also when it fails. */
-async function watch<T extends SetUpOutcome>(site: Site, wanted: SetUp<T>, stale: string[], signal?: AbortSignal) {
+async function watch<T extends SetUpOutcome>(
+  site: Site,
+  wanted: SetUp<T>,
+  stale: string[],
+  signal?: AbortSignal,
+): Promise<T> {
   const last = lastSetUp(site);
   writeRecord(site.setUpFile, { ...last, key: undefined });
   const present = await removeAndList(site, stale, signal);

@@ -5,7 +5,7 @@ import { fieldsOf, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 /** The user's git settings that decide which files belong in a commit, and in what form. */
-export interface UserSettings {
+export interface GitSettings {
   config: [key: string, value: string][];
   excludes: string;
   attributes: string;
@@ -13,7 +13,7 @@ export interface UserSettings {
 
 const WANTED = String.raw`^(filter\..*|core\.(excludesfile|ignorecase|precomposeunicode))$`;
 
-export async function readUserSettings({ root, commonDir }: Repository): Promise<UserSettings> {
+export async function readGitSettings({ root, commonDir }: Repository): Promise<GitSettings> {
   const { stdout } = await tryGit(root, ["config", "-z", "--get-regexp", WANTED]);
   const config = new Map(
     fieldsOf(stdout).map((field) => {

@@ -5,13 +5,13 @@ import { parseAs } from "../json.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Slot, WorkspaceKind } from "./pool-claims.ts";
 import type { Store } from "./store.ts";
-import type { UserSettings } from "./workspace-settings.ts";
+import type { GitSettings } from "./workspace-settings.ts";
 
 export interface Site extends SiteLayout {
   store: Store;
   sandbox: Sandbox;
   carry: string[];
-  settings(): Promise<UserSettings>;
+  settings(): Promise<GitSettings>;
 }
 
 interface SiteLayout {

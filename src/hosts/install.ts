@@ -117,7 +117,10 @@ async function removeServer(settings: SettingsText, key: string, additions: Addi
 async function setSkill(path: string, text: string, wanted: string, additions: Additions): Promise<Change["result"]> {
   if (text === wanted) return wanted ? "unchanged" : "absent";
   if (text && !text.includes(SKILL_MARK)) return "kept";
-  if (wanted) await additions.write(path, wanted);
-  else await additions.remove(path);
-  return wanted ? (text ? "updated" : "added") : "removed";
+  if (!wanted) {
+    await additions.remove(path);
+    return "removed";
+  }
+  await additions.write(path, wanted);
+  return text ? "updated" : "added";
 }

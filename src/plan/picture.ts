@@ -14,13 +14,18 @@ function rows(tasks: PlanTask[]): string[] {
   const idWidth = Math.min(16, Math.max(...tasks.map((task) => widthOf(task.id))));
   return waves(tasks).flatMap((wave) =>
     wave.map((task, at) => {
-      const bracket = wave.length === 1 ? "─" : at === 0 ? "┌" : at === wave.length - 1 ? "└" : "├";
-      const head = `${bracket} ${clip(task.id, idWidth, true)}  `;
+      const head = `${bracketAt(at, wave.length)} ${clip(task.id, idWidth, true)}  `;
       const after = task.edges.length ? `  ← ${clip(task.edges.map((edge) => edge.on).join(", "), 20)}` : "";
       const tail = noteOn(task) + after;
       return head + clip(task.title, COLUMNS - widthOf(head + tail)) + tail;
     }),
   );
+}
+
+function bracketAt(at: number, count: number): string {
+  if (count === 1) return "─";
+  if (at === 0) return "┌";
+  return at === count - 1 ? "└" : "├";
 }
 
 function flowchart(tasks: PlanTask[]): string[] {

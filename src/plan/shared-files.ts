@@ -22,7 +22,9 @@ export function sharedFileEdges(nodes: readonly { id: string; files: readonly st
         const folder = reach.slice(0, end);
         const earlier = latest.get(folder);
         if (earlier) edges.push({ on: earlier.on, reason: "file", detail: file });
-        if (!inside.get(folder)?.push(claim)) inside.set(folder, [claim]);
+        const claims = inside.get(folder) ?? [];
+        claims.push(claim);
+        inside.set(folder, claims);
       }
       latest.set(reach, claim);
       inside.delete(reach);

@@ -57,7 +57,11 @@ function toBatches(tasks: PlanTask[], mayShare: (task: PlanTask) => boolean): Pl
  * A task that lies between a group's members without joining them would both follow and precede the unit.
  * One that is left out goes after the unit, which takes over its edges; one for a person goes before.
  */
-function untangle({ members, between }: TestFirstGroup, edgesOf: Map<string, Edge[]>, leftOut: ReadonlySet<string>) {
+function untangle(
+  { members, between }: TestFirstGroup,
+  edgesOf: Map<string, Edge[]>,
+  leftOut: ReadonlySet<string>,
+): void {
   const manual = between.filter((task) => !leftOut.has(task.id));
   const passed = [...members, ...between.filter((task) => leftOut.has(task.id))];
   const inner = new Map(passed.map((task) => [task.id, edgesOf.get(task.id) ?? []]));

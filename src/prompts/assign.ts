@@ -2,10 +2,10 @@ import { allowanceOf } from "../core/limits.ts";
 import { allowedPathsOf, allowedToolsOf } from "../core/scope.ts";
 import type { Decision, RunState, TaskState } from "../core/state.ts";
 import type { TurnStep } from "../core/steps.ts";
-import { dutiesOf, partsOf, taskOf } from "../core/tasks.ts";
+import { dutiesOf, isRejected, partsOf, taskOfTurn } from "../core/tasks.ts";
 import type { PlanTask } from "../plan/plan.ts";
 import type { Assignment, Material } from "./assignment.ts";
-import { inputsFor, isRejected } from "./inputs.ts";
+import { inputsFor } from "./inputs.ts";
 
 /** Other tasks' decisions that a prompt repeats. */
 const RECENT_DECISIONS = 40;
@@ -15,7 +15,7 @@ export function assign(
   step: TurnStep,
   { token, followUp, mayDelegate, conflicts, inputs }: Material,
 ): Assignment {
-  const task = step.task === undefined ? undefined : taskOf(state, step.task);
+  const task = taskOfTurn(state, step);
   const own = task?.role === step.role ? task : undefined;
   const dossier = task ?? state.final;
   const local = localise(state);
@@ -89,13 +89,11 @@ function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {
 /** An answer binds the whole run. What the person tells one task is for that task, and for the final review. */
 function decisionsFor({ decisions, run }: RunState, task: TaskState | undefined, from: number): Decision[] {
   const recent = decisions.length - RECENT_DECISIONS;
-  return decisions.filter(
-    (decision, index) =>
-      index >= from &&
-      (!task ||
-        decision.task === task.id ||
-        (!run.recipe.independent && index >= recent && decision.question !== undefined)),
-  );
+  const binds = (decision: Decision, index: number): boolean => {
+    if (!task || decision.task === task.id) return true;
+    return !run.recipe.independent && index >= recent && decision.question !== undefined;
+  };
+  return decisions.filter((decision, index) => index >= from && binds(decision, index));
 }
 
 function situationOf(

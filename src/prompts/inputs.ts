@@ -3,7 +3,7 @@
 import { describeFinding } from "../core/findings.ts";
 import type { Dossier, RunState, TaskState } from "../core/state.ts";
 import type { TurnStep } from "../core/steps.ts";
-import { dependenciesOf, partsOf } from "../core/tasks.ts";
+import { dependenciesOf, isRejected, partsOf } from "../core/tasks.ts";
 import { filesOverlap } from "../plan/graph.ts";
 import type { CheckResult } from "../vocabulary.ts";
 import type { Input } from "./assignment.ts";
@@ -22,10 +22,6 @@ export function inputsFor(state: RunState, step: TurnStep, task: TaskState | und
     ...(followUp && !task.stale ? [] : notes(state, task)),
     ...feedback(task),
   ];
-}
-
-export function isRejected({ candidate }: TaskState): boolean {
-  return Object.values(candidate?.verdicts ?? {}).some((verdict) => !verdict.passed);
 }
 
 function briefing(state: RunState, task: TaskState): Input[] {
@@ -137,12 +133,11 @@ function forCoordinator(state: RunState, task: TaskState): Input[] {
 
 function outline(state: RunState, task: TaskState): string {
   const { index = 0 } = state.order.get(task.id) ?? {};
-  const standing = (other: TaskState): string =>
-    other === task
-      ? "this change"
-      : other.end?.kind === "skipped" && other.end.why === "done"
-        ? "done"
-        : (other.end?.kind ?? "not landed");
+  const standing = (other: TaskState): string => {
+    if (other === task) return "this change";
+    if (other.end?.kind === "skipped" && other.end.why === "done") return "done";
+    return other.end?.kind ?? "not landed";
+  };
   return neighbours(state, index)
     .flatMap((other) => partsOf(other).map(({ id, title }) => `${id}. ${title.slice(0, 100)} [${standing(other)}]`))
     .join("\n");

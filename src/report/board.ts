@@ -3,6 +3,7 @@ import type { TaskStatus } from "../core/status.ts";
 import { oneLine } from "../text.ts";
 import type { Action } from "./action.ts";
 import { formatCost, formatTime } from "./format.ts";
+import { BUSY, QUIET_MS, roundOf, shortCostOf, stageOf, timeOf } from "./standing.ts";
 import type { RunView, TaskView } from "./view.ts";
 
 export interface Board {
@@ -32,9 +33,7 @@ export interface Row {
 
 type Actions = (turn: number) => Action | undefined;
 
-export const BUSY: TaskStatus[] = ["building", "checking", "reviewing", "landing"];
 const HELD: TaskStatus[] = ["waiting", "blocked"];
-export const QUIET_MS = 30_000;
 const LONGEST = 300;
 
 /** `room` is the number of lines for the rows and `hidden` together. */
@@ -67,31 +66,25 @@ export function boardOf(view: RunView, actionOf: Actions, room: number, now = Da
 }
 
 function rowOf(task: TaskView, live: boolean, actionOf: Actions, now: number): Row {
-  const { status, turn, detail, usage } = task;
-  const ms = task.ms + (turn ? now - turn.startedAt : 0);
-  const aside = task.with
-    ? `with ${task.with}`
-    : status === "pending" || status === "skipped"
-      ? detail
-      : [task.tested === false && "untested", !turn && roundOf(task)].filter(Boolean).join(", ");
+  const { status, turn } = task;
+  const ms = timeOf(task, now);
   const doing = turn ? describeTurn(task, turn, actionOf(turn.id), now) : HELD.includes(status) && obstacleOf(task);
   return {
     id: oneLine(task.id, 12),
     status,
-    stage: !live && BUSY.includes(status) ? "stopped" : stageOf(task),
+    stage: stageOf(task, live),
     title: oneLine(task.title, LONGEST),
-    aside: oneLine(aside ?? "", 24),
+    aside: oneLine(asideOf(task), 24),
     doing: doing && !task.with ? oneLine(doing, LONGEST) : undefined,
     time: ms > 0 ? formatTime(ms) : "",
-    cost: usage.knownCost > 0 ? formatCost(usage).replace(" + unknown", "+") : "",
+    cost: shortCostOf(task) ?? "",
   };
 }
 
-export function stageOf({ status, turn, waitingFor }: TaskView): string {
-  if (waitingFor) return waitingFor === "provider" ? "paused" : "needs you";
-  if (turn?.fixing) return "fixing";
-  if (turn?.role === "coordinator") return "consulting";
-  return status === "reviewing" && (turn?.role === "spec" || turn?.role === "quality") ? `${turn.role} review` : status;
+function asideOf(task: TaskView): string {
+  if (task.with) return `with ${task.with}`;
+  if (task.status === "pending" || task.status === "skipped") return task.detail ?? "";
+  return [task.tested === false && "untested", !task.turn && roundOf(task)].filter(Boolean).join(", ");
 }
 
 function describeTurn(task: TaskView, turn: TaskView["turn"] & {}, action: Action | undefined, now: number): string {
@@ -99,11 +92,6 @@ function describeTurn(task: TaskView, turn: TaskView["turn"] & {}, action: Actio
   return [oneLine(turn.agent, 24), roundOf(task), quiet >= QUIET_MS && `quiet for ${formatTime(quiet)}`, action?.text]
     .filter(Boolean)
     .join(" · ");
-}
-
-export function roundOf({ round, turn }: TaskView): string {
-  const current = round + (turn?.fixing ? 1 : 0);
-  return current > 0 ? `fix round ${current}` : "";
 }
 
 function obstacleOf({ waitingFor, detail }: TaskView): string | undefined {

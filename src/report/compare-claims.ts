@@ -27,7 +27,8 @@ export function compareClaims(first: string, second: string): Relation {
   const takesSide = (one: RegExp, other: RegExp): boolean =>
     one.test(a) && !other.test(a) && other.test(b) && !one.test(b);
   if (OPPOSITES.some(([yes, no]) => takesSide(yes, no) || takesSide(no, yes))) return "opposed";
-  if (a.search(NEGATION) < 0 !== b.search(NEGATION) < 0) return likeness >= 0.75 ? "opposed" : "related";
+  const denies = (text: string): boolean => text.search(NEGATION) >= 0;
+  if (denies(a) !== denies(b)) return likeness >= 0.75 ? "opposed" : "related";
   return likeness >= 0.5 ? "same" : "related";
 }
 

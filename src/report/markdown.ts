@@ -48,8 +48,8 @@ function inline(text: Text): string {
 /** On one line, with each word that GitHub would act on as code. */
 function defused(span: Span): Span[] {
   const flat = (text: string): string => inert(text.replace(/\s+/g, " "));
-  if (typeof span !== "string")
-    return isCode(span) ? (flat(span.code).trim() ? [{ code: flat(span.code) }] : []) : [span];
+  if (isCode(span)) return flat(span.code).trim() ? [{ code: flat(span.code) }] : [];
+  if (typeof span !== "string") return [span];
   const words = flat(span).split(/([!-~]+)/);
   return words.filter(Boolean).map((word) => (ACTIVE.test(word) ? { code: word } : word));
 }

@@ -2,12 +2,11 @@
 import { apply, fold } from "../core/apply.ts";
 import type { Outcome, RunEvent } from "../core/events.ts";
 import { describeFinding } from "../core/findings.ts";
-import type { ReviewGate } from "../core/recipes.ts";
 import type { TurnResult } from "../core/results.ts";
 import { tasksOf } from "../core/schedule.ts";
 import type { RunState } from "../core/state.ts";
 import type { Step, TurnStep } from "../core/steps.ts";
-import { partsOf, taskOf } from "../core/tasks.ts";
+import { partsOf, taskOf, taskOfTurn } from "../core/tasks.ts";
 import { oneLine } from "../text.ts";
 import type { CheckResult } from "../vocabulary.ts";
 import { counted } from "./format.ts";
@@ -34,14 +33,7 @@ export function narrator(): (event: RunEvent) => Line[] {
     });
     if (event.type !== "step-ended") {
       const text = describeEvent(state, event);
-      return text
-        ? [
-            line(
-              text,
-              event.type === "step-started" ? tasksOf(event.step)[0] : "task" in event ? event.task : undefined,
-            ),
-          ]
-        : [];
+      return text ? [line(text, subjectOf(event))] : [];
     }
     const step = before.running.find(({ id }) => id === event.id)?.step;
     const { outcome } = event;
@@ -56,6 +48,11 @@ export function narrator(): (event: RunEvent) => Line[] {
       ...(rejected ? [line(`sent back: ${refusal}`, rejected.task)] : []),
     ];
   };
+}
+
+function subjectOf(event: RunEvent): string | undefined {
+  if (event.type === "step-started") return tasksOf(event.step)[0];
+  return "task" in event ? event.task : undefined;
 }
 
 function describeEvent(state: RunState, event: RunEvent): string | undefined {
@@ -99,13 +96,9 @@ function describeStart(state: RunState): string {
 function describeTurn(state: RunState, { role, purpose, task: id, session }: TurnStep): string {
   if (purpose === "review") return `${role} review`;
   if (id === undefined) return "working out which tasks can overlap";
-  if (purpose !== "work") {
-    return (
-      { account: "asking its agent for its state", instruct: "the coordinator briefs a new builder" }[
-        purpose as string
-      ] ?? "asking the coordinator"
-    );
-  }
+  if (purpose === "account") return "asking its agent for its state";
+  if (purpose === "instruct") return "the coordinator briefs a new builder";
+  if (purpose !== "work") return "asking the coordinator";
   const task = taskOf(state, id);
   if (task.candidate) return `fixing, round ${task.counts.rounds + 1}${session ? "" : ", with a new builder"}`;
   if (task.setback) return "a fresh agent takes over";
@@ -128,20 +121,20 @@ function describeCheck({ passed, tested, runs }: CheckResult): string {
 }
 
 function describeResult(state: RunState, step: TurnStep, result: TurnResult): string[] {
-  const task = step.task === undefined ? undefined : taskOf(state, step.task);
+  const task = taskOfTurn(state, step);
   switch (result.kind) {
     case "report": {
       const { status, summary, question, needs } = result.report;
       if (status === "question" || status === "conflict") return [`${status}: ${question ?? summary}`];
-      if (status === "needs" || status === "blocked")
-        return [status === "needs" ? `needs task ${needs.join(", ")}` : `blocked: ${summary}`];
+      if (status === "needs") return [`needs task ${needs.join(", ")}`];
+      if (status === "blocked") return [`blocked: ${summary}`];
       if (task?.stuck) return ["no progress: the fix changed nothing"];
       return task?.candidate?.verdicts.scope?.problems?.slice(0, 5).map((problem) => `refused: ${problem}`) ?? [];
     }
     case "review": {
       if (step.purpose !== "review") return [`done, with ${counted(result.review.findings.length, "finding")}`];
       const open = (task ?? state.final).findings.filter(
-        (finding) => finding.state === "open" && finding.gate === (step.role as ReviewGate),
+        (finding) => finding.state === "open" && finding.gate === step.role,
       );
       return open.length === 0
         ? [`${step.role} review passed`]

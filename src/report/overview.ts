@@ -1,10 +1,9 @@
 // What the dashboard shows first: a lean row for each task, and all that needs a person.
 import { FINAL, objectionTo } from "../core/requests.ts";
-import type { RunState } from "../core/state.ts";
+import type { Ending, RunState } from "../core/state.ts";
 import { oneLine } from "../text.ts";
 import type { Action } from "./action.ts";
-import { BUSY, QUIET_MS, roundOf, stageOf } from "./board.ts";
-import { formatCost } from "./format.ts";
+import { BUSY, needsPerson, QUIET_MS, roundOf, shortCostOf, stageOf, timeOf } from "./standing.ts";
 import type { RunView, TaskView } from "./view.ts";
 
 /** `waiting` needs a person's word, `stuck` has given up, and `paused` goes on by itself. */
@@ -16,7 +15,7 @@ export interface Overview extends Omit<RunView, "tasks"> {
   tasks: TaskRow[];
   /** The first of the things that only a person can move on. */
   holds: Hold[];
-  can: { cancel: boolean; resume: boolean; finish: ("merge" | "pr" | "keep" | "discard")[] };
+  can: { cancel: boolean; resume: boolean; finish: Ending[] };
 }
 
 export interface TaskRow extends Pick<TaskView, "id" | "title" | "dependsOn" | "with"> {
@@ -45,6 +44,11 @@ export interface Hold {
 }
 
 const HOLDS = 20;
+const RESTING_TONES: Partial<Record<TaskView["status"], Tone>> = {
+  landed: "done",
+  blocked: "stuck",
+  skipped: "skipped",
+};
 
 export function overviewOf(
   view: RunView,
@@ -52,10 +56,10 @@ export function overviewOf(
   actionOf: (turn: number) => Action | undefined,
   now = Date.now(),
 ): Overview {
-  const { status, finished, final, branch, head, base } = view;
+  const { status, finished, final } = view;
   const running = status === "running";
   const holds = view.tasks
-    .filter((task) => !finished && !task.with && (task.status === "blocked" || task.question !== undefined))
+    .filter((task) => !finished && needsPerson(task))
     .slice(0, HOLDS)
     .map((task): Hold => {
       const { id, title, question, detail } = task;
@@ -67,7 +71,6 @@ export function overviewOf(
     const text = final.reason ?? "";
     holds.push({ task: FINAL, whole: true, title: "Final gates", tone: "stuck", text, choices: ["retry"] });
   }
-  const over = running || finished?.how === "merge" || finished?.how === "discard";
   return {
     ...view,
     tasks: view.tasks.map((task) => taskRow(task, running, task.turn && actionOf(task.turn.id), now)),
@@ -75,7 +78,7 @@ export function overviewOf(
     can: {
       cancel: running,
       resume: !running && status !== "done" && !finished,
-      finish: over ? [] : branch && head !== base ? ["merge", "pr", "keep", "discard"] : ["keep", "discard"],
+      finish: endingsOf(view),
     },
   };
 }
@@ -88,28 +91,39 @@ export function choicesFor(state: RunState, task: string): Choice[] {
   return accepted.filter((choice) => choice !== "tell" || !accepted.includes("answer"));
 }
 
+function endingsOf({ status, finished, branch, head, base }: RunView): Ending[] {
+  if (status === "running" || finished?.how === "merge" || finished?.how === "discard") return [];
+  return branch && head !== base ? ["merge", "pr", "keep", "discard"] : ["keep", "discard"];
+}
+
 function taskRow(task: TaskView, running: boolean, action: Action | undefined, now: number): TaskRow {
-  const { id, title, dependsOn, turn, usage } = task;
+  const { id, title, dependsOn, turn } = task;
   const quiet = turn ? now - (action?.at ?? turn.startedAt) : 0;
-  const note = task.with
-    ? `with ${task.with}`
-    : task.tested === false
-      ? "untested"
-      : (action?.text ?? task.question ?? (BUSY.includes(task.status) ? undefined : task.detail));
+  const note = noteOn(task, action);
   return {
-    ...{ id, dependsOn, round: roundOf(task), with: task.with, agent: turn?.agent },
+    id,
     title: oneLine(title, 200),
+    dependsOn,
+    with: task.with,
     tone: toneOf(task, running),
-    stage: !running && BUSY.includes(task.status) ? "stopped" : stageOf(task),
+    stage: stageOf(task, running),
+    round: roundOf(task),
     note: note && oneLine(note, 200),
+    agent: turn?.agent,
     quiet: quiet >= QUIET_MS ? quiet : undefined,
-    ms: task.ms + (turn ? now - turn.startedAt : 0),
-    cost: usage.knownCost > 0 ? formatCost(usage).replace(" + unknown", "+") : undefined,
+    ms: timeOf(task, now),
+    cost: shortCostOf(task),
   };
+}
+
+function noteOn(task: TaskView, action: Action | undefined): string | undefined {
+  if (task.with) return `with ${task.with}`;
+  if (task.tested === false) return "untested";
+  return action?.text ?? task.question ?? (BUSY.includes(task.status) ? undefined : task.detail);
 }
 
 function toneOf({ status, waitingFor }: TaskView, running: boolean): Tone {
   if (BUSY.includes(status)) return running ? "busy" : "idle";
   if (status === "waiting") return waitingFor === "provider" ? "paused" : "waiting";
-  return status === "landed" ? "done" : status === "blocked" ? "stuck" : status === "skipped" ? "skipped" : "idle";
+  return RESTING_TONES[status] ?? "idle";
 }

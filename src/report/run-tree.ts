@@ -1,4 +1,6 @@
 // The list of runs, with each delegation under the run that asked for it.
+
+import { needsPerson } from "./standing.ts";
 import type { RunView } from "./view.ts";
 
 export interface RunRow extends Pick<RunView, "id" | "title" | "status" | "parent" | "startedAt" | "folder" | "lang"> {
@@ -12,14 +14,12 @@ export interface RunNode extends RunRow {
   children: RunNode[];
 }
 
-export function runRow({ id, title, status, parent, startedAt, folder, lang, tasks, finished }: RunView): RunRow {
-  const held = tasks.filter((task) => !task.with && (task.status === "blocked" || task.question !== undefined));
-  return {
-    ...{ id, title, status, parent, startedAt, folder, lang },
-    landed: tasks.filter((task) => task.status === "landed").length,
-    total: tasks.filter((task) => task.status !== "skipped").length,
-    held: finished ? 0 : held.length,
-  };
+export function runRow({ tasks, finished, ...view }: RunView): RunRow {
+  const { id, title, status, parent, startedAt, folder, lang } = view;
+  const landed = tasks.filter((task) => task.status === "landed").length;
+  const total = tasks.filter((task) => task.status !== "skipped").length;
+  const held = finished ? 0 : tasks.filter(needsPerson).length;
+  return { id, title, status, parent, startedAt, folder, lang, landed, total, held };
 }
 
 /** Roots keep their order, and children are in the order they started. A run whose parent is not listed is a root. */

@@ -5,12 +5,8 @@ import type { RunView, TaskView } from "./view.ts";
 /** A run's tasks, a line each. */
 export function taskTable({ tasks }: RunView): string {
   const width = tasks.reduce((widest, { id }) => Math.max(widest, id.length), 0);
-  const note = ({ status, detail, with: leader, tested }: TaskView): string => {
-    const text = leader
-      ? `with ${leader}`
-      : tested === false
-        ? "untested"
-        : status !== "blocked" && status !== "waiting" && detail;
+  const note = (task: TaskView): string => {
+    const text = noteOn(task);
     return text ? `  (${text})` : "";
   };
   return tasks
@@ -40,6 +36,12 @@ export function summary(view: RunView, flag: string, workspaces: Record<string, 
       : []),
   ];
   return [...lines, "", ...next(view, flag, landed)].join("\n");
+}
+
+function noteOn({ status, detail, with: leader, tested }: TaskView): string | undefined {
+  if (leader) return `with ${leader}`;
+  if (tested === false) return "untested";
+  return status === "blocked" || status === "waiting" ? undefined : detail;
 }
 
 function obstacle({ id, status, question, detail, waitingFor }: TaskView, flag: string, workspace?: string): string[] {

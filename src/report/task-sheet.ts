@@ -58,7 +58,9 @@ function stepsOf(run: RunDetails, events: RunEvent[], task?: string): TaskSheet[
     const check = outcome?.kind === "land" ? outcome.rejected?.verdict.check : undefined;
     const { agent, usage: { cost } = {} } = turns.get(step) ?? {};
     return {
-      ...{ ...span, step, agent },
+      ...span,
+      step,
+      agent,
       cost: cost === undefined ? undefined : formatCost({ cost, knownCost: cost }),
       commands: (outcome?.kind === "check" ? outcome.check : check)?.runs,
     };

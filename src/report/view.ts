@@ -4,7 +4,7 @@ import { finalNeed, type Need } from "../core/need.ts";
 import type { Recipe } from "../core/recipes.ts";
 import type { RunState, TaskState } from "../core/state.ts";
 import { type RunStatus, type TaskStatus, taskStatus } from "../core/status.ts";
-import { partsOf } from "../core/tasks.ts";
+import { dependenciesOf, partsOf } from "../core/tasks.ts";
 import { addUsage, NO_USAGE, tokensOf } from "../usage.ts";
 import type { Role, Usage } from "../vocabulary.ts";
 import { type TurnView, turnsOf } from "./turns.ts";
@@ -79,7 +79,11 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
   const { run, halt, settings } = state;
   const turns = turnsOf(events);
   const byTask = new Map<string | undefined, TurnView[]>();
-  for (const turn of turns) byTask.get(turn.task)?.push(turn) ?? byTask.set(turn.task, [turn]);
+  for (const turn of turns) {
+    const earlier = byTask.get(turn.task);
+    if (earlier) earlier.push(turn);
+    else byTask.set(turn.task, [turn]);
+  }
   const live = status === "running";
   return {
     id: run.id,
@@ -163,8 +167,7 @@ function detailOf(state: RunState, task: TaskState, need: Need): string | undefi
     case "person":
       return task.hold?.kind === "question" ? task.hold.why : undefined;
     case "nothing": {
-      const after =
-        state.order.get(task.id)?.after.filter((id) => !state.tasks[state.order.get(id)?.index ?? -1]?.end) ?? [];
+      const after = dependenciesOf(state, task).flatMap((other) => (other.end ? [] : other.id));
       return `after ${after.slice(0, 5).join(", ")}${after.length > 5 ? ", …" : ""}`;
     }
     default:

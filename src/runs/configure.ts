@@ -66,22 +66,19 @@ export async function castAgents(
     .flatMap(partsOf)
     .flatMap(({ id, fields }) => (fields.agent ? namedAgent(settings, id, fields.agent) : []));
 
+  const specs = [...roles.map((role) => settings.roles[role]), ...named];
+  if (settings.fallback) specs.push(settings.fallback);
+
   const agents = new Map<string, Agent>();
-  for (const spec of new Set([
-    ...roles.map((role) => settings.roles[role]),
-    ...named,
-    ...(settings.fallback ? [settings.fallback] : []),
-  ])) {
+  for (const spec of new Set(specs)) {
     if (!spec) {
       throw new DeputantError(
         "no-agent",
         "No agent is set, and none is installed.\nName one with --agent, such as --agent api:anthropic/MODEL, or see what to install: deputant doctor",
       );
     }
-    agents.set(
-      spec,
-      (Object.hasOwn(custom, spec) && custom[spec]) || (await resolveAgent(spec, { env: process.env, cwd })),
-    );
+    const own = Object.hasOwn(custom, spec) ? custom[spec] : undefined;
+    agents.set(spec, own ?? (await resolveAgent(spec, { env: process.env, cwd })));
   }
   return { agents, notices: shortcomings(agents, settings, running) };
 }

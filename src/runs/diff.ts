@@ -29,7 +29,6 @@ export async function diffOf(layout: RunLayout, state: RunState, taskId?: string
 
 export async function workspacesOf(layout: RunLayout, { run, tasks }: RunState): Promise<Record<string, string>> {
   const paths = new Map((await listWorkspaces(layout.project.workspaces)).map(({ owner, path }) => [owner, path]));
-  return Object.fromEntries(
-    tasks.flatMap(({ id }) => [paths.get(ownerOf(run.id, id)) ?? []].flat().map((path) => [id, path])),
-  );
+  const held = tasks.map(({ id }) => [id, paths.get(ownerOf(run.id, id))]);
+  return Object.fromEntries(held.filter(([, path]) => path !== undefined));
 }

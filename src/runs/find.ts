@@ -11,11 +11,8 @@ const nest: ChannelOpener = async (...args) => (await import("./recipes/delegate
 /** The run with this id, in any project; by default this project's latest plan or brief, else its latest run. */
 export async function openRun(id?: string, place: Place = {}): Promise<Run> {
   if (id !== undefined) {
-    const layout = /^[\w-]+$/.test(id)
-      ? projects()
-          .map((project) => runLayout(project, id))
-          .find(exists)
-      : undefined;
+    const candidates = /^[\w-]+$/.test(id) ? projects().map((project) => runLayout(project, id)) : [];
+    const layout = candidates.find(exists);
     if (layout) return new Run(layout, undefined, nest);
     throw new DeputantError("no-run", `There is no run ${id}.\nTo see the runs: deputant list`);
   }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { RunState } from "../core/state.ts";
+import type { Ending, RunState } from "../core/state.ts";
 import { runStatus } from "../core/status.ts";
 import { type Context, workshopOf } from "../engine/context.ts";
 import { DeputantError } from "../errors.ts";
@@ -18,14 +18,12 @@ import { oneLine } from "../text.ts";
 import type { FinishOptions } from "./options.ts";
 import { shelve, withStoppedRun } from "./shelve.ts";
 
-type How = NonNullable<RunState["finished"]>["how"];
-
 /** GitHub refuses a longer body. */
 const PULL_REQUEST_CHARS = 60_000;
 
 export async function finish(
   run: { layout: RunLayout; details(): RunDetails },
-  how: How,
+  how: Ending,
   options: FinishOptions,
 ): Promise<void> {
   const { layout } = run;
@@ -44,14 +42,10 @@ export async function finish(
     if (how === "merge" || how === "pr") checkReady(state, options);
     if (how !== "discard") await shelve(context);
 
-    const detail =
-      how === "merge"
-        ? await merge(context, options)
-        : how === "pr"
-          ? await propose(context, body, options)
-          : how === "discard"
-            ? await discard(context)
-            : undefined;
+    let detail: string | undefined;
+    if (how === "merge") detail = await merge(context, options);
+    if (how === "pr") detail = await propose(context, body, options);
+    if (how === "discard") detail = await discard(context);
     context.journal.append({ type: "finished", finished: { how, detail } }, { type: "stopped" });
     await removeTree(layout.homes);
   });
@@ -132,10 +126,10 @@ async function discard({ repository, journal, layout }: Context): Promise<string
   if (repository) {
     const { store } = repository;
     const tip = branch && (await tipOf(store.repository, branch));
-    const deleted =
-      tip && (tip === published || tip === head) && published && (await deleteBranch(store.repository, branch, tip));
-    if (tip && published && !deleted)
-      detail = `${branch} is checked out or has commits of yours, so it was left in place.`;
+    if (tip && published) {
+      const deleted = (tip === published || tip === head) && (await deleteBranch(store.repository, branch, tip));
+      if (!deleted) detail = `${branch} is checked out or has commits of yours, so it was left in place.`;
+    }
     await releaseWorkspaces(layout.project.workspaces, (owner) => owner.startsWith(`${layout.id}/`));
     await dropRefs(store, layout.refs);
   }

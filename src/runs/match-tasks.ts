@@ -63,12 +63,7 @@ export function compareTasks(
       if (edited) changes.push(`Task ${id} changed after it landed, and is not redone.`);
       return { ...seed, was: old.id };
     }
-    const changed =
-      edited ||
-      parts.map(({ title }) => title).join() !==
-        partsOf(old)
-          .map(({ title }) => title)
-          .join();
+    const changed = edited || titlesOf(parts) !== titlesOf(partsOf(old));
     if (changed) changes.push(`Task ${id} changed${old.work ? "; a new builder goes on from its work so far" : ""}.`);
     return { ...seed, was: old.id, changed };
   });
@@ -87,4 +82,8 @@ export function compareTasks(
     } else if (!matched.has(id)) changes.push(`"${unit.stages[0]?.[0]?.title}" is no longer in the plan.`);
   }
   return { tasks, changes };
+}
+
+function titlesOf(parts: PlanTask[]): string {
+  return parts.map(({ title }) => title).join();
 }

@@ -41,14 +41,8 @@ export async function equip(
     run.recipe.place === "workspace" ? locate({ cwd: run.folder }).catch(() => ({ cwd: run.folder })) : undefined,
   ]);
   try {
-    const repository =
-      project &&
-      (await openWorkshop(await openStore(repositoryOf(project), layout.project.store), {
-        layout,
-        run,
-        settings,
-        sandbox,
-      }));
+    const store = project && (await openStore(repositoryOf(project), layout.project.store));
+    const repository = store && openWorkshop(store, { layout, run, settings, sandbox });
     const overrides = repository ? await readOverrides(repository, run, settings) : {};
     return { layout, sandbox, agents, secrets, repository, overrides, spending: new Map() };
   } catch (error) {

@@ -1,5 +1,6 @@
 import type { Request, RunEvent } from "../core/events.ts";
 import { objectionTo } from "../core/requests.ts";
+import type { Ending } from "../core/state.ts";
 import { runStatus } from "../core/status.ts";
 import type { ChannelOpener } from "../engine/context.ts";
 import { DeputantError } from "../errors.ts";
@@ -113,7 +114,7 @@ export class Run {
     return new Run(this.layout, await resume(this.layout, options, this.openChannel), this.openChannel);
   }
 
-  async finish(how: "merge" | "pr" | "keep" | "discard", options: FinishOptions = {}): Promise<RunView> {
+  async finish(how: Ending, options: FinishOptions = {}): Promise<RunView> {
     const { finish } = await import("./finish.ts");
     await finish({ layout: this.layout, details: () => this.details() }, how, options);
     return this.view();

@@ -99,30 +99,27 @@ export async function start(outset: Outset, draft: Draft): Promise<Run> {
 }
 
 /** Under the project's lock, so that two starts cannot take one branch or one plan. The journal appears whole or not at all. */
-async function record({ layout, project, recipe }: Outset, draft: Draft, started: Started): Promise<void> {
+async function record(outset: Outset, draft: Draft, started: Started): Promise<void> {
+  const { layout, project } = outset;
   const lock = draft.branch ? await acquire(join(project.layout.root, "start.lease"), 60_000) : undefined;
   try {
-    let branch: string | undefined;
-    if (draft.branch) {
-      const live = runsOf(project.layout)
-        .filter((other) => isHeld(other.lease))
-        .map((other) => new Journal(other.journal));
-      const twin = live.find(
-        ({ state }) => state.active && !recipe.independent && state.source.digest === draft.source.digest,
-      );
-      if (twin) throw alreadyRunning(twin);
-      branch = await freeBranchName(
-        repositoryOf(project),
-        `deputant/${slugOf(draft.branch)}`,
-        live.flatMap(({ state }) => state.branch ?? []),
-      );
-      for (const journal of live) journal.close();
-    }
+    const branch = draft.branch ? await claimBranch(outset, draft.branch, draft.source) : undefined;
     Journal.create(`${layout.journal}.new`, { ...started, branch });
     await rename(`${layout.journal}.new`, layout.journal);
   } finally {
     lock?.release();
   }
+}
+
+/** A name that no branch or live run has. Throws where a live run is already doing the same plan or brief. */
+async function claimBranch({ project, recipe }: Outset, name: string, { digest }: Source): Promise<string> {
+  const held = runsOf(project.layout).filter((other) => isHeld(other.lease));
+  const live = held.map((other) => new Journal(other.journal));
+  for (const journal of live) journal.close();
+  const twin = live.find(({ state }) => state.active && !recipe.independent && state.source.digest === digest);
+  if (twin) throw alreadyRunning(twin);
+  const taken = live.flatMap(({ state }) => state.branch ?? []);
+  return freeBranchName(repositoryOf(project), `deputant/${slugOf(name)}`, taken);
 }
 
 /** A run that never got past its baseline leaves nothing behind. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { z } from "zod";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
-import { readLogin, tokensOf } from "../login.ts";
+import { readLogin, secretsIn } from "../login.ts";
 import { readUserSettings, variablesMatching } from "../user-settings.ts";
 import { parseSettings, textOf } from "./user-files.ts";
 
@@ -71,7 +71,7 @@ export function geminiUser(userEnv: NodeJS.ProcessEnv): GeminiUser {
     model: all.GEMINI_MODEL || settings.model,
     env,
     hosts,
-    secrets: [...keys, ...tokensOf(readLogin({ file, copy }))],
+    secrets: [...keys, ...secretsIn(readLogin({ file, copy }))],
     loggedIn: existsSync(file) || authType === "gateway" || (authType !== "oauth-personal" && keys.length > 0),
     files: () => ({ [copy]: textOf(file) }),
   };

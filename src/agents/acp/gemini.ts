@@ -56,7 +56,7 @@ export function geminiAgent(options: ProgramOptions): Agent {
       };
     },
 
-    tokensOf: ({ inputTokens: input, outputTokens: output, cachedReadTokens, thoughtTokens }) =>
+    usageOf: ({ inputTokens: input, outputTokens: output, cachedReadTokens, thoughtTokens }) =>
       geminiUsage({ input, output, cached: cachedReadTokens ?? 0, thoughts: thoughtTokens ?? 0 }),
     loggedUsage,
   });

@@ -17,10 +17,10 @@ const PROMISED: Capabilities = {
   mcp: true,
 };
 
-const PLAIN: Pick<Preset, "capabilities" | "configures" | "tokensOf"> = {
+const PLAIN: Pick<Preset, "capabilities" | "configures" | "usageOf"> = {
   capabilities: PROMISED,
   configures: false,
-  tokensOf({ totalTokens, inputTokens, outputTokens, cachedReadTokens, cachedWriteTokens }) {
+  usageOf({ totalTokens, inputTokens, outputTokens, cachedReadTokens, cachedWriteTokens }) {
     const [cacheRead, cacheWrite] = [cachedReadTokens ?? 0, cachedWriteTokens ?? 0];
     // The protocol does not say whether input includes the cache's share, or output the thinking. The total shows it.
     const apart = totalTokens >= inputTokens + outputTokens + cacheRead + cacheWrite;

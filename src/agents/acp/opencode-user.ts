@@ -2,7 +2,7 @@ import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { DeputantError } from "../../errors.ts";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
-import { type Login, readLogin, tokensOf } from "../login.ts";
+import { type Login, readLogin, secretsIn } from "../login.ts";
 import { parseUserSettings, readUserSettings, variablesMatching } from "../user-settings.ts";
 import { parseSettings, textOf } from "./user-files.ts";
 
@@ -66,7 +66,7 @@ export function opencodeUser(userEnv: NodeJS.ProcessEnv, chosen: string | undefi
 
   const login = { ...logins, key: id };
   const stored = readLogin(login);
-  const keys = tokensOf([env, own?.options]);
+  const keys = secretsIn([env, own?.options]);
   return {
     model,
     config: { enabled_providers: [id], model, provider: own && { [id]: own } },
@@ -78,7 +78,7 @@ export function opencodeUser(userEnv: NodeJS.ProcessEnv, chosen: string | undefi
     hosts: address ? hostsAt(address) : (PROVIDERS[id]?.hosts ?? hostsAt(listed?.api)),
     readable: listed ? [list] : [],
     login,
-    secrets: [...keys, ...tokensOf(stored)],
+    secrets: [...keys, ...secretsIn(stored)],
     // A server of the user's own may need no key, and opencode's own provider has free models.
     loggedIn: Boolean(stored ?? own) || keys.length > 0 || id === "opencode",
   };

@@ -63,7 +63,7 @@ export function opencodeAgent(options: ProgramOptions): Agent {
     },
 
     // The response counts the last request only. The plugin has reported them all.
-    tokensOf: () => undefined,
+    usageOf: () => undefined,
   });
 }
 

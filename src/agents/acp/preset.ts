@@ -28,7 +28,7 @@ export interface Preset {
   /** Readies the scratch home, and says how to start the agent. Runs for every turn, as settings are per process. */
   prepare(turn: Turn): Promise<{ argv: Command["argv"]; access: Access }>;
   /** A turn's tokens from what the prompt's response says, which agents count differently. */
-  tokensOf(reported: AcpUsage): Usage | undefined;
+  usageOf(reported: AcpUsage): Usage | undefined;
   /**
    * The tokens of a turn that was stopped or refused, and so got no response, from the agent's own files.
    * An agent that has this sends a `usage_update` after each request, which serves as an estimate until then.

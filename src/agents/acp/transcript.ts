@@ -71,7 +71,7 @@ export class Transcript {
   }
 
   finish(response: PromptResponse): void {
-    const tokens = response.usage && this.preset.tokensOf(response.usage);
+    const tokens = response.usage && this.preset.usageOf(response.usage);
     if (!tokens || !this.session) return;
     this.responded = true;
     this.report({ ...this.usage, ...tokens });

@@ -2,7 +2,7 @@ import { hostsIn } from "../../sandbox/confine/hosts.ts";
 import { knownSecrets } from "../../sandbox/mask.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions } from "../agent.ts";
 import { installOf } from "../executable.ts";
-import { readLogin, returnLogin, tokensOf, withLogin } from "../login.ts";
+import { readLogin, returnLogin, secretsIn, withLogin } from "../login.ts";
 import { replayTurn, streamTurn } from "../stream/stream.ts";
 import { fetchKey, hasKey, readAccount } from "./account.ts";
 import { argumentsFor } from "./arguments.ts";
@@ -23,7 +23,7 @@ const VARIABLES = {
 export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
   const account = readAccount(env);
   const { login, variables } = account;
-  const secrets = [...knownSecrets(variables), ...tokensOf(login && readLogin(login))];
+  const secrets = [...knownSecrets(variables), ...secretsIn(login && readLogin(login))];
   const addresses = Object.entries(variables).flatMap(([name, value]) =>
     name.endsWith("_BASE_URL") ? hostsIn(value) : [],
   );

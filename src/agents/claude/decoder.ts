@@ -61,7 +61,7 @@ export class ClaudeDecoder implements Decoder {
         const part = event.event;
         if (part.type === "message_start") this.meter.count(part.message.usage, part.message.id);
         else if (part.type === "message_delta") this.turn.emit({ type: "usage", usage: this.meter.count(part.usage) });
-        else this.text = this.draft += part.delta.text;
+        else this.extendDraft(part.delta.text);
         break;
       }
       case "rate_limit_event":
@@ -90,6 +90,11 @@ export class ClaudeDecoder implements Decoder {
     const status = result.api_error_status;
     const refusal = status ? refusalOf({ status, body: message }, message, LOGIN_FIX) : undefined;
     return refusal ?? { kind: "failed", text: this.text, message };
+  }
+
+  private extendDraft(text: string): void {
+    this.draft += text;
+    this.text = this.draft;
   }
 
   private show(block: Block): void {

@@ -56,8 +56,8 @@ export class Meter {
     }
     const usage = result?.usage ? usageOf(result.usage) : this.streamed();
     const after = session === undefined ? undefined : await this.savedCost(session);
-    const cost = (after ?? Number.NaN) - (this.costBefore ?? Number.NaN);
-    return cost >= 0 ? { ...usage, cost } : usage;
+    const before = this.costBefore;
+    return after !== undefined && before !== undefined && after >= before ? { ...usage, cost: after - before } : usage;
   }
 
   private streamed(): Usage {

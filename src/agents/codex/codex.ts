@@ -1,7 +1,7 @@
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf } from "../executable.ts";
 import { writeInHome } from "../home.ts";
-import { readLogin, returnLogin, tokensOf, withLogin } from "../login.ts";
+import { readLogin, returnLogin, secretsIn, withLogin } from "../login.ts";
 import { replayTurn, streamTurn } from "../stream/stream.ts";
 import { readAccount } from "./account.ts";
 import { configFor } from "./config.ts";
@@ -14,7 +14,7 @@ export function codexAgent({ executable, model, env }: ProgramOptions): Agent {
 
   return {
     capabilities: { ...ALL_CAPABILITIES, toolAllowList: false },
-    secrets: [...account.secrets, ...tokensOf(login && readLogin(login))],
+    secrets: [...account.secrets, ...secretsIn(login && readLogin(login))],
 
     async run(turn) {
       if (!account.hasLogin()) return { kind: "refused", cause: "login", message: `Codex has no login.\n${loginFix}` };
