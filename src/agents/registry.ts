@@ -62,6 +62,8 @@ const PROGRAMS = new Map<string, Program>([
   ],
 ]);
 
+export const AGENT_EXECUTABLES = [...PROGRAMS.values()].map((program) => program.executable);
+
 const SCHEMES = new Map<string, Scheme>([
   [
     "api",

@@ -2,12 +2,13 @@
 import { realpathSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { findExecutable } from "../agents/executable.ts";
+import { AGENT_EXECUTABLES } from "../agents/registry.ts";
 import { assetPath } from "../assets.ts";
 import { isInherited } from "../sandbox/keeper/environment.ts";
 import type { Entry, Host, Server } from "./hosts.ts";
 
 const MAIN = assetPath("../dist/cli/main.js");
-const PROGRAMS = ["node", "git", "gh", "bwrap", "socat", "rg", "claude", "codex", "gemini", "opencode", "agy"];
+const PROGRAMS = ["node", "git", "gh", "bwrap", "socat", "rg", ...AGENT_EXECUTABLES];
 
 /** Asked for even while they are not set, so that setting one later takes no new install. */
 const USUAL = [

@@ -101,6 +101,16 @@ test.each([
   expect(contents(home)).toEqual(before);
 });
 
+test("the server is told where each installed agent is", async () => {
+  const folder = scratch();
+  writeFileSync(join(folder, "agy_acp_server.par"), "", { mode: 0o755 });
+  const { read, install } = person({}, { PATH: `${folder}:${process.env.PATH}` });
+  await install(["claude"]);
+  const { args } = JSON.parse(read(".claude.json")).mcpServers.deputant;
+
+  expect(args[args.indexOf("--path") + 1].split(":")).toContain(folder);
+});
+
 test("the registered command delegates for a host whose PATH has neither node nor git", async () => {
   const { home, read, install } = person();
   const agent = scriptedAgent(({ sh }) => sh("git --version"));
