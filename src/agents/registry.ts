@@ -92,8 +92,9 @@ export async function resolveAgent(spec: string, context: AgentContext): Promise
 
   const scheme = SCHEMES.get(name);
   if (scheme) {
-    if (!rest)
+    if (!rest) {
       throw new DeputantError("unknown-agent", `The agent "${spec}" is incomplete. Write ${name}:${scheme.rest}.`);
+    }
     return scheme.open(rest, context);
   }
 

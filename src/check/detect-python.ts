@@ -43,11 +43,13 @@ export async function detectPython(project: Project): Promise<Commands> {
 
 /** Undefined unless unittest would find every test: where it finds none, it passes. */
 async function unittestArguments({ has, paths, read }: Project, tests: string[]): Promise<string | undefined> {
-  if (paths.some((path) => /(^|\/)(conftest\.py|pytest\.ini)$/.test(path) && !NOT_THE_PROJECT.test(path)))
+  if (paths.some((path) => /(^|\/)(conftest\.py|pytest\.ini)$/.test(path) && !NOT_THE_PROJECT.test(path))) {
     return undefined;
+  }
   const sample = await Promise.all(tests.slice(0, SAMPLED_TESTS).map(read));
-  if (sample.some((text) => /^(import pytest|from pytest|(async )?def test|class Test\w*:)/m.test(text)))
+  if (sample.some((text) => /^(import pytest|from pytest|(async )?def test|class Test\w*:)/m.test(text))) {
     return undefined;
+  }
   if (!tests.every((path) => /(^|\/)test\w*\.py$/.test(path))) return undefined;
 
   const startOf = (folder: string): string => (has(`${folder}/__init__.py`) ? startOf(dirname(folder)) : folder);
@@ -79,9 +81,9 @@ async function installCommand({ has, paths, read }: Project, needsPytest: boolea
     if (/^\s*[^#\s]/m.test(await read(path))) wanted.push("-r", path);
   }
   const listed = FOR_TESTS.flatMap((name) => pyproject["dependency-groups"][name] ?? []);
-  if (has("setup.py") || pyproject["build-system"])
+  if (has("setup.py") || pyproject["build-system"]) {
     wanted.push("-e", extras.length > 0 ? `.[${extras.join(",")}]` : ".");
-  else {
+  } else {
     const optional = extras.flatMap((name) => pyproject.project?.["optional-dependencies"][name] ?? []);
     listed.push(...(pyproject.project?.dependencies ?? []), ...optional);
   }

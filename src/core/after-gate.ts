@@ -88,8 +88,9 @@ export function afterLanding(before: RunState, { landed, rejected }: Outcome & {
   // Work that was begun without one of these has to move onto it.
   const ids = new Set(landed.map(({ task }) => task));
   for (const { id, work, end } of before.tasks) {
-    if (work && !end && !ids.has(id) && state.order.get(id)?.after.some((other) => ids.has(other)))
+    if (work && !end && !ids.has(id) && state.order.get(id)?.after.some((other) => ids.has(other))) {
       state = withTask(state, id, { stale: true });
+    }
   }
   return rejected ? sendBack(state, rejected.task, rejected.verdict) : state;
 }

@@ -125,8 +125,9 @@ function afterStep(state: RunState, running: Running, outcome: Outcome): RunStat
 
 function afterCheck(state: RunState, step: Step, { check }: Outcome & { kind: "check" }): RunState {
   if (step.kind === "check") return afterGate(state, step, "check", { passed: check.passed, check });
-  if (check.passed || state.run.recipe.baseline !== "refuse" || state.settings.allowRed)
+  if (check.passed || state.run.recipe.baseline !== "refuse" || state.settings.allowRed) {
     return { ...state, baseline: check };
+  }
 
   const failed = check.runs.at(-1);
   const message =

@@ -33,8 +33,9 @@ export function weighClaims(review: Review, { changed, lines }: Ground): TurnRes
   };
   const evidence = review.evidence.filter(exists);
   const findings = review.findings.filter(exists);
-  if (evidence.length + findings.length === 0)
+  if (evidence.length + findings.length === 0) {
     return unusable("It is incomplete: it cited no file and line that exist.");
+  }
   return {
     kind: "review",
     review: { ...review, evidence, findings, unproven: review.findings.filter((claim) => !exists(claim)) },

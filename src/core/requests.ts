@@ -60,8 +60,9 @@ function objection(state: RunState, task: TaskState, request: Request): string |
     return `lands together with others (${ids}). Skip ${task.id} to skip them all, or take it out of the plan and resume.`;
   }
   if (request.type === "tell" && isManual(task)) return "is for a person, and has no agent.";
-  if (request.type === "approve" && (need.kind !== "person" || need.wants === "answer"))
+  if (request.type === "approve" && (need.kind !== "person" || need.wants === "answer")) {
     return "is not waiting for approval.";
+  }
   if (request.type === "retry") {
     if (steps.length > 0 || (need.kind !== "blocked" && !task.end)) return "is neither blocked nor skipped.";
     if (request.asIs && !task.work) return "has no workspace to take.";

@@ -121,13 +121,15 @@ function nextReset(state: RunState, needs: (Need | undefined)[]): number | undef
 }
 
 function isSuperseded(state: RunState, { step, heard }: Running): boolean {
-  if (step.kind === "wait")
+  if (step.kind === "wait") {
     return !wantedSteps(state).some((next) => next.kind === "wait" && next.until === step.until);
+  }
   if (step.kind === "turn" && step.role === "sequencer") return state.tasks.every((task) => task.end);
   const [id] = tasksOf(step);
   if (step.kind === "land") return false;
-  if (id === undefined)
+  if (id === undefined) {
     return "change" in step && step.change !== undefined && state.tasks.some((task) => task.reopened && !task.end);
+  }
 
   const task = taskOf(state, id);
   if (task.end) return true;

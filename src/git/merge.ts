@@ -16,8 +16,9 @@ export async function mergeAside(
   { commit, into, message }: { commit: string; into: string; message: string },
 ): Promise<Merge> {
   const from = await tipOf(store.repository, into);
-  if (!from)
+  if (!from) {
     throw new DeputantError("unknown-ref", `There is no branch ${into} to merge into.\ngit branch lists them.`);
+  }
   await fetchCommit(store, from);
 
   const { stdout: common } = await tryGit(store.path, ["merge-base", from, commit], inStore(store));

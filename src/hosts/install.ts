@@ -106,8 +106,9 @@ async function removeServer(settings: SettingsText, key: string, additions: Addi
   const entry = settings.at(key, NAME);
   if (!entry || !isInstalled(entry)) return entry ? "kept" : "absent";
   let next = settings.with([key, NAME], undefined);
-  if (additions.made.delete(`${path}#${key}`) && Object.keys(next.at(key) ?? {}).length === 0)
+  if (additions.made.delete(`${path}#${key}`) && Object.keys(next.at(key) ?? {}).length === 0) {
     next = next.with([key], undefined);
+  }
   const emptied = additions.made.delete(`${path}#`) && /^(\{\})?$/.test(next.text.trim());
   if (additions.made.delete(path) && emptied) await additions.remove(path);
   else await additions.write(path, emptied ? "" : next.text);

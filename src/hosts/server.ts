@@ -48,8 +48,9 @@ export function settleEnvironment(folders: string): void {
   const { env } = process;
   env.PATH = [...new Set(`${env.PATH ?? ""}${delimiter}${folders}`.split(delimiter).filter(Boolean))].join(delimiter);
   // A host may pass a variable that is not set as an empty one.
-  for (const name of Object.keys(env))
+  for (const name of Object.keys(env)) {
     if (env[name] === "" && (USUAL.includes(name) || isNeeded(name))) delete env[name];
+  }
 }
 
 function isNeeded(name: string): boolean {

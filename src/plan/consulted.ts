@@ -8,8 +8,9 @@ export function consultedDocuments(text: string, claimed: ReadonlySet<string>): 
   for (const { 1: link, 2: written = "", index } of text.matchAll(DOCUMENT)) {
     const lead = text.slice(Math.max(index - 80, 0), index);
     const path = written.replace(/^file:\/\//, "");
-    if ((link || CUE.test(lead.slice(lead.lastIndexOf("\n") + 1))) && !claimed.has(path.replace(/^\.\//, "")))
+    if ((link || CUE.test(lead.slice(lead.lastIndexOf("\n") + 1))) && !claimed.has(path.replace(/^\.\//, ""))) {
       found.add(path);
+    }
   }
   return [...found];
 }

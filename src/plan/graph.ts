@@ -28,8 +28,9 @@ export function sortOrCycle<T extends Node>(nodes: readonly T[]): { sorted: T[] 
       }
       const node = byId.get(edge.on);
       if (!node || sorted.has(node)) continue;
-      if (entered.has(node))
+      if (entered.has(node)) {
         return { cycle: path.slice(path.findIndex((at) => at.node === node)).map((at) => at.node) };
+      }
       path.push({ node, next: 0 });
     }
   }

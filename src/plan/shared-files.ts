@@ -16,8 +16,9 @@ export function sharedFileEdges(nodes: readonly { id: string; files: readonly st
     for (const file of files) {
       const reach = reachOf(file);
       const claim = { on: id, file };
-      for (const earlier of inside.get(reach) ?? [])
+      for (const earlier of inside.get(reach) ?? []) {
         edges.push({ on: earlier.on, reason: "file", detail: earlier.file });
+      }
       for (let end = 1; end > 0; end = reach.indexOf("/", end) + 1) {
         const folder = reach.slice(0, end);
         const earlier = latest.get(folder);

@@ -72,12 +72,13 @@ function locator(drafts: Draft[], name: string): (reference: Reference, from?: D
   const runs = new Map<string, Run>();
   for (const [at, { id, line }] of drafts.entries()) {
     const twin = drafts[runs.get(id.toLowerCase())?.first ?? -1];
-    if (twin)
+    if (twin) {
       throw planError(
         name,
         line,
         `task ${id} is a duplicate of the id on line ${twin.line}.\nGive each task its own id.`,
       );
+    }
     runs.set(id.toLowerCase(), { first: at, last: at });
   }
   const own = new Set(runs.keys());

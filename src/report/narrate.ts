@@ -38,8 +38,9 @@ export function narrator(): (event: RunEvent) => Line[] {
     const step = before.running.find(({ id }) => id === event.id)?.step;
     const { outcome } = event;
     if (!step) return [];
-    if (outcome.kind !== "land")
+    if (outcome.kind !== "land") {
       return describeOutcome(state, step, outcome).map((text) => line(text, tasksOf(step)[0]));
+    }
     const { landed, rejected } = outcome;
     const refusal =
       rejected && (rejected.verdict.problems?.join(" ") ?? "The tests fail together with what has landed.");
@@ -62,8 +63,9 @@ function describeEvent(state: RunState, event: RunEvent): string | undefined {
     case "resumed":
       return `Resumed ${state.run.id}.`;
     case "step-started":
-      if (event.step.kind === "wait")
+      if (event.step.kind === "wait") {
         return `Waiting for the provider until ${new Date(event.step.until).toLocaleTimeString()}.`;
+      }
       return event.step.kind === "turn" ? describeTurn(state, event.step) : undefined;
     case "notice":
       return event.text;
@@ -107,10 +109,12 @@ function describeTurn(state: RunState, { role, purpose, task: id, session }: Tur
 }
 
 function describeOutcome(state: RunState, step: Step, outcome: Outcome): string[] {
-  if (outcome.kind === "check")
+  if (outcome.kind === "check") {
     return [`${step.kind === "baseline" ? "baseline: " : ""}${describeCheck(outcome.check)}`];
-  if (outcome.kind === "rebase" && outcome.conflicts.length > 0)
+  }
+  if (outcome.kind === "rebase" && outcome.conflicts.length > 0) {
     return [`sent back: it conflicts in ${outcome.conflicts.join(", ")}`];
+  }
   return outcome.kind === "turn" && step.kind === "turn" ? describeResult(state, step, outcome.result) : [];
 }
 

@@ -56,13 +56,14 @@ function obstacle({ id, status, question, detail, waitingFor }: TaskView, flag: 
     ];
   }
   if (waitingFor === "provider") return ["", `Task ${id}: ${detail}`];
-  if (waitingFor === "answer")
+  if (waitingFor === "answer") {
     return [
       "",
       `Task ${id} asks: ${question}`,
       ...(detail ? [`  (${detail})`] : []),
       `  deputant answer ${task} "…"${flag}`,
     ];
+  }
   return waitingFor
     ? ["", `Task ${id}: ${question}`, `  deputant approve ${task}${flag}, or deputant skip ${task}${flag}`]
     : [];

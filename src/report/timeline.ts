@@ -108,8 +108,9 @@ function describeStep(step: Step): Pick<Span, "kind" | "label"> | undefined {
 
 function describeOutcome(outcome: Outcome): Pick<Span, "result" | "failed"> {
   const judged = (passed: boolean) => (passed ? { result: "passed" } : { result: "failed", failed: true });
-  if (outcome.kind === "check")
+  if (outcome.kind === "check") {
     return outcome.check.passed && !outcome.check.tested ? { result: "no tests" } : judged(outcome.check.passed);
+  }
   if (outcome.kind === "land") return outcome.rejected ? { result: "sent back", failed: true } : {};
   if (outcome.kind === "rebase") return outcome.conflicts.length > 0 ? { result: "conflict", failed: true } : {};
   if (outcome.kind !== "turn") return {};

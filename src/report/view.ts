@@ -181,8 +181,9 @@ function finalView(state: RunState): RunView["final"] {
   const { run, final, head } = state;
   if (run.recipe.finalGates.length === 0 || head === run.base) return undefined;
   if (run.recipe.finalGates.every((gate) => final.verdicts[gate]?.passed)) return { status: "passed" };
-  if (state.running.some(({ step }) => "change" in step && step.change && step.task === undefined))
+  if (state.running.some(({ step }) => "change" in step && step.change && step.task === undefined)) {
     return { status: "running" };
+  }
   const need = finalNeed(state);
   if (need.kind === "provider") return { status: "pending", reason: `Its provider is paused: ${need.pause.message}` };
   return need.kind === "blocked" ? { status: "failed", reason: need.reason } : { status: "pending" };

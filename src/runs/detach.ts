@@ -9,8 +9,9 @@ import type { RunOptions } from "./options.ts";
 
 /** Resumes the run in a process of its own, and returns once that has taken it over. */
 export async function detach(layout: RunLayout, { customAgents, cwd }: RunOptions): Promise<void> {
-  if (customAgents)
+  if (customAgents) {
     throw new DeputantError("bad-setting", "A run with custom agents cannot be detached: they live in this process.");
+  }
   const journal = new Journal(layout.journal);
   const path = join(layout.root, "engine.log");
   const log = await open(path, "w");
@@ -23,11 +24,12 @@ export async function detach(layout: RunLayout, { customAgents, cwd }: RunOption
       const gone = ended;
       journal.catchUp();
       if (journal.state.pid === child.pid) return;
-      if (gone)
+      if (gone) {
         throw new DeputantError(
           "detach-failed",
           `The run could not go on in the background:\n${await readFile(path, "utf8")}`,
         );
+      }
       await journal.changed(20);
     }
   } finally {

@@ -12,8 +12,9 @@ import { locate, repositoryOf } from "./project.ts";
 
 export async function diffOf(layout: RunLayout, state: RunState, taskId?: string): Promise<string> {
   const { run, head, finished } = state;
-  if (finished?.how === "discard")
+  if (finished?.how === "discard") {
     throw new DeputantError("discarded", `The run ${run.id} was discarded, with its work.`);
+  }
   const task = taskId === undefined ? undefined : findTask(state, taskId);
   if (taskId !== undefined && !task) {
     throw new DeputantError(

@@ -78,11 +78,12 @@ async function merge(context: Context, { into: wanted, signal }: FinishOptions):
   const { store, checker } = workshopOf(context);
   const { run, head, branch = "", published } = context.journal.state;
   const into = wanted ?? run.target;
-  if (!into)
+  if (!into) {
     throw new DeputantError(
       "no-target",
       "The run did not start on a branch.\nName one to merge into with --into BRANCH.",
     );
+  }
   // Commits that the person added to the run's branch go with it.
   const tip = published === head ? await tipOf(store.repository, branch) : undefined;
   const commit = tip && (await mergeBase(store.repository, tip, head).catch(() => undefined)) === head ? tip : head;
@@ -101,11 +102,12 @@ async function merge(context: Context, { into: wanted, signal }: FinishOptions):
       signal,
     );
     const failed = check.runs.find((each) => !each.passed);
-    if (failed)
+    if (failed) {
       throw new DeputantError(
         "merge-failed",
         `Merged with ${into}, the work fails ${failed.command}, so nothing was merged.\n\n${failed.output}`,
       );
+    }
     await advance(store, { branch: into, from: merged.from, commit: merged.commit });
   }
   await deleteBranch(store.repository, branch, commit);

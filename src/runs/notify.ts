@@ -26,8 +26,9 @@ export function notifyDuring({ journal }: Context): { end(): Promise<void> } {
             timeout: TIMEOUT_MS,
             reject: false,
           });
-          if (result.failed)
+          if (result.failed) {
             journal.append({ type: "notice", text: `The notify command failed: ${result.shortMessage}` });
+          }
         })
         .catch(() => undefined);
     }

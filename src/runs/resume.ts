@@ -28,11 +28,12 @@ export async function resume(
   let context: Context | undefined;
   try {
     const { run, finished, tasks, settings: earlier } = journal.state;
-    if (finished)
+    if (finished) {
       throw new DeputantError(
         "finished",
         `The run ${run.id} has been finished (${finished.how}).\nStart another with: deputant run PLAN`,
       );
+    }
     const flags = [...journal.state.flags, ...(Object.keys(given).length > 0 ? [given] : [])];
     const project = await locate({ cwd: run.folder });
     const { settings, notices } = await configure(project.repository?.root ?? run.folder, run.recipe, flags, earlier);

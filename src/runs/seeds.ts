@@ -30,8 +30,9 @@ export function seedsOf(
 
 /** Takes ids, and ranges such as `2-5`, in any letter case. */
 function chosen(tasks: PlanTask[], ids: string[]): Set<string> {
-  if (ids.length === 0)
+  if (ids.length === 0) {
     throw new DeputantError("unknown-task", "--only names no task.\nGive ids such as 1,3-5, or leave it out.");
+  }
   const positions = new Map(tasks.map((task, index) => [task.id.toLowerCase(), index]));
   return new Set(
     ids.flatMap((id) => {

@@ -36,8 +36,9 @@ export function openSpecialists(store: Store, commit: string, unseen: string[] =
       const name = given.trim().toLowerCase();
       const path = (await paths()).get(name);
       if (path) return readSpecialist(name, (await readFileAt(store, commit, path)) ?? "", path);
-      if (bundled().includes(name))
+      if (bundled().includes(name)) {
         return readSpecialist(name, readFileSync(assetPath(`specialists/${name}.md`), "utf8"), name);
+      }
 
       const later = byName(unseen).get(name);
       const advice = later

@@ -96,8 +96,9 @@ function replaced(bytes: Buffer, old: string, replacement: string): Buffer {
   const target = Buffer.from(crlf ? withCrlf(old) : old);
   const at = bytes.indexOf(target);
   if (at < 0) throw new Error("`old` is not in the file. Read the file and copy the text exactly.");
-  if (bytes.includes(target, at + 1))
+  if (bytes.includes(target, at + 1)) {
     throw new Error("`old` occurs more than once. Include more of what surrounds it.");
+  }
   const inserted = Buffer.from(crlf ? withCrlf(replacement) : replacement);
   return Buffer.concat([bytes.subarray(0, at), inserted, bytes.subarray(at + target.length)]);
 }

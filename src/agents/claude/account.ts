@@ -50,8 +50,9 @@ export function readAccount(env: NodeJS.ProcessEnv): Account {
     file: join(env.CLAUDE_CONFIG_DIR || home, ".claude.json"),
     key: "primaryApiKey",
   });
-  if (saved && !readLogin(login))
+  if (saved && !readLogin(login)) {
     return { variables: { ...variables, ANTHROPIC_API_KEY: `${saved.primaryApiKey}` }, settings };
+  }
   return { variables, settings, login };
 }
 

@@ -34,8 +34,9 @@ export class Meter {
       this.request = { id, tokens: {} };
     }
     const seen = this.request.tokens;
-    for (const kind of Object.keys(tokens) as (keyof Tokens)[])
+    for (const kind of Object.keys(tokens) as (keyof Tokens)[]) {
       seen[kind] = Math.max(seen[kind] ?? 0, tokens[kind] ?? 0);
+    }
     return this.streamed();
   }
 

@@ -42,8 +42,9 @@ export function readAccount(env: NodeJS.ProcessEnv): Account {
   const config = Object.fromEntries(Object.entries(whole).filter(([key]) => CARRIED_OVER.test(key)));
   const provider = whole.model_providers[whole.model_provider];
   // Enough to ride out a dropped connection. Longer waits are the engine's. A built-in provider cannot be changed.
-  if (provider)
+  if (provider) {
     config.model_providers = { [whole.model_provider]: { ...provider, request_max_retries: 1, stream_max_retries: 1 } };
+  }
 
   const named = [provider?.env_key, ...Object.values(provider?.env_http_headers ?? {}), "CODEX_CA_CERTIFICATE"];
   const variables = variablesMatching(env, (name) => named.includes(name));
@@ -65,7 +66,7 @@ export function readAccount(env: NodeJS.ProcessEnv): Account {
   const loginFix = "Run `codex login -c cli_auth_credentials_store=file`, or set CODEX_API_KEY.";
   const key = env.CODEX_API_KEY || (readLogin(login) ? undefined : env.OPENAI_API_KEY);
   hosts.push(...(provider?.base_url || whole.openai_base_url ? [] : ["api.openai.com"]));
-  if (key)
+  if (key) {
     return {
       ...account,
       variables: { ...variables, CODEX_API_KEY: key },
@@ -73,6 +74,7 @@ export function readAccount(env: NodeJS.ProcessEnv): Account {
       hasLogin: () => true,
       loginFix,
     };
+  }
   hosts.push("auth.openai.com", ...(whole.chatgpt_base_url ? [] : ["chatgpt.com"]));
   return { ...account, login, hasLogin: () => readLogin(login) !== undefined, loginFix };
 }

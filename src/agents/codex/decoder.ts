@@ -88,8 +88,9 @@ export class CodexDecoder implements Decoder {
     // Codex has no code for a connection that it lost.
     const lost = ending.error.message.startsWith("stream disconnected") ? "overloaded" : undefined;
     const { cause = lost, status } = this.rollout.error;
-    if (!cause)
+    if (!cause) {
       return refusalOf({ status, body: message }, message, this.loginFix) ?? { kind: "failed", text, message };
+    }
     const resetsAt = cause === "usage-limit" ? resetIn(message, new Date()) : undefined;
     return {
       kind: "refused",

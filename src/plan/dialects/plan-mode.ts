@@ -22,8 +22,9 @@ export function readAntigravity(document: Document): Reading {
   const isComponent = (section: Section) => section.level > 2 || (section.level > 1 && !holdsWork(section));
   const tasks = new Set([...changes].map((each) => (each.parent && isComponent(each.parent) ? each.parent : each)));
   for (const holder of new Set([...tasks].map((task) => task.parent))) {
-    if (holder && holder.level > 1 && holdsWork(holder))
+    if (holder && holder.level > 1 && holdsWork(holder)) {
       for (const peer of holder.children) if (!isAside(peer)) tasks.add(peer);
+    }
   }
   let end = 0;
   const spans = [...tasks]

@@ -30,8 +30,9 @@ export function readCursor(document: Document, text: string, name: string): Outl
   const source = sourceOf(text, name);
   const [root] = parseYaml(source, first.start, last.start + last.raw.length);
   const todos = get(root, "todos");
-  if (!root || !todos)
+  if (!root || !todos) {
     throw planError(name, first.number, 'broken YAML: "todos" is not a key.\nWrite it with a plain colon.');
+  }
   if (!todos.items?.length) return undefined;
 
   const body = document.lines.filter(({ number }) => number < first.number - 1 || number > last.number + 1);
@@ -54,8 +55,9 @@ function readTags(source: Source, root: Tree): Outline | undefined {
       ? [{ tag, about: describe(tree, list), drafts: draftsOf(source, list.items, "done") }]
       : [];
   });
-  if (tags.length < 2)
+  if (tags.length < 2) {
     return tags[0] && { dialect: "task-master", title: "", context: tags[0].about, drafts: tags[0].drafts };
+  }
 
   const current = tags.find(({ drafts }) => drafts.some((draft) => !draft.done && !draft.optional));
   for (const each of tags) {

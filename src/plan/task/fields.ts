@@ -19,8 +19,9 @@ export function readFields(labels: Labelled[], name: string): TaskFields {
       case "allowed tools": {
         const key = field.label === "allowed paths" ? "allowedPaths" : "allowedTools";
         const list = values.flatMap(listIn);
-        if (!list.length)
+        if (!list.length) {
           throw planError(name, field.line, `"${field.label}" is empty.\nList them, or remove the line.`);
+        }
         fields[key] = [...(fields[key] ?? []), ...list];
         break;
       }
@@ -41,8 +42,9 @@ export function readFields(labels: Labelled[], name: string): TaskFields {
         break;
       }
       case "approval":
-        if (!/^\W*(?:$|no\b|not\b|none|false|optional|n\/a)/i.test(text) && /^\S+$|required|needed/i.test(text))
+        if (!/^\W*(?:$|no\b|not\b|none|false|optional|n\/a)/i.test(text) && /^\S+$|required|needed/i.test(text)) {
           fields.approval = true;
+        }
     }
   }
   return fields;

@@ -74,11 +74,12 @@ export class Desk implements Caller {
   stop(address: string): Promise<Reply> {
     return this.#with(address, async (run, task) => {
       const { id } = run;
-      if (task !== undefined && run.view().tasks.length > 1)
+      if (task !== undefined && run.view().tasks.length > 1) {
         throw new DeputantError(
           "bad-request",
           `One task cannot be stopped alone. To stop them all, give the id ${id}.`,
         );
+      }
       const { status } = await run.cancel();
       const text = status === "done" ? `${id} had already finished.` : `Stopped ${id}. Its work so far is kept.`;
       return { kind: "result", id, text };

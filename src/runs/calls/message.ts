@@ -36,8 +36,9 @@ async function approve(run: Run, { id, title, question }: TaskView, call: Call):
 }
 
 async function merge(run: Run, { id, status, branch, head }: RunView, call: Call): Promise<Reply> {
-  if (status !== "done")
+  if (status !== "done") {
     throw new DeputantError("bad-request", `${id} is ${status}. Only a run that is done is merged.`);
+  }
   const { target = "the branch that it started on" } = run.journal.state.run;
   const agreed = await call.confirm?.(`Merge ${branch} (${head.slice(0, 12)}) into ${target}?`);
   if (!agreed) return { kind: "question", id, text: refusal(agreed, "merge it", `deputant finish merge --run ${id}`) };

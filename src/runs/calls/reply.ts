@@ -22,20 +22,22 @@ export async function replyOf(run: Run): Promise<Reply> {
   const reply = (kind: Reply["kind"], ...parts: string[]): Reply => ({ kind, id, text: parts.join("\n\n") });
 
   const waiting = tasks.filter((task) => task.question && !task.with);
-  if (waiting.length > 0 && !error && status !== "cancelled")
+  if (waiting.length > 0 && !error && status !== "cancelled") {
     return reply(
       "question",
       ...waiting.map((task) => questionOf(view, task)),
       ...(recipe === "delegate" ? [] : notices),
       ...table,
     );
-  if (status === "running")
+  }
+  if (status === "running") {
     return reply(
       "running",
       `[delegate running]\nid: ${id}\nThe work goes on. Wait for it with TaskOutput (wait: true), and do not start it again.`,
       ...notices,
       ...table,
     );
+  }
   if (status === "done") return reply("result", recipe === "delegate" ? (tasks[0]?.result ?? "") : await reportOf(run));
 
   const aborted = `[delegate aborted]\nid: ${id}\n${reasonOf(view)}`;

@@ -46,8 +46,9 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
       unit.edges.filter(({ on, reason }) => reason === "stated" && unchosen.has(on)).map(({ on }) => on),
     ),
   );
-  if (unbuilt.size > 0)
+  if (unbuilt.size > 0) {
     notices.push(`The chosen tasks depend on ${[...unbuilt].join(", ")}, which this run does not build.`);
+  }
   await makeRoom(outset.project.layout);
   return start(outset, {
     run: { ...base.where, title: plan.title || name },

@@ -42,8 +42,9 @@ export async function chooseSubject(project: Project, target?: string, against?:
 function endsOf(target?: string, against?: string): { from?: string; to?: string } {
   const range = [target, against].find((ref) => ref?.includes(".."));
   if (range === undefined) return { from: against || undefined, to: target || undefined };
-  if (target && against)
+  if (target && against) {
     throw new DeputantError("bad-setting", `The range ${range} names both ends, so give it alone.`);
+  }
   const [, from, to] = /^(.*?)\.{2,3}(.*)$/s.exec(range) ?? [];
   return { from: from || "HEAD", to: to || "HEAD" };
 }
