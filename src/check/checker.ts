@@ -15,7 +15,7 @@ export interface CheckerOptions extends CommandOptions {
   /** The person's own commands, which replace the detected ones. An empty one means none. */
   setup?: string;
   test?: string;
-  /** The test command comes from here where it can, so that no candidate chooses its own. */
+  /** Its test command always runs, so that no candidate can choose its own. */
   base: string;
   concurrency: number;
 }
@@ -49,7 +49,11 @@ export function createChecker(options: CheckerOptions): Checker {
   async function testFor(commit: string): Promise<string | undefined> {
     if (options.test !== undefined) return options.test;
     baseCommands ??= await detectCommands(store, options.base);
-    return baseCommands.test ?? (await detectCommands(store, commit)).test;
+    // A change can bring tests that the base's command would pass over, in a new language or for another runner.
+    const commands = [baseCommands, await detectCommands(store, commit)].flatMap(
+      ({ test }) => test?.split(" && ") ?? [],
+    );
+    return [...new Set(commands)].join(" && ") || undefined;
   }
 
   async function prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined> {

@@ -17,7 +17,6 @@ const REQUIREMENTS =
   /^(requirements([-_](dev|tests?))?|(dev|tests?)[-_]requirements|requirements\/(base|dev|tests?))\.txt$/;
 const TEST_FILE = /(^|\/)(test_[^/]+|tests|[^/]+_test)\.py$/;
 const NOT_THE_PROJECT = /(^|\/)(\.[^/]+|node_modules|vendor|site-packages|fixtures|testdata)\//;
-const SAMPLED_TESTS = 8;
 
 export async function detectPython(project: Project): Promise<Commands> {
   const { has, paths, read } = project;
@@ -42,12 +41,12 @@ export async function detectPython(project: Project): Promise<Commands> {
 }
 
 /** Undefined unless unittest would find every test: where it finds none, it passes. */
-async function unittestArguments({ has, paths, read }: Project, tests: string[]): Promise<string | undefined> {
+async function unittestArguments({ has, paths, readAll }: Project, tests: string[]): Promise<string | undefined> {
   if (paths.some((path) => /(^|\/)(conftest\.py|pytest\.ini)$/.test(path) && !NOT_THE_PROJECT.test(path))) {
     return undefined;
   }
-  const sample = await Promise.all(tests.slice(0, SAMPLED_TESTS).map(read));
-  if (sample.some((text) => /^(import pytest|from pytest|(async )?def test|class Test\w*:)/m.test(text))) {
+  const texts = await readAll(tests);
+  if (texts.some((text) => /^(import pytest|from pytest|(async )?def test|class Test\w*:)/m.test(text))) {
     return undefined;
   }
   if (!tests.every((path) => /(^|\/)test\w*\.py$/.test(path))) return undefined;

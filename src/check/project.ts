@@ -12,6 +12,8 @@ export interface Project {
   has(path: string): boolean;
   /** Empty for a file that is missing. */
   read(path: string): Promise<string>;
+  /** The texts in the same order, for one call to git. */
+  readAll(paths: string[]): Promise<string[]>;
 }
 
 export interface Commands {
@@ -53,20 +55,24 @@ export async function listProject(store: Store, commit: string): Promise<Listing
 }
 
 const texts = new Map<string, string>();
-const REMEMBERED = 256;
+const REMEMBERED = 4096;
 
 export function openProject(store: Store, commit: string, listing: Listing): Project {
+  async function readAll(paths: string[]): Promise<string[]> {
+    const known = paths.map((path) => (listing.has(path) ? texts.get(listing.get(path) ?? "") : ""));
+    const unread = paths.filter((_, index) => known[index] === undefined);
+    const files = await readFiles(store, commit, unread);
+    if (texts.size >= REMEMBERED) texts.clear();
+    return paths.map((path, index) => {
+      const text = known[index] ?? new TextDecoder().decode(files.get(path)?.content);
+      texts.set(listing.get(path) ?? "", text);
+      return text;
+    });
+  }
   return {
     paths: [...listing.keys()].sort(),
     has: (path) => listing.has(path),
-    async read(path) {
-      const id = listing.get(path);
-      if (!id) return "";
-      const text =
-        texts.get(id) ?? new TextDecoder().decode((await readFiles(store, commit, [path])).get(path)?.content);
-      if (texts.size >= REMEMBERED) texts.clear();
-      texts.set(id, text);
-      return text;
-    },
+    read: async (path) => (await readAll([path])).join(""),
+    readAll,
   };
 }

@@ -46,6 +46,15 @@ test("a candidate cannot switch the base's test command off", async () => {
   expect(await checker.check(await commit({ Makefile: "all:\n" }))).toMatchObject({ passed: false, tested: true });
 });
 
+test("tests that the base's command would pass over are run too", async () => {
+  const { checker, commit } = await scratchChecker({ Makefile: "test:\n\ttrue\n" });
+  const failing = "import unittest\nclass A(unittest.TestCase):\n  def test_a(self): self.fail()\n";
+  expect(await checker.check(await commit({ "test_a.py": failing }))).toMatchObject({
+    passed: false,
+    runs: [{ command: "make test && python3 -m unittest" }],
+  });
+});
+
 test("nothing that an earlier check left behind helps a later one", async () => {
   const test = 'ls out/left "$HOME/left" 2>/dev/null; touch out/left "$HOME/left"';
   const { checker, start, commit } = await scratchChecker(

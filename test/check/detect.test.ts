@@ -32,6 +32,23 @@ const PROJECTS = {
     "yarn test",
   ],
   bun: [{ "package.json": node(), "bun.lock": "" }, "bun install --frozen-lockfile", "bun run test"],
+  "a pnpm monorepo whose packages have the tests": [
+    { "package.json": "{}", "pnpm-workspace.yaml": "packages: [./libs/*/]", "libs/a/package.json": node() },
+    "pnpm install --no-lockfile",
+    "pnpm -r run --if-present test",
+  ],
+  "an npm monorepo with a package that builds, and one with npm's placeholder": [
+    {
+      "package.json": '{"workspaces":["libs/*","!libs/c"]}',
+      "libs/a/package.json": node(),
+      "libs/b/package.json": '{"scripts":{"prepare":"tsc","test":"echo no test specified && exit 1"}}',
+      "libs/c/package.json": node(),
+      "examples/d/package.json": node(),
+    },
+    "npm install --no-package-lock --no-audit --no-fund",
+    "npm run test -w ./libs/a --if-present",
+    "npm run prepare --workspaces --if-present",
+  ],
   "a stray Python script": [{ "package.json": "{}", "tools/test_x.py": PYTEST }],
   uv: [
     { "pyproject.toml": '[dependency-groups]\ntest = ["pytest"]', "uv.lock": 'name = "pytest"', "test_a.py": PYTEST },
@@ -72,8 +89,8 @@ const PROJECTS = {
 test("each kind of project gets its commands, as one history passes through them all", async () => {
   const root = scratchRepository();
   const store = { path: join(root, ".git"), repository: await findRepository(root) };
-  for (const [name, [files, setup, test]] of Object.entries(PROJECTS)) {
+  for (const [name, [files, setup, test, rebuild]] of Object.entries(PROJECTS)) {
     gitIn(root, "rm", "-rq", "--ignore-unmatch", ".");
-    expect.soft(await detectCommands(store, commitFiles(root, files)), name).toEqual({ setup, test });
+    expect.soft(await detectCommands(store, commitFiles(root, files)), name).toEqual({ setup, test, rebuild });
   }
 });
