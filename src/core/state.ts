@@ -23,6 +23,8 @@ export interface RunInfo {
   subject?: { since: string; files: string[] };
   /** For a delegate in a subfolder: the checkout around it, which it may read. */
   checkout?: string;
+  /** For a delegate in a linked worktree: the repository's git folder, which it may read. */
+  gitFolder?: string;
   /** The delegate run whose child asked for this one. */
   parent?: string;
   depth: number;

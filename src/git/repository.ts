@@ -19,8 +19,13 @@ export async function findRepository(cwd: string): Promise<Repository | undefine
   return { root, commonDir };
 }
 
-/** `dirty` holds the staged, unstaged and untracked paths. A detached HEAD has no `branch`. */
-export async function describeCheckout(repo: Repository): Promise<{ head: string; branch?: string; dirty: string[] }> {
+/**
+ * `dirty` holds the staged, unstaged and untracked paths. A detached HEAD has no `branch`.
+ * `nested` are those of them whose changes lie in a repository of their own, such as a submodule.
+ */
+export async function describeCheckout(
+  repo: Repository,
+): Promise<{ head: string; branch?: string; dirty: string[]; nested: string[] }> {
   const { head, branch, entries } = await readStatus(repo.root);
   if (!head) {
     throw new DeputantError(
@@ -28,7 +33,8 @@ export async function describeCheckout(repo: Repository): Promise<{ head: string
       `${repo.root} has no commit yet, and work starts from one.\nMake one: git add -A && git commit --allow-empty -m "Start"`,
     );
   }
-  return { head, branch, dirty: [...new Set(entries.map((entry) => entry.path))] };
+  const nested = entries.filter(({ path, state }) => path.endsWith("/") || /^\S \S+ S.(M|.U)/.test(state));
+  return { head, branch, dirty: [...new Set(entries.map(({ path }) => path))], nested: nested.map(({ path }) => path) };
 }
 
 export async function resolveCommit(repo: Repository, ref: string): Promise<string> {

@@ -16,7 +16,7 @@ export interface Base {
 /** Brings the commit that the work starts from into the store. */
 export async function settleBase({ project, options }: Pick<Outset, "project" | "options">): Promise<Base> {
   const repository = repositoryOf(project);
-  const { head, branch, dirty } = await describeCheckout(repository);
+  const { head, branch, dirty, nested } = await describeCheckout(repository);
   const chosen = options.base === undefined ? head : await resolveCommit(repository, options.base);
   if (options.includeDirty && chosen !== head) {
     throw new DeputantError(
@@ -32,14 +32,15 @@ export async function settleBase({ project, options }: Pick<Outset, "project" | 
   return {
     store,
     where: { folder: repository.root, cwd: project.cwd, base, target },
-    leftBehind: options.includeDirty ? [] : dirty,
+    leftBehind: options.includeDirty ? nested : dirty,
   };
 }
 
-export function dirtyNotice(paths: string[]): string[] {
+export function dirtyNotice(paths: string[], { options }: Pick<Outset, "options">): string[] {
   if (paths.length === 0) return [];
   const named = `${paths.slice(0, 3).join(", ")}${paths.length > 3 ? ` and ${paths.length - 3} more` : ""}`;
-  return [
-    `Your uncommitted work (${named}) is untouched, and this run does not include it. To include it, use --include-dirty.`,
-  ];
+  const advice = options.includeDirty
+    ? "It lies in a repository of its own: commit it there, and add that as a submodule if it is not one."
+    : "To include it, use --include-dirty.";
+  return [`Your uncommitted work (${named}) is untouched, and this run does not include it. ${advice}`];
 }

@@ -19,6 +19,15 @@ test("a repository is found from a subfolder and from a linked worktree, and now
   expect(await findRepository(scratch())).toBeUndefined();
 });
 
+test("changes inside a nested repository are told apart", async () => {
+  const root = scratchRepository();
+  for (const name of ["edited", "moved", "untracked"]) gitIn(root, "clone", "-q", scratchRepository({ a: "1" }), name);
+  gitIn(root, "add", "edited", "moved");
+  writeFiles(root, { "edited/a": "2" });
+
+  expect((await describeCheckout(await findRepository(root))).nested).toEqual(["edited", "untracked/"]);
+});
+
 test("staged, unstaged and untracked work is all reported, whatever status is set to show", async () => {
   const root = scratchRepository({ "a b": "1", old: "2" });
   const repo = await findRepository(root);
@@ -27,7 +36,12 @@ test("staged, unstaged and untracked work is all reported, whatever status is se
   gitIn(root, "mv", "old", "new");
   writeFiles(root, { "a b": "22", "dir/ü\n": "" });
 
-  expect(await describeCheckout(repo)).toEqual({ head, branch: "main", dirty: ["a b", "new", "old", "dir/ü\n"] });
+  expect(await describeCheckout(repo)).toEqual({
+    head,
+    branch: "main",
+    dirty: ["a b", "new", "old", "dir/ü\n"],
+    nested: [],
+  });
   gitIn(root, "checkout", "-q", "--detach");
   expect((await describeCheckout(repo)).branch).toBeUndefined();
 });

@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import { ALL_CAPABILITIES } from "../../src/agents/agent.ts";
 import { delegate, listRuns } from "../../src/index.ts";
 import { project } from "../support/project.ts";
-import { scratch } from "../support/scratch.ts";
+import { gitIn, scratch, scratchRepository, writeFiles } from "../support/scratch.ts";
 
 /** Runs "Outer job." with an agent of this process, in a folder that is no repository. */
 async function nested({ outer, inner }, options) {
@@ -55,6 +55,19 @@ test("a grandchild that is still at work stops when its parent's turn ends", asy
     { parent: id, status: "cancelled" },
     { id, status: "done" },
   ]);
+});
+
+test("a child may read the git folder of its linked worktree, but not one that a forged .git names", async () => {
+  const main = scratchRepository({ a: "" });
+  const [linked, forged] = [join(scratch(), "linked"), scratch()];
+  gitIn(main, "worktree", "add", "-q", linked);
+  writeFiles(forged, { ".git": readFileSync(join(linked, ".git"), "utf8") });
+  const readableIn = async (cwd) => {
+    const { run } = await nested({ outer: () => "Done." }, { cwd });
+    return run.journal.state.run.gitFolder;
+  };
+
+  expect([await readableIn(linked), await readableIn(forged)]).toEqual([join(main, ".git"), undefined]);
 });
 
 test("the command reads stdin, and prints the final text alone, or the reason and the partial text", async () => {

@@ -29,8 +29,8 @@ export async function prepareSite(context: Context, running: RunningTurn, signal
   const { state } = context.journal;
   const { step, id } = running;
   if (state.run.recipe.place === "folder") {
-    const { folder, checkout } = state.run;
-    const access = { readable: checkout ? [checkout] : [] };
+    const { folder, checkout, gitFolder } = state.run;
+    const access = { readable: [checkout ?? [], gitFolder ?? []].flat() };
     return { cwd: folder, readOnly: !mayWrite(taskOf(state, step.task ?? "")), access, inputs: [] };
   }
 

@@ -1,9 +1,12 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
+import type { RunInfo } from "../../core/state.ts";
 import { looseUnit } from "../../core/tasks.ts";
 import { digestOf } from "../../digest.ts";
 import type { ChannelOpener, Context } from "../../engine/context.ts";
+import type { Repository } from "../../git/repository.ts";
 import { runLayout } from "../../journal/layout.ts";
 import { isWithin, realPath } from "../../sandbox/confine/view.ts";
 import { oneLine } from "../../text.ts";
@@ -30,7 +33,7 @@ async function startUnder(job: Job, options: RunOptions, parent?: Context): Prom
   // Beside its parent, even if that has made the folder a repository, and so another project.
   const layout = parent ? runLayout(parent.layout.project, outset.layout.id) : outset.layout;
   const title = oneLine(job.description?.trim() || text, 72);
-  const place = { folder: cwd, cwd, base: "", checkout: checkoutAround(outset.project) };
+  const place = { folder: cwd, cwd, base: "", ...surroundings(outset.project) };
   return start(
     { ...outset, layout },
     {
@@ -42,10 +45,22 @@ async function startUnder(job: Job, options: RunOptions, parent?: Context): Prom
   );
 }
 
-/** Never one that holds the home folder, nor one that a `.git` which an agent wrote points to. */
-function checkoutAround({ cwd, repository }: Project): string | undefined {
-  if (!repository || repository.root === cwd) return undefined;
+/** Never a checkout that holds the home folder, nor a repository that a `.git` which an agent wrote points to. */
+function surroundings({ cwd, repository }: Project): Pick<RunInfo, "checkout" | "gitFolder"> {
+  if (!repository) return {};
   const { root, commonDir } = repository;
-  const plain = isWithin(cwd, root) && commonDir === join(root, ".git");
-  return plain && !isWithin(realPath(homedir()) ?? root, root) ? root : undefined;
+  if (!isWithin(cwd, root) || isWithin(realPath(homedir()) ?? root, root)) return {};
+  const checkout = root === cwd ? undefined : root;
+  if (commonDir === join(root, ".git")) return { checkout };
+  return listsWorktree(repository) ? { checkout, gitFolder: commonDir } : {};
+}
+
+/** The repository's own record of a worktree is one that no agent in it can have written. */
+function listsWorktree({ root, commonDir }: Repository): boolean {
+  const records = join(commonDir, "worktrees");
+  if (!existsSync(records)) return false;
+  return readdirSync(records).some((name) => {
+    const file = join(records, name, "gitdir");
+    return existsSync(file) && resolve(records, name, readFileSync(file, "utf8").trimEnd()) === join(root, ".git");
+  });
 }

@@ -17,6 +17,6 @@ export async function draftPlan(goal: string, options: RunOptions = {}): Promise
     run: { ...where, title },
     source: { context: "", digest: digestOf(text), documents: [] },
     tasks: [{ unit: looseUnit({ id: "1", title, text }), role: "planner" }],
-    notices: dirtyNotice(leftBehind),
+    notices: dirtyNotice(leftBehind, outset),
   });
 }

@@ -44,7 +44,7 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
     tasks: [{ unit: looseUnit({ id: "1", title, text, fields }), role: "builder" }],
     branch: path ? parse(path).name : title,
     notices: [
-      ...dirtyNotice(leftBehind),
+      ...dirtyNotice(leftBehind, outset),
       ...notices,
       ...(isTrivial(text) ? [WORDS[outset.settings.lang].trivial] : []),
     ],

@@ -56,7 +56,7 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
     tasks,
     branch: path ? nameOf(path) : plan.title,
     wantsSequencer: needsSequencer(running.map((task) => task.unit)),
-    notices: [...dirtyNotice(leftBehind), ...notices],
+    notices: [...dirtyNotice(leftBehind, outset), ...notices],
     furnish,
   });
 }

@@ -51,7 +51,7 @@ export async function spawn(job: SpawnJob | { path: string }, options: RunOption
     source: { context: "", digest: digestOf(text), documents: [] },
     tasks,
     branch: writers[0]?.description,
-    notices: dirtyNotice(leftBehind),
+    notices: dirtyNotice(leftBehind, outset),
   });
 }
 
