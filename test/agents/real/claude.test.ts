@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { gitIn } from "../../support/scratch.ts";
@@ -33,6 +33,18 @@ describe("claude", () => {
     expect(cost).toBeGreaterThan(0);
     expect(stopped.usage.cost).toBeCloseTo(2 * cost, 9);
     expect(last.usage.cost).toBeCloseTo(cost, 9);
+  });
+
+  test("a builder can change the files that Claude Code guards, with the tools that it is allowed", async () => {
+    const { cwd, turn, script } = await sessionWith(claude);
+    const write = (name) => ({ write: { path: join(cwd, name), content: "" } });
+    script(steps(write(".npmrc"), { shell: "mkdir .husky && touch .husky/pre-commit" }, { say: "Done." }));
+    await turn("build");
+    script(steps(write(".bashrc"), { shell: "touch .zshrc" }, { say: "Done." }));
+    await turn("build", { allowedTools: ["Read", "Write(src/**)", "Bash(npm test)"] });
+
+    const made = [".npmrc", ".husky/pre-commit", ".bashrc", ".zshrc"].filter((name) => existsSync(join(cwd, name)));
+    expect(made).toEqual([".npmrc", ".husky/pre-commit"]);
   });
 
   test("a model without a known price has no cost", async () => {
