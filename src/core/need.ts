@@ -119,7 +119,7 @@ function fix(state: RunState, task: TaskState): Need {
   const replaced = task.instructions !== undefined;
   if (rounds >= state.settings.limits.maxRounds) {
     return blocked(
-      `It did not pass its gates in ${rounds} fix rounds. Resume with a higher --max-rounds, or retry it.`,
+      `It did not pass its gates in ${rounds} fix round${rounds === 1 ? "" : "s"}. Resume with a higher --max-rounds, or retry it.`,
     );
   }
   if (task.stuck && replaced) return blocked("No progress: a fix round changed nothing.");

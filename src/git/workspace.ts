@@ -6,7 +6,7 @@ import type { WorkspaceKind } from "./pool-claims.ts";
 import { type Snapshot, snapshot } from "./snapshot.ts";
 import { checkout, type Target } from "./workspace-checkout.ts";
 import { type SetUp, type SetUpOutcome, setUp } from "./workspace-set-up.ts";
-import { lastCheckout, type Site, writeRecord } from "./workspace-site.ts";
+import { lastCheckout, lastSetUp, type Site, writeRecord } from "./workspace-site.ts";
 
 /** A private clone that borrows the store's objects and has no remote. Use it for one call at a time. */
 export interface Workspace {
@@ -27,6 +27,8 @@ export interface Workspace {
   snapshot(signal?: AbortSignal): Promise<Snapshot>;
   /** Runs set-up unless it is up to date. What it makes outlasts checkouts and stays out of snapshots. */
   setUp<T extends SetUpOutcome>(wanted: SetUp<T> | undefined, signal?: AbortSignal): Promise<T | undefined>;
+  /** Makes the next set-up start afresh. */
+  expireSetUp(): void;
 }
 
 export function openWorkspace(site: Site): Workspace {
@@ -42,5 +44,6 @@ export function openWorkspace(site: Site): Workspace {
     checkout: (target, signal) => checkout(site, target, signal),
     snapshot: (signal) => snapshot(site, signal),
     setUp: (wanted, signal) => setUp(site, wanted, signal),
+    expireSetUp: () => writeRecord(site.setUpFile, { ...lastSetUp(site), key: undefined }),
   };
 }

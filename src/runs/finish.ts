@@ -37,7 +37,10 @@ export async function finish(
   await withStoppedRun(layout, async (context) => {
     const { state } = context.journal;
     if (state.finished?.how === "merge" || state.finished?.how === "discard") {
-      throw new DeputantError("finished", `The run ${layout.id} has been finished (${state.finished.how}).`);
+      throw new DeputantError(
+        "finished",
+        `The run ${layout.id} has been finished (${state.finished.how}).\nFor another, add --run ID. To see the runs: deputant list`,
+      );
     }
     if (how === "merge" || how === "pr") checkReady(state, options);
     if (how !== "discard") await shelve(context);

@@ -124,6 +124,8 @@ test("what set-up made stays out of a builder's snapshot, and the builder's file
   const workspace = await ready();
   expect(await checker.prepare(workspace, base)).toMatchObject({ passed: true });
   expect(await checker.prepare(workspace, base)).toBeUndefined();
+  workspace.expireSetUp();
+  expect(await checker.prepare(workspace, base)).toMatchObject({ passed: true });
   writeFiles(workspace.path, { "lib/mine.js": "" });
 
   expect(await agent(workspace, "git status --porcelain -uall")).toBe("?? lib/mine.js");

@@ -1,3 +1,4 @@
+import { MANIFEST } from "../../check/project.ts";
 import type { Outcome } from "../../core/events.ts";
 import { allowedPathsOf, outOfScope } from "../../core/scope.ts";
 import type { TaskState, Work } from "../../core/state.ts";
@@ -21,7 +22,10 @@ export async function capture(
   footing: Footing,
 ): Promise<Work> {
   const workspace = await workshopOf(context).pool.claim("build", ownerOf(context.layout.id, task.id));
-  return appraise(context, name, task, footing, await workspace.snapshot());
+  const work = await appraise(context, name, task, footing, await workspace.snapshot());
+  // The builder may have installed or removed packages, and the next one here may start without this change.
+  if (work.files.some((path) => MANIFEST.test(path))) workspace.expireSetUp();
+  return work;
 }
 
 /** Takes the workspace as the person left it, or the last snapshot where the workspace has been freed. */

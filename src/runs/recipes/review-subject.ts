@@ -13,13 +13,14 @@ interface Chosen {
   /** Absent where the whole tree is reviewed. */
   subject?: RunInfo["subject"];
   label: string;
+  notices: string[];
 }
 
 /** `target` is a range or a branch, and `against` a range or the ref to compare with. */
 export async function chooseSubject(project: Project, target?: string, against?: string): Promise<Chosen> {
   const repository = repositoryOf(project);
   const { from, to } = endsOf(target, against);
-  const { head, branch } = await describeCheckout(repository);
+  const { head, branch, nested } = await describeCheckout(repository);
   const tip = to === undefined ? head : await resolveCommit(repository, to);
   const given =
     from === undefined ? undefined : await mergeBase(repository, await resolveCommit(repository, from), tip);
@@ -30,8 +31,12 @@ export async function chooseSubject(project: Project, target?: string, against?:
   const since = given ?? (base === tip ? ((await forkPoint(repository, tip, to ?? branch)) ?? tip) : tip);
   const files = (await changedFiles(store, since, base)).map(({ path }) => path);
   const name = to ?? (base === tip ? (branch ?? "HEAD") : "the working tree");
-  if (files.length > 0) return { store, base, subject: { since, files }, label: from ? `${name} since ${from}` : name };
-  if (from === undefined) return { store, base, label: `all of ${name}` };
+  const notices = (to === undefined ? nested : []).map(
+    (path) => `${path} is a repository of its own, so its uncommitted work is not reviewed. Run the review there.`,
+  );
+  if (files.length > 0)
+    return { store, base, notices, subject: { since, files }, label: from ? `${name} since ${from}` : name };
+  if (from === undefined) return { store, base, notices, label: `all of ${name}` };
   throw new DeputantError(
     "nothing-to-review",
     `There is nothing to review: ${name} has no change that ${from} lacks.\nName an earlier commit, as in: deputant review --base HEAD~1`,
