@@ -1,4 +1,5 @@
 // Showing a run from its start to its end.
+import { setFlagsFromString } from "node:v8";
 import { DeputantError } from "../errors.ts";
 import { openRun, type Run, type RunEvent, type RunStatus, type RunView } from "../index.ts";
 import { formatTime } from "../report/format.ts";
@@ -17,6 +18,8 @@ const EXIT_CODES: Record<RunStatus, number> = { running: 0, done: 0, failed: 1, 
  * answers in place and the run goes on, `run` still reads all of it.
  */
 export async function follow(run: Run, flags: Globals & { detach?: boolean }): Promise<RunView> {
+  // A run mostly waits, so it trades speed for a smaller heap. That also makes each of its many forks cheaper.
+  setFlagsFromString("--optimize-for-size");
   const { events } = run.journal;
   // What happened before this start or resume has been told already.
   const since = flags.detach ? 0 : events.findLastIndex(({ type }) => type === "resumed" || type === "started");
