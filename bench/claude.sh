@@ -9,9 +9,9 @@ case $prompt in
     answer='"result":"Judged.","structured_output":{"step":'$step',"reason":"As reported."}'
     ;;
   *)
-    role=${prompt#*SIMULATED-ROLE=} && role=${role%%;*}
-    task=${prompt#*SIMULATED-TASK=} && task=${task%%;*}
-    case $(DEPUTANT_ROLE=$role DEPUTANT_TASK=$task sh "$BENCH_AGENT" "$BENCH_SCENARIO") in
+    for role in builder spec quality; do case $prompt in *"SIMULATED-ROLE=$role"*) break ;; esac; done
+    read -r branch <.git/HEAD
+    case $(DEPUTANT_ROLE=$role DEPUTANT_TASK=${branch#*/task-} sh "$BENCH_AGENT" "$BENCH_SCENARIO") in
       *'"verdict":"fail"'*) answer='"result":"Verdict: fail"' ;;
       *) answer='"result":"Verdict: pass"' ;;
     esac

@@ -34,11 +34,10 @@ export async function timeDeputant(plan, scenario, flags = [], given) {
   if (tasks.length !== plan.tasks.length || tasks.some(({ status }) => status !== "landed")) {
     throw new Error(`Not every task landed in ${project.cwd}.`);
   }
-  const folder = folderOf(project, id);
-  const turns = turnsOf(folder);
+  const turns = turnsOf(folderOf(project, id));
   // A turn that was cut short slept for no longer than it lasted.
   const slept = ({ role, lasted }) => Math.min(lasted, (role === "builder" ? scenario.build : scenario.review) ?? 0);
-  return { project, folder, seconds, megabytes: await memory, turns, agentSeconds: sum(turns.map(slept)) };
+  return { project, tasks, seconds, megabytes: await memory, turns, agentSeconds: sum(turns.map(slept)) };
 }
 
 /** Where a run keeps its journal and its turns. */

@@ -45,7 +45,7 @@ function recordOf({ tasks, chained }, { id, text }, index) {
     name: `task-${id}`,
     slug: `task-${id}`,
     status: "pending",
-    content: `SIMULATED-TASK=${id};\n\n${text}`,
+    content: text,
     workflow: "bench",
     worktree: true,
     branch: `task-${id}`,

@@ -1,5 +1,6 @@
 // Real plans, through takt and through deputant with and without lookahead.
 import { createHash } from "node:crypto";
+import { criticalPath } from "../../dist/plan/graph.js";
 import { timeDeputant } from "../deputant.js";
 import { target, time, times } from "../format.js";
 import { median, sum } from "../measure.js";
@@ -42,7 +43,8 @@ async function* compare(heading, scenarioFor) {
     yield [
       heading,
       {
-        Plan: `${plan.name}, ${plan.tasks.length} tasks`,
+        Plan: plan.name,
+        "Longest chain": `${longestChain(usual.tasks)} of ${plan.tasks.length} tasks`,
         takt: time(takt.seconds),
         deputant: against(usual),
         "`--lookahead`": against(ahead),
@@ -55,6 +57,10 @@ async function* compare(heading, scenarioFor) {
     ];
   }
   return results;
+}
+
+function longestChain(tasks) {
+  return criticalPath(tasks.map(({ id, dependsOn }) => ({ id, edges: dependsOn.map((on) => ({ on })) }))).length;
 }
 
 function medianSpeed(results, mode) {
