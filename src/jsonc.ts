@@ -6,5 +6,8 @@ export function parseJsonc(text: string): { value?: unknown; error?: { problem: 
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;
   if (!first) return { value };
-  return { error: { problem: printParseErrorCode(first.error), line: text.slice(0, first.offset).split("\n").length } };
+  const problem = printParseErrorCode(first.error)
+    .replace(/\B[A-Z]/g, " $&")
+    .toLowerCase();
+  return { error: { problem, line: text.slice(0, first.offset).split("\n").length } };
 }
