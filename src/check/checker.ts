@@ -56,14 +56,21 @@ export function createChecker(options: CheckerOptions): Checker {
     return [...new Set(commands)].join(" && ") || undefined;
   }
 
-  async function prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined> {
+  async function prepare(
+    workspace: Workspace,
+    commit: string,
+    signal?: AbortSignal,
+    forCheck = false,
+  ): Promise<CommandRun | undefined> {
     const { setup, rebuild } = await setUpFor(commit);
     if (!setup) return workspace.setUp<CommandRun>(undefined, signal);
 
     const manifests = [...(await listProject(store, commit))].filter(([path]) => MANIFEST.test(path)).sort();
     const key = digestOf(JSON.stringify([setup, process.version, manifests]));
     const run = (command: string) => () => runCommand(options, workspace, { kind: "setup", command }, signal);
-    return workspace.setUp({ key, run: run(setup), rebuild: rebuild ? run(rebuild) : undefined }, signal);
+    // A builder can rebuild for itself. A check must never test what was built from another tree.
+    const again = forCheck && options.setup ? "all" : rebuild ? run(rebuild) : undefined;
+    return workspace.setUp({ key, run: run(setup), rebuild: again }, signal);
   }
 
   async function runCheck({ commit, tree, verify }: CheckRequest, signal?: AbortSignal): Promise<CheckResult> {
@@ -83,7 +90,7 @@ export function createChecker(options: CheckerOptions): Checker {
       const workspace = await pool.claim("check", owner);
       try {
         await workspace.checkout({ base: commit }, signal);
-        const setUp = await prepare(workspace, commit, signal);
+        const setUp = await prepare(workspace, commit, signal, true);
         const runs = setUp ? [setUp] : [];
         for (const step of steps) {
           if (runs.at(-1)?.passed === false) break;

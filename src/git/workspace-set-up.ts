@@ -15,8 +15,11 @@ export interface SetUp<T> {
   /** Changes whenever set-up has to run again. */
   key: string;
   run(): Promise<T>;
-  /** Runs in its place when the key is the same but set-up made more than dependencies: that may be stale. */
-  rebuild?(): Promise<T>;
+  /**
+   * Runs in its place when the key is the same but set-up made more than dependencies: that may be stale.
+   * `all` starts set-up afresh, for a command whose building part cannot be run alone.
+   */
+  rebuild?: (() => Promise<T>) | "all";
 }
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|\.venv|[^/]+\.egg-info)\/$/;
@@ -38,7 +41,8 @@ export async function setUp<T extends SetUpOutcome>(
   if (isCurrent) {
     const { key, rebuild } = wanted;
     const built = last.made.filter((path) => !DEPENDENCY_FOLDER.test(path));
-    return rebuild && built.length > 0 ? watch(site, { key, run: rebuild }, built, signal) : undefined;
+    if (!rebuild || built.every(isEmptyFolder)) return undefined;
+    if (rebuild !== "all") return watch(site, { key, run: rebuild }, built, signal);
   }
   if (wanted) return watch(site, wanted, last.made, signal);
   if (last.made.length > 0) await removeAndList(site, last.made, signal);
@@ -74,9 +78,13 @@ async function watch<T extends SetUpOutcome>(
 
 async function removeAndList(site: Site, stale: string[], signal?: AbortSignal): Promise<string[]> {
   // What is in a folder that set-up left empty is someone else's.
-  const args = stale.filter((path) => !path.endsWith("/."));
+  const args = stale.filter((path) => !isEmptyFolder(path));
   const { stdout } = await runScript(site, "untracked", { args, signal });
   return (await Promise.all(fieldsOf(stdout).map((path) => expand(site.path, path)))).flat();
+}
+
+function isEmptyFolder(path: string): boolean {
+  return path.endsWith("/.");
 }
 
 async function expand(root: string, path: string): Promise<string[]> {

@@ -63,7 +63,18 @@ test("nothing that an earlier check left behind helps a later one", async () => 
   );
   await checker.check(start);
 
-  expect((await checker.check(await commit({ a: "" }))).runs).toMatchObject([{ kind: "test", output: "" }]);
+  expect((await checker.check(await commit({ a: "" }))).runs.at(-1)).toMatchObject({ kind: "test", output: "" });
+});
+
+test("what the person's own set-up builds follows the source", async () => {
+  const setup = "mkdir node_modules dist && cp source dist/built";
+  const { checker, start, commit } = await scratchChecker({ source: "good" }, { setup, test: "grep good dist/built" });
+  expect((await checker.check(start)).passed).toBe(true);
+
+  expect((await checker.check(await commit({ source: "broken" }))).runs).toMatchObject([
+    { kind: "setup", passed: true },
+    { kind: "test", passed: false },
+  ]);
 });
 
 test("a pass is run once for a tree, a failure each time, and requests at the same time share a run", async () => {
