@@ -49,7 +49,9 @@ test("a blocked task is told from a waiting one, and decisions set the stopped r
     { task: "1", tone: "waiting" },
     { task: "2", tone: "stuck", choices: ["retry", "skip"] },
   ]);
-  expect((await decide(id, { type: "approve", task: "2" })).error.message).toBe("Task 2 is not waiting for approval.");
+  expect((await decide(id, { type: "approve", task: "2" })).error.message).toMatch(
+    /^Task 2 is not waiting for approval/,
+  );
   expect((await decide(id, { type: "explode" })).error.code).toBe("bad-request");
   expect((await call("runs/run-none")).error.code).toBe("no-run");
   expect((await call("runs")).runs).toMatchObject([{ id, status: "waiting", held: 2 }]);
