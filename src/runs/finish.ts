@@ -56,7 +56,9 @@ export async function finish(
 
 /** Cut between lines: half a code span would let what it holds act as a mention or a link. */
 function bodyOf(details: RunDetails): string {
-  const report = toMarkdown(fullReport(details));
+  // A pull request may be public. Notices name the person's uncommitted files and folders, and a command its paths.
+  const agent = details.agent.replace(/^(command|acp):.*/s, "$1");
+  const report = toMarkdown(fullReport({ ...details, agent, notices: [] }));
   if (report.length <= PULL_REQUEST_CHARS) return report;
   return `${report.slice(0, report.lastIndexOf("\n", PULL_REQUEST_CHARS))}\n\n… deputant report --run ${details.id}`;
 }

@@ -276,13 +276,15 @@ describe("finish", () => {
       gh: `#!/bin/sh\n[ "$1" = pr ] || exit 0\necho "$@" > '${bin}/args'\ncat > '${bin}/body'\necho https://example.com/pull/1\n`,
     });
     chmodSync(join(bin, "gh"), 0o755);
+    writeFiles(p.cwd, { "private-notes.txt": "x" });
     await p.run();
     const { stdout } = await p.cli(["finish", "pr"], { env: { PATH: `${bin}${delimiter}${process.env.PATH}` } });
 
     expect(stdout).toContain("https://example.com/pull/1");
     expect(gitIn(remote, "rev-parse", "deputant/plan")).toBe(p.git("rev-parse", "deputant/plan"));
     expect(readFileSync(join(bin, "args"), "utf8")).toContain("--base=main");
-    expect(readFileSync(join(bin, "body"), "utf8")).toContain("Step 1");
+    const body = readFileSync(join(bin, "body"), "utf8");
+    expect([body.includes("Step 1"), body.includes("private")]).toEqual([true, false]);
   });
 
   test("keep stores unlanded work, and only a confirmed discard deletes it", async () => {
