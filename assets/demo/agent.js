@@ -104,10 +104,6 @@ function review() {
 }
 
 await sleep(role === "builder" ? 600 : 300);
-const result =
-  role === "builder"
-    ? build()
-    : role === "coordinator"
-      ? { escalate: "The plan does not say how to round." }
-      : review();
+const acts = { builder: build, coordinator: () => ({ escalate: "The plan does not say how to round." }) };
+const result = (acts[role] ?? review)();
 console.log(["```json", JSON.stringify({ turn, ...result }), "```"].join("\n"));

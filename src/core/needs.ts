@@ -30,9 +30,8 @@ function joinCycle(state: RunState, id: string): RunState | undefined {
     state.tasks.flatMap((task) => (task.unit.edges.some(({ on }) => on === each) ? task.id : [])),
   );
   // `order` still holds the order from before the new edges, with each task after those that it follows.
-  const joining = [...state.order.keys()].flatMap(
-    (each) => (each !== id && earlier.has(each) && later.has(each) && byId.get(each)) || [],
-  );
+  const between = [...state.order.keys()].filter((each) => each !== id && earlier.has(each) && later.has(each));
+  const joining = between.flatMap((each) => byId.get(each) ?? []);
   const leader = byId.get(id);
   if (!leader || joining.some((task) => task.begun || task.end || isManual(task))) return undefined;
 

@@ -1,4 +1,6 @@
 // Reading files and trees from the store.
+
+import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { fieldsOf, gitFailure } from "./git.ts";
 import { type Store, storeBytes, storeGit } from "./store-git.ts";
@@ -27,6 +29,13 @@ export async function lineCounts(store: Store, commitOrTree: string, paths: stri
 
 export function treeOf(store: Store, commit: string): Promise<string> {
   return storeGit(store, ["rev-parse", "--verify", "--end-of-options", `${commit}^{tree}`]);
+}
+
+/** The empty tree, in the hash that `sample` uses. Git knows it without storing it. */
+export function emptyTreeLike(sample: string): string {
+  return createHash(sample.length === 64 ? "sha256" : "sha1")
+    .update("tree 0\0")
+    .digest("hex");
 }
 
 /** Those of the paths that are files, in one git call. A tree that the store lacks is an error, not an empty tree. */

@@ -34,9 +34,9 @@ export function isFree({ token }: Slot): boolean {
 export function readSlots(pool: string, only?: WorkspaceKind): Slot[] {
   const slots = namesIn(pool).flatMap((name) => {
     const [, kind, number] = /^(build|check|read)-(\d+)$/.exec(name) ?? [];
+    if (!kind || (only && kind !== only)) return [];
     const folder = join(pool, name);
-    const token =
-      kind && kind === (only ?? kind) && namesIn(folder).find((entry) => /^(free$|owner=|busy=)/.test(entry));
+    const token = namesIn(folder).find((entry) => /^(free$|owner=|busy=)/.test(entry));
     return token ? [{ folder, kind: kind as WorkspaceKind, number: Number(number), token }] : [];
   });
   return slots.sort((a, b) => a.kind.localeCompare(b.kind) || a.number - b.number);

@@ -1,8 +1,7 @@
-// A workspace holds a submodule's files without a repository of their own: they can be built against, not changed.
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fieldsOf, git, tryGit } from "./git.ts";
+import { emptyTreeLike } from "./objects.ts";
 import { DURABLE, inStore, type Store, storeGit } from "./store-git.ts";
 
 export interface Submodule {
@@ -22,13 +21,6 @@ export function findSubmodules(store: Store, commit: string): Promise<Submodule[
   found.set(store, known.set(commit, submodules));
   submodules.catch(() => known.delete(commit));
   return submodules;
-}
-
-/** The empty tree, in the hash that `sample` uses. Git knows it without storing it. */
-export function emptyTreeLike(sample: string): string {
-  return createHash(sample.length === 64 ? "sha256" : "sha1")
-    .update("tree 0\0")
-    .digest("hex");
 }
 
 async function submodulesIn(store: Store, tree: string, prefix: string): Promise<Submodule[]> {

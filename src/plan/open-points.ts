@@ -14,14 +14,13 @@ const HEADING = new RegExp(`^(?:${QUESTIONS})$`, "i");
 const LABEL = new RegExp(`^[\\s*_-]{0,8}(?:${QUESTIONS})[*_]{0,2}:[*_]{0,2}\\s*(.*)`, "i");
 const SETTLED =
   /^[\s*_(>+-]*(?:$|none\b|no\b|n\/a|nothing\b|(?:all|there are no)\b|\[x\]|~~|なし|特になし|ありません|无|暂无)|(?<!un|not |be )\b(?:resolved|answered|decided)\b|\b(?:answer|decision):/i;
+/** Most texts have none of these, and need not be read line by line. */
+const ANY_HINT = /tb[dc]|needs clar|to be de|questions?\b|(?:open|unresolved|outstanding) |[未要待开]|Ｔ/i;
 const NOT_BLOCKING = /resolved|deferred|non-?blocking/i;
 
 /** What a Markdown text leaves undecided: markers such as TBD, and the entries under "Open questions". */
 export function findOpenPoints(text: string): Plan["openPoints"] {
-  const mayHaveAny = /tb[dc]|needs clar|to be de|questions?\b|(?:open|unresolved|outstanding) |[未要待开]|Ｔ/i.test(
-    text,
-  );
-  if (!mayHaveAny) return [];
+  if (!ANY_HINT.test(text)) return [];
   const document = readDocument(text);
   const points: Line[] = [];
   let listed = false;
@@ -31,7 +30,7 @@ export function findOpenPoints(text: string): Plan["openPoints"] {
     const label = LABEL.exec(said);
     const isItem = /^\s*(?:[-*+]|\d+[.)])\s/.test(said);
     listed = label ? !label[1] : listed && isItem && !/:\*\*|\*\*:/.test(said);
-    const asked = label ? label[1] : listed || underQuestions(document, line) ? said : undefined;
+    const asked = label ? label[1] : (listed || underQuestions(document, line)) && said;
     if ((asked && !SETTLED.test(asked)) || (MARKER.test(said) && !ABOUT_MARKERS.test(said))) points.push(line);
   }
   return points.map((line) => ({ line: line.number, text: line.raw.trim().slice(0, 300) }));

@@ -7,7 +7,8 @@ import { DeputantError } from "../errors.ts";
 import { fullDisk } from "../journal/disk.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { lastSignOfLife } from "../journal/lease.ts";
-import { castAgents, configure } from "./configure.ts";
+import { castAgents } from "./cast.ts";
+import { configure } from "./configure.ts";
 import { detach } from "./detach.ts";
 import { equip } from "./open-context.ts";
 import { type Driven, operate, takeOver } from "./operate.ts";
@@ -47,8 +48,8 @@ export async function resume(
         leftOut: end?.kind === "skipped" && end.why !== "person" ? end.why : undefined,
       }));
     // Relative paths in an agent's command are meant from where the run was started.
-    const cwd =
-      given.agent || given.builder || given.reviewer || !existsSync(run.cwd) ? (options.cwd ?? process.cwd()) : run.cwd;
+    const namesAgent = given.agent || given.builder || given.reviewer;
+    const cwd = namesAgent || !existsSync(run.cwd) ? (options.cwd ?? process.cwd()) : run.cwd;
     const cast = await castAgents({ settings, recipe: run.recipe, tasks: seeds, cwd }, options.customAgents);
     context = { ...(await equip(layout, run, settings, cast.agents)), journal, openChannel };
 

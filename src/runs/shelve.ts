@@ -6,7 +6,7 @@ import { capture } from "../engine/steps/capture.ts";
 import { DeputantError } from "../errors.ts";
 import { listWorkspaces, releaseWorkspaces } from "../git/pool.ts";
 import type { ProjectLayout, RunLayout } from "../journal/layout.ts";
-import { castAgents } from "./configure.ts";
+import { castAgents } from "./cast.ts";
 import { equip } from "./open-context.ts";
 import { takeOver } from "./operate.ts";
 import { runsOf } from "./stored.ts";

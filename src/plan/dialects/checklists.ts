@@ -88,16 +88,16 @@ function boxesNumbered(document: Document, noun: "code" | "number"): Box[] | und
     const id = ids.get(box);
     const beside =
       last && box.indent <= last.indent && sectionOf(document, box.line) === sectionOf(document, last.line);
-    if (id ? !work.has(box) && seen.has(id) : !beside || !work.has(box)) continue;
+    const belongs = id ? work.has(box) || !seen.has(id) : beside && work.has(box);
+    if (!belongs) continue;
     boxes.push(box);
     last = box;
     if (id) seen.add(id);
   }
   const outermost = [...work].filter((box) => box.indent === 0);
   const numbered = outermost.filter((box) => ids.has(box)).length;
-  return seen.size >= 5 || (numbered > 0 && numbered * 2 >= outermost.length) || seen.size === work.size
-    ? boxes
-    : undefined;
+  const mostAreNumbered = numbered > 0 && numbered * 2 >= outermost.length;
+  return seen.size >= 5 || mostAreNumbered || seen.size === work.size ? boxes : undefined;
 }
 
 function itemSpans(document: Document, boxes: Box[]): Span[] {

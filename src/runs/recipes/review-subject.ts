@@ -28,7 +28,8 @@ export async function chooseSubject(project: Project, target?: string, against?:
   await importCommit(store, tip);
 
   const base = to === undefined ? await importDirty(store, head) : tip;
-  const since = given ?? (base === tip ? ((await forkPoint(repository, tip, to ?? branch)) ?? tip) : tip);
+  // Uncommitted work is compared with its commit, and a commit with where its branch began.
+  const since = given ?? (base === tip ? await forkPoint(repository, tip, to ?? branch) : undefined) ?? tip;
   const files = (await changedFiles(store, since, base)).map(({ path }) => path);
   const name = to ?? (base === tip ? (branch ?? "HEAD") : "the working tree");
   const notices = (to === undefined ? nested : []).map(
