@@ -1,14 +1,5 @@
-import { accessSync, constants, realpathSync, statSync } from "node:fs";
-import { delimiter, dirname, isAbsolute, join, sep } from "node:path";
-
-/** Where a program is on the user's PATH. Relative entries are skipped, so a repository cannot supply the agent. */
-export function findExecutable(name: string, env: NodeJS.ProcessEnv): string | undefined {
-  return (env.PATH ?? "")
-    .split(delimiter)
-    .filter((folder) => isAbsolute(folder))
-    .map((folder) => join(folder, name))
-    .find(isExecutable);
-}
+import { realpathSync } from "node:fs";
+import { dirname, sep } from "node:path";
 
 /** What a sandbox must show for a program to start: the program, and the `node_modules` that it came in. */
 export function installOf(executable: string): string[] {
@@ -20,13 +11,4 @@ export function installOf(executable: string): string[] {
   return `${dirname(executable)}${sep}`.startsWith(`${install}${sep}`)
     ? [install]
     : [...new Set([executable, install])];
-}
-
-export function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

@@ -1,7 +1,7 @@
 import { DeputantError } from "../errors.ts";
+import { findExecutable } from "../programs.ts";
 import type { Agent, AgentContext, ProgramOptions } from "./agent.ts";
 import type { Diagnosis } from "./diagnose.ts";
-import { findExecutable } from "./executable.ts";
 
 /** An agent that is a program on PATH, named as `NAME[:MODEL]`. */
 interface Program {

@@ -38,8 +38,9 @@ export async function runCli(version: string): Promise<void> {
     addServiceCommands,
     addInstallCommand,
     addMcpCommand,
-  ])
+  ]) {
     add(program);
+  }
   addExamples(program);
 
   try {

@@ -44,8 +44,9 @@ function objection(state: RunState, task: TaskState, request: Request): string |
   const need = needOf(state, task);
   const steps = state.running.map(({ step }) => step).filter((step) => tasksOf(step).includes(task.id));
   if (steps.some((step) => step.kind === "land")) return "is landing.";
-  if (task.end?.kind === "landed" && !(request.type === "tell" && state.run.recipe.reopens))
+  if (task.end?.kind === "landed" && !(request.type === "tell" && state.run.recipe.reopens)) {
     return "has landed. A further change needs a new task.";
+  }
   if (task.end?.kind === "skipped" && request.type !== "retry") return "is skipped. Retry it to have it run.";
   if ("text" in request && request.text.trim() === "") return "needs a message that is not empty.";
 
@@ -65,8 +66,9 @@ function objection(state: RunState, task: TaskState, request: Request): string |
     return "is not waiting for approval. The run's status shows what is.";
   }
   if (request.type === "retry") {
-    if (steps.length > 0 || (need.kind !== "blocked" && !task.end))
+    if (steps.length > 0 || (need.kind !== "blocked" && !task.end)) {
       return "is neither blocked nor skipped. To change its course, use tell.";
+    }
     if (request.asIs && !task.work) return "has no workspace to take.";
   }
   return undefined;

@@ -59,8 +59,9 @@ export function ownerOf(runId: string, task: string): string {
 /** Tells the person once, however often it is noticed. */
 export function notice({ journal, secrets }: Pick<Context, "journal" | "secrets">, said: string, task?: string): void {
   const text = maskSecrets(said, secrets);
-  if (!journal.events.some((event) => event.type === "notice" && event.text === text))
+  if (!journal.events.some((event) => event.type === "notice" && event.text === text)) {
     journal.append({ type: "notice", text, task });
+  }
 }
 
 /** Only the person can widen the sandbox, so they hear of what it denied, and of the setting that would allow it. */

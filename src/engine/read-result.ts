@@ -26,8 +26,9 @@ export async function readResult(
     value?.status === "question" && (role === "reviewer" || role === "planner" || (role === "delegate" && block?.last));
   try {
     if (role === "delegate" && !asks) return { kind: "reply", text: text.replace(/\r?\n$/, "") };
-    if (role === "planner" && !asks)
+    if (role === "planner" && !asks) {
       return readDraft(typeof value?.plan === "string" ? value.plan : (block?.before ?? text));
+    }
     if (!value) return unusable("Its message had no valid json block with this turn's token.");
 
     if (role === "builder" || asks) {

@@ -1,5 +1,5 @@
-import { type ParseError, parse } from "jsonc-parser";
 import { z } from "zod";
+import { parseJsonc } from "../jsonc.ts";
 
 // JSON strings hold no real line break, so a fence that is quoted inside a block neither opens nor closes one.
 const OPENING = /``` ?json[ \t]*\r?\n/i;
@@ -29,9 +29,7 @@ export function findBlock(
 
 function parseObject(body: string): Record<string, unknown> | undefined {
   try {
-    const errors: ParseError[] = [];
-    const value: unknown = parse(body, errors, { allowTrailingComma: true });
-    return errors.length === 0 ? z.record(z.string(), z.unknown()).safeParse(value).data : undefined;
+    return z.record(z.string(), z.unknown()).safeParse(parseJsonc(body).value).data;
   } catch {
     // Nested deeply enough to overflow the stack.
     return undefined;

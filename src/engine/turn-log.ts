@@ -1,8 +1,9 @@
 // What a turn leaves in its folder as it goes, for people to read and for a resume to pick up.
-import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentEvent, TurnEnd } from "../agents/agent.ts";
 import type { Session } from "../core/steps.ts";
+import { textIn, writeWhole } from "../files.ts";
 import { TURN_FILES } from "../journal/layout.ts";
 import { maskSecrets, maskWithin } from "../sandbox/mask.ts";
 import type { Usage } from "../vocabulary.ts";
@@ -31,8 +32,7 @@ export class TurnLog {
 
   /** `undefined` if the turn's agent was never started. */
   static read(folder: string, secrets: string[]): TurnLog | undefined {
-    const path = join(folder, TURN_FILES.record);
-    const text = existsSync(path) ? readFileSync(path, "utf8") : "";
+    const text = textIn(join(folder, TURN_FILES.record));
     return text ? new TurnLog(folder, JSON.parse(text), secrets) : undefined;
   }
 
@@ -46,9 +46,7 @@ export class TurnLog {
     // The session and the footing are names that have to keep working, and are not the agent's words.
     const { stop, end } = change;
     this.record = { ...this.record, ...change, ...maskWithin({ stop, end }, this.secrets) };
-    const path = join(this.folder, TURN_FILES.record);
-    writeFileSync(`${path}.new`, JSON.stringify(this.record), { flush: true });
-    renameSync(`${path}.new`, path);
+    writeWhole(join(this.folder, TURN_FILES.record), JSON.stringify(this.record), { flush: true });
   }
 
   see(event: AgentEvent): void {
@@ -60,8 +58,9 @@ export class TurnLog {
   /** Keeps the end of what the agent said, in memory and on disk, with secrets masked. */
   finish(end: TurnEnd): void {
     this.update({ end });
-    if (this.#written === 0 && "text" in end)
+    if (this.#written === 0 && "text" in end) {
       this.#transcribe({ type: "text", text: maskSecrets(end.text, this.secrets).slice(-ENTRY_CHARS) });
+    }
   }
 
   #transcribe(event: AgentEvent): void {
@@ -73,8 +72,9 @@ export class TurnLog {
     };
     let line = `${JSON.stringify({ ...event, at: Date.now() }, cut)}\n`;
     this.#written += line.length;
-    if (this.#written > TRANSCRIPT_BYTES)
+    if (this.#written > TRANSCRIPT_BYTES) {
       line += `${JSON.stringify({ type: "text", text: "[The transcript is full.]", at: Date.now() })}\n`;
+    }
     appendFileSync(join(this.folder, TURN_FILES.transcript), line);
   }
 }

@@ -73,8 +73,9 @@ export function watchTurn(
     else if (limit) stop({ kind: "limit", reason: limit });
     else if (!task && tokensOf(used) >= allowed.tokens) stall(`It went past the limit of ${allowed.tokens} tokens.`);
     else if (now - began >= turnMs) stall(`It ran past the turn's time limit of ${seconds(turnMs)}.`);
-    else if (turn.reportsTools && open.size === 0 && now - lastSign >= silenceTimeout)
+    else if (turn.reportsTools && open.size === 0 && now - lastSign >= silenceTimeout) {
       stall(`It was silent for ${seconds(silenceTimeout)}.`);
+    }
   };
   const timer = setInterval(look, LOOK_EVERY_MS);
 
@@ -86,8 +87,9 @@ export function watchTurn(
       if (++calls > toolCalls) stall(`It went past the limit of ${toolCalls} tool calls.`);
       if (event.kind === "spawn") stall("It tried to start an agent of its own.");
       const [stray] = task ? outOfScope(task, pathsWithin(turn.cwd, event.writes)) : [];
-      if (stray && task?.work?.files.includes(stray) !== true)
+      if (stray && task?.work?.files.includes(stray) !== true) {
         stall(`It wrote to ${stray}, outside the allowed paths.`);
+      }
     }
     if (event.type === "tool-end") {
       const call = open.get(event.id);

@@ -1,9 +1,9 @@
 // How a host starts `deputant mcp`, whatever its own PATH and however it filters the environment.
 import { realpathSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
-import { findExecutable } from "../agents/executable.ts";
 import { AGENT_EXECUTABLES } from "../agents/registry.ts";
 import { assetPath } from "../assets.ts";
+import { findExecutable } from "../programs.ts";
 import { isInherited } from "../sandbox/keeper/environment.ts";
 import type { Entry, Host, Server } from "./hosts.ts";
 

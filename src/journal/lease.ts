@@ -2,6 +2,7 @@
 import { existsSync, statSync, utimes } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "libsql";
+import { hasCode } from "../errors.ts";
 
 const PULSE_MS = 1000;
 
@@ -61,7 +62,7 @@ function attempt(db: Database.Database, sql: string): boolean {
     db.exec(`PRAGMA busy_timeout = 0; ${sql}`);
     return true;
   } catch (error) {
-    if (error instanceof Error && "code" in error && error.code === "SQLITE_BUSY") return false;
+    if (hasCode(error, "SQLITE_BUSY")) return false;
     throw error;
   }
 }

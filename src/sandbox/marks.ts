@@ -1,11 +1,11 @@
-import { createHash } from "node:crypto";
+import { digestOf } from "../digest.ts";
 
 /** Holds a mark for each run and command that a process descends from, so that runs can nest. */
 const VARIABLE = "DEPUTANT_MARKS";
 
 /** `owner` is on every command of a sandbox, `keeper` on the process that watches them, `command` on one of them. */
 export function markOf(kind: "owner" | "keeper" | "command", name: string): string {
-  return createHash("sha256").update(`${kind}:${name}`).digest("hex").slice(0, 24);
+  return digestOf(`${kind}:${name}`).slice(0, 24);
 }
 
 /** The variable that adds these marks to those in `env`. */

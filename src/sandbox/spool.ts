@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
+import { parseAs } from "../json.ts";
 import { SPOOL_FILES } from "./protocol.ts";
 import type { Exit } from "./sandbox.ts";
 
@@ -17,11 +18,9 @@ const exitSchema = z.object({
  */
 export async function readSpool(folder: string): Promise<Exit | undefined> {
   const read = (name: string) => readFile(join(folder, name), "utf8").catch(() => undefined);
-  try {
-    return exitSchema.parse(JSON.parse((await read(SPOOL_FILES.exit)) ?? ""));
-  } catch {
-    // The command still runs, or a power cut or a full disk lost its exit.
-    const [stdout, stderr = ""] = await Promise.all([read(SPOOL_FILES.stdout), read(SPOOL_FILES.stderr)]);
-    return stdout === undefined ? undefined : { stdout, stderr, denials: [] };
-  }
+  const exit = parseAs(exitSchema, await read(SPOOL_FILES.exit));
+  if (exit) return exit;
+  // The command still runs, or a power cut or a full disk lost its exit.
+  const [stdout, stderr = ""] = await Promise.all([read(SPOOL_FILES.stdout), read(SPOOL_FILES.stderr)]);
+  return stdout === undefined ? undefined : { stdout, stderr, denials: [] };
 }

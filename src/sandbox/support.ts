@@ -1,8 +1,7 @@
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf } from "../errors.ts";
+import { findExecutable } from "../programs.ts";
 
 /** What every confined process gets on Linux, and so what the machine has to allow. */
 export const NAMESPACES = ["--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--cap-drop", "ALL"];
@@ -24,8 +23,8 @@ export async function sandboxProblem(): Promise<string | undefined> {
   }
   if (platform !== "linux") return `The sandbox needs Linux, macOS or WSL 2.\n${OPT_OUT}`;
 
-  const bwrap = findProgram("bwrap", env);
-  if (!bwrap || !findProgram("socat", env)) {
+  const bwrap = findExecutable("bwrap", env);
+  if (!bwrap || !findExecutable("socat", env)) {
     return `The sandbox needs bubblewrap and socat, and ${bwrap ? "socat" : "bubblewrap"} is not installed.
 Install them: sudo apt-get install bubblewrap socat (or the same with dnf or pacman).
 ${OPT_OUT}`;
@@ -38,17 +37,6 @@ ${OPT_OUT}`;
 In a container or another sandbox, run deputant outside it, or allow it to create user namespaces.
 On Ubuntu 24.04 and later, give bwrap an AppArmor profile that allows "userns".
 ${OPT_OUT}`;
-}
-
-/** Relative entries of PATH are skipped: they would find a program in whatever folder an agent has written to. */
-export function findProgram(name: string, env: NodeJS.ProcessEnv): string | undefined {
-  return pathFolders(env)
-    .map((folder) => join(folder, name))
-    .find(existsSync);
-}
-
-export function pathFolders(env: NodeJS.ProcessEnv): string[] {
-  return (env.PATH ?? "").split(delimiter).filter(isAbsolute);
 }
 
 async function failureOf(program: string, args: string[]): Promise<string | undefined> {

@@ -35,8 +35,9 @@ export function guard(token: string): MiddlewareHandler {
     if (!local || (origin !== undefined && origin !== `http://${host}`)) return c.text("Forbidden.\n", 403);
 
     const given = authorization?.replace(/^Bearer /, "") ?? c.req.query("token") ?? "";
-    if (!(await timingSafeEqual(given, token)))
+    if (!(await timingSafeEqual(given, token))) {
       return c.text("Open the whole address that `deputant ui` printed.\n", 401);
+    }
     return next();
   };
 }

@@ -2,9 +2,10 @@ import { existsSync, realpathSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { findExecutable, isExecutable } from "../../programs.ts";
 import { shellWord } from "../../text.ts";
 import type { AgentContext } from "../agent.ts";
-import { findExecutable, installOf, isExecutable } from "../executable.ts";
+import { installOf } from "../executable.ts";
 
 /** A shell word, with what comes before it if it is a redirection's target or the value of `NAME=` or `--flag=`. */
 const WORD = /(>\s*|[\w-]+=)?((?:[^\s'"\\;|&<>()]|\\.|'[^']*'|"(?:\\.|[^"\\])*")+)/g;

@@ -76,10 +76,11 @@ export function addControlCommands(program: Command): void {
 /** A quoted message may begin with dashes. A lone word that does is a mistyped flag. */
 function textOf(words: string[]): string {
   const flag = words.length > 1 && words.find((word) => /^--\S+$/.test(word));
-  if (flag)
+  if (flag) {
     throw new DeputantError(
       "bad-usage",
       `Unknown option '${flag}'.\nIf it is part of the message, put the message in quotes.`,
     );
+  }
   return words.join(" ");
 }

@@ -32,8 +32,9 @@ async function directly(prompt: string, flags: Flags): Promise<void> {
 
 async function continued(id: string, text: string, options: ReturnType<typeof optionsOf>): ReturnType<typeof openRun> {
   const run = await openRun(id);
-  if (run.view().recipe !== "delegate")
+  if (run.view().recipe !== "delegate") {
     throw new DeputantError("bad-usage", `${id} is not a delegate's run. Use: deputant tell TASK TEXT --run ${id}`);
+  }
   // Where a question is open, an instruction answers it.
   return run.request({ type: "tell", task: "1", text }).live ? run : run.resume(options);
 }

@@ -88,8 +88,9 @@ function rowOf(run: Run): {
 async function printLogs(run: Run, wanted: string | undefined, follow: boolean, globals: Globals): Promise<void> {
   const { tasks, startedAt } = run.view();
   const found = tasks.find(({ id }) => id.toLowerCase() === wanted?.toLowerCase());
-  if (wanted !== undefined && !found)
+  if (wanted !== undefined && !found) {
     throw new DeputantError("bad-request", `The run has no task ${wanted}.\nTo see its tasks: deputant status`);
+  }
   const task = found && (found.with ?? found.id);
 
   const narrate = narrator();
@@ -97,8 +98,9 @@ async function printLogs(run: Run, wanted: string | undefined, follow: boolean, 
   const all: Line[] = [];
   for await (const event of run.events({ follow })) {
     const lines = narrate(event).filter((line) => task === undefined || line.task === task);
-    if (task !== undefined && event.type === "step-started" && "task" in event.step && event.step.task === task)
+    if (task !== undefined && event.type === "step-started" && "task" in event.step && event.step.task === task) {
       turns.add(event.id);
+    }
     if (event.type === "step-ended" && turns.has(event.id)) {
       const output =
         event.outcome.kind === "check"

@@ -49,13 +49,15 @@ export function addPlanCommands(program: Command): void {
     .option("-o, --output <file>", "where to save it (default: plan.md, or the next free name)")
     .action(async (goal: string, _, command: Command) => {
       const { output, ...flags } = command.optsWithGlobals<Flags & { output?: string }>();
-      if (output && existsSync(output))
+      if (output && existsSync(output)) {
         throw new DeputantError("file-exists", `${output} already exists.\nGive another --output.`);
-      if (output && !existsSync(dirname(output)))
+      }
+      if (output && !existsSync(dirname(output))) {
         throw new DeputantError(
           "cannot-save",
           `There is no folder ${dirname(output)}.\nMake it, or give another --output.`,
         );
+      }
       await show(await draftPlan(goal, optionsOf(flags)), flags, output);
     });
 

@@ -106,8 +106,9 @@ export class Display {
   #board(view: RunView, reserved: number): string[] {
     const { columns, rows } = this.#screen.size;
     const actionOf = (turn: number): Action | undefined => {
-      if (!this.#actions.has(turn))
+      if (!this.#actions.has(turn)) {
         this.#actions.set(turn, currentAction(this.run.turn(turn, { tail: true }).transcript));
+      }
       return this.#actions.get(turn);
     };
     const board = boardOf(view, actionOf, rows - 1 - HEADER_LINES - reserved);

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DeputantError } from "../../errors.ts";
+import { hasCode } from "../../errors.ts";
 import type { Run, RunEvent, RunView } from "../../index.ts";
 import { asksOf } from "../../report/asks.ts";
 import { interruption, refuseAgents } from "../flags.ts";
@@ -79,7 +79,7 @@ function loadDisplay(): Promise<typeof import("./display.ts")> {
 /** Another process may have been quicker, and then the run is followed there. */
 async function resume(run: Run, options: Parameters<Run["resume"]>[0]): Promise<Run> {
   return run.resume(options).catch((error: unknown) => {
-    if (error instanceof DeputantError && error.code === "already-running") return run;
+    if (hasCode(error, "already-running")) return run;
     throw error;
   });
 }

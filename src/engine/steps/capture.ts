@@ -2,7 +2,7 @@ import { MANIFEST } from "../../check/project.ts";
 import type { Outcome } from "../../core/events.ts";
 import { allowedPathsOf, outOfScope } from "../../core/scope.ts";
 import type { TaskState, Work } from "../../core/state.ts";
-import { taskOf } from "../../core/tasks.ts";
+import { partsOf, taskOf } from "../../core/tasks.ts";
 import { commitTree, rebase, replaceFiles } from "../../git/commits.ts";
 import { changedFiles } from "../../git/diff.ts";
 import { inspectChange } from "../../git/facts.ts";
@@ -83,7 +83,7 @@ async function appraise(
 
 /** Only the engine ticks the plan, and only for a task that lands. */
 async function mayEditPlan(store: Store, task: TaskState, plan: string, base: string, tree: string): Promise<boolean> {
-  if (!task.unit.stages.flat().some(({ files }) => files.includes(plan))) return false;
+  if (!partsOf(task).some(({ files }) => files.includes(plan))) return false;
   const [before = "", after] = await Promise.all([readFileAt(store, base, plan), readFileAt(store, tree, plan)]);
   return after === undefined || sameTicks(before, after, plan);
 }

@@ -1,9 +1,8 @@
 import { once } from "node:events";
 import type { Agent, AgentEvent, Turn, TurnEnd } from "../../agents/agent.ts";
 import { allowedToolsOf } from "../../core/scope.ts";
-import type { Running } from "../../core/state.ts";
-import type { TurnStep } from "../../core/steps.ts";
-import { taskOf } from "../../core/tasks.ts";
+import type { RunningTurn } from "../../core/state.ts";
+import { taskOfTurn } from "../../core/tasks.ts";
 import { messageOf } from "../../errors.ts";
 import { fullDisk } from "../../journal/disk.ts";
 import { addUsage, NO_USAGE } from "../../usage.ts";
@@ -32,14 +31,14 @@ const GIVE_UP_MS = 8000;
 /** Runs the agent under watch, in the sandbox, and logs how it ended. No process of its outlasts the call. */
 export async function converse(
   context: Context,
-  { id, step, token }: Running & { step: TurnStep },
+  { id, step, token }: RunningTurn,
   conversation: Conversation,
 ): Promise<void> {
   const { agent, site, log, prompt, home, followUp, channel } = conversation;
   const { sandbox, journal, layout } = context;
   const { cwd, readOnly } = site;
   const { session } = log.record;
-  const task = step.task === undefined ? undefined : taskOf(journal.state, step.task);
+  const task = taskOfTurn(journal.state, step);
   const stopper = new AbortController();
   const signal = AbortSignal.any([conversation.signal, stopper.signal]);
 

@@ -1,5 +1,6 @@
 import { conflictVerdict } from "../../core/after-gate.ts";
 import type { Outcome } from "../../core/events.ts";
+import { isManual } from "../../core/need.ts";
 import type { TaskState } from "../../core/state.ts";
 import type { Step } from "../../core/steps.ts";
 import { partsOf, taskOf } from "../../core/tasks.ts";
@@ -35,11 +36,12 @@ export async function land(context: Context, step: Step & { kind: "land" }, sign
       return { kind: "land", landed: [], rejected: { task: id, verdict: conflictVerdict(moved.conflicts) } };
     }
     const tree = await ticked(context, moved?.change.tree ?? top.tree, task);
-    if (tree !== top.tree)
+    if (tree !== top.tree) {
       top = {
         tree,
         commit: await commitTree(store, { tree, parent: top.commit, message: messageFor(task), sign: true }),
       };
+    }
     stack.push({ task, ...top });
   }
 
@@ -61,7 +63,7 @@ async function bisect(context: Context, stack: Layer[], signal: AbortSignal): Pr
     if (!layer) break;
     const verify = verifyCommands(stack.slice(0, size).map(({ task }) => task));
     // A person's task brings only its tick, and has no builder to send a failure to.
-    const untouched = stack.slice(good, size).every(({ task }) => partsOf(task)[0]?.kind === "manual");
+    const untouched = stack.slice(good, size).every(({ task }) => isManual(task));
     const check = untouched
       ? undefined
       : await checker.check({ commit: layer.commit, tree: layer.tree, verify }, signal);

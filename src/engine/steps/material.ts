@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { ReviewGate } from "../../core/recipes.ts";
 import type { RunState } from "../../core/state.ts";
 import type { TurnStep } from "../../core/steps.ts";
-import { taskOf } from "../../core/tasks.ts";
+import { taskOfTurn } from "../../core/tasks.ts";
 import { rebase } from "../../git/commits.ts";
 import { fullDiff, prepareDiff } from "../../git/diff.ts";
 import type { Input } from "../../prompts/assignment.ts";
@@ -16,12 +16,10 @@ const HANDOVER_CHARS = 30_000;
 const OMISSIONS_NAMED = 200;
 
 /** What a review's evidence has to cite, and where that change starts. */
-export function changeUnderReview(
-  { run, tasks, order }: RunState,
-  step: TurnStep,
-): { since: string; files: string[] } | undefined {
+export function changeUnderReview(state: RunState, step: TurnStep): { since: string; files: string[] } | undefined {
+  const { run, tasks } = state;
   if (!step.change) return step.role === "reviewer" ? run.subject : undefined;
-  const task = step.task === undefined ? undefined : tasks[order.get(step.task)?.index ?? -1];
+  const task = taskOfTurn(state, step);
   if (task) return { since: step.change.base, files: [...(task.candidate?.files ?? []), ...task.landedFiles] };
   return { since: step.change.base, files: [...new Set(tasks.flatMap((each) => each.landedFiles))] };
 }
@@ -34,7 +32,7 @@ export async function diffsFor(
 ): Promise<Input[]> {
   if (followUp || !context.repository) return [];
   const { state } = context.journal;
-  const task = step.task === undefined ? undefined : taskOf(state, step.task);
+  const task = taskOfTurn(state, step);
   // In the diff of the whole, the plan shows only the engine's ticks, unless a task has edited it.
   const { tracked = "" } = state.source;
   const plan = task || state.tasks.some((each) => each.landedFiles.includes(tracked)) ? undefined : tracked;
@@ -47,8 +45,9 @@ export async function diffsFor(
   // A task that was reopened is judged with what it has already landed.
   const since = task?.reopened ? state.run.base : subject.since;
   const last = step.change && (task ?? state.final).reviewed[step.role as ReviewGate];
-  if (!last || last.tree === step.change?.tree || step.role === "compliance")
+  if (!last || last.tree === step.change?.tree || step.role === "compliance") {
     return show("The diff", since, step.base, REVIEW_CHARS);
+  }
 
   // Put on today's base, the last version differs from this one only by the builder's own edits.
   const earlier = await rebase(context.repository.store, last, subject.since);

@@ -3,9 +3,9 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { TurnResult } from "../../core/results.ts";
 import { mayWrite } from "../../core/scope.ts";
-import type { Running, TaskState } from "../../core/state.ts";
+import type { RunningTurn, TaskState } from "../../core/state.ts";
 import type { TurnStep } from "../../core/steps.ts";
-import { taskOf } from "../../core/tasks.ts";
+import { taskOf, taskOfTurn } from "../../core/tasks.ts";
 import { commitTree, rebase, replaceFiles } from "../../git/commits.ts";
 import { isSteering } from "../../git/steering.ts";
 import type { Input } from "../../prompts/assignment.ts";
@@ -23,8 +23,6 @@ export interface Site {
   inputs: Input[];
 }
 
-type RunningTurn = Running & { step: TurnStep };
-
 export async function prepareSite(context: Context, running: RunningTurn, signal: AbortSignal): Promise<Site> {
   const { state } = context.journal;
   const { step, id } = running;
@@ -34,7 +32,7 @@ export async function prepareSite(context: Context, running: RunningTurn, signal
     return { cwd: folder, readOnly: !mayWrite(taskOf(state, step.task ?? "")), access, inputs: [] };
   }
 
-  const task = step.task === undefined ? undefined : taskOf(state, step.task);
+  const task = taskOfTurn(state, step);
   if (task && step.role === "builder") return buildersSite(context, running, task, signal);
   if (step.role === "compliance" && task?.candidate?.files.length) {
     const cwd = join(context.layout.homes, `${state.run.id}-${id}`, "review");
@@ -101,8 +99,9 @@ async function buildersSite(
     }
   }
   const setup = await checker.prepare(workspace, commit, signal);
-  if (setup && !setup.passed)
+  if (setup && !setup.passed) {
     inputs.push({ label: "The set-up command failed here", text: `$ ${setup.command}\n${setup.output}` });
+  }
   const footing = { base, ahead: Boolean(step.atop?.length), conflicted };
   return { ...site, footing, inputs };
 }

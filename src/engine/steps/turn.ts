@@ -4,9 +4,9 @@ import type { Agent } from "../../agents/agent.ts";
 import type { Outcome } from "../../core/events.ts";
 import { MAX_DEPTH } from "../../core/limits.ts";
 import type { TurnResult } from "../../core/results.ts";
-import type { Running } from "../../core/state.ts";
+import type { RunningTurn } from "../../core/state.ts";
 import type { Session, TurnStep } from "../../core/steps.ts";
-import { taskOf } from "../../core/tasks.ts";
+import { taskOfTurn } from "../../core/tasks.ts";
 import { watchCheckout } from "../../git/checkout-watch.ts";
 import { assign } from "../../prompts/assign.ts";
 import { renderPrompt } from "../../prompts/render.ts";
@@ -18,8 +18,6 @@ import { capture } from "./capture.ts";
 import { converse } from "./converse.ts";
 import { diffsFor } from "./material.ts";
 import { leaveSite, prepareSite } from "./site.ts";
-
-export type RunningTurn = Running & { step: TurnStep };
 
 /** How much of an unfinished message is kept. */
 const PARTIAL_CHARS = 8000;
@@ -104,18 +102,19 @@ export async function recoverTurn(context: Context, running: RunningTurn): Promi
 async function conclude(context: Context, running: RunningTurn, log: TurnLog): Promise<Outcome> {
   const { step, id } = running;
   const { session, usage, footing } = log.record;
-  const task = step.task === undefined ? undefined : taskOf(context.journal.state, step.task);
+  const task = taskOfTurn(context.journal.state, step);
   const lost = task && footing && (await isLost(context, task.id));
   const [result, work] = await Promise.all([
     lost ? LOST : resultOf(context, running, log),
     task && footing && !lost ? capture(context, id, task, footing) : undefined,
   ]);
 
-  if (usage && usage.cost === undefined && context.journal.state.settings.limits.maxCost !== undefined)
+  if (usage && usage.cost === undefined && context.journal.state.settings.limits.maxCost !== undefined) {
     notice(
       context,
       `${step.agent} reports tokens but no cost, so --max-cost cannot count its turns. --max-tokens does.`,
     );
+  }
 
   const lasts = task?.role === step.role;
   await leaveSite(context, running, result);
@@ -125,8 +124,9 @@ async function conclude(context: Context, running: RunningTurn, log: TurnLog): P
 
 async function resultOf(context: Context, { step, token }: RunningTurn, { record }: TurnLog): Promise<TurnResult> {
   const { end = { kind: "stopped", text: "" }, stop, session } = record;
-  if (end.kind === "refused")
+  if (end.kind === "refused") {
     return { kind: "refusal", cause: end.cause, message: end.message, resetsAt: end.resetsAt };
+  }
 
   const { text } = end;
   const partial = text.slice(-PARTIAL_CHARS).trim();

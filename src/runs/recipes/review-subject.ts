@@ -35,8 +35,9 @@ export async function chooseSubject(project: Project, target?: string, against?:
   const notices = (to === undefined ? nested : []).map(
     (path) => `${path} is a repository of its own, so its uncommitted work is not reviewed. Run the review there.`,
   );
-  if (files.length > 0)
+  if (files.length > 0) {
     return { store, base, notices, subject: { since, files }, label: from ? `${name} since ${from}` : name };
+  }
   if (from === undefined) return { store, base, notices, label: `all of ${name}` };
   throw new DeputantError(
     "nothing-to-review",

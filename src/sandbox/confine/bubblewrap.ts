@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { findProgram, NAMESPACES } from "../support.ts";
+import { findExecutable } from "../../programs.ts";
+import { NAMESPACES } from "../support.ts";
 import type { Cell, Wrapped } from "./cell.ts";
 import { loopbackServers } from "./hosts.ts";
 import { conceals, isWithin, type Region, realPath } from "./view.ts";
@@ -32,14 +33,14 @@ export async function wrapInBubblewrap(cell: Cell): Promise<Wrapped> {
   const hiddenFolders = view.pathsWith("hidden").filter(isFolder);
   return {
     argv: [
-      findProgram("bwrap", env) ?? "/usr/bin/bwrap",
+      findExecutable("bwrap", env) ?? "/usr/bin/bwrap",
       ...NAMESPACES,
       ...["--new-session", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
       ...view.regions.flatMap(mount),
       ...straySockets(cell).flatMap((path) => mount({ path, right: "hidden" })),
       ...view.links.flatMap(({ path, target }) => ["--symlink", target, path]),
       ...hiddenFolders.flatMap((path) => ["--remount-ro", path]),
-      ...["--chdir", job.cwd, "--", "/bin/sh", "-c", ENTRY, "sh", findProgram("socat", env) ?? "socat", sockets],
+      ...["--chdir", job.cwd, "--", "/bin/sh", "-c", ENTRY, "sh", findExecutable("socat", env) ?? "socat", sockets],
       ...[PROXY_PORT, ...servers.map(({ port }) => port)].map(String),
       "--",
       ...job.argv,

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { pathFolders } from "../support.ts";
+import { pathFolders } from "../../programs.ts";
 
 /** What a `bin` folder needs beside it. The folder above is not opened whole: `~/.cargo` holds a login too. */
 const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "pyvenv.cfg", "ssl", "conda-meta"];
