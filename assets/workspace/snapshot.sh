@@ -1,5 +1,5 @@
 # Records the current folder as a tree, and writes the objects that the store lacks to $HOME/pack.
-# Arguments: --exclude=PATTERN for each untracked path that stays out. For the rest, see src/git/workspace-script.ts.
+# Arguments: --exclude=PATTERN for each untracked path that stays out. For the rest, see src/git/workspace/script.ts.
 # Prints "tree ID", and "submodule PATH" for each edited submodule.
 # Exits with 3 where git refuses a file.
 #

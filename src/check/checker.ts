@@ -1,7 +1,7 @@
 import { aborted } from "node:util";
 import { digestOf } from "../digest.ts";
-import type { Pool } from "../git/pool.ts";
-import type { Workspace } from "../git/workspace.ts";
+import type { Pool } from "../git/workspace/pool.ts";
+import type { Workspace } from "../git/workspace/workspace.ts";
 import type { CheckResult, CommandRun } from "../vocabulary.ts";
 import { type CommandOptions, runCommand } from "./command.ts";
 import { detectCommands } from "./detect.ts";

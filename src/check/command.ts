@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Store } from "../git/store.ts";
-import type { Workspace } from "../git/workspace.ts";
+import type { Workspace } from "../git/workspace/workspace.ts";
 import { SPOOL_FILES } from "../sandbox/protocol.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { CommandRun } from "../vocabulary.ts";

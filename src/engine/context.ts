@@ -1,7 +1,7 @@
 import type { Agent, Turn } from "../agents/agent.ts";
 import type { Checker } from "../check/checker.ts";
-import type { Pool } from "../git/pool.ts";
 import type { Store } from "../git/store.ts";
+import type { Pool } from "../git/workspace/pool.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import type { Input } from "../prompts/assignment.ts";

@@ -1,6 +1,6 @@
 import type { Outcome } from "../core/events.ts";
 import { findTask } from "../core/tasks.ts";
-import { releaseWorkspaces } from "../git/pool.ts";
+import { releaseWorkspaces } from "../git/workspace/pool.ts";
 import { type Context, ownerOf } from "./context.ts";
 import { recoverTurn } from "./steps/turn.ts";
 

@@ -1,5 +1,5 @@
 import { firstTurns, writes } from "../core/schedule.ts";
-import type { WorkspaceKind } from "../git/pool-claims.ts";
+import type { WorkspaceKind } from "../git/workspace/pool-claims.ts";
 import type { Context } from "./context.ts";
 
 const POLL_MS = 100;

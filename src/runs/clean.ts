@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { execa } from "execa";
 import { DeputantError } from "../errors.ts";
-import { listWorkspaces, releaseWorkspaces, removeFreeWorkspaces } from "../git/pool.ts";
-import { removeTree } from "../git/workspace-files.ts";
+import { removeTree } from "../git/workspace/files.ts";
+import { listWorkspaces, releaseWorkspaces, removeFreeWorkspaces } from "../git/workspace/pool.ts";
 import { isHeld } from "../journal/lease.ts";
 import type { Place } from "./options.ts";
 import { locate } from "./project.ts";

@@ -4,7 +4,7 @@ import { ownerOf } from "../engine/context.ts";
 import { reconcile } from "../engine/reconcile.ts";
 import { capture } from "../engine/steps/capture.ts";
 import { DeputantError } from "../errors.ts";
-import { listWorkspaces, releaseWorkspaces } from "../git/pool.ts";
+import { listWorkspaces, releaseWorkspaces } from "../git/workspace/pool.ts";
 import type { ProjectLayout, RunLayout } from "../journal/layout.ts";
 import { castAgents } from "./cast.ts";
 import { equip } from "./open-context.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { inspectChange } from "../../src/git/facts.ts";
+import { inspectChange } from "../../src/git/facts/facts.ts";
 import { isSteering } from "../../src/git/steering.ts";
 import { changeIn, storedProject } from "./stored.ts";
 

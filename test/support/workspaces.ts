@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { openPool } from "../../src/git/pool.ts";
 import { findRepository } from "../../src/git/repository.ts";
 import { importCommit, listFiles, openStore, readFileAt, treeOf } from "../../src/git/store.ts";
+import { openPool } from "../../src/git/workspace/pool.ts";
 import { openSandbox, sandboxProblem } from "../../src/sandbox/open.ts";
 import { commitFiles, gitIn, scratch, scratchRepository } from "./scratch.ts";
 

@@ -5,9 +5,9 @@ import type { TaskState, Work } from "../../core/state.ts";
 import { partsOf, taskOf } from "../../core/tasks.ts";
 import { commitTree, rebase, replaceFiles } from "../../git/commits.ts";
 import { changedFiles } from "../../git/diff.ts";
-import { inspectChange } from "../../git/facts.ts";
-import type { Snapshot } from "../../git/snapshot.ts";
+import { inspectChange } from "../../git/facts/facts.ts";
 import { keep, readFileAt, type Store } from "../../git/store.ts";
+import type { Snapshot } from "../../git/workspace/snapshot.ts";
 import { sameTicks } from "../../plan/tick.ts";
 import { type Context, ownerOf, workshopOf } from "../context.ts";
 

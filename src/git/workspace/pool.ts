@@ -1,8 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
-import { namesIn } from "../files.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
+import { namesIn } from "../../files.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import type { Store } from "../store.ts";
+import { carriedPaths } from "./carry.ts";
+import { removeTree } from "./files.ts";
 import {
   addSlot,
   BUSY,
@@ -15,12 +18,9 @@ import {
   tokenFor,
   type WorkspaceKind,
 } from "./pool-claims.ts";
-import type { Store } from "./store.ts";
+import { type GitSettings, readGitSettings } from "./settings.ts";
+import { layoutOf, type Site } from "./site.ts";
 import { openWorkspace, type Workspace } from "./workspace.ts";
-import { carriedPaths } from "./workspace-carry.ts";
-import { removeTree } from "./workspace-files.ts";
-import { type GitSettings, readGitSettings } from "./workspace-settings.ts";
-import { layoutOf, type Site } from "./workspace-site.ts";
 
 export interface PoolOptions {
   store: Store;

@@ -2,8 +2,8 @@
 // change of hands renames it. Of two processes that race, one wins, and no kill can leave a change half made.
 import { mkdirSync, mkdtempSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { hasCode } from "../errors.ts";
-import { namesIn } from "../files.ts";
+import { hasCode } from "../../errors.ts";
+import { namesIn } from "../../files.ts";
 
 export type WorkspaceKind = "build" | "check" | "read";
 

@@ -1,12 +1,12 @@
 import { chmodSync, lstatSync, mkdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { copyCarried } from "./workspace-carry.ts";
-import { agentExcludes, writeGitFolders } from "./workspace-clone.ts";
-import { exactPatterns } from "./workspace-excludes.ts";
-import { removeTree, replaceFile } from "./workspace-files.ts";
-import { runScript } from "./workspace-script.ts";
-import { lastCheckout, lastSetUp, type Site, writeRecord } from "./workspace-site.ts";
-import { findSubmodules } from "./workspace-submodules.ts";
+import { copyCarried } from "./carry.ts";
+import { agentExcludes, writeGitFolders } from "./clone.ts";
+import { exactPatterns } from "./excludes.ts";
+import { removeTree, replaceFile } from "./files.ts";
+import { runScript } from "./script.ts";
+import { lastCheckout, lastSetUp, type Site, writeRecord } from "./site.ts";
+import { findSubmodules } from "./submodules.ts";
 
 export interface Target {
   base: string;

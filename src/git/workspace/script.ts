@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { assetPath } from "../assets.ts";
-import { DeputantError } from "../errors.ts";
-import type { Exit } from "../sandbox/sandbox.ts";
-import type { Site } from "./workspace-site.ts";
+import { assetPath } from "../../assets.ts";
+import { DeputantError } from "../../errors.ts";
+import type { Exit } from "../../sandbox/sandbox.ts";
+import type { Site } from "./site.ts";
 
 type Script = "checkout" | "snapshot" | "untracked";
 

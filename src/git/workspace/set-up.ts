@@ -1,11 +1,11 @@
 // What set-up made in a workspace is learned by watching: the untracked paths after it, less those before it.
 import { join } from "node:path";
-import { namesIn } from "../files.ts";
-import { fieldsOf } from "./git.ts";
-import { agentExcludes } from "./workspace-clone.ts";
-import { isPresent, leavesOf, removeTree, replaceFile } from "./workspace-files.ts";
-import { runScript } from "./workspace-script.ts";
-import { lastCheckout, lastSetUp, type SetUpRecord, type Site, writeRecord } from "./workspace-site.ts";
+import { namesIn } from "../../files.ts";
+import { fieldsOf } from "../git.ts";
+import { agentExcludes } from "./clone.ts";
+import { isPresent, leavesOf, removeTree, replaceFile } from "./files.ts";
+import { runScript } from "./script.ts";
+import { lastCheckout, lastSetUp, type SetUpRecord, type Site, writeRecord } from "./site.ts";
 
 export interface SetUpOutcome {
   passed: boolean;

@@ -2,13 +2,13 @@ import { constants } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
-import { DeputantError } from "../errors.ts";
-import { gitFailure } from "./git.ts";
-import { type Store, treeOf } from "./store.ts";
-import { storeGit } from "./store-git.ts";
-import { hiddenPatterns } from "./workspace-excludes.ts";
-import { runScript } from "./workspace-script.ts";
-import { lastCheckout, lastSetUp, type Site } from "./workspace-site.ts";
+import { DeputantError } from "../../errors.ts";
+import { gitFailure } from "../git.ts";
+import { type Store, treeOf } from "../store.ts";
+import { storeGit } from "../store-git.ts";
+import { hiddenPatterns } from "./excludes.ts";
+import { runScript } from "./script.ts";
+import { lastCheckout, lastSetUp, type Site } from "./site.ts";
 
 export interface Snapshot {
   /** Where git refuses the files, this is the tree that was checked out, and `problems` says why. */

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Access } from "../sandbox/sandbox.ts";
+import type { Access } from "../../sandbox/sandbox.ts";
+import { checkout, type Target } from "./checkout.ts";
 import type { WorkspaceKind } from "./pool-claims.ts";
+import { type SetUp, type SetUpOutcome, setUp } from "./set-up.ts";
+import { lastCheckout, lastSetUp, type Site, writeRecord } from "./site.ts";
 import { type Snapshot, snapshot } from "./snapshot.ts";
-import { checkout, type Target } from "./workspace-checkout.ts";
-import { type SetUp, type SetUpOutcome, setUp } from "./workspace-set-up.ts";
-import { lastCheckout, lastSetUp, type Site, writeRecord } from "./workspace-site.ts";
 
 /** A private clone that borrows the store's objects and has no remote. Use it for one call at a time. */
 export interface Workspace {

@@ -2,11 +2,11 @@
 // writes the same files. Both are written here directly, which takes a fraction of the time of `git clone`.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { textIn } from "../files.ts";
-import { hiddenPatterns } from "./workspace-excludes.ts";
-import type { GitSettings } from "./workspace-settings.ts";
-import type { Site } from "./workspace-site.ts";
-import type { Submodule } from "./workspace-submodules.ts";
+import { textIn } from "../../files.ts";
+import { hiddenPatterns } from "./excludes.ts";
+import type { GitSettings } from "./settings.ts";
+import type { Site } from "./site.ts";
+import type { Submodule } from "./submodules.ts";
 
 interface Contents {
   commit: string;

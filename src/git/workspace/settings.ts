@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { fieldsOf, tryGit } from "./git.ts";
-import type { Repository } from "./repository.ts";
+import { fieldsOf, tryGit } from "../git.ts";
+import type { Repository } from "../repository.ts";
 
 /** The user's git settings that decide which files belong in a commit, and in what form. */
 export interface GitSettings {

@@ -1,5 +1,5 @@
 // Edits that can make a test suite pass by testing less. They are facts for a reviewer to judge, not faults.
-import type { ChangedFile } from "./read-diff.ts";
+import type { ChangedFile } from "../read-diff.ts";
 
 export interface Lines {
   added: string[];

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { textIn, writeWhole } from "../files.ts";
-import { parseAs } from "../json.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
+import { textIn, writeWhole } from "../../files.ts";
+import { parseAs } from "../../json.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import type { Store } from "../store.ts";
 import type { Slot, WorkspaceKind } from "./pool-claims.ts";
-import type { Store } from "./store.ts";
-import type { GitSettings } from "./workspace-settings.ts";
+import type { GitSettings } from "./settings.ts";
 
 export interface Site extends SiteLayout {
   store: Store;

@@ -1,9 +1,9 @@
 // Untracked files of the user's checkout, such as .env, that builds and tests need.
 import { readFile, stat } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
-import { DeputantError } from "../errors.ts";
-import { isPresent, leavesOf, replaceFile } from "./workspace-files.ts";
-import type { Site } from "./workspace-site.ts";
+import { DeputantError } from "../../errors.ts";
+import { isPresent, leavesOf, replaceFile } from "./files.ts";
+import type { Site } from "./site.ts";
 
 /** The paths from the checkout's top folder. */
 export function carriedPaths(root: string, carry: string[]): string[] {
