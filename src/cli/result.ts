@@ -1,6 +1,6 @@
 import { type Run, type RunDetails, type RunView, resultText, type Synthesis, synthesise } from "../index.ts";
-import { endsInSynthesis } from "../report/result.ts";
 import { summary } from "../report/summary.ts";
+import { endsInSynthesis } from "../report/written/result.ts";
 import { flagFor, printSummary } from "./follow.ts";
 import { type Globals, print, say } from "./output.ts";
 

@@ -2,9 +2,9 @@ import { writeFile } from "node:fs/promises";
 import { type Command, Option } from "commander";
 import { DeputantError, messageOf } from "../../errors.ts";
 import { openRun, type RunDetails } from "../../index.ts";
-import { toHtml } from "../../report/html.ts";
-import { toMarkdown } from "../../report/markdown.ts";
-import { fullReport } from "../../report/result.ts";
+import { toHtml } from "../../report/written/html.ts";
+import { toMarkdown } from "../../report/written/markdown.ts";
+import { fullReport } from "../../report/written/result.ts";
 import { type Globals, print, say } from "../output.ts";
 import { resultData } from "../result.ts";
 

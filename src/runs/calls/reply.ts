@@ -1,7 +1,8 @@
 // What a calling agent is told of a run.
-import { resultText } from "../../report/result.ts";
+
 import { taskTable } from "../../report/summary.ts";
 import type { RunView, TaskView } from "../../report/view.ts";
+import { resultText } from "../../report/written/result.ts";
 import { fenceFor } from "../../text.ts";
 import type { Run } from "../run.ts";
 import type { Reply } from "./caller.ts";

@@ -6,7 +6,7 @@ import { DeputantError } from "../../errors.ts";
 import { briefFields, isTrivial } from "../../plan/brief.ts";
 import { consultedDocuments } from "../../plan/consulted.ts";
 import { findOpenPoints } from "../../plan/open-points.ts";
-import { WORDS } from "../../report/words.ts";
+import { WORDS } from "../../report/written/words.ts";
 import { oneLine } from "../../text.ts";
 import { dirtyNotice, settleBase } from "../base.ts";
 import { gatherDocuments } from "../documents.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { assetPath } from "../assets.ts";
-import { inert } from "../text.ts";
+import { assetPath } from "../../assets.ts";
+import { inert } from "../../text.ts";
 import { type Block, type Section, spansOf, type Text } from "./document.ts";
 
 /** One file that needs no other. Its policy allows its own style sheet and nothing else: no script, image or request. */

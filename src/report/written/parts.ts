@@ -1,11 +1,11 @@
 // What several kinds of report say in the same way.
-import type { Claim, Evidence } from "../core/results.ts";
-import type { Finding, Verdicts } from "../core/state.ts";
-import type { CheckResult } from "../vocabulary.ts";
-import type { RunDetails } from "./details.ts";
+import type { Claim, Evidence } from "../../core/results.ts";
+import type { Finding, Verdicts } from "../../core/state.ts";
+import type { CheckResult } from "../../vocabulary.ts";
+import type { RunDetails } from "../details.ts";
+import { formatCost, formatTime } from "../format.ts";
+import type { Spend } from "../view.ts";
 import { type Block, code, joined, list, paragraph, type Span, type Text } from "./document.ts";
-import { formatCost, formatTime } from "./format.ts";
-import type { Spend } from "./view.ts";
 import type { Words } from "./words.ts";
 
 /** The run's status, then `facts`, its branch, time and cost, on one line. */

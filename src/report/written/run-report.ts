@@ -1,4 +1,5 @@
-import type { RunDetails, TaskDetails } from "./details.ts";
+import type { RunDetails, TaskDetails } from "../details.ts";
+import type { Spend } from "../view.ts";
 import {
   type Block,
   joined,
@@ -12,7 +13,6 @@ import {
   table,
 } from "./document.ts";
 import { costOf, decisionLines, evidenceText, findingText, gateBlocks, obstacles, standing } from "./parts.ts";
-import type { Spend } from "./view.ts";
 import type { Words } from "./words.ts";
 
 /** What needs a person comes first, and each task's evidence last, since a long pull request body is cut. */

@@ -1,4 +1,4 @@
-import type { RunDetails, TaskDetails } from "./details.ts";
+import type { RunDetails, TaskDetails } from "../details.ts";
 import {
   type Block,
   joined,

@@ -1,5 +1,5 @@
 // Which report a run gets.
-import type { RunDetails } from "./details.ts";
+import type { RunDetails } from "../details.ts";
 import type { Section } from "./document.ts";
 import { implementReport } from "./implement-report.ts";
 import { toMarkdown } from "./markdown.ts";

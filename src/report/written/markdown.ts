@@ -1,5 +1,5 @@
 // Markdown that is safe as a pull request's body: no text becomes a heading, link, image, tag, mention or reference.
-import { fenceFor, inert } from "../text.ts";
+import { fenceFor, inert } from "../../text.ts";
 import { type Block, type Span, spansOf, type Text } from "./document.ts";
 
 /** GitHub acts on these wherever they stand outside code, escaped or not. A stray backtick could end a code span. */

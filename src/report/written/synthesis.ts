@@ -1,8 +1,8 @@
 // What several agents found, as one account. No model takes part.
-import type { Claim, Evidence } from "../core/results.ts";
-import type { TaskStatus } from "../core/status.ts";
+import type { Claim, Evidence } from "../../core/results.ts";
+import type { TaskStatus } from "../../core/status.ts";
+import type { RunDetails } from "../details.ts";
 import { clears, compareClaims } from "./compare-claims.ts";
-import type { RunDetails } from "./details.ts";
 
 export interface Synthesis {
   contributions: Contribution[];

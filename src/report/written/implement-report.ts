@@ -1,5 +1,5 @@
-import type { Report } from "../core/results.ts";
-import type { RunDetails } from "./details.ts";
+import type { Report } from "../../core/results.ts";
+import type { RunDetails } from "../details.ts";
 import { list, paragraph, prose, type Section, section, table } from "./document.ts";
 import { commandLines, failedOutput, findingText, obstacles, standing } from "./parts.ts";
 import type { Words } from "./words.ts";

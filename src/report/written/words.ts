@@ -1,6 +1,6 @@
 // The reports' own wording, in each language.
-import type { RunStatus, TaskStatus } from "../core/status.ts";
-import { counted } from "./format.ts";
+import type { RunStatus, TaskStatus } from "../../core/status.ts";
+import { counted } from "../format.ts";
 
 export type Words = typeof en;
 
