@@ -1,7 +1,7 @@
+import { afterNeeds } from "./after-needs.ts";
 import { afterBuild } from "./candidate.ts";
 import type { TurnOutcome } from "./events.ts";
 import { COORDINATOR_ANSWERS } from "./limits.ts";
-import { afterNeeds } from "./needs.ts";
 import type { Report, TurnResult } from "./results.ts";
 import { hasNews } from "./schedule.ts";
 import type { RunningTurn, RunState, TaskState } from "./state.ts";
