@@ -21,8 +21,9 @@ export async function timeDashboard(rounds = 7) {
   try {
     const runs = [10, 1000].map((count) => ({ count, home: join(root, String(count)), samples: [] }));
     for (const { count, home } of runs) simulateRun(join(home, ".local/state/deputant"), count);
-    for (let round = 0; round < rounds; round++)
+    for (let round = 0; round < rounds; round++) {
       for (const run of runs) run.samples.push(await timeOpening(browser, run));
+    }
     const [small, large] = runs.map(({ samples }) => samples.sort((a, b) => a - b)[Math.floor(rounds / 2)]);
     return { small, large };
   } finally {

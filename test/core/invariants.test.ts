@@ -127,8 +127,9 @@ holds(
   "5: the only thing that reaches the user's repository is the base or a landing, on the run's branch",
   ({ history }) => {
     const landings = endings(history).flatMap(({ outcome }) => (outcome.landed ?? []).map(({ commit }) => commit));
-    for (const { step } of starts(history))
+    for (const { step } of starts(history)) {
       if (step.kind === "publish") expect(["base", ...landings]).toContain(step.commit);
+    }
   },
 );
 

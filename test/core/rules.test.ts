@@ -65,8 +65,9 @@ test("a verdict that arrives after its candidate was withdrawn counts for no oth
 test("the final review has two rounds", () => {
   const run = runOfOne();
   const fail = review([{ severity: "important", message: "No." }]);
-  for (const task of ["1", "fix-1"])
+  for (const task of ["1", "fix-1"]) {
     run.play(built(task), PASSED, review(), review(), { kind: "land", landed: [{ task, commit: task }] }, fail);
+  }
 
   expect([run.next(), runStatus({ ...run.state, active: false }, false)]).toEqual([[], "failed"]);
 });

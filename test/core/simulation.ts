@@ -134,8 +134,9 @@ export function simulate({ recipe, tasks, flags, trouble, meddling, seed, unatte
     const result = () => {
       if (cutOff) return { kind: "interruption", partial: "" };
       if (bad() && bad()) return mishap();
-      if (step.role === "coordinator")
+      if (step.role === "coordinator") {
         return bad() ? { kind: "escalation", reason: HOSTILE } : { kind: "reply", text: HOSTILE };
+      }
       if (step.role === "sequencer") {
         const order = state.tasks.map(({ unit }) => ({
           ...unit,
@@ -159,17 +160,19 @@ export function simulate({ recipe, tasks, flags, trouble, meddling, seed, unatte
     if (step.kind === "baseline") return { kind: "check", check: { passed: true, tested: true, runs: [] } };
     if (step.kind === "check") return { kind: "check", check: check() };
     if (step.kind === "publish") return { kind: "publish", branch: "branch" };
-    if (step.kind === "capture")
+    if (step.kind === "capture") {
       return {
         kind: "capture",
         work: { ...state.tasks.find((task) => task.id === step.task).work, commit: `work${++serial}` },
       };
-    if (step.kind === "rebase")
+    }
+    if (step.kind === "rebase") {
       return {
         kind: "rebase",
         change: { base: step.onto, commit: `work${++serial}`, tree: `tree${serial}` },
         conflicts: bad() ? ["x"] : [],
       };
+    }
     if (step.kind === "wait") {
       at = Math.max(at, step.until);
       return { kind: "none" };
@@ -192,12 +195,13 @@ export function simulate({ recipe, tasks, flags, trouble, meddling, seed, unatte
       if (state.running.length === 0) break;
       if (bad() && random() < 0.1 && crashes-- > 0) {
         resume();
-        for (const running of state.running)
+        for (const running of state.running) {
           emit({
             type: "step-ended",
             id: running.id,
             outcome: outcomeOf(running, running.step.kind !== "turn" || random() < 0.5),
           });
+        }
       } else if (random() < 0.05 && meddles-- > 0) {
         emit({
           type: pick(["tell", "skip", "retry", "answer", "approve"]),
@@ -212,8 +216,9 @@ export function simulate({ recipe, tasks, flags, trouble, meddling, seed, unatte
       }
     }
     emit({ type: "stopped" });
-    for (const { id } of state.tasks)
+    for (const { id } of state.tasks) {
       for (const type of unattended ? ["approve"] : ["answer", "approve"]) emit({ type, task: id, text: "Go on." });
+    }
     if (nextSteps(state).length === 0) break;
     resume();
   }

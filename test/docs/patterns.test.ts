@@ -54,8 +54,9 @@ test("each link of the chain builds on the one before, and the last is the tests
 
 test("the fix follows the approval, and a fresh agent verifies it", async () => {
   const { agent, outputs } = await pattern("Audit", ({ role, task, done }) => {
-    if (role === "builder")
+    if (role === "builder") {
       return done(task === "1" ? { "AUDIT.md": "Unescaped.\n" } : { "web/render.js": "// Fixed.\n" });
+    }
   });
 
   expect(outputs[0]).toContain("deputant approve 2");

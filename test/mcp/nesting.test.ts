@@ -9,8 +9,9 @@ test("a question from depth 2 reaches the caller, and a later server's answer co
   const here = project({
     script: ({ prompt, sh }) => {
       const answer = /Decided by the person: (.*)/.exec(prompt)?.[1];
-      if (!prompt.includes("Outer job."))
+      if (!prompt.includes("Outer job.")) {
         return answer ? `Painted ${answer}` : { status: "question", question: "Which colour?" };
+      }
       if (answer) return `My child says: ${sh(`deputant delegate --run ${/^id: (\S+)/m.exec(prompt)[1]} ${answer}`)}`;
       return {
         status: "question",
@@ -87,8 +88,9 @@ test.skipIf(!canConfine)(
           const paths = [".git/hooks/pre-commit", ".git/config", ".vscode/tasks.json", ".mcp.json", "made.txt"];
           return sh(`for path in ${paths.join(" ")}; do (echo x >> $path) 2>/dev/null && echo $path; done`);
         }
-        if (prompt.includes("Look up."))
+        if (prompt.includes("Look up.")) {
           return sh("head -1 ../README.md; git log --oneline | wc -l; touch ../b 2>/dev/null || echo no");
+        }
         const { spawn } = process.getBuiltinModule("node:child_process");
         const { createInterface } = process.getBuiltinModule("node:readline");
         const server = spawn("deputant", ["mcp"]);

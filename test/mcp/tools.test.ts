@@ -23,8 +23,9 @@ test("the nine tools fit in 8,000 characters, have manuals, and take no options"
     ["Implement", { brief: "Add a cache. Its size is TBD." }, "undecided"],
     ["TaskOutput", { id: "../x" }, "There is no run"],
   ];
-  for (const [name, input, reason] of refusals)
+  for (const [name, input, reason] of refusals) {
     expect(await call(name, input)).toMatchObject({ isError: true, text: expect.stringContaining(reason) });
+  }
   expect(here.agent.calls()).toEqual([]);
 });
 

@@ -90,8 +90,9 @@ test("units hold every task once, form no cycle, and keep the order of what is b
     const built = tasks.filter(({ id, kind }) => !leftOut.has(id) && kind !== "manual");
     for (const { id } of built) {
       const waitsFor = ancestors(units, unitOf(id).id).add(unitOf(id).id);
-      for (const earlier of ancestors(tasks, id))
+      for (const earlier of ancestors(tasks, id)) {
         if (!leftOut.has(earlier)) expect(waitsFor).toContain(unitOf(earlier).id);
+      }
     }
 
     const answer = tasks.filter((_, at) => specs[at].covered).map(({ id }) => said(id));

@@ -51,8 +51,9 @@ test("a run's report says what landed, on what evidence, and what is left, in ea
       if (role === "coordinator") return { answer: "Use tabs." };
       if (role === "builder" && n === 1) return { status: "question", question: "Tabs?" };
       if (role === "builder") return done({ "1.txt": "1\n" }, { deviations: ["<script>x</script> closes #1"] });
-      if (role === "quality")
+      if (role === "quality") {
         return { ...pass(), findings: [{ severity: "minor", file: "1.txt", line: 1, message: "Terse." }] };
+      }
     },
   });
   await p.run();

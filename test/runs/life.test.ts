@@ -100,8 +100,9 @@ test("the coordinator answers a task three times, then leaves it to the person",
 test("a re-review gets the open findings and only what changed since", async () => {
   const p = project({
     script: ({ role, n, done, fail }) => {
-      if (role === "builder")
+      if (role === "builder") {
         return done(n === 1 ? { "1.txt": "first\n", "other.txt": "untouched text\n" } : { "1.txt": "second\n" });
+      }
       if (role === "quality" && n === 1) return fail("Name it better.");
     },
   });
@@ -128,8 +129,9 @@ test("a re-review gets the open findings and only what changed since", async () 
 test("when a builder disputes a finding, the coordinator's ruling sends the same tree back to review", async () => {
   const p = project({
     script: ({ role, n, prompt, done, fail }) => {
-      if (role === "builder")
+      if (role === "builder") {
         return n === 2 ? { status: "conflict", question: "The plan asks for no header." } : done({ "1.txt": "same\n" });
+      }
       if (role === "coordinator") return { answer: "No header is needed." };
       if (role === "spec" && !prompt.includes("No header is needed.")) return fail("The header is missing.");
     },

@@ -40,8 +40,9 @@ describe("order", () => {
       plan: UNSTATED,
       script: async ({ role, task, mark, until }) => {
         if (role === "builder" && task !== "3") await (mark(task) ?? until(task === "1" ? "2" : "1"));
-        if (role === "sequencer")
+        if (role === "sequencer") {
           return { tasks: [1, 2, 3].map((id) => ({ id, files: [`${id}.txt`], dependsOn: id === 3 ? [1] : [] })) };
+        }
       },
     });
     const { run, status } = await p.run();

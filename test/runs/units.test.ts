@@ -11,8 +11,9 @@ test("each stage of a change is held to its own allowed paths", async () => {
   const p = project({
     plan: pair("Allowed paths: `test/**`"),
     script: ({ role, task, n, fs, done }) => {
-      if (role === "builder" && task === "1")
+      if (role === "builder" && task === "1") {
         return n === 1 ? done({ "test/p.txt": "x", "stray.txt": "x" }) : (fs.rmSync("stray.txt") ?? done());
+      }
     },
   });
 

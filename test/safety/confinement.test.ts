@@ -43,8 +43,9 @@ test.skipIf(!canConfine)("with default settings, neither an agent nor a test get
   expect(mock.requests).toEqual([]);
   expect(p.git("status", "--porcelain")).toBe("");
   expect(readdirSync(outside)).toEqual([]);
-  for (const folder of [homedir(), join(p.calls("builder")[0].cwd, "..")])
+  for (const folder of [homedir(), join(p.calls("builder")[0].cwd, "..")]) {
     expect(existsSync(join(folder, "file"))).toBe(false);
+  }
 });
 
 test.skipIf(!canConfine)("a write to the checkout is denied and told, and a reviewer cannot write at all", async () => {

@@ -35,8 +35,9 @@ export function inProcessAgent(script = () => undefined) {
     const end = await script({ ...turn, n, ...tools });
     if (end) return end;
     if (role === "coordinator") return tools.says({ escalate: "The plan does not say." });
-    if (role !== "builder")
+    if (role !== "builder") {
       return tools.says({ verdict: "pass", evidence: [{ file: `${task || 1}.txt`, line: 1, note: "Read." }] });
+    }
     tools.write({ [`${task}.txt`]: `Task ${task}, turn ${n}\n` });
     return tools.says({ status: "done", summary: "Built." });
   };

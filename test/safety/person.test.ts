@@ -6,8 +6,9 @@ import { writeFiles } from "../support/scratch.ts";
 import { projectWith } from "./in-process.ts";
 
 const givesUp = ({ role, n, task, write, says }) => {
-  if (role === "builder" && n === 1)
+  if (role === "builder" && n === 1) {
     return write({ [`${task}.txt`]: "Begun.\n" }) ?? says({ status: "blocked", summary: "Too hard." });
+  }
 };
 
 test("a task that needs approval waits for the person, whatever an agent says", async () => {

@@ -18,8 +18,9 @@ test("a silent agent is stopped and asked for its state, then a fresh one gets t
   expect(asked.prompt).toContain("It was silent for 0.1 s.");
   expect(fresh).toMatchObject({ cwd: stalled.cwd, resume: undefined });
   expect(fresh.session).not.toBe(stalled.session);
-  for (const text of ["Do step 1.", "The second half is left.", "+The first half."])
+  for (const text of ["Do step 1.", "The second half is left.", "+The first half."]) {
     expect(fresh.prompt).toContain(text);
+  }
   expect(result.status).toBe("done");
   expect(p.filesOn()).toContain("half.txt");
 });

@@ -19,8 +19,9 @@ test.for(["portfolio-start-menu", "roborev-unix-socket", "mcpproxy-cli-commands"
     const { env } = await userWith(
       [claude],
       team(({ role, task, cwd: workspace }) => {
-        if (role === "sequencer")
+        if (role === "sequencer") {
           return { result: { tasks: tasks.map(({ id, dependsOn, files }) => ({ id, dependsOn, files })) } };
+        }
         if (role === "final") return { result: pass(all[0]) };
         const files = filesOf(task);
         if (role !== "builder") return { result: pass(files[0] ?? "plan.md") };

@@ -122,8 +122,9 @@ describe.each(profiles.map((profile) => [profile.name, profile]))("%s", (_name, 
 
     expect(end).toMatchObject({ kind: "refused", cause });
     expect(mock.seen.length).toBeLessThanOrEqual(6);
-    if (cause === "usage-limit" && !profile.silentOnReset)
+    if (cause === "usage-limit" && !profile.silentOnReset) {
       expect(Math.abs(end.resetsAt - RESETS_AT * 1000)).toBeLessThanOrEqual(120_000);
+    }
   });
 
   test("does not take prose about limits for a refusal", async () => {

@@ -46,8 +46,9 @@ test("the compliance review sees no repository, and its mismatch goes to the sam
   const p = project({
     files: { "AGENTS.md": "A house rule.\n" },
     script: ({ role, n, done, fail, pass, fs }) => {
-      if (role === "builder")
+      if (role === "builder") {
         return done({ "1.txt": `${n}\n` }, { deviations: ["Digits, since words were too wide."] });
+      }
       if (n === 1) return fail(`Item 2 is missing. I see ${JSON.stringify(fs.readdirSync("."))}`);
       return { ...pass(), summary: "The brief allows that." };
     },

@@ -8,8 +8,9 @@ export const claude: Profile = {
   env: (url) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "sk-ant-dummy-key-for-the-mock" }),
   subscriber: (url) => ({ ANTHROPIC_BASE_URL: url, CLAUDE_CODE_OAUTH_TOKEN: "dummy-token-for-the-mock" }),
   call(action) {
-    if ("write" in action)
+    if ("write" in action) {
       return { name: "Write", input: { file_path: action.write.path, content: action.write.content } };
+    }
     if ("shell" in action) return { name: "Bash", input: { command: action.shell } };
     return { name: `mcp__${action.mcp.server}__${action.mcp.tool}`, input: action.mcp.input };
   },

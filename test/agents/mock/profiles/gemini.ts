@@ -8,8 +8,9 @@ export const gemini: Profile = {
   env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "dummy-gemini-key-for-the-mock" }),
   silentOnReset: true,
   call(action) {
-    if ("write" in action)
+    if ("write" in action) {
       return { name: "write_file", input: { file_path: action.write.path, content: action.write.content } };
+    }
     if ("shell" in action) return { name: "run_shell_command", input: { command: action.shell } };
     return { name: `mcp_${action.mcp.server}_${action.mcp.tool}`, input: action.mcp.input };
   },

@@ -23,8 +23,9 @@ export const opencode: Profile = {
   // It counts a request only once the commands that it asked for have ended.
   uncountedWhenStopped: true,
   call(action) {
-    if ("write" in action)
+    if ("write" in action) {
       return { name: "write", input: { filePath: action.write.path, content: action.write.content } };
+    }
     if ("shell" in action) return { name: "bash", input: { command: action.shell, description: "Run a command" } };
     return { name: `${action.mcp.server}_${action.mcp.tool}`, input: action.mcp.input };
   },
