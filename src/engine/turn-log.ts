@@ -16,6 +16,8 @@ const ENTRY_CHARS = 20_000;
 export interface TurnRecord {
   session: Session;
   footing?: Footing;
+  /** Tool settings that the caller's folder did not have before the turn. */
+  absent?: string[];
   usage?: Usage;
   stop?: Stop;
   end?: TurnEnd;

@@ -66,6 +66,17 @@ test("nothing that an earlier check left behind helps a later one", async () => 
   expect((await checker.check(await commit({ a: "" }))).runs.at(-1)).toMatchObject({ kind: "test", output: "" });
 });
 
+test("a dependency that a test has edited is installed afresh, and a cache beside it is not a reason to", async () => {
+  const setup = "mkdir -p node_modules/.cache && echo good > node_modules/lib";
+  const test =
+    "cat node_modules/lib; touch node_modules/.cache/a; if [ -f edit ]; then echo bad > node_modules/lib; fi";
+  const { checker, start, commit } = await scratchChecker({}, { setup, test });
+  await checker.check(start);
+
+  expect(kinds(await checker.check(await commit({ edit: "" })))).toEqual(["test"]);
+  expect((await checker.check(await commit({ a: "" }))).runs).toMatchObject([{ kind: "setup" }, { output: "good" }]);
+});
+
 test("what the person's own set-up builds follows the source", async () => {
   const setup = "mkdir node_modules dist && cp source dist/built";
   const { checker, start, commit } = await scratchChecker({ source: "good" }, { setup, test: "grep good dist/built" });

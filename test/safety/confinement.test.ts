@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
+import { delegate } from "../../src/index.ts";
 import { canConfine, mockServer } from "../sandbox/rig.ts";
 import { project } from "../support/project.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
@@ -133,4 +134,13 @@ test("a key that an agent fetches during its turn is masked too", async () => {
   const { tasks } = await project().run({ agent: "fetching", customAgents: { fetching: { ...fetching, secrets } } });
 
   expect(tasks[0].detail).toContain("[masked] is refused.");
+});
+
+test.skipIf(!canConfine)("tool settings that a delegate creates are set aside, not lost and not live", async () => {
+  const p = project({ script: ({ write }) => write({ ".mcp.json": "{}", "made.txt": "x" }) });
+  const sandbox = { writable: [p.agent.folder] };
+  const { notices } = await (await delegate({ prompt: "Set it up." }, { ...p.options, sandbox })).result();
+
+  expect(p.git("status", "--porcelain")).toBe("?? .mcp.json.proposed\n?? made.txt");
+  expect(notices).toEqual([expect.stringContaining(".mcp.json.proposed")]);
 });

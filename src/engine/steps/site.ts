@@ -10,6 +10,7 @@ import { commitTree, rebase, replaceFiles } from "../../git/commits.ts";
 import { isSteering } from "../../git/steering.ts";
 import type { Input } from "../../prompts/assignment.ts";
 import type { Access } from "../../sandbox/sandbox.ts";
+import { absentSettings } from "../../sandbox/trusted-settings.ts";
 import { type Context, ownerOf, workshopOf } from "../context.ts";
 import { capture, type Footing } from "./capture.ts";
 
@@ -20,6 +21,7 @@ export interface Site {
   /** An empty folder, for a reviewer that judges from its prompt alone. */
   bare?: boolean;
   footing?: Footing;
+  absent?: string[];
   inputs: Input[];
 }
 
@@ -29,7 +31,8 @@ export async function prepareSite(context: Context, running: RunningTurn, signal
   if (state.run.recipe.place === "folder") {
     const { folder, checkout, gitFolder } = state.run;
     const access = { readable: [checkout ?? [], gitFolder ?? []].flat() };
-    return { cwd: folder, readOnly: !mayWrite(taskOf(state, step.task ?? "")), access, inputs: [] };
+    const absent = context.sandbox.confined ? absentSettings(folder, state.settings.sandbox.writable) : [];
+    return { absent, cwd: folder, readOnly: !mayWrite(taskOf(state, step.task ?? "")), access, inputs: [] };
   }
 
   const task = taskOfTurn(state, step);

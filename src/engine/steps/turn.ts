@@ -11,6 +11,7 @@ import { watchCheckout } from "../../git/checkout-watch.ts";
 import { assign } from "../../prompts/assign.ts";
 import { renderPrompt } from "../../prompts/render.ts";
 import { maskSecrets } from "../../sandbox/mask.ts";
+import { setAside } from "../../sandbox/trusted-settings.ts";
 import { type Channel, type Context, notice, ownerOf, workshopOf } from "../context.ts";
 import { holdsResult, readResult } from "../read-result.ts";
 import { TurnLog } from "../turn-log.ts";
@@ -64,7 +65,11 @@ export async function takeTurn(context: Context, running: RunningTurn, signal: A
     const trespasses = repository && !sandbox.confined ? await watchCheckout(repository.store.repository) : undefined;
 
     signal.throwIfAborted();
-    log = new TurnLog(context.layout.turn(id), { session, footing: site.footing }, context.secrets);
+    log = new TurnLog(
+      context.layout.turn(id),
+      { session, footing: site.footing, absent: site.absent },
+      context.secrets,
+    );
     log.begin(prompt);
     await converse(context, running, { agent, site, log, prompt, home, followUp, channel, signal });
     reportTrespasses(context, (await trespasses?.()) ?? [], step.task);
@@ -101,7 +106,13 @@ export async function recoverTurn(context: Context, running: RunningTurn): Promi
 
 async function conclude(context: Context, running: RunningTurn, log: TurnLog): Promise<Outcome> {
   const { step, id } = running;
-  const { session, usage, footing } = log.record;
+  const { session, usage, footing, absent = [] } = log.record;
+  for (const path of setAside(absent)) {
+    notice(
+      context,
+      `Settings that your tools would run unasked appeared during an agent's turn. Read ${path}, and rename it to use it.`,
+    );
+  }
   const task = taskOfTurn(context.journal.state, step);
   const lost = task && footing && (await isLost(context, task.id));
   const [result, work] = await Promise.all([

@@ -1,5 +1,6 @@
 // What set-up made in a workspace is learned by watching: the untracked paths after it, less those before it.
 import { join } from "node:path";
+import { execa } from "execa";
 import { namesIn } from "../../files.ts";
 import { fieldsOf } from "../git.ts";
 import { agentExcludes } from "./clone.ts";
@@ -23,6 +24,8 @@ export interface SetUp<T> {
 }
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|\.venv|[^/]+\.egg-info)\/$/;
+/** Where test runners and compilers keep their own files among the dependencies. */
+const CACHES = [".cache", ".vite*", ".tmp", ".prisma", "*.tsbuildinfo", "__pycache__"];
 /** Smaller folders are remembered file by file, so that what an agent or a test adds to them is told apart. */
 const LARGE_FOLDER = 300;
 
@@ -32,7 +35,11 @@ export async function setUp<T extends SetUpOutcome>(
   signal?: AbortSignal,
 ): Promise<T | undefined> {
   const last = lastSetUp(site);
-  const isCurrent = wanted && last.key === wanted.key && (await allPresent(site, last.made));
+  const isCurrent =
+    wanted &&
+    last.key === wanted.key &&
+    (await allPresent(site, last.made)) &&
+    !(await isTamperedWith(site, last.made));
   // Nothing that a test or an earlier set-up left, such as a dependency that has since been dropped, may help.
   for (const name of namesIn(site.home)) {
     if (!isCurrent || !last.home?.includes(name)) await removeTree(join(site.home, name));
@@ -104,4 +111,14 @@ async function remember(site: Site, record: SetUpRecord): Promise<void> {
 
 async function allPresent(site: Site, paths: string[]): Promise<boolean> {
   return (await Promise.all(paths.map((path) => isPresent(join(site.path, path))))).every(Boolean);
+}
+
+/** A test that edits a dependency must not decide later checks. No program can put a file's change time back. */
+async function isTamperedWith(site: Site, made: string[]): Promise<boolean> {
+  const folders = made.filter((path) => DEPENDENCY_FOLDER.test(path)).map((path) => join(site.path, path.slice(0, -1)));
+  if (site.kind !== "check" || folders.length === 0) return false;
+  const caches = CACHES.flatMap((name) => ["-name", name, "-prune", "-o"]);
+  const changed = ["!", "-type", "d", "-cnewer", site.setUpFile, "-print", "-quit"];
+  const { stdout, failed } = await execa("find", [...folders, ...caches, ...changed], { reject: false });
+  return failed || stdout !== "";
 }

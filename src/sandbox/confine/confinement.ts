@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Job, Setup } from "../protocol.ts";
+import { TRUSTED_SETTINGS } from "../trusted-settings.ts";
 import { wrapInBubblewrap } from "./bubblewrap.ts";
 import type { Cell, Folders, Wrapped } from "./cell.ts";
 import { Gateway } from "./gateway.ts";
@@ -12,13 +13,6 @@ import { realPath, View } from "./view.ts";
 const LINUX = process.platform === "linux";
 /** Where a machine keeps its sockets and other programs' temporary files, and where WSL shows the Windows home. */
 const SHARED_FOLDERS = LINUX ? ["/run", "/mnt/wsl", "/mnt/wslg", "/mnt/c/Users"] : [];
-
-/** Whole folders, since a folder around a read-only file could be renamed. */
-const TRUSTED_SETTINGS = [
-  [".git", ".githooks", ".husky", ".pre-commit-config.yaml", "lefthook.yml"],
-  [".vscode", ".idea", ".cursor", ".mcp.json", "deputant.json", ".deputant"],
-  [".agents", ".claude", ".codex", ".gemini", ".opencode", "opencode.json", "opencode.jsonc"],
-].flat();
 
 /** The rules of one sandbox: what each of its commands may read, write and reach. */
 export class Confinement {
@@ -66,7 +60,6 @@ export class Confinement {
     return LINUX ? wrapInBubblewrap(cell) : wrapInSeatbelt(cell);
   }
 
-  /** The user's own git, editor and agents, which are not confined, run whatever their settings in this folder name. */
   private runUnasked(cwd: string): string[] {
     const isCheckout = this.setup.options.hidden.some((folder) => realPath(folder) === realPath(cwd));
     if (!isCheckout) return [];

@@ -1,5 +1,5 @@
 import stringWidth from "string-width";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { planOf, project } from "../../support/project.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
 import { deputant, hasTmux, terminal } from "./terminal.ts";
@@ -80,7 +80,8 @@ describe.skipIf(!hasTmux)("in a pseudo-terminal (skipped without tmux)", () => {
     await tty.press("C-d", "C-c");
     expect(await tty.shows(/exit 130\nicanon/)).toContain("Cancelled: 0 of 80 tasks");
     expect(await tty.history()).toContain("earlier output");
-    expect(() => process.kill(agent.calls()[0].pid, 0)).toThrow();
+    // It has ended, but may not have been reaped yet.
+    await vi.waitFor(() => expect(() => process.kill(agent.calls()[0].pid, 0)).toThrow(), 20_000);
   });
 
   test("Ctrl-C only leaves a watched run, and a watcher's answer sets it going again", async () => {
