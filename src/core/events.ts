@@ -64,7 +64,7 @@ export type Happening =
   | { type: "halted"; code: string; message: string }
   | { type: "stopped" }
   | { type: "finished"; finished: NonNullable<RunState["finished"]> }
-  /** Something that the person should know. It changes no state. */
-  | { type: "notice"; text: string; task?: string };
+  /** Something that the person should know. It changes no state. A warning is repeated when the run ends. */
+  | { type: "notice"; text: string; task?: string; warning?: boolean };
 
 export type RunEvent = Happening & { at: number };

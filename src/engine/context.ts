@@ -57,14 +57,18 @@ export function ownerOf(runId: string, task: string): string {
 }
 
 /** Tells the person once, however often it is noticed. */
-export function notice({ journal, secrets }: Pick<Context, "journal" | "secrets">, said: string, task?: string): void {
+export function notice(
+  { journal, secrets }: Pick<Context, "journal" | "secrets">,
+  said: string,
+  about: { task?: string; warning?: boolean } = {},
+): void {
   const text = maskSecrets(said, secrets);
   if (!journal.events.some((event) => event.type === "notice" && event.text === text)) {
-    journal.append({ type: "notice", text, task });
+    journal.append({ type: "notice", text, ...about });
   }
 }
 
 /** Only the person can widen the sandbox, so they hear of what it denied, and of the setting that would allow it. */
 export function reportDenials(context: Context, denials: string[], task?: string): void {
-  for (const denial of denials.slice(0, 5)) notice(context, denial, task);
+  for (const denial of denials.slice(0, 5)) notice(context, denial, { task });
 }

@@ -28,7 +28,7 @@ export function summary(view: RunView, flag: string, workspaces: Record<string, 
       ? [`${counted(untested, "task")} landed untested: the project has no test command. Name one with --test.`]
       : []),
     `${formatTime(view.elapsed)}, ${formatSpend(view.usage)}.`,
-    ...view.notices.filter((text) => text.includes("in your checkout changed")).map((text) => `Warning: ${text}`),
+    ...view.warnings.map((text) => `Warning: ${text}`),
     ...(error ? ["", error.message] : []),
     ...tasks.filter((task) => !task.with).flatMap((task) => obstacle(task, flag, workspaces[task.id])),
     ...(final?.reason

@@ -31,6 +31,8 @@ export interface RunView {
   /** Running time in milliseconds, without the time spent stopped. */
   elapsed: number;
   notices: string[];
+  /** The notices that the person must not miss. */
+  warnings: string[];
   error?: { code: string; message: string };
   finished?: RunState["finished"];
 }
@@ -103,6 +105,7 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     startedAt: events[0]?.at ?? 0,
     elapsed: state.elapsed + (live && state.running.length > 0 ? Math.max(0, Date.now() - state.now) : 0),
     notices: events.flatMap((event) => (event.type === "notice" ? event.text : [])),
+    warnings: events.flatMap((event) => (event.type === "notice" && event.warning ? event.text : [])),
     error: halt?.kind === "error" ? { code: halt.code, message: halt.message } : undefined,
     finished: state.finished,
   };

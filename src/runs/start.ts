@@ -103,6 +103,12 @@ export async function start(outset: Outset, draft: Draft): Promise<Run> {
 async function record(outset: Outset, draft: Draft, started: Started): Promise<void> {
   const { layout, project } = outset;
   const lock = draft.branch ? await acquire(join(project.layout.root, "start.lease"), 60_000) : undefined;
+  if (draft.branch && !lock) {
+    throw new DeputantError(
+      "busy",
+      "Another run has been starting in this repository for a minute.\nEnd its process, then try again.",
+    );
+  }
   try {
     const branch = draft.branch ? await claimBranch(outset, draft.branch, draft.source) : undefined;
     Journal.create(`${layout.journal}.new`, { ...started, branch });

@@ -111,6 +111,7 @@ async function conclude(context: Context, running: RunningTurn, log: TurnLog): P
     notice(
       context,
       `Settings that your tools would run unasked appeared during an agent's turn. Read ${path}, and rename it to use it.`,
+      { warning: true },
     );
   }
   const task = taskOfTurn(context.journal.state, step);
@@ -160,7 +161,7 @@ async function resultOf(context: Context, { step, token }: RunningTurn, { record
 function reportTrespasses(context: Context, paths: string[], task?: string): void {
   const named = paths.length > PATHS_NAMED ? [`${paths[0]} and ${paths.length - 1} other files`] : paths;
   const what = "in your checkout changed while an agent ran without the sandbox. If that was not you, it was an agent.";
-  for (const name of named) notice(context, `${name} ${what}`, task);
+  for (const name of named) notice(context, `${name} ${what}`, { task, warning: true });
 }
 
 /** The folder may have been deleted, or a power cut may have lost the record of what was checked out in it. */
