@@ -1,6 +1,6 @@
 import { firstTurns, writes } from "../core/schedule.ts";
 import type { WorkspaceKind } from "../git/workspace/pool-claims.ts";
-import type { Context } from "./context.ts";
+import { type Context, workshopOf } from "./context.ts";
 
 const POLL_MS = 100;
 
@@ -23,4 +23,12 @@ export async function warmUp({ journal, repository }: Context, signal: AbortSign
   await Promise.allSettled([warm("build")]);
   while (journal.state.active && !journal.state.baseline && !signal.aborted) await journal.changed(POLL_MS);
   if (!journal.state.halt && !signal.aborted) await Promise.allSettled([warm("check"), warm("read")]);
+}
+
+/** Checks a candidate out for its reviewers while it is tested. Only the sandbox can vouch that it stays so. */
+export async function warmReader(context: Context, commit: string, signal: AbortSignal): Promise<void> {
+  const { run, settings } = context.journal.state;
+  if (!context.sandbox.confined || settings.serial || !run.recipe.gates.includes("spec")) return;
+  const { pool } = workshopOf(context);
+  await Promise.allSettled([pool.warm("read", 1, (workspace) => workspace.checkout({ base: commit }, signal))]);
 }

@@ -6,6 +6,7 @@ import { commitTree, replaceFiles } from "../../git/commits.ts";
 import { readFileAt, treeOf } from "../../git/store.ts";
 import { tick } from "../../plan/tick.ts";
 import { type Context, reportDenials, workshopOf } from "../context.ts";
+import { warmReader } from "../warm-up.ts";
 
 export function checkBaseline(context: Context, signal: AbortSignal): Promise<Outcome> {
   return checkCommit(context, context.journal.state.run.base, signal);
@@ -25,7 +26,8 @@ export async function checkChange(
     tree === step.change.tree
       ? step.change.commit
       : await commitTree(store, { tree, parent: step.change.base, message: "Candidate" });
-  const check = await checker.check({ commit, tree, verify: verifyCommands([task]) }, signal);
+  const reader = warmReader(context, step.change.commit, signal);
+  const check = await checker.check({ commit, tree, verify: verifyCommands([task]) }, signal).finally(() => reader);
   reportDenials(context, check.runs.at(-1)?.denials ?? [], task.id);
   return { kind: "check", check };
 }
