@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -7,7 +8,7 @@ export default defineConfig({
     globalSetup: ["test/support/build.ts"],
     setupFiles: ["test/support/isolate.ts"],
     // Most tests wait on processes, so more workers than cores is quicker.
-    maxWorkers: "150%",
+    maxWorkers: 2 * availableParallelism(),
     testTimeout: 90_000,
     hookTimeout: 90_000,
   },

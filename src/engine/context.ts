@@ -21,6 +21,8 @@ export interface Context {
   repository?: Workshop;
   /** The project's own instructions for a role, as they are on the base commit. */
   overrides: Partial<Record<Role, string>>;
+  /** By task: the tree that was last ticked and what that gave, which a landing on the same base needs again. */
+  ticks: Map<string, { from: string; to: string }>;
   /** What each running turn has used so far, by step. */
   spending: Map<number, Usage>;
   openChannel?: ChannelOpener;

@@ -1,8 +1,8 @@
-import Database from "libsql";
 import { apply, fold } from "../core/apply.ts";
 import type { Happening, RunEvent, Started } from "../core/events.ts";
 import type { RunState } from "../core/state.ts";
 import { DeputantError, messageOf } from "../errors.ts";
+import { type Database, openDatabase, type Statement } from "./sqlite.ts";
 
 /** Raise it, and add a migration, for any change to what stored events mean. */
 const FORMAT = 1;
@@ -11,13 +11,13 @@ const FORMAT = 1;
 export class Journal {
   readonly events: RunEvent[];
   #state: RunState;
-  readonly #db: Database.Database;
-  readonly #after: Database.Statement<unknown[]>;
-  readonly #insert: Database.Statement<unknown[]>;
+  readonly #db: Database;
+  readonly #after: Statement;
+  readonly #insert: Statement;
   readonly #listeners = new Set<() => void>();
 
   static create(path: string, started: Started): void {
-    const db = new Database(path);
+    const db = openDatabase(path);
     db.exec(`CREATE TABLE events (seq INTEGER PRIMARY KEY, event TEXT NOT NULL); PRAGMA user_version = ${FORMAT}`);
     db.prepare("INSERT INTO events VALUES (1, ?)").run([JSON.stringify({ ...started, at: Date.now() })]);
     db.close();
@@ -25,7 +25,7 @@ export class Journal {
 
   constructor(path: string) {
     try {
-      this.#db = new Database(path);
+      this.#db = openDatabase(path);
       this.#db.exec("PRAGMA busy_timeout = 10000");
       const [format = 0] = this.#db.prepare("PRAGMA user_version").raw().get([]) as number[];
       if (format > FORMAT) {

@@ -1,8 +1,8 @@
 // A lease is SQLite's lock on an empty database. The system drops it the instant its process dies.
 import { existsSync, statSync, utimes } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import Database from "libsql";
 import { hasCode } from "../errors.ts";
+import { type Database, openDatabase } from "./sqlite.ts";
 
 const PULSE_MS = 1000;
 
@@ -13,7 +13,7 @@ export interface Lease {
 /** Waits for the lease for up to `patience` ms. A look by `isHeld` locks it for a moment, so allow a little. */
 export async function acquire(path: string, patience: number, signal?: AbortSignal): Promise<Lease | undefined> {
   const deadline = Date.now() + patience;
-  const db = new Database(path);
+  const db = openDatabase(path);
   let held = false;
   try {
     for (;;) {
@@ -38,7 +38,7 @@ export async function acquire(path: string, patience: number, signal?: AbortSign
 
 export function isHeld(path: string): boolean {
   if (!existsSync(path)) return false;
-  const db = new Database(path);
+  const db = openDatabase(path);
   try {
     return !attempt(db, "PRAGMA schema_version");
   } finally {
@@ -57,7 +57,7 @@ export function lastSignOfLife(path: string): number {
   return Math.floor(statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 }
 
-function attempt(db: Database.Database, sql: string): boolean {
+function attempt(db: Database, sql: string): boolean {
   try {
     db.exec(`PRAGMA busy_timeout = 0; ${sql}`);
     return true;

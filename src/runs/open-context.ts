@@ -44,7 +44,7 @@ export async function equip(
     const store = project && (await openStore(repositoryOf(project), layout.project.store));
     const repository = store && openWorkshop(store, { layout, run, settings, sandbox });
     const overrides = repository ? await readOverrides(repository, run, settings) : {};
-    return { layout, sandbox, agents, secrets, repository, overrides, spending: new Map() };
+    return { layout, sandbox, agents, secrets, repository, overrides, ticks: new Map(), spending: new Map() };
   } catch (error) {
     await sandbox.close();
     throw error;

@@ -36,10 +36,17 @@ export async function checkChange(
 export async function ticked(context: Context, tree: string, task: TaskState): Promise<string> {
   const { store } = workshopOf(context);
   const path = context.journal.state.source.tracked;
+  const parts = partsOf(task);
+  const key = parts.map(({ id }) => id).join();
+  const known = context.ticks.get(key);
+  if (known?.from === tree) return known.to;
+
   const text = path && (await readFileAt(store, tree, path));
   if (!path || !text) return tree;
-  const after = tick(text, path, partsOf(task));
-  return after === text ? tree : replaceFiles(store, tree, { [path]: after });
+  const after = tick(text, path, parts);
+  const to = after === text ? tree : await replaceFiles(store, tree, { [path]: after });
+  context.ticks.set(key, { from: tree, to });
+  return to;
 }
 
 export function verifyCommands(tasks: TaskState[]): string[] {
