@@ -1,4 +1,4 @@
-// A task takes about thirty git calls, and every command one, so these go without execa's cost to load and to call.
+// A task takes dozens of git calls, and every command one, so these go without execa's cost to load and to call.
 import { type ExecFileException, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
