@@ -1,5 +1,5 @@
 // The library's public API. The CLI, the MCP server and the dashboard are shells over it.
-// What starts agents is loaded on first use, so that looking at a run stays quick.
+// Each function is loaded on first use, so that a short command pays for no other.
 export type { Agent, AgentEvent, Capabilities, Turn, TurnEnd } from "./agents/agent.ts";
 export type { Options } from "./config/schema.ts";
 export type { Request, RunEvent } from "./core/events.ts";
@@ -10,7 +10,6 @@ export type { PlanView } from "./report/plan-view.ts";
 export type { RunView, Spend, TaskView } from "./report/view.ts";
 export { resultText } from "./report/written/result.ts";
 export { type Synthesis, synthesise } from "./report/written/synthesis.ts";
-export { listRuns, openRun } from "./runs/find.ts";
 export type { FinishOptions, Place, PlanOptions, RunOptions, TextInput } from "./runs/options.ts";
 export type { ReviewJob } from "./runs/recipes/review.ts";
 export type { SpawnJob } from "./runs/recipes/spawn-schema.ts";
@@ -20,6 +19,10 @@ export type { Role, Usage } from "./vocabulary.ts";
 
 /** Reads a plan and shows its order. Starts no agent and needs no repository. */
 export const checkPlan = lazy(async () => (await import("./runs/check-plan.ts")).checkPlan);
+/** The run with this id, in any project; by default this project's latest plan or brief, else its latest run. */
+export const openRun = lazy(async () => (await import("./runs/find.ts")).openRun);
+/** This project's runs, or with `all` those of every project, newest first. */
+export const listRuns = lazy(async () => (await import("./runs/find.ts")).listRuns);
 /** Builds, tests, reviews and lands each task of a plan on a new branch. */
 export const runPlan = lazy(async () => (await import("./runs/recipes/plan.ts")).runPlan);
 /** Has one brief built, tested and checked for compliance. */

@@ -1,18 +1,23 @@
 import { Command, CommanderError } from "commander";
 import { DeputantError, messageOf } from "../errors.ts";
-import { addControlCommands } from "./commands/control.ts";
-import { addDelegateCommand } from "./commands/delegate.ts";
-import { addInstallCommand } from "./commands/install.ts";
-import { addLookCommands } from "./commands/look.ts";
-import { addMcpCommand } from "./commands/mcp.ts";
-import { addPlanCommands } from "./commands/plan.ts";
-import { addRecipeCommands } from "./commands/recipes.ts";
-import { addReportCommand } from "./commands/report.ts";
-import { addServiceCommands } from "./commands/services.ts";
-import { addUiCommand } from "./commands/ui.ts";
 import { addExamples } from "./examples.ts";
 import { refuseStrayRun, usageMessage } from "./mistakes.ts";
 import { print, say } from "./output.ts";
+
+/** In the order of the help. A command line that starts with one of a file's names loads that file alone. */
+const COMMAND_FILES: [names: string, load: () => Promise<{ addCommands(program: Command): void }>][] = [
+  ["check", () => import("./commands/check.ts")],
+  ["demo plan run resume", () => import("./commands/plan.ts")],
+  ["implement spawn review", () => import("./commands/recipes.ts")],
+  ["delegate", () => import("./commands/delegate.ts")],
+  ["list status logs diff", () => import("./commands/look.ts")],
+  ["report", () => import("./commands/report.ts")],
+  ["answer tell approve retry skip cancel finish", () => import("./commands/control.ts")],
+  ["ui", () => import("./commands/ui.ts")],
+  ["doctor clean", () => import("./commands/services.ts")],
+  ["install", () => import("./commands/install.ts")],
+  ["mcp", () => import("./commands/mcp.ts")],
+];
 
 export async function runCli(version: string): Promise<void> {
   // A reader that goes away, as `head` does, must not end a run.
@@ -27,20 +32,9 @@ export async function runCli(version: string): Promise<void> {
     .configureOutput({ outputError: () => undefined })
     .hook("preAction", refuseStrayRun)
     .exitOverride();
-  for (const add of [
-    addPlanCommands,
-    addRecipeCommands,
-    addDelegateCommand,
-    addLookCommands,
-    addReportCommand,
-    addControlCommands,
-    addUiCommand,
-    addServiceCommands,
-    addInstallCommand,
-    addMcpCommand,
-  ]) {
-    add(program);
-  }
+  const named = COMMAND_FILES.filter(([names]) => names.split(" ").includes(process.argv[2] ?? ""));
+  const files = await Promise.all((named.length > 0 ? named : COMMAND_FILES).map(([, load]) => load()));
+  for (const { addCommands } of files) addCommands(program);
   addExamples(program);
 
   try {

@@ -1,7 +1,7 @@
-import { criticalPath, distinctEdges, followEdges, waves } from "./graph.ts";
+import { criticalPath, distinctEdges, followEdges, topological, waves } from "./graph.ts";
 import type { Plan, PlanTask, Unit } from "./plan.ts";
 import { needsSequencer } from "./sequence.ts";
-import { isTiny, toUnits } from "./units.ts";
+import { isBuilt, isTiny, toUnits } from "./units.ts";
 
 export interface Advice {
   verdict: "delegate" | "serial" | "by-hand" | "settle-first";
@@ -20,23 +20,32 @@ export interface Advice {
 
 /** Whether a plan is worth handing to agents, and the least that it will take. */
 export function advise(plan: Plan): Advice {
-  const units = unitsLeft(plan, false);
-  const agentCalls = leastCalls(units);
-  const batchedCalls = leastCalls(unitsLeft(plan, true));
-  const levels = waves(units).map((wave) => wave.map((unit) => unit.id));
+  const leftOut = new Set(plan.tasks.filter((task) => task.done || task.optional).map((task) => task.id));
+  const tasks = plan.tasks.filter((task) => !leftOut.has(task.id) && task.kind !== "manual");
+  const units = unitsLeft(plan, leftOut, false);
+  const levels = waves(units);
+  const sequenced = needsSequencer(units);
+  const agentCalls = leastCalls(units, sequenced);
+  const batches = tasks.some(isTiny) ? unitsLeft(plan, leftOut, true) : undefined;
+  const batchedCalls = batches ? leastCalls(batches, needsSequencer(batches)) : agentCalls;
   return {
-    ...judge(plan, units, levels),
-    waves: levels,
-    criticalPath: criticalPath(units),
+    ...judge(plan, tasks, levels, sequenced),
+    waves: levels.map((wave) => wave.map((unit) => unit.id)),
+    criticalPath: criticalPath(levels),
     agentCalls,
     batchedCalls,
     suggestBatch: agentCalls > 0 && batchedCalls * 2 <= agentCalls,
   };
 }
 
-function judge({ openPoints }: Plan, units: Unit[], levels: string[][]): Pick<Advice, "verdict" | "reasons"> {
+/** `tasks` are those left for agents. */
+function judge(
+  { openPoints }: Plan,
+  tasks: PlanTask[],
+  levels: Unit[][],
+  sequenced: boolean,
+): Pick<Advice, "verdict" | "reasons"> {
   const say = (verdict: Advice["verdict"], ...reasons: string[]) => ({ verdict, reasons });
-  const tasks = units.flatMap((unit) => unit.stages.flat()).filter((task) => task.kind !== "manual");
   if (!tasks.length) return say("by-hand", "No task is left for an agent.");
   if (openPoints.length) {
     const shown = openPoints.slice(0, 5).map(({ line, text }) => `Line ${line} is undecided: ${text}`);
@@ -57,26 +66,27 @@ function judge({ openPoints }: Plan, units: Unit[], levels: string[][]): Pick<Ad
 
   const widest = levels.reduce((most, wave) => Math.max(most, wave.length), 0);
   if (widest > 1) return say("delegate", `Up to ${widest} tasks are independent of each other.`);
-  if (needsSequencer(units)) {
+  if (sequenced) {
     return say("delegate", "The plan leaves its order unstated; the sequencer may find tasks that can overlap.");
   }
-  if (units.length === 1) return say("delegate", "It is one change, large enough to be worth its reviews.");
+  if (levels.length === 1) return say("delegate", "It is one change, large enough to be worth its reviews.");
   return say("serial", "Each task needs the one before it, so no two can overlap.");
 }
 
 function filesSharedByAll(tasks: PlanTask[]): string[] {
   return tasks.reduce((shared, task) => {
+    if (!shared.length) return shared;
     const own = new Set(task.files);
     return shared.filter((file) => own.has(file));
   }, tasks[0]?.files ?? []);
 }
 
 /** The units that would run, with edges that pass through those that would not. */
-function unitsLeft({ tasks }: Plan, batch: boolean): Unit[] {
-  const leftOut = new Set(tasks.filter((task) => task.done || task.optional).map((task) => task.id));
+function unitsLeft({ tasks }: Plan, leftOut: ReadonlySet<string>, batch: boolean): Unit[] {
   const units = toUnits(tasks, { batch, leftOut });
+  if (!leftOut.size) return units;
   const through = new Map<string, Unit["edges"]>();
-  for (const unit of waves(units).flat()) {
+  for (const unit of topological(units) ?? []) {
     const [first, second] = unit.edges;
     const inherited = first && !second ? through.get(first.on) : undefined;
     const reached = () => followEdges(unit.edges, (id) => through.get(id)).filter((edge) => !leftOut.has(edge.on));
@@ -87,8 +97,8 @@ function unitsLeft({ tasks }: Plan, batch: boolean): Unit[] {
 }
 
 /** A builder for each stage and two reviews for each unit, the sequencer where it is needed, and the final review. */
-function leastCalls(units: Unit[]): number {
-  const built = units.filter((unit) => unit.stages[0]?.[0]?.kind !== "manual");
+function leastCalls(units: Unit[], sequenced: boolean): number {
+  const built = units.filter(isBuilt);
   if (!built.length) return 0;
-  return built.reduce((calls, unit) => calls + unit.stages.length + 2, needsSequencer(units) ? 2 : 1);
+  return built.reduce((calls, unit) => calls + unit.stages.length + 2, sequenced ? 2 : 1);
 }

@@ -1,5 +1,6 @@
 // What the engine takes from a brief. The builder gets all of it, word for word.
 import { ancestry, readDocument, type Section } from "./markdown/document.ts";
+import { isProse } from "./markdown/lines.ts";
 import type { TaskFields } from "./plan.ts";
 import { readFields } from "./task/fields.ts";
 import { findLabels, type Labelled } from "./task/labels.ts";
@@ -14,7 +15,7 @@ export function briefFields(text: string, name: string): TaskFields {
   const outermost = (section?: Section): Section | undefined => ancestry(section).find(isTask);
   const taskOf = ({ line }: Labelled): Section | undefined => outermost(sectionAt[line - 1]);
   const tasks = new Set(sections.filter(isTask).map(outermost));
-  const labels = findLabels(lines.filter((line) => !line.literal));
+  const labels = findLabels(lines.filter(isProse));
 
   const limits = labels.filter(({ label }) => label === "allowed paths");
   const limited = new Set(limits.map(taskOf));

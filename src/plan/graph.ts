@@ -13,6 +13,7 @@ export function topological<T extends Node>(nodes: readonly T[]): T[] | undefine
 
 /** In a cycle, each node depends on the next, and the last on the first. */
 export function sortOrCycle<T extends Node>(nodes: readonly T[]): { sorted: T[] } | { cycle: T[] } {
+  if (isSorted(nodes)) return { sorted: nodes.slice() };
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const entered = new Set<T>();
   const sorted = new Set<T>();
@@ -37,6 +38,13 @@ export function sortOrCycle<T extends Node>(nodes: readonly T[]): { sorted: T[] 
   return { sorted: [...sorted] };
 }
 
+/** Nearly every plan is written in an order that works. */
+function isSorted(nodes: readonly Node[]): boolean {
+  const seen = new Set<string>();
+  const isSeen = ({ on }: Pick<Edge, "on">) => seen.has(on);
+  return nodes.every(({ id, edges }) => edges.every(isSeen) && seen.add(id));
+}
+
 /** For each node, the length of the longest chain of dependents, itself included. */
 export function remainingPaths(nodes: readonly Node[]): Map<string, number> {
   const lengths = new Map(nodes.map((node) => [node.id, 1]));
@@ -51,24 +59,25 @@ export function remainingPaths(nodes: readonly Node[]): Map<string, number> {
 export function waves<T extends Node>(nodes: readonly T[]): T[][] {
   const depths = new Map<string, number>();
   const result: T[][] = [];
-  for (const node of topological(nodes) ?? []) {
-    const depth = node.edges.reduce((deepest, { on }) => Math.max(deepest, (depths.get(on) ?? -1) + 1), 0);
+  const deeper = (depth: number, { on }: Pick<Edge, "on">) => Math.max(depth, (depths.get(on) ?? -1) + 1);
+  topological(nodes)?.forEach((node) => {
+    const depth = node.edges.reduce(deeper, 0);
     depths.set(node.id, depth);
-    result[depth] ??= [];
-    result[depth].push(node);
-  }
+    if (result[depth]) result[depth].push(node);
+    else result[depth] = [node];
+  });
   return result;
 }
 
-/** The ids along the longest chain, from its start. */
-export function criticalPath(nodes: readonly Node[]): string[] {
-  const path: Node[] = [];
-  for (const wave of waves(nodes).reverse()) {
-    const needed = new Set(path.at(-1)?.edges.map((edge) => edge.on));
-    const node = path.length ? wave.find(({ id }) => needed.has(id)) : wave[0];
-    if (node) path.push(node);
-  }
-  return path.map((node) => node.id).reverse();
+/** The ids along the longest chain through some waves, from its start. */
+export function criticalPath(levels: readonly (readonly Node[])[]): string[] {
+  let last: Node | undefined;
+  const path = levels.toReversed().map((wave) => {
+    const needed = last && wave.length > 1 ? new Set(last.edges.map((edge) => edge.on)) : undefined;
+    last = needed ? wave.find(({ id }) => needed.has(id)) : wave[0];
+    return last?.id ?? "";
+  });
+  return path.reverse();
 }
 
 /** Whether two lists of claims may name the same file. */
@@ -82,14 +91,12 @@ export function filesOverlap(a: readonly string[], b: readonly string[]): boolea
  * a glob covers its whole folder, and letter case is ignored, as it is on macOS.
  */
 export function reachOf(claim: string): string {
-  const parts = claim.toLowerCase().split("/");
-  const glob = parts.findIndex((part) => /[*?{]/.test(part));
-  const fixed = parts.slice(0, glob < 0 ? undefined : glob).filter((part) => part && part !== ".");
-  return ["", ...fixed, ""].join("/");
+  return `/${claim.toLowerCase()}/`.replace(/\/[^/*?{]*[*?{].*/s, "/").replace(/\/(?:\.?\/)+/g, "/");
 }
 
 /** One edge per target: the first of those that the sequencer may not lift, if there is one. */
 export function distinctEdges(edges: readonly Edge[]): Edge[] {
+  if (edges.length < 2) return edges.slice();
   const byTarget = new Map<string, Edge>();
   for (const edge of edges) {
     if ((byTarget.get(edge.on)?.reason ?? "order") === "order") byTarget.set(edge.on, edge);

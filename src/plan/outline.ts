@@ -24,7 +24,7 @@ export interface Draft {
   title: string;
   text: string;
   line: number;
-  /** The task's text without its code. */
+  /** The task's lines, without its code and the blank ones. */
   prose: Prose[];
   /** Outermost first. Tasks under one parent share the object. */
   parents: Parent[];

@@ -12,14 +12,14 @@ export function drawOrder(plan: Plan, format: "terminal" | "mermaid"): string {
 /** A bracket joins the tasks of one wave, and an arrow points from what a task waits for. */
 function rows(tasks: PlanTask[]): string[] {
   const idWidth = Math.min(16, Math.max(...tasks.map((task) => widthOf(task.id))));
-  return waves(tasks).flatMap((wave) =>
-    wave.map((task, at) => {
-      const head = `${bracketAt(at, wave.length)} ${clip(task.id, idWidth, true)}  `;
-      const after = task.edges.length ? `  ← ${clip(task.edges.map((edge) => edge.on).join(", "), 20)}` : "";
-      const tail = noteOn(task) + after;
-      return head + clip(task.title, COLUMNS - widthOf(head + tail)) + tail;
-    }),
-  );
+  const row = (task: PlanTask, at: number, wave: PlanTask[]) => {
+    const id = clip(task.id, idWidth);
+    const after = task.edges.length ? `  ← ${clip(task.edges.map((edge) => edge.on).join(", "), 20)}` : "";
+    const tail = noteOn(task) + after;
+    const title = clip(task.title, COLUMNS - idWidth - 4 - widthOf(tail));
+    return `${bracketAt(at, wave.length)} ${id}${" ".repeat(idWidth - widthOf(id))}  ${title}${tail}`;
+  };
+  return waves(tasks).map((wave) => wave.map(row).join("\n"));
 }
 
 function bracketAt(at: number, count: number): string {
@@ -51,22 +51,17 @@ function noteOn({ done, optional, kind }: PlanTask): string {
 }
 
 /** At most `columns` wide, and with no control characters: a title is text, even in a terminal. */
-function clip(text: string, columns: number, pad = false): string {
-  const plain = text.slice(0, 4 * columns).replace(/[\p{Cc}\p{Cf}\s]+/gu, " ");
-  let fitted = plain;
-  if (widthOf(plain) > columns) {
-    let used = 1;
-    const kept = [...plain].filter((char) => {
-      used += widthOf(char);
-      return used <= columns;
-    });
-    fitted = `${kept.join("")}…`;
-  }
-  return pad ? fitted + " ".repeat(columns - widthOf(fitted)) : fitted;
+function clip(text: string, columns: number): string {
+  const plain = text.slice(0, 4 * columns).replace(/(?! [!-~])[\p{Cc}\p{Cf}\s]+/gu, " ");
+  if (widthOf(plain) <= columns) return plain;
+  let used = 1;
+  const kept = [...plain].filter((char) => {
+    used += widthOf(char);
+    return used <= columns;
+  });
+  return `${kept.join("")}…`;
 }
 
 function widthOf(text: string): number {
-  return /^[ -~←─-├]*$/.test(text)
-    ? text.length
-    : [...text].reduce((width, char) => width + (WIDE.test(char) ? 2 : 1), 0);
+  return /^[ -~←]*$/.test(text) ? text.length : [...text].reduce((width, char) => width + (WIDE.test(char) ? 2 : 1), 0);
 }

@@ -2,15 +2,17 @@ import { DeputantError } from "../errors.ts";
 import { consultedDocuments } from "./consulted.ts";
 import { readOutline } from "./dialects/detect.ts";
 import { findOpenPoints } from "./open-points.ts";
-import { safeOrder } from "./order.ts";
+import { orderSafely } from "./order.ts";
 import { planError } from "./outline.ts";
 import { pairFailingTests } from "./pairing.ts";
 import type { Plan, PlanTask } from "./plan.ts";
 import { statedOrder } from "./stated.ts";
+import { ownDependencies, remarkedDependencies, type Stated } from "./task/dependencies.ts";
 import { readFields } from "./task/fields.ts";
 import { claimedFiles } from "./task/files.ts";
 import { isOptional, kindOf } from "./task/kind.ts";
 import { findLabels } from "./task/labels.ts";
+import { mentionFinder } from "./task/references.ts";
 
 export const MAX_PLAN_BYTES = 5 * 1024 * 1024;
 
@@ -32,13 +34,15 @@ export function readPlan(text: string, name: string): Plan {
   const outline = text.trim() ? readOutline(text, name) : undefined;
   if (!outline) throw noTasks(text, name);
 
-  const { dialect, title, context, drafts, companions = [] } = outline;
-  const labels = drafts.map((draft) => findLabels(draft.prose));
-  // A record's free text is searched for files, but it has no fields: its keys say what it has to say.
-  const fields = drafts.map((draft, at) => (draft.form === "record" ? [] : (labels[at] ?? [])));
-  const stated = statedOrder(outline, fields, name);
-  const tasks = drafts.map((draft, at): PlanTask => {
-    const files = claimedFiles(draft, labels[at] ?? []);
+  const { dialect, title, context, drafts, companions = [], remarks = [] } = outline;
+  const find = mentionFinder(outline.noun);
+  const needs: Stated[] = [];
+  const tasks = drafts.map((draft): PlanTask => {
+    const labels = findLabels(draft.prose);
+    // A record's free text is searched for files, but it has no fields: its keys say what it has to say.
+    const fields = draft.form === "record" ? [] : labels;
+    const files = claimedFiles(draft, labels);
+    needs.push(ownDependencies(draft, fields, find));
     return {
       id: draft.id,
       title: draft.title,
@@ -47,18 +51,17 @@ export function readPlan(text: string, name: string): Plan {
       setting: draft.parents.map((parent) => parent.text).join("\n\n"),
       done: draft.done,
       optional: isOptional(draft),
-      kind: kindOf(draft, fields[at] ?? [], files),
+      kind: kindOf(draft, fields, files),
       files,
       edges: [],
-      fields: readFields(fields[at] ?? [], name),
+      fields: readFields(fields, name),
     };
   });
 
-  const edges = safeOrder(tasks, stated, name);
-  for (const task of tasks) task.edges = edges.get(task.id) ?? [];
+  orderSafely(tasks, statedOrder(drafts, needs, remarkedDependencies(remarks, find), name), name);
   pairFailingTests(tasks, drafts);
 
-  const references = consultedDocuments(text, new Set(tasks.flatMap((task) => task.files)));
+  const references = consultedDocuments(text, tasks);
   return { dialect, title, context, tasks, companions, references, openPoints: findOpenPoints(text) };
 }
 

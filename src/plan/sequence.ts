@@ -1,16 +1,18 @@
 import { distinctEdges, followEdges, topological, waves } from "./graph.ts";
 import type { Edge, Sequenced, Unit } from "./plan.ts";
 import { sharedFileEdges } from "./shared-files.ts";
+import { isBuilt } from "./units.ts";
 
 type Placed = Pick<Unit, "id" | "files" | "edges">;
 
 /** Whether order or files are unstated, and stating them could let units overlap. */
 export function needsSequencer(units: Unit[]): boolean {
-  const built = units.filter((unit) => unit.stages.flat().some((task) => task.kind !== "manual"));
+  const built = units.filter(isBuilt);
   const ids = new Set(units.map((unit) => unit.id));
-  const unstated = built.some(({ files, edges }) => !files.length || edges.some((e) => isOrder(e) && ids.has(e.on)));
+  const isLiftable = (edge: Edge) => isOrder(edge) && ids.has(edge.on);
+  if (built.length < 2 || built.every(({ files, edges }) => files.length && !edges.some(isLiftable))) return false;
   const fixed = units.map(({ id, edges }) => ({ id, edges: edges.filter((edge) => !isOrder(edge)) }));
-  return unstated && built.length > 1 && waves(fixed).length < units.length;
+  return waves(fixed).length < units.length;
 }
 
 /** The units as the sequencer's answer orders them. Undefined if it names an unknown task or makes a cycle. */

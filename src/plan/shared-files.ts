@@ -13,27 +13,23 @@ export function sharedFileEdges(nodes: readonly { id: string; files: readonly st
   const result = new Map<string, Edge[]>();
   for (const { id, files } of nodes) {
     const edges: Edge[] = [];
+    const follow = (on: string, detail: string) => on !== id && edges.push({ on, reason: "file", detail });
     for (const file of files) {
       const reach = reachOf(file);
       const claim = { on: id, file };
-      for (const earlier of inside.get(reach) ?? []) {
-        edges.push({ on: earlier.on, reason: "file", detail: earlier.file });
-      }
+      for (const earlier of inside.get(reach) ?? []) follow(earlier.on, earlier.file);
+      inside.delete(reach);
       for (let end = 1; end > 0; end = reach.indexOf("/", end) + 1) {
         const folder = reach.slice(0, end);
         const earlier = latest.get(folder);
-        if (earlier) edges.push({ on: earlier.on, reason: "file", detail: file });
-        const claims = inside.get(folder) ?? [];
-        claims.push(claim);
-        inside.set(folder, claims);
+        if (earlier) follow(earlier.on, file);
+        const claims = inside.get(folder);
+        if (claims) claims.push(claim);
+        else if (folder !== reach) inside.set(folder, [claim]);
       }
       latest.set(reach, claim);
-      inside.delete(reach);
     }
-    result.set(
-      id,
-      edges.filter((edge) => edge.on !== id),
-    );
+    if (edges.length) result.set(id, edges);
   }
   return result;
 }

@@ -1,8 +1,7 @@
-import { type Dependency, type Draft, type Outline, planError } from "./outline.ts";
+import { type Dependency, type Draft, planError } from "./outline.ts";
 import type { Edge } from "./plan.ts";
-import { ownDependencies, remarkedDependencies } from "./task/dependencies.ts";
-import type { Labelled } from "./task/labels.ts";
-import { mentionFinder, type Reference } from "./task/references.ts";
+import type { Remark, Stated } from "./task/dependencies.ts";
+import type { Reference } from "./task/references.ts";
 
 /** Ranges can state quadratically many edges. Past this many, their tasks follow all earlier ones instead. */
 const MOST_EXPANDED = 50_000;
@@ -21,15 +20,12 @@ interface Run {
   last: number;
 }
 
-/** What the plan says about the order of each of its tasks. `labels` holds each task's fields. */
-export function statedOrder(
-  { drafts, noun, remarks = [] }: Outline,
-  labels: Labelled[][],
-  name: string,
-): StatedOrder[] {
-  const find = mentionFinder(noun);
+/** What the plan says about the order of each of its tasks. `own` holds what each task says itself. */
+export function statedOrder(drafts: Draft[], own: Stated[], remarks: Remark[], name: string): StatedOrder[] {
   const locate = locator(drafts, name);
-  const orders = drafts.map(({ parallel, rank }): StatedOrder => ({ edges: [], complete: true, parallel, rank }));
+  const orders = drafts.map(
+    ({ parallel, rank }, at): StatedOrder => ({ edges: [], complete: own[at]?.complete ?? false, parallel, rank }),
+  );
   let expanded = 0;
 
   const add = (at: number, { words, loose }: Dependency, run: Run) => {
@@ -44,16 +40,14 @@ export function statedOrder(
     }
   };
 
-  for (const [at, draft] of drafts.entries()) {
-    const { dependencies, complete } = ownDependencies(draft, labels[at] ?? [], find);
-    if (!complete) Object.assign(orders[at] ?? {}, { complete });
-    for (const dependency of dependencies) {
+  drafts.forEach((draft, at) => {
+    for (const dependency of own[at]?.dependencies ?? []) {
       const run = locate(dependency, draft);
       if (run) add(at, dependency, run);
       else if (!dependency.loose) throw unknownTask(name, draft, dependency, drafts);
     }
-  }
-  for (const { tasks, needs } of remarkedDependencies(remarks, find)) {
+  });
+  for (const { tasks, needs } of remarks) {
     for (const { first, last } of tasks.flatMap((task) => locate(task) ?? [])) {
       for (const need of needs) {
         const run = locate(need);
@@ -70,8 +64,9 @@ export function statedOrder(
 /** Makes a function that finds what a reference covers: a task, a range, or all the tasks of a parent. */
 function locator(drafts: Draft[], name: string): (reference: Reference, from?: Draft) => Run | undefined {
   const runs = new Map<string, Run>();
-  for (const [at, { id, line }] of drafts.entries()) {
-    const twin = drafts[runs.get(id.toLowerCase())?.first ?? -1];
+  drafts.forEach(({ id, line }, at) => {
+    const earlier = runs.get(id.toLowerCase());
+    const twin = earlier && drafts[earlier.first];
     if (twin) {
       throw planError(
         name,
@@ -80,29 +75,30 @@ function locator(drafts: Draft[], name: string): (reference: Reference, from?: D
       );
     }
     runs.set(id.toLowerCase(), { first: at, last: at });
-  }
-  const own = new Set(runs.keys());
-  for (const [last, { id, parents }] of drafts.entries()) {
-    const alias = (other: string | undefined) => {
-      if (other && !own.has(other)) runs.set(other, { first: runs.get(other)?.first ?? last, last });
-    };
-    alias(id.replace(/^[a-z]*-?0*(?=\d)/i, ""));
-    for (const parent of parents) alias(parent.id?.toLowerCase());
-  }
+  });
+  const aliases = new Map<string, Run>();
+  const alias = (other: string | undefined, last: number) => {
+    if (other && !runs.has(other)) aliases.set(other, { first: aliases.get(other)?.first ?? last, last });
+  };
+  drafts.forEach(({ id, parents }, at) => {
+    alias(id.replace(/^[a-z]*-?0*(?=\d)/i, ""), at);
+    for (const parent of parents) alias(parent.id?.toLowerCase(), at);
+  });
 
+  const named = (id: string) => runs.get(id) ?? aliases.get(id);
   const runOf = (written: string, from?: Draft) => {
     const id = written.toLowerCase();
-    // A record may depend on another's subtask, and a plan may shorten "Task 3" to "T3".
-    const shorter = from?.form === "record" ? id.replace(/\.\d+$/, "") : id.replace(/^t(?=[1-9])/, "");
     const scope = from?.scope?.toLowerCase() ?? "";
-    return runs.get(scope + id) ?? runs.get(scope + shorter) ?? runs.get(id);
+    // A record may depend on another's subtask, and a plan may shorten "Task 3" to "T3".
+    const extra = from?.form === "record" ? /\.\d+$/ : /^t(?=[1-9])/;
+    return named(scope + id) ?? named(scope + id.replace(extra, "")) ?? named(id);
   };
   return ({ on, through }, from) => {
-    const hyphenated = through && runOf(`${on}-${through}`, from);
-    const [start, end] = [runOf(on, from), runOf(through ?? on, from)];
-    return (
-      hyphenated || (start && end && { first: Math.min(start.first, end.first), last: Math.max(start.last, end.last) })
-    );
+    const start = runOf(on, from);
+    if (!through) return start;
+    const end = runOf(through, from);
+    const range = start && end && { first: Math.min(start.first, end.first), last: Math.max(start.last, end.last) };
+    return runOf(`${on}-${through}`, from) ?? range;
   };
 }
 

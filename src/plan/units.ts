@@ -9,30 +9,38 @@ export function toUnits(tasks: PlanTask[], options: { batch: boolean; leftOut: R
   const sorted = topological(tasks) ?? tasks;
   const runs = (task: PlanTask) => !options.leftOut.has(task.id) && task.kind !== "manual";
   const groups = testFirstGroups(sorted, runs);
-  const edgesOf = new Map(tasks.map((task) => [task.id, task.edges]));
-  for (const group of groups) untangle(group, edgesOf, options.leftOut);
-  followGroups(groups, edgesOf);
+  const edgesOf = edgesAround(groups, tasks, options.leftOut);
 
   const grouped = new Set(groups.flatMap((group) => group.members));
-  const batches = (tasks: PlanTask[]) =>
-    toBatches(tasks, (task) => options.batch && runs(task) && isTiny(task) && !grouped.has(task));
-  const staged = [
+  const mayShare = (task: PlanTask) => runs(task) && isTiny(task) && !grouped.has(task);
+  const joined = [
     ...groups.map(({ members }) => members.map((task) => [task])),
-    ...batches(sorted).flatMap((batch) => (batch.some((task) => grouped.has(task)) ? [] : [[batch]])),
+    ...(options.batch ? toBatches(sorted, mayShare) : []).map((batch) => [batch]),
   ];
+  const stagesOf = new Map<string, PlanTask[][]>();
+  for (const stages of joined) for (const stage of stages) for (const { id } of stage) stagesOf.set(id, stages);
+  const unitOf = (id: string) => stagesOf.get(id)?.[0]?.[0]?.id ?? id;
+  const toUnit = (edge: Edge) => (unitOf(edge.on) === edge.on ? edge : { ...edge, on: unitOf(edge.on) });
 
-  const stagesOf = new Map(staged.map((stages) => [stages[0]?.[0]?.id ?? "", stages]));
-  const unitOf = new Map([...stagesOf].flatMap(([id, stages]) => stages.flat().map((task) => [task.id, id])));
-  return tasks.flatMap(({ id }) => {
-    const stages = stagesOf.get(id);
-    if (!stages) return [];
-    const members = stages.flat();
-    const files = members.every((task) => task.files.length) ? members.flatMap((task) => task.files) : [];
-    const edges = members
-      .flatMap((task) => edgesOf.get(task.id) ?? [])
-      .map((edge) => (stagesOf.has(edge.on) ? edge : { ...edge, on: unitOf.get(edge.on) ?? edge.on }));
-    return [{ id, stages, files: [...new Set(files)], edges: distinctEdges(edges.filter((edge) => edge.on !== id)) }];
+  const firsts = tasks.filter(({ id }) => unitOf(id) === id);
+  return firsts.map((task) => {
+    const { id } = task;
+    const stages = stagesOf.get(id) ?? [[task]];
+    const members = stagesOf.has(id) ? stages.flat() : [task];
+    const edges = members.length > 1 ? members.flatMap(edgesOf) : edgesOf(task);
+    const outward = edges.map(toUnit).filter((edge) => edge.on !== id);
+    return { id, stages, files: filesOf(members), edges: distinctEdges(outward) };
   });
+}
+
+function filesOf(tasks: PlanTask[]): string[] {
+  if (tasks.length === 1) return tasks[0]?.files.slice() ?? [];
+  return tasks.every((task) => task.files.length) ? [...new Set(tasks.flatMap((task) => task.files))] : [];
+}
+
+/** Whether it is an agent's work, and not a person's. */
+export function isBuilt({ stages }: Unit): boolean {
+  return stages[0]?.[0]?.kind !== "manual";
 }
 
 /** Whether a task is so small that its reviews would cost more than its work. */
@@ -41,16 +49,29 @@ export function isTiny(task: PlanTask): boolean {
   return plain && task.text.length <= 400 && task.files.length <= 2;
 }
 
+/** Runs of neighbours that may share a builder. */
 function toBatches(tasks: PlanTask[], mayShare: (task: PlanTask) => boolean): PlanTask[][] {
   const batches: PlanTask[][] = [];
+  let open: PlanTask[] = [];
   for (const task of tasks) {
-    const open = batches.at(-1);
-    const first = open?.[0];
-    const fits = first && open.length < BATCH_SIZE && first.setting === task.setting;
-    if (fits && mayShare(first) && mayShare(task)) open.push(task);
-    else batches.push([task]);
+    const shares = mayShare(task);
+    if (!shares || open.length === BATCH_SIZE || open[0]?.setting !== task.setting) open = [];
+    if (shares && open.push(task) === 2) batches.push(open);
   }
   return batches;
+}
+
+/** Gives each task's edges once the groups are drawn together. */
+function edgesAround(
+  groups: TestFirstGroup[],
+  tasks: PlanTask[],
+  leftOut: ReadonlySet<string>,
+): (task: PlanTask) => Edge[] {
+  if (!groups.length) return (task) => task.edges;
+  const edgesOf = new Map(tasks.map((task) => [task.id, task.edges]));
+  for (const group of groups) untangle(group, edgesOf, leftOut);
+  followGroups(groups, edgesOf);
+  return (task) => edgesOf.get(task.id) ?? [];
 }
 
 /**

@@ -23,7 +23,7 @@ const VERDICTS: Record<Advice["verdict"], string> = {
 
 export function planView(plan: Plan): PlanView {
   const { dialect, title, context } = plan;
-  const tasks = plan.tasks.map((task) => ({ ...task, dependsOn: [...new Set(task.edges.map((edge) => edge.on))] }));
+  const tasks = plan.tasks.map((task) => ({ ...task, dependsOn: task.edges.map((edge) => edge.on) }));
   return { dialect, title, context, tasks, advice: advise(plan), draw: (format) => drawOrder(plan, format) };
 }
 

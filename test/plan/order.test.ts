@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { criticalPath, filesOverlap, remainingPaths, topological } from "../../src/plan/graph.ts";
+import { criticalPath, filesOverlap, remainingPaths, topological, waves } from "../../src/plan/graph.ts";
 import { order, read } from "./plans.ts";
 
 const free = (count) => Array.from({ length: count }, (_, at) => `## Task ${at + 1}: A\nDepends on: none`);
@@ -85,6 +85,6 @@ test("paths are measured along the longest chain, however long", () => {
 
   expect(topological(nodes)[0].id).toBe("4999");
   expect(remainingPaths(nodes).get("4999")).toBe(5000);
-  expect(criticalPath(nodes)).toEqual(chain.map((node) => node.id).reverse());
+  expect(criticalPath(waves(nodes))).toEqual(chain.map((node) => node.id).reverse());
   expect(topological([{ id: "a", edges: [{ on: "a" }] }])).toBeUndefined();
 });

@@ -8,7 +8,7 @@ import { ask, type Globals, hasTerminal, print } from "../output.ts";
 
 const ENDINGS = ["merge", "pr", "keep", "discard"] as const;
 
-export function addControlCommands(program: Command): void {
+export function addCommands(program: Command): void {
   const globals = (): Globals => program.opts();
   const forTask = (name: string, description: string): Command =>
     program.command(name).description(description).argument("<task>", "the task's id");

@@ -9,7 +9,7 @@ import { print, printExact } from "../output.ts";
 
 const EXIT_CODES: Record<Reply["kind"], number> = { result: 0, running: 0, aborted: 1, question: 3 };
 
-export function addDelegateCommand(program: Command): void {
+export function addCommands(program: Command): void {
   withAgentFlags(program.command("delegate"))
     .description("hand one prompt to an agent that works in this folder, and print its final text")
     .argument("<prompt>", "all that the agent needs to know, or - for stdin")

@@ -6,7 +6,7 @@ import { print } from "../output.ts";
 
 const KEPT = "left alone, since it is your own";
 
-export function addInstallCommand(program: Command): void {
+export function addCommands(program: Command): void {
   const command = program
     .command("install")
     .description("let an agent of yours call deputant: adds the MCP server and a skill to its settings")

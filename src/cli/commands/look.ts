@@ -8,7 +8,7 @@ import { oneLine } from "../../text.ts";
 import { formatLine, printSummary, watch } from "../follow.ts";
 import { type Globals, print, printExact, say } from "../output.ts";
 
-export function addLookCommands(program: Command): void {
+export function addCommands(program: Command): void {
   const globals = (): Globals => program.opts();
 
   program

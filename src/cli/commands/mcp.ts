@@ -10,7 +10,7 @@ import {
   withPlanFlags,
 } from "../flags.ts";
 
-export function addMcpCommand(program: Command): void {
+export function addCommands(program: Command): void {
   withPlanFlags(withBaseFlags(withAgentFlags(program.command("mcp"))))
     .description("serve the tools to a coding agent, over MCP on stdio")
     .optionsGroup("Host:")

@@ -19,7 +19,7 @@ import { follow } from "../follow.ts";
 import { confirm, type Globals, hasTerminal, print, say } from "../output.ts";
 import { printResult } from "../result.ts";
 
-export function addPlanCommands(program: Command): void {
+export function addCommands(program: Command): void {
   program
     .command("demo")
     .description("run a bundled plan in a scratch repository, with a scripted agent")
@@ -30,17 +30,6 @@ export function addPlanCommands(program: Command): void {
       const run = await demo({ wait: flags.wait, signal: interruption() });
       say(`The agent in this demo is scripted. The engine, git and the tests are real, in ${run.view().folder}.`);
       await show(run, flags);
-    });
-
-  program
-    .command("check")
-    .description("show a plan's tasks and order, and advice; starts no agent")
-    .argument("<plan>", "a plan's file, or - for stdin")
-    .option("--mermaid", "print the order as a Mermaid chart")
-    .action(async (path: string, _, command: Command) => {
-      const flags = command.optsWithGlobals<Globals & { mermaid?: boolean }>();
-      const [view, { describePlan }] = await Promise.all([checkPlan({ path }), import("../../report/plan-view.ts")]);
-      print(flags, view, () => (flags.mermaid ? view.draw("mermaid") : describePlan(view)));
     });
 
   withBaseFlags(withAgentFlags(program.command("plan")))

@@ -5,7 +5,7 @@ import { type Flags, optionsOf, withAgentFlags, withBaseFlags } from "../flags.t
 import { follow } from "../follow.ts";
 import { printResult } from "../result.ts";
 
-export function addRecipeCommands(program: Command): void {
+export function addCommands(program: Command): void {
   withBaseFlags(withAgentFlags(program.command("implement")))
     .description("have one brief built, tested and checked against the brief")
     .argument("<brief>", "a brief's file, or - for stdin")

@@ -14,7 +14,7 @@ interface ReportFlags extends Globals {
   lang?: RunDetails["lang"];
 }
 
-export function addReportCommand(program: Command): void {
+export function addCommands(program: Command): void {
   const formats = ["markdown", "md", "json", "html"];
   program
     .command("report")

@@ -5,7 +5,7 @@ import { counted } from "../../report/format.ts";
 import { refuseAgents } from "../flags.ts";
 import { type Globals, print } from "../output.ts";
 
-export function addServiceCommands(program: Command): void {
+export function addCommands(program: Command): void {
   const globals = (): Globals => program.opts();
 
   program

@@ -4,7 +4,7 @@ import { openRun } from "../../index.ts";
 import { interruption, refuseAgents } from "../flags.ts";
 import { type Globals, say } from "../output.ts";
 
-export function addUiCommand(program: Command): void {
+export function addCommands(program: Command): void {
   program
     .command("ui")
     .description("serve a dashboard on this machine, to follow runs and decide for them")

@@ -1,7 +1,7 @@
 import { numberedOf } from "../markdown/ids.ts";
-import { narrow, splitLines } from "../markdown/lines.ts";
+import { isProse, narrow, splitLines } from "../markdown/lines.ts";
 import { type Draft, type Edit, planError } from "../outline.ts";
-import { get, plainKey, type Source, type Tree } from "./tree.ts";
+import { get, type Source, type Tree } from "./tree.ts";
 
 const STATE = ["passes", "completed", "done", "status"];
 /** Keys that change as work goes on, and say nothing about the work. */
@@ -29,9 +29,7 @@ export function readRecord(source: Source, record: Tree, index: number, doneWord
     title: inTitle ? title.slice(-inTitle.rest.length) : title,
     text,
     line,
-    get prose() {
-      return splitLines(text);
-    },
+    prose: splitLines(text).filter(isProse),
     parents: [],
     done: DONE.test(state),
     ticks: [record, ...(get(record, "subtasks")?.items ?? [])].flatMap((each) => ticksOf(source, each, doneWord)),
@@ -50,10 +48,11 @@ export function describe(tree: Tree, without?: Tree): string {
   if (tree.items) return tree.items.map((item) => `- ${describe(item).replaceAll("\n", "\n  ")}`).join("\n");
   if (!tree.entries) return tree.scalar?.trim() ?? "";
   return tree.entries
-    .flatMap(([key, value]) => {
-      const text = value === without || BOOKKEEPING.has(plainKey(key)) ? "" : describe(value);
-      return text ? [`${key}:${value.scalar === undefined || text.includes("\n") ? "\n" : " "}${text}`] : [];
+    .map(({ key, plain, value }) => {
+      const text = value === without || BOOKKEEPING.has(plain) ? "" : describe(value);
+      return text && `${key}:${value.scalar === undefined || text.includes("\n") ? "\n" : " "}${text}`;
     })
+    .filter(Boolean)
     .join("\n");
 }
 

@@ -1,12 +1,13 @@
 import { createRequire } from "node:module";
-import { type Node as JsonNode, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { planError } from "../outline.ts";
+import type { Node as JsonNode, ParseError } from "jsonc-parser";
+import { planError, refuseTooMany } from "../outline.ts";
 
 const DEEPEST = 32;
 
+/** The parsers are loaded on first use: that takes longer than reading most plans, and few need one. */
+const load = createRequire(import.meta.url);
 let loaded: typeof import("yaml") | undefined;
-/** Loaded on first use: that takes longer than reading most plans, and few are YAML. */
-const yaml = (): typeof import("yaml") => (loaded ??= createRequire(import.meta.url)("yaml"));
+const yaml = (): typeof import("yaml") => (loaded ??= load("yaml"));
 
 /** A JSON or YAML value, with its place in the plan so that it can be changed there. */
 export interface Tree {
@@ -15,7 +16,14 @@ export interface Tree {
   /** A string, number or boolean, as text. */
   scalar?: string;
   items?: Tree[];
-  entries?: [key: string, value: Tree][];
+  entries?: Entry[];
+}
+
+interface Entry {
+  key: string;
+  /** The key in lower case and without separators. */
+  plain: string;
+  value: Tree;
 }
 
 export interface Source {
@@ -39,6 +47,7 @@ export function sourceOf(text: string, name: string): Source {
 }
 
 export function parseJson(source: Source): Tree[] {
+  const { parseTree, printParseErrorCode }: typeof import("jsonc-parser") = load("jsonc-parser");
   const errors: ParseError[] = [];
   return withinDepth(source, () => {
     const root = parseTree(source.text.replace(/^\uFEFF/, " "), errors, { allowTrailingComma: true });
@@ -52,6 +61,7 @@ export function parseJson(source: Source): Tree[] {
 /** The documents between two offsets. */
 export function parseYaml(source: Source, start = 0, end = source.text.length): Tree[] {
   const text = source.text.slice(start, end).replace(/\r(?!\n)/g, "\n");
+  refuseTooMany(countListedTasks(text), source.name);
   return withinDepth(source, () =>
     yaml()
       .parseAllDocuments(text, { schema: "failsafe", prettyErrors: false, uniqueKeys: false })
@@ -63,38 +73,47 @@ export function parseYaml(source: Source, start = 0, end = source.text.length): 
   );
 }
 
+/** The entries of a top-level block list of tasks. The parser would take seconds to find that they are too many. */
+function countListedTasks(yamlText: string): number {
+  const list = /^(?:tasks|todos):[ \t]*$(.*?)(?:^[^\s#-]|^---|$(?!.))/ims.exec(yamlText)?.[1] ?? "";
+  const dash = /\n *- /.exec(list)?.[0];
+  return dash ? list.split(dash).length - 1 : 0;
+}
+
 /** The value of the first of the keys that the tree has, whatever their case and separators. */
 export function get(tree: Tree | undefined, ...keys: string[]): Tree | undefined {
   for (const key of keys) {
-    const entry = tree?.entries?.find(([name]) => name === key || plainKey(name) === key);
-    if (entry) return entry[1];
+    const entry = tree?.entries?.find(({ plain }) => plain === key);
+    if (entry) return entry.value;
   }
   return undefined;
 }
 
-export function plainKey(key: string): string {
-  return key.toLowerCase().replace(/[_-]/g, "");
+function entryOf(key: string, value: Tree): Entry {
+  return { key, plain: key.toLowerCase().replace(/[_-]/g, ""), value };
 }
 
-function fromJson({ type, offset, length, value, children = [] }: JsonNode, depth: number): Tree {
-  if (depth > DEEPEST) throw new RangeError();
-  const place = { start: offset, end: offset + length };
-  if (type === "array") return { ...place, items: children.map((item) => fromJson(item, depth + 1)) };
-  if (type !== "object") return { ...place, scalar: String(value ?? "") };
-  const entries = children.flatMap(({ children: [key, node] = [] }): Tree["entries"] & {} =>
-    node ? [[String(key?.value), fromJson(node, depth + 1)]] : [],
-  );
-  return { ...place, entries };
+/** The node comes from a text without errors, so each property has its key and its value. */
+function fromJson(node: JsonNode | undefined, depth: number): Tree {
+  if (!node || depth > DEEPEST) throw new RangeError();
+  const { type, offset: start, children = [] } = node;
+  const end = start + node.length;
+  if (type === "array") return { start, end, items: children.map((item) => fromJson(item, depth + 1)) };
+  if (type !== "object") return { start, end, scalar: String(node.value ?? "") };
+  const entries = children.map(({ children: pair }) => entryOf(pair?.[0]?.value, fromJson(pair?.[1], depth + 1)));
+  return { start, end, entries };
 }
 
 function fromYaml(node: unknown, offset: number, depth: number): Tree {
   if (depth > DEEPEST) throw new RangeError();
   const { isMap, isNode, isScalar, isSeq } = yaml();
-  const [start = 0, end = 0] = (isNode(node) && node.range) || [];
-  const place = { start: offset + start, end: offset + end };
-  if (isSeq(node)) return { ...place, items: node.items.map((item) => fromYaml(item, offset, depth + 1)) };
-  if (!isMap(node)) return { ...place, scalar: String((isScalar(node) ? node.value : node) ?? "") };
-  return { ...place, entries: node.items.map(({ key, value }) => [String(key), fromYaml(value, offset, depth + 1)]) };
+  const range = isNode(node) ? node.range : undefined;
+  const start = offset + (range?.[0] ?? 0);
+  const end = offset + (range?.[1] ?? 0);
+  if (isSeq(node)) return { start, end, items: node.items.map((item) => fromYaml(item, offset, depth + 1)) };
+  if (!isMap(node)) return { start, end, scalar: String((isScalar(node) ? node.value : node) ?? "") };
+  const entries = node.items.map(({ key, value }) => entryOf(String(key), fromYaml(value, offset, depth + 1)));
+  return { start, end, entries };
 }
 
 /** The parsers recurse too, and overflow the stack with the same kind of error. */

@@ -49,7 +49,7 @@ export function readCursor(document: Document, text: string, name: string): Outl
  * tag with work left is the plan, and the tasks of the others are optional.
  */
 function readTags(source: Source, root: Tree): Outline | undefined {
-  const tags = (root.entries ?? []).flatMap(([tag, tree]) => {
+  const tags = (root.entries ?? []).flatMap(({ key: tag, value: tree }) => {
     const list = get(tree, "tasks");
     return list?.items?.length
       ? [{ tag, about: describe(tree, list), drafts: draftsOf(source, list.items, "done") }]

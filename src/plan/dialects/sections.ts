@@ -1,8 +1,9 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
 import { ancestry, boxesIn, type Document, type Section, sectionOf } from "../markdown/document.ts";
-import { isNext, type Numbered, numberedOf, UNMARKED } from "../markdown/ids.ts";
+import { boxNumber, isNext, UNMARKED } from "../markdown/ids.ts";
 import { headingWords, isAside, workBoxes } from "../markdown/items.ts";
 import { type Line, titleOf } from "../markdown/lines.ts";
+import type { Numbered } from "../markdown/syntax.ts";
 
 interface Start extends Pick<Numbered, "id" | "rest"> {
   line: Line;
@@ -31,6 +32,7 @@ export function readCodedSections(document: Document): Reading {
 export function readStepSections(document: Document): Reading | undefined {
   const steps = spansFrom(document, startsOf(document, "step"));
   const phases = spansFrom(document, startsOf(document, "phase"));
+  if (!steps.length && !phases.length) return undefined;
   const eachPhaseHolds = (positions: number[]) => {
     const marked = new Set(positions);
     return phases.every(({ start, end }) => document.lines.slice(start, end).some((_, at) => marked.has(start + at)));
@@ -46,7 +48,7 @@ export function readStepSections(document: Document): Reading | undefined {
 /** OpenSpec: `## 1. Title` over `- [ ] 1.1` boxes. */
 export function readOpenSpec(document: Document): Reading | undefined {
   const first = document.boxes[0];
-  const id = first && numberedOf(first.text);
+  const id = first && boxNumber(first);
   const around = ancestry(first && sectionOf(document, first.line)).filter((section) => section.level > 1);
   const top = around.find(({ numbered }) => numbered?.noun === "number" || (id && numbered?.noun === "phase"));
   const ownsBoxes = id ? id.id.startsWith(`${top?.numbered?.id}.`) : top?.numbered?.id === "1";
@@ -73,17 +75,15 @@ function startsOf(document: Document, noun: Numbered["noun"]): Start[] {
   const headed = document.sections.filter((section) => section.numbered?.noun === noun);
   const ids = new Set(headed.map((section) => section.numbered?.id));
   const starts: Start[] = [];
-  for (const line of document.lines) {
+  for (const { line, numbered } of document.starts.filter((start) => start.numbered.noun === noun)) {
+    const { id, rest } = numbered;
     const section = sectionOf(document, line);
     if (section?.line === line) {
       const isTitle = section.level === 1 && noun !== "task" && headed.length === 1;
-      const { numbered, level } = section;
-      if (numbered?.noun === noun && !isTitle) starts.push({ id: numbered.id, rest: numbered.rest, line, level });
-    } else if (!line.literal && /^\*\*|^\p{L}{2,9} ?\d[\w.]{0,8} ?:/u.test(line.text)) {
-      const numbered = numberedOf(line.text);
-      if (numbered?.noun !== noun || ids.has(numbered.id) || isAside(section)) continue;
-      const fits = headed.length ? isNext(starts.at(-1)?.id, numbered.id) : noun === "task" || !section?.numbered;
-      if (fits) starts.push({ id: numbered.id, rest: numbered.rest, line, level: UNMARKED });
+      if (!isTitle) starts.push({ id, rest, line, level: section.level });
+    } else if (!ids.has(id) && !isAside(section)) {
+      const fits = headed.length ? isNext(starts.at(-1)?.id, id) : noun === "task" || !section?.numbered;
+      if (fits) starts.push({ id, rest, line, level: UNMARKED });
     }
   }
   return starts;
@@ -104,8 +104,8 @@ function spansFrom(document: Document, starts: Start[]): Span[] {
     if (isPart || isMention) continue;
 
     const section = document.sectionAt[at];
-    const next = section ? section.children.find((child) => child.start > at) : document.sections[0];
-    const end = (level === UNMARKED ? next?.start : undefined) ?? section?.end ?? document.lines.length;
+    const next = level === UNMARKED ? (section?.children ?? document.sections)[0] : undefined;
+    const end = next?.start ?? section?.end ?? document.lines.length;
     if (previous) previous.end = Math.min(previous.end, at);
     spans.push({ form: "section", start: at, end, id, title: titleOf(line, rest) });
     levels.set(id, level);

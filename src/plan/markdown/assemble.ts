@@ -1,6 +1,7 @@
 import { type Draft, type Outline, type Parent, refuseTooMany } from "../outline.ts";
 import { ancestry, boxesIn, type Document, type Section } from "./document.ts";
-import { type Line, textOf, titleOf } from "./lines.ts";
+import { isProse, textOf, titleOf } from "./lines.ts";
+import { ticksOf } from "./syntax.ts";
 
 /** What a Markdown dialect's reader finds: where the tasks are. */
 export interface Reading extends Pick<Outline, "dialect" | "companions" | "noun"> {
@@ -25,6 +26,7 @@ export interface Span {
 /** A phase that says more than this says it once, in the context, and not again in each of its tasks. */
 const LONGEST_SETTING = 4000;
 const PARALLEL = /\[P\]|\(P\)|\[parallel\]/i;
+const MARKS = /^(?:\s*(?:\[(?:P|US\d[\w, +/-]*|Final)\]|\(P\)):?)+\s*/i;
 const PARALLEL_GROUP = /^\W*(?:parallel (?:group|batch|tasks)|並列グループ|并行组)|\((?:in )?parallel\)/i;
 
 /** Gives every line of the document to a task, to the setting of some tasks, or to the context. */
@@ -34,39 +36,40 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
   const taken = new Uint8Array(document.lines.length);
   for (const { start, end } of spans) taken.fill(1, start, end);
 
-  const phases = takePhases(document, tasks, taken);
+  const phaseOf = (span: Span) => phaseAround(document, span);
+  const settings = takePhases(document, tasks, taken);
   const holders = new Map<Span | undefined, Parent[]>();
   const above = new Set(spans.map((span) => span.under));
   for (const span of spans.filter((each) => above.has(each))) {
     const text = textOf(document.lines.slice(span.start, span.end));
-    const ticks = span.holder ? boxesIn(document, span).flatMap((box) => box.ticks) : [];
+    const ticks = span.holder ? ticksOf(boxesIn(document, span)) : [];
     const parent = { id: span.holder ? span.id : undefined, title: span.title, text, ticks };
     holders.set(span, [...(holders.get(span.under) ?? []), parent]);
   }
 
-  const ids = idsOf(tasks, (span) => sectionsAround(document, span).at(-1));
+  const ids = idsOf(tasks, phaseOf);
   const drafts = tasks.map((span, index): Draft => {
     const lines = document.lines.slice(span.start, span.end);
-    const around = sectionsAround(document, span);
-    const parents = [...around.flatMap((section) => phases.get(section) ?? []), ...(holders.get(span.under) ?? [])];
+    const phase = phaseOf(span);
+    const phases = settings.get(phase) ?? [];
     const boxes = boxesIn(document, span);
     const own = document.boxAt[span.start];
-    const marked = PARALLEL.test(lines[0]?.text ?? "") || PARALLEL_GROUP.test(around.at(-1)?.text ?? "");
+    const marked = PARALLEL.test(lines[0]?.text ?? "") || PARALLEL_GROUP.test(phase?.text ?? "");
+    const { id = "", scope } = ids[index] ?? {};
     return {
       form: span.form,
-      id: ids[index]?.id ?? "",
-      scope: ids[index]?.scope,
-      title:
-        span.title.replace(/^(?:\s*(?:\[(?:P|US\d[\w, +/-]*|Final)\]|\(P\)):?)+\s*/i, "") || `Task ${ids[index]?.id}`,
+      id,
+      scope,
+      title: span.title.replace(MARKS, "") || `Task ${id}`,
       text: textOf(lines),
       line: span.start + 1,
       prose: lines.filter(isProse),
-      parents,
+      parents: span.under ? phases.concat(holders.get(span.under) ?? []) : phases,
       done: own ? own.done : boxes.length > 0 && boxes.every((box) => box.done),
-      ticks: boxes.flatMap((box) => box.ticks),
+      ticks: ticksOf(boxes),
       optional: span.optional ?? false,
-      parallel: marked ? `${around.at(-1)?.start} ${span.under?.start}` : undefined,
-      files: span.files ?? [],
+      parallel: marked ? `${phase?.start} ${span.under?.start}` : undefined,
+      files: span.files,
     };
   });
   const rest = document.lines.filter((_, at) => !taken[at]);
@@ -74,27 +77,31 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
   return { ...reading, title: document.title, context, drafts, remarks: rest.filter(isProse) };
 }
 
-function isProse(line: Line): boolean {
-  return !line.literal;
+/** The innermost section that holds the span. */
+function phaseAround({ sectionAt }: Document, { start }: Span): Section | undefined {
+  const section = sectionAt[start];
+  return section?.start === start ? section.parent : section;
 }
 
-function sectionsAround(document: Document, span: Span): Section[] {
-  return ancestry(document.sectionAt[span.start]).filter((section) => section.start < span.start);
-}
-
-/** The sections that hold some of the tasks, with their own text. One that holds them all is only context. */
-function takePhases(document: Document, tasks: Span[], taken: Uint8Array): Map<Section, Parent> {
-  const phases = new Map<Section, Parent>();
+/**
+ * For each section that holds tasks, it and those around it, with their own text. One that holds all of the tasks
+ * is only context.
+ */
+function takePhases(document: Document, tasks: Span[], taken: Uint8Array): Map<Section | undefined, Parent[]> {
+  const phases = new Map<Section | undefined, Parent[]>();
   const first = tasks[0]?.start ?? 0;
   const last = tasks.at(-1)?.start ?? 0;
-  for (const section of new Set(tasks.flatMap((span) => sectionsAround(document, span)))) {
-    const { line, start, end, children, numbered } = section;
+  const innermost = new Set(tasks.map((span) => phaseAround(document, span)));
+  for (const section of new Set([...innermost].flatMap(ancestry))) {
+    const { line, start, end, parent, children, numbered } = section;
+    const outer = phases.get(parent) ?? [];
+    phases.set(section, outer);
     if (start < first && end > last && numbered?.noun !== "phase") continue;
     const ownEnd = children[0]?.start ?? end;
     const text = textOf(document.lines.slice(start, ownEnd).filter((each) => !taken[each.number - 1]));
     const short = text.length <= LONGEST_SETTING;
     if (short) taken.fill(1, start, ownEnd);
-    phases.set(section, { title: titleOf(line, section.text), text: short ? text : line.text, ticks: [] });
+    phases.set(section, [...outer, { title: titleOf(line, section.text), text: short ? text : line.text, ticks: [] }]);
   }
   return phases;
 }

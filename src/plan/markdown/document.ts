@@ -1,9 +1,10 @@
 import { markFences } from "./fences.ts";
-import { type Numbered, numberedOf } from "./ids.ts";
-import { type Line, splitLines, titleOf } from "./lines.ts";
-import { type Box, boxOf, headingOf } from "./syntax.ts";
+import { numberedOf } from "./ids.ts";
+import { isProse, type Line, splitLines, titleOf } from "./lines.ts";
+import { type Box, boxOf, headingOf, type Numbered } from "./syntax.ts";
 
 const FRONT_MATTER_STARTS_BY = 20;
+const UNMARKED_HEADING = /^\*\*|^\p{L}{2,9} ?\d[\w.]{0,8} ?:/u;
 
 /** A Markdown file, as far as plans need it. Positions are indexes into `lines`, and ends are exclusive. */
 export interface Document {
@@ -16,6 +17,8 @@ export interface Document {
   sectionAt: (Section | undefined)[];
   boxAt: (Box | undefined)[];
   boxes: Box[];
+  /** The headings that start with an id, and the bold or plain lines that do and so may stand for one. */
+  starts: { line: Line; numbered: Numbered }[];
 }
 
 export interface Section {
@@ -35,36 +38,34 @@ export function readDocument(source: string): Document {
   markFences(lines);
 
   const sections: Section[] = [];
+  const starts: Document["starts"] = [];
   let current: Section | undefined;
   const sectionAt = lines.map((line, start) => {
-    const heading = line.literal ? undefined : headingOf(line);
+    if (!isProse(line)) return current;
+    const heading = headingOf(line);
+    const numbered = heading || UNMARKED_HEADING.test(line.text) ? numberedOf(heading?.text ?? line.text) : undefined;
+    if (numbered) starts.push({ line, numbered });
     if (!heading) return current;
     for (; current && current.level >= heading.level; current = current.parent) current.end = start;
     const { level, text } = heading;
-    current = {
-      line,
-      level,
-      text,
-      numbered: numberedOf(text),
-      start,
-      end: lines.length,
-      parent: current,
-      children: [],
-    };
+    current = { line, level, text, numbered, start, end: lines.length, parent: current, children: [] };
     current.parent?.children.push(current);
     sections.push(current);
     return current;
   });
 
-  const boxAt = lines.map((line) => (line.literal ? undefined : boxOf(line)));
+  const boxAt = lines.map((line) => (isProse(line) ? boxOf(line) : undefined));
+  const boxes = boxAt.filter((box) => box !== undefined);
   const top = sections.find((section) => section.level === 1 && section.numbered?.noun !== "task");
   const title = top ? titleOf(top.line, top.text) : "";
-  return { lines, frontMatter, title, sections, sectionAt, boxAt, boxes: boxAt.filter((box) => box !== undefined) };
+  return { lines, frontMatter, title, sections, sectionAt, boxAt, boxes, starts };
 }
 
 /** The section and those around it, outermost first. */
 export function ancestry(section: Section | undefined): Section[] {
-  return section ? [...ancestry(section.parent), section] : [];
+  const found: Section[] = [];
+  for (let each = section; each; each = each.parent) found.push(each);
+  return found.reverse();
 }
 
 export function sectionOf(document: Document, line: Line): Section | undefined {

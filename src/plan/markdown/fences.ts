@@ -30,8 +30,9 @@ interface Anchor {
  */
 export function markFences(lines: Line[]): void {
   const marks = findMarks(lines);
-  const anchors = arePlain(marks, lines) ? new Map<Line, Anchor>() : findAnchors(lines);
   const lastCommentEnd = lines.findLast((line) => line.raw.includes("-->"))?.number ?? 0;
+  if (!marks.size && !lastCommentEnd) return;
+  const anchors = arePlain(marks, lines) ? new Map<Line, Anchor>() : findAnchors(lines);
   const reached = new Map<string, string>();
   const open: Mark[] = [];
   let latest: Mark | undefined;
@@ -99,10 +100,10 @@ function holdsMarkdown(mark: Mark | undefined): boolean {
 function findMarks(lines: Line[]): Map<Line, Mark> {
   const marks = new Map<Line, Mark>();
   const following = new Map<string, Mark>();
-  for (const line of lines.toReversed()) {
+  for (const line of lines.filter(({ text }) => /```|~~~/.test(text)).reverse()) {
     const match = /^\s*(?:(?:[-*+]|\d+\.)\s+)?(`{3,}(?!`)|~{3,}(?!~))([^`]*)$/.exec(line.text);
     if (!match) continue;
-    const [, marker = "", info = ""] = match;
+    const { 1: marker = "", 2: info = "" } = match;
     const next = following.get(marker);
     const mark = { line, marker, info: info.trim(), next, remaining: next ? next.remaining + 1 : 0, body: [] };
     marks.set(line, mark);

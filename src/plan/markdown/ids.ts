@@ -1,14 +1,5 @@
 import type { Line } from "./lines.ts";
-import { boxOf, headingOf } from "./syntax.ts";
-
-/** The id at the start of a heading or an item. */
-export interface Numbered {
-  /** What it follows: `code` for an id such as `T001` that stands alone, `number` for a bare `1.2`. */
-  noun: "task" | "step" | "phase" | "code" | "number";
-  id: string;
-  /** What follows the id. */
-  rest: string;
-}
+import { type Box, boxOf, headingOf, type Numbered } from "./syntax.ts";
 
 /** The level of a line that acts as a heading without being one, such as `**Task 1: Parse**`. */
 export const UNMARKED = 7;
@@ -19,7 +10,8 @@ export const NOUNS = {
   phase: "phase|stage|milestone|フェーズ|段階|阶段|階段",
 };
 
-const LEAD = String.raw`^(?:\[[ x]\]|[^\p{L}\p{N}\x60"']){0,8}`;
+/** Emoji, bold marks or a box before the id. */
+const LEAD = /^(?:\[[ xX]\]|[^\p{L}\p{N}`"']){0,8}/u;
 const TAIL = String.raw`(?![a-z\d'’%]|[.-]\d)(?:\*\*|\])?\s*[:.)、—–-]*\s*(?<rest>.*)`;
 const NOUN = Object.entries(NOUNS).map(([noun, words]) => `(?<${noun}>${words})`);
 const DIGITS = String.raw`\d{1,6}(?:[.-]\d{1,4}){0,5}[a-z]?`;
@@ -29,18 +21,26 @@ const FORMS = [
   String.raw`第\s?(?<id>\d{1,6}|${CHINESE})\s?个?(?:${NOUN.join("|")})`,
   String.raw`(?<code>)(?<id>[a-z]{1,5}-?\d{3,4}(?:[.-]\d+)?[a-z]?|(?:[tu]|us)-?${DIGITS})`,
   String.raw`(?<number>)(?<id>\d{1,4}(?:\.\d{1,4}){1,5}[a-z]?|\d{1,4}[a-z]?(?=[.):、])|${CHINESE}(?=、))`,
-].map((form) => new RegExp(LEAD + form + TAIL, "iu"));
+].map((form) => new RegExp(`^${form}${TAIL}`, "i"));
+const GROUPS = ["task", "step", "phase", "code"] as const;
 /** Ids of things other than tasks: requirements, criteria, decisions, standards. */
 const NOT_A_TASK = /^(?:n?fr|sc|ac|req|chk|adr|rfc|iso|sha|aes|cve|http|es|pep|tc)-?\d/i;
 
 export function numberedOf(text: string): Numbered | undefined {
+  const start = /^[a-z\d]/i.test(text) ? text : text.replace(LEAD, "");
   for (const form of FORMS) {
-    const groups = form.exec(text)?.groups;
+    const groups = form.exec(start)?.groups;
     if (!groups?.id || NOT_A_TASK.test(groups.id)) continue;
-    const noun = (["task", "step", "phase", "code"] as const).find((each) => groups[each] !== undefined) ?? "number";
+    const noun = GROUPS.find((each) => groups[each] !== undefined) ?? "number";
     return { noun, id: inDigits(groups.id), rest: groups.rest ?? "" };
   }
   return undefined;
+}
+
+/** Several dialects ask for it, and a plan of sections needs none, so it is found on first use and kept. */
+export function boxNumber(box: Box): Numbered | undefined {
+  if (box.numbered === undefined) box.numbered = numberedOf(box.text) ?? null;
+  return box.numbered ?? undefined;
 }
 
 /** A line that may start a task, whether or not it is in a fence. */

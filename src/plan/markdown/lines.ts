@@ -15,16 +15,18 @@ const LONGEST_MATCH = 2000;
 const WIDE = /[\uFF01-\uFF5E\u3000\u00A0\u2028\u2029]/g;
 
 export function splitLines(source: string): Line[] {
-  const lines: Line[] = [];
-  let start = source.startsWith("\uFEFF") ? 1 : 0;
+  let next = source.startsWith("\uFEFF") ? 1 : 0;
   const hasWide = source.search(WIDE) >= 0;
-  for (const raw of source.slice(start).split(/\r\n?|\n/)) {
-    const head = raw.slice(0, LONGEST_MATCH);
-    const text = (hasWide ? narrow(head) : head).trimEnd();
-    lines.push({ raw, text, number: lines.length + 1, start, literal: false });
-    start += raw.length + (source[start + raw.length] === "\r" && source[start + raw.length + 1] === "\n" ? 2 : 1);
-  }
-  return lines;
+  const hasReturn = source.includes("\r");
+  return source
+    .slice(next)
+    .split(hasReturn ? /\r\n?|\n/ : "\n")
+    .map((raw, at) => {
+      const start = next;
+      next += raw.length + (hasReturn && source.startsWith("\r\n", start + raw.length) ? 2 : 1);
+      const head = raw.length > LONGEST_MATCH ? raw.slice(0, LONGEST_MATCH) : raw;
+      return { raw, text: (hasWide ? narrow(head) : head).trimEnd(), number: at + 1, start, literal: false };
+    });
 }
 
 export function narrow(text: string): string {
@@ -37,11 +39,19 @@ export function isRule({ text }: Line): boolean {
 
 /** The lines word for word, without blank lines or a rule at either end. */
 export function textOf(lines: readonly Line[]): string {
-  const says = (line: Line) => line.text !== "" && !isRule(line);
   return lines
     .slice(Math.max(lines.findIndex(says), 0), lines.findLastIndex(says) + 1)
     .map((line) => line.raw)
     .join("\n");
+}
+
+function says(line: Line): boolean {
+  return line.text !== "" && !isRule(line);
+}
+
+/** Neither blank nor literal. */
+export function isProse(line: Line): boolean {
+  return line.text !== "" && !line.literal;
 }
 
 /** A title as written, given the end of the line's `text` that holds it. */

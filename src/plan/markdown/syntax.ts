@@ -1,6 +1,15 @@
 import type { Edit } from "../outline.ts";
 import type { Line } from "./lines.ts";
 
+/** The id at the start of a heading or an item. */
+export interface Numbered {
+  /** What it follows: `code` for an id such as `T001` that stands alone, `number` for a bare `1.2`. */
+  noun: "task" | "step" | "phase" | "code" | "number";
+  id: string;
+  /** What follows the id. */
+  rest: string;
+}
+
 export function headingOf({ text }: Line): { level: number; text: string } | undefined {
   const match = /^ {0,3}(#{1,6})(?:\s+|(?=[^\s!-~]|task\s))(.*)/i.exec(text);
   return match ? { level: match[1]?.length ?? 1, text: match[2] ?? "" } : undefined;
@@ -13,21 +22,37 @@ export interface Box {
   /** Kiro's mark for an optional task. */
   starred: boolean;
   text: string;
-  ticks: Edit[];
+  /** What marks it as done. */
+  tick: Edit;
+  /** Kept by `boxNumber`: null where it has none. */
+  numbered: Numbered | null | undefined;
 }
 
 const BOX = /^(\s*(?:(?:[-*+]|\d+[.)]|#{2,6})\s*`?)?\[)([ xX/~✓✔-]?)\]`?(\\?\*(?=\s))?(?![([:])\s*(.*)/;
+const DONE = new Set("xX✓✔");
 
 export function boxOf(line: Line): Box | undefined {
   const match = BOX.exec(line.text);
   if (!match) return undefined;
-  const [, lead = "", mark = "", star, text = ""] = match;
-  const done = /[x✓✔]/i.test(mark);
+  const { 1: lead = "", 2: mark = "", 3: star, 4: text = "" } = match;
   const start = line.start + lead.length;
-  const ticks = done ? [] : [{ start, end: start + mark.length, text: "x" }];
-  return { line, indent: indentOf(line), done, starred: Boolean(star), text, ticks };
+  const tick = { start, end: start + mark.length, text: "x" };
+  return {
+    line,
+    indent: indentOf(line),
+    done: DONE.has(mark),
+    starred: star !== undefined,
+    text,
+    tick,
+    numbered: undefined,
+  };
+}
+
+export function ticksOf(boxes: Box[]): Edit[] {
+  return boxes.filter((box) => !box.done).map((box) => box.tick);
 }
 
 export function indentOf({ text }: Line): number {
-  return text.slice(0, text.length - text.trimStart().length).replaceAll("\t", "    ").length;
+  const length = text.length - text.trimStart().length;
+  return length && text.slice(0, length).replaceAll("\t", "    ").length;
 }

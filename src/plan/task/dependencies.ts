@@ -10,6 +10,12 @@ export interface Stated {
   complete: boolean;
 }
 
+/** A line outside the tasks which says that some of them need others. */
+export interface Remark {
+  tasks: Reference[];
+  needs: Dependency[];
+}
+
 const FIELD = /^(?:depends(?:[ -]on)?|blocked[ -]by|依存(?:関係|タスク|先)?|依赖(?:任务|于)?|前置任务)$/;
 /** These may list packages or conditions instead. */
 const VAGUE_FIELD = /^(?:dependenc(?:y|ies)|deps|requires|prerequisites?|after|前提(?:条件)?|前置条件)$/;
@@ -22,25 +28,30 @@ const NEGATED = /\b(?:not|no|never|independent\w*)\b|n't/i;
 /** The dependencies that a task states itself: in a field, or in passing in its title. */
 export function ownDependencies(draft: Draft, labels: Labelled[], find: Find): Stated {
   if (draft.dependsOn) return { dependencies: draft.dependsOn, complete: true };
+  const stated: Stated = { dependencies: [], complete: true };
+  let count = 0;
+  const add = ({ dependencies, complete }: Stated) => {
+    stated.dependencies.push(...dependencies);
+    stated.complete &&= complete;
+    count++;
+  };
   const fields = labels.filter(({ label }) => FIELD.test(label) || VAGUE_FIELD.test(label));
-  const statements = fields.flatMap((field) =>
-    valuesOf(field).map((words) => readStatement(words, field.line, FIELD.test(field.label), find)),
-  );
-  const [heading] = draft.prose;
+  for (const field of fields) {
+    for (const words of valuesOf(field)) add(readStatement(words, field.line, FIELD.test(field.label), find));
+  }
+  const heading = draft.prose[0];
   const inline = heading && INLINE.exec(heading.text)?.[1];
   if (inline) {
     // Within a phase, a remark names the task's nearest needs, and takes the earlier phases for granted.
     const remark = readStatement(inline, heading.number, false, find);
-    statements.push({ ...remark, complete: remark.complete && (fields.length > 0 || !draft.parents.length) });
+    add({ ...remark, complete: remark.complete && (fields.length > 0 || !draft.parents.length) });
   }
-  return {
-    dependencies: statements.flatMap((statement) => statement.dependencies),
-    complete: statements.length > 0 && statements.every((statement) => statement.complete),
-  };
+  stated.complete &&= count > 0;
+  return stated;
 }
 
 /** What lines such as "T002 blocks T005-T008" and "1 → 2 → 3" say. It adds to the order, and never loosens it. */
-export function remarkedDependencies(remarks: Prose[], find: Find): { tasks: Reference[]; needs: Dependency[] }[] {
+export function remarkedDependencies(remarks: Prose[], find: Find): Remark[] {
   return remarks.flatMap(({ text, number: line }) => {
     if (!FOLLOWS.test(text) && !PRECEDES.test(text)) return [];
     const words = text.replace(/^\s*(?:[-*+]|\d+\.)\s/, "").trim();
@@ -66,16 +77,9 @@ function readStatement(words: string, line: number, strict: boolean, find: Find)
   const { references, only } = find(core);
   const none = NONE.test(words);
   const firm = only || (strict && !none) ? references.filter(({ on }) => only || /^\d/.test(on)) : [];
-  const passing = (only && core === words ? [] : find(words).references).map(({ on, through }) => ({
-    on,
-    through,
-    line,
-    words,
-    loose: true,
-  }));
-  const dependencies = [
-    ...firm.map(({ on, through }) => ({ on, through, line, words })),
-    ...(none && /parallel|independent/i.test(words) ? [] : passing),
-  ];
+  const dependencies = firm.map(({ on, through }): Dependency => ({ on, through, line, words }));
+  if (!(only && core === words) && !(none && /parallel|independent/i.test(words))) {
+    for (const { on, through } of find(words).references) dependencies.push({ on, through, line, words, loose: true });
+  }
   return { dependencies, complete: only || (none && strict) || (none && words.length < 12) };
 }

@@ -1,3 +1,4 @@
+import { matchesOf } from "../matches.ts";
 import type { Draft } from "../outline.ts";
 import { codeSpans, type Labelled, valuesOf } from "./labels.ts";
 
@@ -19,8 +20,11 @@ const CONSULTED = /\b(?:per|see|from|following|against|like|using|run|mirror\w*|
 export function claimedFiles(draft: Draft, labels: Labelled[]): string[] {
   const lists = labels.filter((field) => FILES.test(field.label));
   const changes = labels.filter((field) => CHANGES.test(field.label) && !field.step && !(field.nested && lists.length));
-  const listed = [...(draft.files ?? []), ...lists.concat(changes).flatMap(valuesOf).flatMap(pathsInEntry)];
-  if (listed.length) return [...new Set(listed)];
+  const listed = new Set(draft.files);
+  for (const field of lists.concat(changes)) {
+    for (const entry of valuesOf(field)) for (const path of pathsInEntry(entry)) listed.add(path);
+  }
+  if (listed.size) return [...listed];
   if (draft.form === "item") return [...new Set(draft.prose.flatMap((line) => pathsMentioned(line.text)))];
   // A section may be named for its one file.
   return draft.form === "section" && /^`[^`]+`(?:$|\s[—–(-])/.test(draft.title) ? pathsMentioned(draft.title) : [];
@@ -28,7 +32,8 @@ export function claimedFiles(draft: Draft, labels: Labelled[]): string[] {
 
 /** The paths in a sentence. Without a list to vouch for it, a path needs a known extension or to be a folder. */
 export function pathsMentioned(text: string): string[] {
-  return [...text.matchAll(/`([^`]+)`|[\w.@~/:][\w.@/*[\]:-]*/g)].flatMap(({ 0: word, 1: code, index }) => {
+  if (!/[./`]/.test(text)) return [];
+  return matchesOf(/`([^`]+)`|[\w.@~/:][\w.@/*[\]:-]*/g, text).flatMap(({ 0: word, 1: code, index }) => {
     const path = /[./]/.test(word) || code ? cleanPath(code ?? word) : undefined;
     if (!path || CONSULTED.test(text.slice(Math.max(index - 16, 0), index))) return [];
     const isProduct = /^[A-Z]\w*\.js$|^(?:node|next|vue)\.js$/.test(path);
@@ -44,7 +49,7 @@ function pathsInEntry(entry: string): string[] {
     .replace(/\[([^[\]]+)\]\([^()]*\)/g, "$1")
     .replace(/(?<=[\s`])\([^()]*\)|(?<=\.\w{1,5})\([^()]*\)|\s(?:[—–#]|--?)\s.*/g, "");
   const spans = codeSpans(claim);
-  if (spans.length) return spans.flatMap((span) => cleanPath(span) ?? []);
+  if (spans.length) return spans.map(cleanPath).filter((path) => path !== undefined);
   const paths = claim.split(/[\s,;、]+/).map((word) => cleanPath(word.replace(/^\*\*(?=\w)|(?<=\w)\*\*$/g, "")));
   return paths.every(Boolean) ? paths.filter((path) => path !== undefined) : pathsMentioned(claim);
 }

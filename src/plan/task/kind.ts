@@ -1,5 +1,5 @@
 import { narrow } from "../markdown/lines.ts";
-import type { Draft } from "../outline.ts";
+import type { Draft, Parent } from "../outline.ts";
 import type { PlanTask } from "../plan.ts";
 import type { Labelled } from "./labels.ts";
 
@@ -35,17 +35,21 @@ const REPAIRS = /^\W*(?:fix|repair|make|implement|remove|delete|skip|report|show
 const TESTS_AHEAD = /^\W*tests? for (?:user story|us)\s?\d/i;
 
 export function isOptional({ title, parents, optional }: Draft): boolean {
-  // spec-kit's template calls its test sections optional, but once they are generated they are wanted.
-  const phases = parents.filter((parent) => !TESTS_AHEAD.test(parent.title));
-  return Boolean(optional) || [{ title }, ...phases].some((each) => OPTIONAL.test(narrow(each.title)));
+  return Boolean(optional) || OPTIONAL.test(narrow(title)) || parents.some(isOptionalPhase);
+}
+
+/** spec-kit's template calls its test sections optional, but once they are generated they are wanted. */
+function isOptionalPhase({ title }: Parent): boolean {
+  return OPTIONAL.test(narrow(title)) && !TESTS_AHEAD.test(title);
 }
 
 /** `failing-tests` here is a candidate: it stands only if later tasks can make the tests pass. */
 export function kindOf(draft: Draft, labels: Labelled[], files: string[]): PlanTask["kind"] {
   const title = narrow(draft.title);
-  const phase = narrow(draft.parents.at(-1)?.title ?? "").replace(/^phase \S+ /i, "");
+  const phase = draft.parents.at(-1);
   const owner = labels.find(({ label }) => /^(?:owner|assignee|performed by|agent|担当)$/.test(label));
-  if (isManual(title) || isManual(phase) || /^(?:human|a person|人間)$/i.test(owner?.value ?? "")) return "manual";
+  if (isManual(title) || (phase && isManual(narrow(phase.title).replace(/^phase \S+ /i, "")))) return "manual";
+  if (owner && /^(?:human|a person|人間)$/i.test(owner.value)) return "manual";
   if (draft.form !== "record" && draft.prose.some((line) => SAYS_MANUAL.test(line.text))) return "manual";
   const checks = (VERIFIES.test(title) || VERIFIES_OUTCOME.test(title)) && !ALSO_CHANGES.test(title);
   if (checks && (draft.form === "item" || !files.length)) return "verify";

@@ -18,29 +18,28 @@ export interface Labelled {
   nested: boolean;
 }
 
+/** A label whose list may go on. */
+interface List {
+  depth: number;
+  field: Labelled;
+}
+
 const LABEL =
   /^\s*(?:[-*+]\s+)?(\[.\]\s+)?[*_]{0,2}(\p{L}[\p{L} /()-]{0,28}?)[*_]{0,2}\s?:(?:\*\*|__|[*_](?=\s|$))?\s*(.*)/u;
 const HEADING = /^()#{2,6}\s+(\p{L}[\p{L} /()-]{0,28}):?()$/u;
 const ITEM = /^(\s*)(?:[-*+]|\d+\.)\s+(.*)/;
 
-export function findLabels(prose: readonly Prose[]): Labelled[] {
+/** `lines` has no blank ones. */
+export function findLabels(lines: readonly Prose[]): Labelled[] {
   const found: Labelled[] = [];
-  const lines = prose.filter((line) => line.text);
-  let lists: { depth: number; field: Labelled }[] = [];
-  for (const [at, line] of lines.entries()) {
-    const listed = ITEM.exec(line.text);
-    const depth = listed?.[1]?.length ?? -1;
-    const item = listed?.[2] ?? "";
+  let lists: List[] = [];
+  lines.forEach((line, at) => {
     const previous = lines[at - 1];
-    const apart = previous?.number !== line.number - 1 || /^\[.\]\s/.test(item);
-    lists = lists.filter((list) => list.depth < depth && !(apart && list.field.items.length));
-    for (const { field } of lists) {
-      field.items.push(item);
-      field.written.push(asWritten(line, item));
-    }
+    if (lists.length) lists = addToLists(lists, line, previous);
 
-    const match = LABEL.exec(line.text) ?? HEADING.exec(line.text);
-    if (!match) continue;
+    const match =
+      (line.text.includes(":") && LABEL.exec(line.text)) || (line.text[0] === "#" && HEADING.exec(line.text));
+    if (!match) return;
     const { 1: box, 2: label = "", 3: value = "" } = match;
     const field = {
       label: label.trim().toLowerCase(),
@@ -55,9 +54,23 @@ export function findLabels(prose: readonly Prose[]): Labelled[] {
     };
     found.push(field);
     // A label that is no list item owns the list below it, even at its own indent.
-    if (!value) lists.push({ depth, field });
-  }
+    if (!value) lists.push({ depth: ITEM.exec(line.text)?.[1]?.length ?? -1, field });
+  });
   return found;
+}
+
+/** Gives the line to the lists that it is an item of, and returns those. */
+function addToLists(lists: List[], line: Prose, previous: Prose | undefined): List[] {
+  const listed = ITEM.exec(line.text);
+  if (!listed) return [];
+  const { 1: indent = "", 2: item = "" } = listed;
+  const apart = previous?.number !== line.number - 1 || /^\[.\]\s/.test(item);
+  const open = lists.filter(({ depth, field }) => depth < indent.length && !(apart && field.items.length));
+  for (const { field } of open) {
+    field.items.push(item);
+    field.written.push(asWritten(line, item));
+  }
+  return open;
 }
 
 /** What a field says, on its line or in the list below. */

@@ -29,7 +29,7 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
   const fields = briefFields(text, name);
   const outset = await setOut(RECIPES.implement, options);
   const base = await settleBase(outset);
-  const references = consultedDocuments(text, new Set());
+  const references = consultedDocuments(text, []);
   const { documents, leftBehind, notices, furnish } = await gatherDocuments(
     { path, companions: [], references },
     base,

@@ -1,0 +1,6 @@
+/** As `matchAll`, which copies its pattern on each call and so takes several times as long on a short text. */
+export function matchesOf(pattern: RegExp, text: string): RegExpExecArray[] {
+  const matches: RegExpExecArray[] = [];
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) matches.push(match);
+  return matches;
+}
