@@ -1,4 +1,5 @@
 import { DeputantError } from "../errors.ts";
+import type { Line } from "./markdown/lines.ts";
 
 const MAX_TASKS = 5000;
 
@@ -12,7 +13,7 @@ export interface Outline {
   /** What the plan calls a task, where it is not "task". */
   noun?: string;
   /** The lines outside every task, which may state dependencies between them. */
-  remarks?: Prose[];
+  remarks?: Line[];
 }
 
 export interface Draft {
@@ -22,10 +23,12 @@ export interface Draft {
   /** The start of its id, where ids begin again in each phase or tag. Its dependencies leave it out. */
   scope?: string | undefined;
   title: string;
+  /** What a record's dependents may call it, in place of its id. */
+  names?: string[];
   text: string;
   line: number;
   /** The task's lines, without its code and the blank ones. */
-  prose: Prose[];
+  prose: Line[];
   /** Outermost first. Tasks under one parent share the object. */
   parents: Parent[];
   done: boolean;
@@ -40,13 +43,6 @@ export interface Draft {
   dependsOn?: Dependency[] | undefined;
   /** Files that the dialect states in its own way. */
   files?: string[];
-}
-
-export interface Prose {
-  /** For matching, with full-width forms narrowed. */
-  text: string;
-  raw: string;
-  number: number;
 }
 
 /** A phase, or an item with tasks below it. */

@@ -1,7 +1,7 @@
+import { locator, type Run } from "./locate.ts";
 import { type Dependency, type Draft, planError } from "./outline.ts";
 import type { Edge } from "./plan.ts";
 import type { Remark, Stated } from "./task/dependencies.ts";
-import type { Reference } from "./task/references.ts";
 
 /** Ranges can state quadratically many edges. Past this many, their tasks follow all earlier ones instead. */
 const MOST_EXPANDED = 50_000;
@@ -12,12 +12,6 @@ export interface StatedOrder {
   complete: boolean;
   parallel: string | undefined;
   rank: number | undefined;
-}
-
-/** Positions in the plan, both included. */
-interface Run {
-  first: number;
-  last: number;
 }
 
 /** What the plan says about the order of each of its tasks. `own` holds what each task says itself. */
@@ -43,15 +37,16 @@ export function statedOrder(drafts: Draft[], own: Stated[], remarks: Remark[], n
   drafts.forEach((draft, at) => {
     for (const dependency of own[at]?.dependencies ?? []) {
       const run = locate(dependency, draft);
-      if (run) add(at, dependency, run);
+      if (run) add(at, run.byPart && run.last === at ? { ...dependency, loose: true } : dependency, run);
       else if (!dependency.loose) throw unknownTask(name, draft, dependency, drafts);
     }
   });
   for (const { tasks, needs } of remarks) {
-    for (const { first, last } of tasks.flatMap((task) => locate(task) ?? [])) {
+    for (const { first, last, byPart } of tasks.flatMap((task) => locate(task) ?? [])) {
       for (const need of needs) {
         const run = locate(need);
-        const single = first === last && run?.first === run?.last;
+        // Parts may interleave where their tasks cannot.
+        const single = first === last && run?.first === run?.last && !byPart && !run?.byPart;
         for (let at = first; run && at <= last && (single || expanded++ < 4 * MOST_EXPANDED); at++) {
           add(at, single ? need : { ...need, loose: true }, run);
         }
@@ -59,47 +54,6 @@ export function statedOrder(drafts: Draft[], own: Stated[], remarks: Remark[], n
     }
   }
   return orders;
-}
-
-/** Makes a function that finds what a reference covers: a task, a range, or all the tasks of a parent. */
-function locator(drafts: Draft[], name: string): (reference: Reference, from?: Draft) => Run | undefined {
-  const runs = new Map<string, Run>();
-  drafts.forEach(({ id, line }, at) => {
-    const earlier = runs.get(id.toLowerCase());
-    const twin = earlier && drafts[earlier.first];
-    if (twin) {
-      throw planError(
-        name,
-        line,
-        `task ${id} is a duplicate of the id on line ${twin.line}.\nGive each task its own id.`,
-      );
-    }
-    runs.set(id.toLowerCase(), { first: at, last: at });
-  });
-  const aliases = new Map<string, Run>();
-  const alias = (other: string | undefined, last: number) => {
-    if (other && !runs.has(other)) aliases.set(other, { first: aliases.get(other)?.first ?? last, last });
-  };
-  drafts.forEach(({ id, parents }, at) => {
-    alias(id.replace(/^[a-z]*-?0*(?=\d)/i, ""), at);
-    for (const parent of parents) alias(parent.id?.toLowerCase(), at);
-  });
-
-  const named = (id: string) => runs.get(id) ?? aliases.get(id);
-  const runOf = (written: string, from?: Draft) => {
-    const id = written.toLowerCase();
-    const scope = from?.scope?.toLowerCase() ?? "";
-    // A record may depend on another's subtask, and a plan may shorten "Task 3" to "T3".
-    const extra = from?.form === "record" ? /\.\d+$/ : /^t(?=[1-9])/;
-    return named(scope + id) ?? named(scope + id.replace(extra, "")) ?? named(id);
-  };
-  return ({ on, through }, from) => {
-    const start = runOf(on, from);
-    if (!through) return start;
-    const end = runOf(through, from);
-    const range = start && end && { first: Math.min(start.first, end.first), last: Math.max(start.last, end.last) };
-    return runOf(`${on}-${through}`, from) ?? range;
-  };
 }
 
 function unknownTask(name: string, draft: Draft, { on, through, line }: Dependency, drafts: Draft[]): Error {

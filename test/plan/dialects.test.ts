@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { readPlan } from "../../src/plan/read.ts";
+import { tick } from "../../src/plan/tick.ts";
 import { fixture, fixtureNames, ids, order, read } from "./plans.ts";
 
 test.each([
@@ -123,6 +124,28 @@ test("a plan-mode file's work may be under several headings, and is not its next
   );
 
   expect(plan.tasks.map((task) => task.files)).toEqual([["a.js"], ["b.js"]]);
+});
+
+test("a list of steps is the work, unless sections give each step's detail", () => {
+  const titles = (...sections) =>
+    read("## UI changes", ...sections, "## Steps\n1. Table\n2. Tab\n3. Style\n4. Docs").tasks.map((task) => task.title);
+
+  expect(titles("### Layout", "### Colours")).toEqual(["Table", "Tab", "Style", "Docs"]);
+  expect(titles("### A", "### B", "### C")).toEqual(["A", "B", "C"]);
+});
+
+test("a plan that is titled as a task still has the tasks that it lists by id", () => {
+  expect(ids(read("# Task 2: Parser", "- [ ] T-2.1 A", "- [ ] T-2.2 B"))).toEqual(["T-2.1", "T-2.2"]);
+  expect(ids(read("# Task 2: Parser", "- [ ] A", "- [ ] B"))).toEqual(["2"]);
+});
+
+test("a section without steps is done by its status box, and ticked there", () => {
+  const text =
+    "## Task 1: A\n- **状態**: [x] 完了\n## Task 2: B\n**Status:** [ ]\n## Task 3: C\nStatus: [ ] Open [x] Shut";
+  const { tasks } = read(text);
+
+  expect(tasks.map((task) => task.done)).toEqual([true, false, false]);
+  expect(tick(text, "plan.md", tasks)).toBe(text.replace("** [ ]", "** [x]"));
 });
 
 test("tasks between two rules are not front matter", () => {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { criticalPath, filesOverlap, remainingPaths, topological, waves } from "../../src/plan/graph.ts";
+import { readPlan } from "../../src/plan/read.ts";
 import { order, read } from "./plans.ts";
 
 const free = (count) => Array.from({ length: count }, (_, at) => `## Task ${at + 1}: A\nDepends on: none`);
@@ -15,6 +16,7 @@ test.each([
   ["Depends on: none (runs in parallel with Task 4)", "5"],
   ["Dependencies: zod 4", "5<1,2,3,4"],
   ["Depends on: Task 1 and the database work", "5<1,2,3,4"],
+  ["Depends on: PR #123", "5<1,2,3,4"],
   ["Depends on: Phase 1", "5<1,2,3,4"],
   ["", "5<1,2,3,4"],
 ])("%j orders its task as %s", (field, expected) => {
@@ -29,6 +31,35 @@ test("depending on a parent waits for all of its tasks", () => {
   const plan = read("- [ ] 1. P\n- [ ] 1.1 A\n- [ ] 1.2 B\n- [ ] 2. C\n  - Depends on: 1");
 
   expect(plan.tasks[2].edges.map((edge) => edge.on)).toEqual(["1.1", "1.2"]);
+});
+
+test("what a step depends on adds to its section's order, and never loosens it", () => {
+  const plan = read(
+    "## 1. A\n- [ ] 1.1 a\n- [ ] 1.2 b\n  - Depends on: 1.1",
+    "## 2. B\n- [ ] 2.1 a\n  - Depends on: none\n- [ ] 2.2 b",
+    "## 3. C\n- [ ] 3.1 a\n  - Depends on: 1.2",
+    "## Order\n2.1 blocks 1.2",
+  );
+
+  expect(order(plan.tasks)).toBe("1 2<1 3<1,2");
+  expect(plan.tasks[2].edges[0]).toMatchObject({ on: "1", reason: "stated" });
+});
+
+test("depending on a sub-task waits for its task", () => {
+  const first = "## Task 1: A\n### Task 1.1: a\n### Task 1.2: b\nDepends on: Task 1.1";
+
+  expect(order(read(first, "## Task 2: B", "## Task 3: C\nDepends on: 1.2").tasks)).toBe("1 2<1 3<1");
+  expect(() => read(first, "## Task 2: B\nDepends on: 1.3")).toThrow("task 1.3, which does not exist");
+});
+
+test("a record may depend on another by its title or name", () => {
+  const tasks = [
+    { title: "Add the store", name: "store", depends_on: [] },
+    { title: "Add the cache", depends_on: [] },
+    { title: "C", depends_on: ["Add the cache", "store"] },
+  ];
+
+  expect(order(readPlan(JSON.stringify({ tasks }), "t.json").tasks)).toBe("1 2 3<1,2");
 });
 
 test("a trailing section adds to the order", () => {

@@ -1,8 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { parse } from "yaml";
 import type { Plan } from "../../src/plan/plan.ts";
 import { readPlan } from "../../src/plan/read.ts";
 
 const folder = new URL("../fixtures/plans/", import.meta.url);
+
+const STATE = /^(?:status|passes|completed|done|updated_?at)$/i;
 
 export const fixtureNames = readdirSync(folder);
 
@@ -34,6 +37,20 @@ export function ancestors(nodes: Node[], id: string): Set<string> {
   const found = new Set(edgesOf(id).map((edge) => edge.on));
   for (const each of found) for (const { on } of edgesOf(each)) found.add(on);
   return found;
+}
+
+/** The text in a JSON or YAML plan, or in Cursor's front matter and body, that no task is given. */
+export function lostValues(text: string, plan: Plan): string[] {
+  const given = [plan.context, ...plan.tasks.flatMap((task) => [task.text, task.setting])].join("\n");
+  const [, data = text, body = ""] = /^---\n(.*?)\n---(.*)/s.exec(text) ?? [];
+  const leaves = (value) =>
+    typeof value === "object" && value
+      ? Object.entries(value).flatMap(([key, each]) => (STATE.test(key) ? [] : leaves(each)))
+      : [String(value ?? "")];
+  const parsed = /^\s*[[{]/.test(data) ? JSON.parse(data) : parse(data, { schema: "failsafe" });
+  return [...leaves(parsed), body]
+    .flatMap((value) => value.split("\n"))
+    .filter((line) => /[\p{L}\p{N}]/u.test(line) && !given.includes(line.trim()));
 }
 
 /** The lines of a Markdown plan that no task is given. */

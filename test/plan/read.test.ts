@@ -34,6 +34,10 @@ test.each([
 test("plans past the limits are refused", () => {
   expect(() => read("あ".repeat(MAX_PLAN_BYTES / 3 + 1))).toThrow("over the limit of 5 MB");
   expect(() => read("- [ ] a\n".repeat(5001))).toThrow("plan.md has 5001 tasks, and the limit is 5000");
+  // The broken end shows that the parser was never started.
+  expect(() => readPlan(`tasks:\n${"  - title: a\n".repeat(5001)}"`, "t.yaml")).toThrow("t.yaml has 5001 tasks");
+  const steps = "      - a\n".repeat(5001);
+  expect(readPlan(`tasks:\n  - title: a\n    steps:\n${steps}notes:\n  - b`, "t.yaml").tasks).toHaveLength(1);
   expect(() => readPlan("[".repeat(50_000), "t.json")).toThrow("nested too deeply");
 });
 
@@ -140,6 +144,8 @@ test.each([
   ["Manual testing guide", "build"],
   ["Verify that the build passes", "verify"],
   ["Final checkpoint - Ensure all tests pass", "verify"],
+  ["チェックポイント - 全テストが通ることを確認", "verify"],
+  ["チェックポイント機能を追加", "build"],
   ["Verify the token's signature", "build"],
   ["Run the tests and fix what breaks", "build"],
 ])("%j is a %s task", (title, kind) => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readPlan } from "../../src/plan/read.ts";
 import { sameTask, tick } from "../../src/plan/tick.ts";
-import { ancestors, lostLines } from "./plans.ts";
+import { ancestors, lostLines, lostValues } from "./plans.ts";
 
 // Plans from public repositories. They keep their own licences, so they are not part of this one.
 const folder = ["../../../shared/plans", "../../../../shared/plans"]
@@ -18,7 +18,8 @@ describe.skipIf(!folder)("real plans (skipped without ../shared/plans)", () => {
     const state = (list) => list.map(({ id, done }) => ({ id, done }));
 
     if (!ambiguous) expect(state(plan.tasks)).toEqual(state(tasks));
-    if (file.endsWith(".md") && plan.dialect !== "cursor") expect(lostLines(text, plan)).toEqual([]);
+    const lost = file.endsWith(".md") && plan.dialect !== "cursor" ? lostLines : lostValues;
+    expect(lost(text, plan)).toEqual([]);
     for (const [first, second] of mustPrecede) {
       expect(ancestors(plan.tasks, plan.tasks[second - 1].id)).toContain(plan.tasks[first - 1].id);
     }

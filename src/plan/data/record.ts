@@ -27,6 +27,7 @@ export function readRecord(source: Source, record: Tree, index: number, doneWord
     form: "record",
     id: narrow(ownId || (inTitle?.id ?? String(index + 1))),
     title: inTitle ? title.slice(-inTitle.rest.length) : title,
+    names: [narrow(title), narrow(get(record, "name")?.scalar ?? "")].filter(Boolean),
     text,
     line,
     prose: splitLines(text).filter(isProse),

@@ -1,7 +1,7 @@
 import { type Draft, type Outline, type Parent, refuseTooMany } from "../outline.ts";
 import { ancestry, boxesIn, type Document, type Section } from "./document.ts";
 import { isProse, textOf, titleOf } from "./lines.ts";
-import { ticksOf } from "./syntax.ts";
+import { boxOf, STATUS_BOX, ticksOf } from "./syntax.ts";
 
 /** What a Markdown dialect's reader finds: where the tasks are. */
 export interface Reading extends Pick<Outline, "dialect" | "companions" | "noun"> {
@@ -52,7 +52,11 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
     const lines = document.lines.slice(span.start, span.end);
     const phase = phaseOf(span);
     const phases = settings.get(phase) ?? [];
-    const boxes = boxesIn(document, span);
+    const prose = lines.filter(isProse);
+    const listed = boxesIn(document, span);
+    const boxes = listed.length
+      ? listed
+      : prose.map((line) => boxOf(line, STATUS_BOX)).filter((box) => box !== undefined);
     const own = document.boxAt[span.start];
     const marked = PARALLEL.test(lines[0]?.text ?? "") || PARALLEL_GROUP.test(phase?.text ?? "");
     const { id = "", scope } = ids[index] ?? {};
@@ -63,7 +67,7 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
       title: span.title.replace(MARKS, "") || `Task ${id}`,
       text: textOf(lines),
       line: span.start + 1,
-      prose: lines.filter(isProse),
+      prose,
       parents: span.under ? phases.concat(holders.get(span.under) ?? []) : phases,
       done: own ? own.done : boxes.length > 0 && boxes.every((box) => box.done),
       ticks: ticksOf(boxes),

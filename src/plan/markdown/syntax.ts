@@ -29,10 +29,13 @@ export interface Box {
 }
 
 const BOX = /^(\s*(?:(?:[-*+]|\d+[.)]|#{2,6})\s*`?)?\[)([ xX/~✓✔-]?)\]`?(\\?\*(?=\s))?(?![([:])\s*(.*)/;
+/** `**Status:** [ ] Not started`, with the same groups. */
+export const STATUS_BOX =
+  /^([\s*_-]{0,8}(?:status|状態|ステータス|状态)[*_]{0,2}:[*_]{0,2}\s*\[)([ xX/~✓✔-])\](?!.*\[[ xX]\])()(.*)/i;
 const DONE = new Set("xX✓✔");
 
-export function boxOf(line: Line): Box | undefined {
-  const match = BOX.exec(line.text);
+export function boxOf(line: Line, pattern = BOX): Box | undefined {
+  const match = pattern.exec(line.text);
   if (!match) return undefined;
   const { 1: lead = "", 2: mark = "", 3: star, 4: text = "" } = match;
   const start = line.start + lead.length;
@@ -41,7 +44,7 @@ export function boxOf(line: Line): Box | undefined {
     line,
     indent: indentOf(line),
     done: DONE.has(mark),
-    starred: star !== undefined,
+    starred: Boolean(star),
     text,
     tick,
     numbered: undefined,

@@ -1,5 +1,7 @@
-import type { Dependency, Draft, Prose } from "../outline.ts";
+import type { Line } from "../markdown/lines.ts";
+import type { Dependency, Draft } from "../outline.ts";
 import { type Labelled, valuesOf } from "./labels.ts";
+import { linesOfParts } from "./parts.ts";
 import type { Mentions, Reference } from "./references.ts";
 
 type Find = (text: string) => Mentions;
@@ -28,30 +30,33 @@ const NEGATED = /\b(?:not|no|never|independent\w*)\b|n't/i;
 /** The dependencies that a task states itself: in a field, or in passing in its title. */
 export function ownDependencies(draft: Draft, labels: Labelled[], find: Find): Stated {
   if (draft.dependsOn) return { dependencies: draft.dependsOn, complete: true };
-  const stated: Stated = { dependencies: [], complete: true };
-  let count = 0;
-  const add = ({ dependencies, complete }: Stated) => {
-    stated.dependencies.push(...dependencies);
-    stated.complete &&= complete;
-    count++;
-  };
   const fields = labels.filter(({ label }) => FIELD.test(label) || VAGUE_FIELD.test(label));
+  const ofParts = new Set(fields.length ? linesOfParts(draft, fields.at(-1)?.line ?? 0) : []);
+  const dependencies: Dependency[] = [];
+  let complete: boolean | undefined;
+  const add = (statement: Stated) => {
+    dependencies.push(...statement.dependencies);
+    complete = (complete ?? true) && statement.complete;
+  };
   for (const field of fields) {
-    for (const words of valuesOf(field)) add(readStatement(words, field.line, FIELD.test(field.label), find));
+    for (const words of valuesOf(field)) {
+      const statement = readStatement(words, field.line, FIELD.test(field.label), find);
+      if (!ofParts.has(field.line)) add(statement);
+      else dependencies.push(...statement.dependencies.map((each) => ({ ...each, loose: true })));
+    }
   }
   const heading = draft.prose[0];
   const inline = heading && INLINE.exec(heading.text)?.[1];
   if (inline) {
     // Within a phase, a remark names the task's nearest needs, and takes the earlier phases for granted.
     const remark = readStatement(inline, heading.number, false, find);
-    add({ ...remark, complete: remark.complete && (fields.length > 0 || !draft.parents.length) });
+    add({ ...remark, complete: remark.complete && (complete !== undefined || !draft.parents.length) });
   }
-  stated.complete &&= count > 0;
-  return stated;
+  return { dependencies, complete: complete ?? false };
 }
 
 /** What lines such as "T002 blocks T005-T008" and "1 → 2 → 3" say. It adds to the order, and never loosens it. */
-export function remarkedDependencies(remarks: Prose[], find: Find): Remark[] {
+export function remarkedDependencies(remarks: Line[], find: Find): Remark[] {
   return remarks.flatMap(({ text, number: line }) => {
     if (!FOLLOWS.test(text) && !PRECEDES.test(text)) return [];
     const words = text.replace(/^\s*(?:[-*+]|\d+\.)\s/, "").trim();

@@ -19,7 +19,7 @@ const BEYOND_AGENTS =
   /^(?:merge (?:\S+ ){1,3}(?:in)?to (?:main|master)|(?:open|create|submit) (?:a |the )?(?:pr|pull request)|deploy to production)\.?$/i;
 
 const VERIFIES =
-  /^(?:(?:final|full|end-to-end|e2e) )?(?:(?:verification|validation|verify)(?:$|\s?[(:—-])|checkpoint\b|run (?:\S+ ){0,4}(?:tests?|suite|lint\w*|checks?|validation)\b|commit (?:all |the )?changes)|^(?:最終|最终|動作)(?:確認|検証|验证)/i;
+  /^(?:(?:final|full|end-to-end|e2e) )?(?:(?:verification|validation|verify)(?:$|\s?[(:—-])|checkpoint\b|run (?:\S+ ){0,4}(?:tests?|suite|lint\w*|checks?|validation)\b|commit (?:all |the )?changes)|^(?:最終|最终|動作)(?:確認|検証|验证)|^(?:最終|最终)?(?:チェックポイント|检查点)(?:$|\s?[(:—-])/i;
 /** "Verify the token's signature" is a feature; "Verify that the build passes" is not. */
 const VERIFIES_OUTCOME =
   /^(?:verify|confirm|ensure(?= all tests))\b.*\b(?:acceptance|that|is|are|pass(?:es)?|works?|runs|compiles|builds?|succeeds|contains|matches|everything|end.to.end)\b/i;

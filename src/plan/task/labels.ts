@@ -1,4 +1,4 @@
-import type { Prose } from "../outline.ts";
+import type { Line } from "../markdown/lines.ts";
 
 /** A line such as `**Files:** a.ts`, with the list under it. */
 export interface Labelled {
@@ -30,7 +30,7 @@ const HEADING = /^()#{2,6}\s+(\p{L}[\p{L} /()-]{0,28}):?()$/u;
 const ITEM = /^(\s*)(?:[-*+]|\d+\.)\s+(.*)/;
 
 /** `lines` has no blank ones. */
-export function findLabels(lines: readonly Prose[]): Labelled[] {
+export function findLabels(lines: readonly Line[]): Labelled[] {
   const found: Labelled[] = [];
   let lists: List[] = [];
   lines.forEach((line, at) => {
@@ -60,7 +60,7 @@ export function findLabels(lines: readonly Prose[]): Labelled[] {
 }
 
 /** Gives the line to the lists that it is an item of, and returns those. */
-function addToLists(lists: List[], line: Prose, previous: Prose | undefined): List[] {
+function addToLists(lists: List[], line: Line, previous: Line | undefined): List[] {
   const listed = ITEM.exec(line.text);
   if (!listed) return [];
   const { 1: indent = "", 2: item = "" } = listed;
@@ -82,6 +82,6 @@ export function codeSpans(text: string): string[] {
   return (text.match(/`[^`]+`/g) ?? []).map((span) => span.slice(1, -1).trim());
 }
 
-function asWritten({ raw, text }: Prose, end: string): string {
+function asWritten({ raw, text }: Line, end: string): string {
   return raw.slice(text.length - end.length).trim();
 }

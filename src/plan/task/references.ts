@@ -22,7 +22,7 @@ const JOINER = /^(?:[\s,;/&+、。.*_`]|\b(?:and|only|both|completed?|done)\b|�
  */
 export function mentionFinder(noun: string | undefined): (text: string) => Mentions {
   const words = noun === "step" || noun === "phase" ? `${NOUNS.task}|${NOUNS[noun]}` : NOUNS.task;
-  const name = String.raw`(?:(?:${words})s?\s?#?|#)`;
+  const name = String.raw`(?:(?:${words})s?\s?#?|(?<!\b(?:pr|issue|request) ?)#)`;
   const range = String.raw`\s?(?:[-–—~〜]|\.{2,3}|to|through|から|至|到)\s?`;
   const pattern = new RegExp(String.raw`(?<![\w.-])(${name})?(${ID})(?:${range}${name}?(${ID}))?(?!\w)`, "gi");
   return (text) => {
