@@ -1,7 +1,7 @@
 // The few files of a commit that decide how it is set up and tested.
 import { fieldsOf } from "../git/git.ts";
 import { emptyTreeLike, readFiles } from "../git/objects.ts";
-import { type Store, storeGit } from "../git/store-git.ts";
+import { type Store, storeGit } from "../git/store.ts";
 
 /** Object ids by path. */
 export type Listing = ReadonlyMap<string, string>;

@@ -1,6 +1,8 @@
 // How finished work becomes the next stage's start, or a candidate.
+import { isReview } from "./recipes.ts";
 import type { Report } from "./results.ts";
 import type { Candidate, RunState, TaskState, Work } from "./state.ts";
+import { changeOf } from "./steps.ts";
 import { NO_COUNTS, partsOf, taskOf, withTask } from "./tasks.ts";
 
 /** `clarified` says that a decision has come since the builder's last result. */
@@ -40,9 +42,8 @@ export function handIn(state: RunState, id: string, work: Work, claim: Candidate
 
 /** Each stage is a task of the plan, with a builder and limits of its own. */
 export function freshStage(work?: Work): Partial<TaskState> {
-  const stageStart = work && { base: work.base, commit: work.commit, tree: work.tree };
   return {
-    stageStart,
+    stageStart: work && changeOf(work),
     built: false,
     session: undefined,
     candidate: undefined,
@@ -60,7 +61,7 @@ function withCandidate(
   report?: Report,
 ): RunState {
   const problems = [...work.problems];
-  const reviewed = state.run.recipe.gates.length > 1;
+  const reviewed = state.run.recipe.gates.some(isReview);
   const verifies = partsOf(task).every((part) => part.kind === "verify");
   if (reviewed && work.files.length === 0 && claim === "done" && !verifies) {
     problems.push(

@@ -3,7 +3,7 @@ import { REVIEW_TRIES, ROUNDS_WITH_SAME_BUILDER, spentLimit, TAKEOVERS } from ".
 import { agentFor, pauseOf } from "./providers.ts";
 import type { Gate } from "./recipes.ts";
 import type { Candidate, Dossier, Pause, RunState, TaskState } from "./state.ts";
-import type { Step, TurnStep } from "./steps.ts";
+import { changeOf, type Step, type TurnStep } from "./steps.ts";
 import { dependenciesOf, partsOf } from "./tasks.ts";
 
 export type Need =
@@ -174,10 +174,6 @@ function probesOf(task: TaskState): string {
   return targets.length > 0
     ? ` It will probe: ${[...new Set(targets)].join(", ")}. Approve only targets that you may test.`
     : "";
-}
-
-function changeOf({ base, commit, tree }: Change): Change {
-  return { base, commit, tree };
 }
 
 function step(next: Step): Need {

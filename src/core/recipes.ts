@@ -3,6 +3,10 @@ export type ReviewGate = "spec" | "quality" | "compliance" | "final";
 /** `scope` is the engine's own look at a candidate, and `check` runs the tests. */
 export type Gate = "scope" | "check" | ReviewGate;
 
+export function isReview(gate: Gate): gate is ReviewGate {
+  return gate !== "scope" && gate !== "check";
+}
+
 /** Where a run's tasks work, and which gates they pass. */
 export interface Recipe {
   name: "run" | "implement" | "delegate" | "spawn" | "review" | "plan";

@@ -36,3 +36,8 @@ export interface Session {
   /** Absent where the agent cannot resume, so that each prompt has to be complete. */
   handle?: string;
 }
+
+/** Only what a step needs of some work or a candidate. */
+export function changeOf({ base, commit, tree }: Change): Change {
+  return { base, commit, tree };
+}

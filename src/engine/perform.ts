@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Outcome } from "../core/events.ts";
 import type { Running } from "../core/state.ts";
 import { rebase } from "../git/commits.ts";
-import { keep } from "../git/store.ts";
+import { keep } from "../git/refs.ts";
 import { type Context, workshopOf } from "./context.ts";
 import { captureByHand } from "./steps/capture.ts";
 import { checkBaseline, checkChange } from "./steps/check.ts";

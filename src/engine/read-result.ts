@@ -5,7 +5,7 @@ import type { ReviewGate } from "../core/recipes.ts";
 import type { Review, TurnResult } from "../core/results.ts";
 import type { TurnStep } from "../core/steps.ts";
 import { DeputantError } from "../errors.ts";
-import { lineCounts } from "../git/store.ts";
+import { lineCounts } from "../git/objects.ts";
 import { readPlan } from "../plan/read.ts";
 import { resequence } from "../plan/sequence.ts";
 import { type Context, workshopOf } from "./context.ts";

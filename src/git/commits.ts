@@ -2,7 +2,7 @@
 import { DeputantError, messageOf } from "../errors.ts";
 import type { Change } from "../vocabulary.ts";
 import { fieldsOf, git, gitFailure, tryGit } from "./git.ts";
-import { inStore, type Store, storeGit, withStoreObjects } from "./store-git.ts";
+import { inStore, type Store, storeGit, withStoreObjects } from "./store.ts";
 
 export { replaceFiles } from "./replace-files.ts";
 

@@ -1,6 +1,6 @@
 import { generatedFiles } from "./generated.ts";
 import { DIFF_TREE, readDiff, TEXT_LIMIT_MB } from "./read-diff.ts";
-import { type Store, storeBytes } from "./store-git.ts";
+import { type Store, storeBytes } from "./store.ts";
 
 export { changedFiles } from "./read-diff.ts";
 

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { fieldsOf } from "./git.ts";
 import { readFiles } from "./objects.ts";
-import { type Store, storeGit, withScratchIndex } from "./store-git.ts";
+import { type Store, storeGit, withScratchIndex } from "./store.ts";
 
 const LOCKFILE =
   /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go(\.work)?\.sum|packages\.lock\.json|[^/]+\.lock)$/;

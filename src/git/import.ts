@@ -7,7 +7,7 @@ import { treeOf } from "./objects.ts";
 import { keep } from "./refs.ts";
 import type { Repository } from "./repository.ts";
 import { readStatus } from "./status.ts";
-import { type Store, withScratchIndex, withStoreObjects } from "./store-git.ts";
+import { type Store, withScratchIndex, withStoreObjects } from "./store.ts";
 
 /** With any of these on, writing a scratch index would leave files in the user's git folder, or leave paths out. */
 const PLAIN_INDEX = { "core.splitIndex": "false", "core.sparseCheckout": "false", "core.fsmonitor": "false" };

@@ -5,7 +5,7 @@ import { fieldsOf, git, tryGit } from "./git.ts";
 import { fetchCommit } from "./import.ts";
 import { publish, sendCommit, tipOf } from "./publish.ts";
 import type { Repository } from "./repository.ts";
-import { inStore, type Store } from "./store-git.ts";
+import { inStore, type Store } from "./store.ts";
 
 type Merge =
   { kind: "merged"; commit: string; from: string } | { kind: "conflict"; files: string[] } | { kind: "already" };

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { fieldsOf, gitFailure } from "./git.ts";
-import { type Store, storeBytes, storeGit } from "./store-git.ts";
+import { type Store, storeBytes, storeGit } from "./store.ts";
 
 interface GitObject {
   id: string;

@@ -5,7 +5,7 @@ import { DeputantError } from "../errors.ts";
 import { LOCAL_TRANSPORT } from "./fetch.ts";
 import { git, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
-import { DURABLE, type Store } from "./store-git.ts";
+import { DURABLE, type Store } from "./store.ts";
 
 const SETTINGS = {
   ...DURABLE,

@@ -5,7 +5,7 @@ import { FETCH, LOCAL_TRANSPORT } from "./fetch.ts";
 import { git, gitFailure, tryGit } from "./git.ts";
 import { LOCK_WAIT } from "./refs.ts";
 import type { Repository } from "./repository.ts";
-import { DURABLE, type Store } from "./store-git.ts";
+import { DURABLE, type Store } from "./store.ts";
 
 type Published = { ok: true } | { ok: false; reason: "checked-out" | "moved" };
 

@@ -1,6 +1,6 @@
 // Git's account of the difference between two trees, parsed.
 import { streamGit } from "./git.ts";
-import { inStore, type Store, storeGit } from "./store-git.ts";
+import { inStore, type Store, storeGit } from "./store.ts";
 
 export interface ChangedFile {
   path: string;

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { gitFailure, tryGit } from "./git.ts";
-import { inStore, type Store, storeGit } from "./store-git.ts";
+import { inStore, type Store, storeGit } from "./store.ts";
 
 /** A live git holds a lock for milliseconds. One that outlasts this wait was left by a killed process. */
 export const LOCK_WAIT = { "core.filesRefLockTimeout": "1000", "core.packedRefsTimeout": "1000" };

@@ -1,6 +1,6 @@
 import { DeputantError } from "../errors.ts";
 import { fieldsOf } from "./git.ts";
-import { type Store, storeBytes, storeGit } from "./store-git.ts";
+import { type Store, storeBytes, storeGit } from "./store.ts";
 
 /** New text, or the commit whose version to take. */
 type Replacement = string | { from: string };

@@ -1,7 +1,60 @@
 // The store is a bare repository that the engine owns. It holds every candidate and landing, and workspaces borrow
-// its objects. The functions that act on it are split by job and all exported here.
-export { importCommit, importDirty } from "./import.ts";
-export { lineCounts, listFiles, readFileAt, treeOf } from "./objects.ts";
-export { openStore } from "./open-store.ts";
-export { dropRefs, keep } from "./refs.ts";
-export type { Store } from "./store-git.ts";
+// its objects. These are the ways to run git on it.
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type GitOptions, git, gitFailure, tryGit } from "./git.ts";
+import type { Repository } from "./repository.ts";
+
+export interface Store {
+  path: string;
+  repository: Repository;
+}
+
+/** The journal names commits, so they have to survive a power cut as it does. */
+export const DURABLE = { "core.fsync": "objects,reference", "core.fsyncMethod": "batch" };
+
+/** Runs git in the store, where none of the user's settings apply. */
+export function storeGit(store: Store, args: string[], options: GitOptions = {}): Promise<string> {
+  return git(store.path, args, inStore(store, options));
+}
+
+/** Like `storeGit`, for output that is not text. */
+export async function storeBytes(store: Store, args: string[], options: GitOptions = {}): Promise<Buffer> {
+  const { code, bytes, stderr } = await tryGit(store.path, args, inStore(store, options));
+  if (code !== 0) throw gitFailure(store.path, args, stderr);
+  return bytes;
+}
+
+/** The options behind `storeGit`, for `tryGit` and `streamGit`. */
+export function inStore(store: Store, options: GitOptions = {}): GitOptions {
+  const env = {
+    GIT_DIR: store.path,
+    GIT_CONFIG_GLOBAL: "/dev/null",
+    GIT_CONFIG_NOSYSTEM: "1",
+    GIT_CONFIG_COUNT: undefined,
+    GIT_CONFIG_PARAMETERS: undefined,
+    GIT_ATTR_NOSYSTEM: "1",
+    GIT_LITERAL_PATHSPECS: "1",
+  };
+  return { ...options, env: { ...env, ...options.env } };
+}
+
+/** Options for git in the user's checkout, under their settings, that reads and writes the store's objects alone. */
+export function withStoreObjects(store: Store, options: GitOptions = {}): GitOptions {
+  return {
+    ...options,
+    env: { GIT_OBJECT_DIRECTORY: join(store.path, "objects"), ...options.env },
+    config: { ...DURABLE, ...options.config },
+  };
+}
+
+/** Calls `use` with the environment for an empty index that lasts as long as the call. */
+export async function withScratchIndex<T>(use: (env: Record<string, string>) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "deputant-index-"));
+  try {
+    return await use({ GIT_INDEX_FILE: join(folder, "index") });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

@@ -1,7 +1,9 @@
 import { DeputantError } from "../errors.ts";
+import { importCommit, importDirty } from "../git/import.ts";
+import { openStore } from "../git/open-store.ts";
 import { tipOf } from "../git/publish.ts";
 import { describeCheckout, resolveCommit } from "../git/repository.ts";
-import { importCommit, importDirty, openStore, type Store } from "../git/store.ts";
+import type { Store } from "../git/store.ts";
 import { repositoryOf } from "./project.ts";
 import type { Outset } from "./start.ts";
 

@@ -1,7 +1,7 @@
 import type { Agent } from "../agents/agent.ts";
 import { resolveAgent } from "../agents/registry.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Recipe } from "../core/recipes.ts";
+import { isReview, type Recipe } from "../core/recipes.ts";
 import type { TaskSeed } from "../core/state.ts";
 import { partsOf } from "../core/tasks.ts";
 import { DeputantError } from "../errors.ts";
@@ -20,7 +20,7 @@ export async function castAgents(
   custom: Record<string, Agent> = {},
 ): Promise<Cast> {
   const running = tasks.filter((task) => !task.leftOut);
-  const reviews = [...recipe.gates, ...recipe.finalGates].filter((gate) => gate !== "scope" && gate !== "check");
+  const reviews = [...recipe.gates, ...recipe.finalGates].filter(isReview);
   const builds = recipe.gates.length > 0;
   const roles: Role[] = [
     ...running.map((task) => task.role),

@@ -5,7 +5,7 @@ import { findTask } from "../core/tasks.ts";
 import { ownerOf } from "../engine/context.ts";
 import { DeputantError } from "../errors.ts";
 import { fullDiff } from "../git/diff.ts";
-import { openStore } from "../git/store.ts";
+import { openStore } from "../git/open-store.ts";
 import { listWorkspaces } from "../git/workspace/pool.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { locate, repositoryOf } from "./project.ts";

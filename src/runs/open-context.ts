@@ -6,7 +6,7 @@ import type { Settings } from "../config/settings.ts";
 import type { RunInfo } from "../core/state.ts";
 import type { Context, Workshop } from "../engine/context.ts";
 import { readFiles } from "../git/objects.ts";
-import { openStore } from "../git/store.ts";
+import { openStore } from "../git/open-store.ts";
 import { openPool } from "../git/workspace/pool.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { checkOverride } from "../prompts/render.ts";

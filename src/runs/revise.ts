@@ -11,7 +11,7 @@ import { compareTasks, matchTasks } from "./match-tasks.ts";
 import type { PlanOptions } from "./options.ts";
 import { locate } from "./project.ts";
 import { readInput } from "./read-input.ts";
-import { seedsOf } from "./seeds.ts";
+import { sameWork, seedsOf } from "./seeds.ts";
 import { withSpecialists } from "./specialists.ts";
 
 interface Revision {
@@ -39,7 +39,7 @@ export async function reviseFromPlan(
     optional: options.optional ?? source.selection?.optional,
   };
   const digest = digestOf(text);
-  if (digest === source.digest && JSON.stringify(selection) === JSON.stringify(source.selection)) return undefined;
+  if (sameWork({ digest, selection }, source)) return undefined;
 
   const plan = readPlan(text, name);
   const matches = matchTasks(plan.tasks, before);

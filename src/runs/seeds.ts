@@ -48,3 +48,9 @@ function chosen(tasks: PlanTask[], ids: string[]): Set<string> {
     }),
   );
 }
+
+/** Whether both are the same tasks of the same text. */
+export function sameWork(a: Pick<Source, "digest" | "selection">, b: typeof a): boolean {
+  const picked = ({ selection }: typeof a): string => `${selection?.only} ${selection?.optional ?? false}`;
+  return a.digest === b.digest && picked(a) === picked(b);
+}

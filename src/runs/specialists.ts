@@ -6,7 +6,9 @@ import type { Settings } from "../config/settings.ts";
 import type { TaskSeed } from "../core/state.ts";
 import { partsOf } from "../core/tasks.ts";
 import { DeputantError, messageOf } from "../errors.ts";
-import { listFiles, openStore, readFileAt, type Store } from "../git/store.ts";
+import { listFiles, readFileAt } from "../git/objects.ts";
+import { openStore } from "../git/open-store.ts";
+import type { Store } from "../git/store.ts";
 import type { PlanTask, TaskFields } from "../plan/plan.ts";
 import { type Project, repositoryOf } from "./project.ts";
 

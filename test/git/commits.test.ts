@@ -3,7 +3,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkSigning, commitTree, rebase, replaceFiles } from "../../src/git/commits.ts";
-import { listFiles, readFileAt, treeOf } from "../../src/git/store.ts";
+import { listFiles, readFileAt, treeOf } from "../../src/git/objects.ts";
 import { commitFiles, gitIn, scratch, scratchRepository, writeFiles } from "../support/scratch.ts";
 import { changeIn, storedProject, storeOf, useAwkwardSettings } from "./stored.ts";
 

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { changedFiles, fullDiff, prepareDiff } from "../../src/git/diff.ts";
+import { importCommit } from "../../src/git/import.ts";
 import { readDiff } from "../../src/git/read-diff.ts";
-import { importCommit } from "../../src/git/store.ts";
 import { commitFiles } from "../support/scratch.ts";
 import { changeIn, storedProject, useAwkwardSettings } from "./stored.ts";
 

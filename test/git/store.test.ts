@@ -2,17 +2,11 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { importCommit, importDirty } from "../../src/git/import.ts";
+import { lineCounts, listFiles, readFileAt } from "../../src/git/objects.ts";
+import { openStore } from "../../src/git/open-store.ts";
+import { dropRefs, keep } from "../../src/git/refs.ts";
 import { findRepository } from "../../src/git/repository.ts";
-import {
-  dropRefs,
-  importCommit,
-  importDirty,
-  keep,
-  lineCounts,
-  listFiles,
-  openStore,
-  readFileAt,
-} from "../../src/git/store.ts";
 import { commitFiles, gitIn, scratch, scratchRepository, writeFiles } from "../support/scratch.ts";
 import { storedProject, storeOf } from "./stored.ts";
 

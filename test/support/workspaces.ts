@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { importCommit } from "../../src/git/import.ts";
+import { listFiles, readFileAt, treeOf } from "../../src/git/objects.ts";
+import { openStore } from "../../src/git/open-store.ts";
 import { findRepository } from "../../src/git/repository.ts";
-import { importCommit, listFiles, openStore, readFileAt, treeOf } from "../../src/git/store.ts";
 import { openPool } from "../../src/git/workspace/pool.ts";
 import { openSandbox, sandboxProblem } from "../../src/sandbox/open.ts";
 import { commitFiles, gitIn, scratch, scratchRepository } from "./scratch.ts";

@@ -3,7 +3,7 @@ import type { TaskState } from "../../core/state.ts";
 import type { Step } from "../../core/steps.ts";
 import { partsOf, taskOf } from "../../core/tasks.ts";
 import { commitTree, replaceFiles } from "../../git/commits.ts";
-import { readFileAt, treeOf } from "../../git/store.ts";
+import { readFileAt, treeOf } from "../../git/objects.ts";
 import { tick } from "../../plan/tick.ts";
 import { type Context, reportDenials, workshopOf } from "../context.ts";
 import { warmReader } from "../warm-up.ts";

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Change } from "../../vocabulary.ts";
 import { readDiff } from "../read-diff.ts";
 import { isSteering } from "../steering.ts";
-import type { Store } from "../store-git.ts";
+import type { Store } from "../store.ts";
 import { addsConflictMarkers } from "./conflict-markers.ts";
 import { packageEdits } from "./package-edits.ts";
 import { type Lines, testEdits } from "./test-edits.ts";

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { parseAs } from "../../json.ts";
 import type { Change } from "../../vocabulary.ts";
 import { readFiles } from "../objects.ts";
-import type { Store } from "../store-git.ts";
+import type { Store } from "../store.ts";
 
 const RUNNERS = ["jest", "vitest", "mocha", "ava", "tap", "c8", "nyc"];
 const manifestSchema = z.looseObject({ scripts: z.record(z.string(), z.string()).default({}) });

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fieldsOf, git, tryGit } from "../git.ts";
 import { emptyTreeLike } from "../objects.ts";
-import { DURABLE, inStore, type Store, storeGit } from "../store-git.ts";
+import { DURABLE, inStore, type Store, storeGit } from "../store.ts";
 
 export interface Submodule {
   path: string;

@@ -2,7 +2,7 @@ import { basename, dirname, parse } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
 import type { Source } from "../../core/state.ts";
 import { digestOf } from "../../digest.ts";
-import { treeOf } from "../../git/store.ts";
+import { treeOf } from "../../git/objects.ts";
 import { readPlan } from "../../plan/read.ts";
 import { needsSequencer } from "../../plan/sequence.ts";
 import { type Base, dirtyNotice, settleBase } from "../base.ts";
@@ -10,7 +10,7 @@ import { gatherDocuments } from "../documents.ts";
 import type { PlanOptions, TextInput } from "../options.ts";
 import { readInput } from "../read-input.ts";
 import { Run } from "../run.ts";
-import { seedsOf } from "../seeds.ts";
+import { sameWork, seedsOf } from "../seeds.ts";
 import { makeRoom } from "../shelve.ts";
 import { withSpecialists } from "../specialists.ts";
 import { type Outset, setOut, start } from "../start.ts";
@@ -75,8 +75,7 @@ async function findInterrupted(
   for (const layout of recent.slice(0, RECENT_RUNS)) {
     const run = new Run(layout);
     const { source, finished, run: info } = run.journal.state;
-    const same =
-      source.digest === wanted.digest && JSON.stringify(source.selection) === JSON.stringify(wanted.selection);
+    const same = sameWork(source, wanted);
     const stopped =
       same && !finished && (await isBase(info.base)) && ["cancelled", "waiting"].includes(run.view().status);
     run.close();

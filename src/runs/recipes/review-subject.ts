@@ -2,8 +2,10 @@
 import type { RunInfo } from "../../core/state.ts";
 import { DeputantError } from "../../errors.ts";
 import { changedFiles } from "../../git/diff.ts";
+import { importCommit, importDirty } from "../../git/import.ts";
+import { openStore } from "../../git/open-store.ts";
 import { describeCheckout, forkPoint, mergeBase, resolveCommit } from "../../git/repository.ts";
-import { importCommit, importDirty, openStore, type Store } from "../../git/store.ts";
+import type { Store } from "../../git/store.ts";
 import { type Project, repositoryOf } from "../project.ts";
 
 interface Chosen {
