@@ -50,9 +50,9 @@ function noteOn({ done, optional, kind }: PlanTask): string {
   return kind === "build" ? "" : ` (${kind.replace("-", " ")})`;
 }
 
-/** At most `columns` wide, and with no control characters: a title is text, even in a terminal. */
+/** At most `columns` wide, and with no control characters but joiners: a title is text, even in a terminal. */
 function clip(text: string, columns: number): string {
-  const plain = text.slice(0, 4 * columns).replace(/(?! [!-~])[\p{Cc}\p{Cf}\s]+/gu, " ");
+  const plain = text.slice(0, 4 * columns).replace(/(?! [!-~]|\u200c|\u200d)[\p{Cc}\p{Cf}\s]+/gu, " ");
   if (widthOf(plain) <= columns) return plain;
   let used = 1;
   const kept = [...plain].filter((char) => {

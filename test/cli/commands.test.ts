@@ -58,6 +58,16 @@ test("a run stops for a question with exit 3, says what to type, and a bare resu
   expect((await json("report")).tasks[0].verdicts.spec.evidence).toHaveLength(1);
 });
 
+test("check prints all of a long result, however slowly it is read", async () => {
+  const checking = project().cli(["check", "-", "--json"], { input: "- [ ] Add a part\n".repeat(3000) });
+  checking.stdout.once("data", () => {
+    checking.stdout.pause();
+    setTimeout(() => checking.stdout.resume(), 100);
+  });
+
+  expect(JSON.parse((await checking).stdout).tasks).toHaveLength(3000);
+});
+
 test("check needs no repository, reads stdin, and gives the contract's JSON", async () => {
   const { stdout } = await project().cli(["check", "-", "--json"], {
     cwd: scratch(),

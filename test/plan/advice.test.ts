@@ -45,6 +45,7 @@ test("a title stays text, and fits the terminal", () => {
   expect(drawOrder(plan, "terminal")).toBe(`─ 1   [2J"] --> <b>x (done)\n─ 2  ${"長".repeat(34)}…  ← 1`);
   expect(drawOrder(plan, "mermaid")).toContain('t1["1: #91;2J#34;#93; --#62; #60;b#62;x #40;done#41;"]');
   expect(drawOrder(plan, "mermaid")).toContain("t1 -.-> t2");
+  expect(drawOrder(read("- [ ] A \u{1F469}\u200d\u{1F527}"), "terminal")).toBe("─ 1  A \u{1F469}\u200d\u{1F527}");
 });
 
 test.each([

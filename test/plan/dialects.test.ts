@@ -182,6 +182,14 @@ test("of several Task Master tags, the first with work left runs, and the rest a
   expect(tasks.filter((task) => task.optional).map((task) => task.id)).toEqual(["ui:1", "ui:2"]);
 });
 
+test("what stands beside Task Master's tags is context", () => {
+  const tag = { tasks: [{ id: 1, title: "A", status: "pending" }] };
+
+  for (const tags of [{ master: tag }, { master: tag, ui: tag }]) {
+    expect(readPlan(JSON.stringify({ rules: "Use UTC.", ...tags }), "t.json").context).toBe("rules: Use UTC.");
+  }
+});
+
 test("a record's text has all that it says, subtasks included", () => {
   const plan = readPlan(fixture("task-master.json"), "tasks.json");
 

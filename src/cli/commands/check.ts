@@ -20,5 +20,7 @@ export function addCommands(program: Command): void {
       if ((file?.size ?? 0) < WORTH_OPTIMISING) setFlagsFromString("--no-opt");
       const view = await checkPlan({ path });
       print(flags, view, () => (flags.mermaid ? view.draw("mermaid") : describePlan(view)));
+      // Left to end by itself, Node would first collect the plan's garbage.
+      process.stdout.write("", () => process.exit());
     });
 }

@@ -55,8 +55,13 @@ function readTags(source: Source, root: Tree): Outline | undefined {
       ? [{ tag, about: describe(tree, list), drafts: draftsOf(source, list.items, "done") }]
       : [];
   });
+  const others = root.entries?.filter(({ key }) => !tags.some(({ tag }) => tag === key));
+  const context = describe({ ...root, entries: others });
   if (tags.length < 2) {
-    return tags[0] && { dialect: "task-master", title: "", context: tags[0].about, drafts: tags[0].drafts };
+    const [only] = tags;
+    return (
+      only && { dialect: "task-master", title: "", context: `${context}\n${only.about}`.trim(), drafts: only.drafts }
+    );
   }
 
   const current = tags.find(({ drafts }) => drafts.some((draft) => !draft.done && !draft.optional));
@@ -70,7 +75,7 @@ function readTags(source: Source, root: Tree): Outline | undefined {
   }
   const drafts = tags.flatMap((each) => each.drafts);
   refuseTooMany(drafts.length, source.name);
-  return { dialect: "task-master", title: "", context: "", drafts };
+  return { dialect: "task-master", title: "", context, drafts };
 }
 
 function draftsOf(source: Source, records: Tree[], doneWord: string): Draft[] {

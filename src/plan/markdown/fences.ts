@@ -23,6 +23,8 @@ interface Anchor {
   successor: number;
 }
 
+const FENCE = /^\s*(?:(?:[-*+]|\d+\.)\s+)?(`{3,}(?!`)|~{3,}(?!~))([^`]*)$/;
+
 /**
  * Marks the lines in code fences and comments as literal. CommonMark's rules lose tasks in real plans, whose authors
  * nest fences of equal length and forget to close them. So a fence with a language opens even inside another,
@@ -100,10 +102,8 @@ function holdsMarkdown(mark: Mark | undefined): boolean {
 function findMarks(lines: Line[]): Map<Line, Mark> {
   const marks = new Map<Line, Mark>();
   const following = new Map<string, Mark>();
-  for (const line of lines.filter(({ text }) => /```|~~~/.test(text)).reverse()) {
-    const match = /^\s*(?:(?:[-*+]|\d+\.)\s+)?(`{3,}(?!`)|~{3,}(?!~))([^`]*)$/.exec(line.text);
-    if (!match) continue;
-    const { 1: marker = "", 2: info = "" } = match;
+  for (const line of lines.filter(({ text }) => FENCE.test(text)).reverse()) {
+    const { 1: marker = "", 2: info = "" } = FENCE.exec(line.text) ?? [];
     const next = following.get(marker);
     const mark = { line, marker, info: info.trim(), next, remaining: next ? next.remaining + 1 : 0, body: [] };
     marks.set(line, mark);

@@ -10,8 +10,10 @@ export interface Numbered {
   rest: string;
 }
 
+const HEADING = /^ {0,3}(#{1,6})(?:\s+|(?=[^\s!-~]|task\s))(.*)/i;
+
 export function headingOf({ text }: Line): { level: number; text: string } | undefined {
-  const match = /^ {0,3}(#{1,6})(?:\s+|(?=[^\s!-~]|task\s))(.*)/i.exec(text);
+  const match = HEADING.exec(text);
   return match ? { level: match[1]?.length ?? 1, text: match[2] ?? "" } : undefined;
 }
 
