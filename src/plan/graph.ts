@@ -42,7 +42,11 @@ export function sortOrCycle<T extends Node>(nodes: readonly T[]): { sorted: T[] 
 function isSorted(nodes: readonly Node[]): boolean {
   const seen = new Set<string>();
   const isSeen = ({ on }: Pick<Edge, "on">) => seen.has(on);
-  return nodes.every(({ id, edges }) => edges.every(isSeen) && seen.add(id));
+  for (const { id, edges } of nodes) {
+    if (!edges.every(isSeen)) return false;
+    seen.add(id);
+  }
+  return true;
 }
 
 /** For each node, the length of the longest chain of dependents, itself included. */
@@ -71,13 +75,13 @@ export function waves<T extends Node>(nodes: readonly T[]): T[][] {
 
 /** The ids along the longest chain through some waves, from its start. */
 export function criticalPath(levels: readonly (readonly Node[])[]): string[] {
-  let last: Node | undefined;
-  const path = levels.toReversed().map((wave) => {
-    const needed = last && wave.length > 1 ? new Set(last.edges.map((edge) => edge.on)) : undefined;
-    last = needed ? wave.find(({ id }) => needed.has(id)) : wave[0];
-    return last?.id ?? "";
-  });
-  return path.reverse();
+  const path: Node[] = [];
+  for (const wave of levels.toReversed()) {
+    const needed = wave.length > 1 && path.length > 0 && new Set(path.at(-1)?.edges.map((edge) => edge.on));
+    const node = needed ? wave.find(({ id }) => needed.has(id)) : wave[0];
+    if (node) path.push(node);
+  }
+  return path.map((node) => node.id).reverse();
 }
 
 /** Whether two lists of claims may name the same file. */

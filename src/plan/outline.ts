@@ -62,6 +62,8 @@ export interface Dependency {
   words: string;
   /** Read from a sentence, not a field: it is dropped unless it names an earlier task. */
   loose?: boolean;
+  /** A step or sub-task states it, not the task as a whole. */
+  ofPart?: boolean;
 }
 
 /** Replaces the plan's text from `start` to `end`. */

@@ -13,7 +13,9 @@ export function sharedFileEdges(nodes: readonly { id: string; files: readonly st
   const result = new Map<string, Edge[]>();
   for (const { id, files } of nodes) {
     const edges: Edge[] = [];
-    const follow = (on: string, detail: string) => on !== id && edges.push({ on, reason: "file", detail });
+    const follow = (on: string, detail: string) => {
+      if (on !== id) edges.push({ on, reason: "file", detail });
+    };
     for (const file of files) {
       const reach = reachOf(file);
       const claim = { on: id, file };

@@ -37,15 +37,18 @@ export function statedOrder(drafts: Draft[], own: Stated[], remarks: Remark[], n
   drafts.forEach((draft, at) => {
     for (const dependency of own[at]?.dependencies ?? []) {
       const run = locate(dependency, draft);
-      if (run) add(at, run.byPart && run.last === at ? { ...dependency, loose: true } : dependency, run);
-      else if (!dependency.loose) throw unknownTask(name, draft, dependency, drafts);
+      if (!run && !dependency.loose) throw unknownTask(name, draft, dependency, drafts);
+      if (!run) continue;
+      // Parts may wait for their siblings, and may interleave where their tasks cannot.
+      const within = run.first === at && run.last === at;
+      const inward = dependency.ofPart ? run.byPart || within : run.byPart && within;
+      add(at, inward ? { ...dependency, loose: true } : dependency, run);
     }
   });
   for (const { tasks, needs } of remarks) {
     for (const { first, last, byPart } of tasks.flatMap((task) => locate(task) ?? [])) {
       for (const need of needs) {
         const run = locate(need);
-        // Parts may interleave where their tasks cannot.
         const single = first === last && run?.first === run?.last && !byPart && !run?.byPart;
         for (let at = first; run && at <= last && (single || expanded++ < 4 * MOST_EXPANDED); at++) {
           add(at, single ? need : { ...need, loose: true }, run);

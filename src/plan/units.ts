@@ -56,7 +56,8 @@ function toBatches(tasks: PlanTask[], mayShare: (task: PlanTask) => boolean): Pl
   for (const task of tasks) {
     const shares = mayShare(task);
     if (!shares || open.length === BATCH_SIZE || open[0]?.setting !== task.setting) open = [];
-    if (shares && open.push(task) === 2) batches.push(open);
+    if (shares) open.push(task);
+    if (open.length === 2) batches.push(open);
   }
   return batches;
 }

@@ -126,18 +126,20 @@ test("a plan-mode file's work may be under several headings, and is not its next
   expect(plan.tasks.map((task) => task.files)).toEqual([["a.js"], ["b.js"]]);
 });
 
-test("a list of steps is the work, unless sections give each step's detail", () => {
-  const titles = (...sections) =>
-    read("## UI changes", ...sections, "## Steps\n1. Table\n2. Tab\n3. Style\n4. Docs").tasks.map((task) => task.title);
+test("a list of steps is the work where it names more files than there are sections", () => {
+  const titles = (steps) =>
+    read("## UI changes\n### Layout\n### Colours\n## Steps", steps).tasks.map((task) => task.title);
 
-  expect(titles("### Layout", "### Colours")).toEqual(["Table", "Tab", "Style", "Docs"]);
-  expect(titles("### A", "### B", "### C")).toEqual(["A", "B", "C"]);
+  expect(titles("1. Add a.sql\n2. Edit b.html\n3. Edit c.css")).toEqual(["Add a.sql", "Edit b.html", "Edit c.css"]);
+  expect(titles("1. Branch\n2. Change\n3. Test\n4. Edit a.md\n5. Commit")).toEqual(["Layout", "Colours"]);
 });
 
-test("a plan that is titled as a task still has the tasks that it lists by id", () => {
-  expect(ids(read("# Task 2: Parser", "- [ ] T-2.1 A", "- [ ] T-2.2 B"))).toEqual(["T-2.1", "T-2.2"]);
-  expect(ids(read("# Task 2: Parser", "- [ ] A", "- [ ] B"))).toEqual(["2"]);
-});
+test.each(["Status: [x] Blocked", "Status: [x] Open [ ] Done", "### Design review\nStatus: [x] Done"])(
+  "%j does not finish a task",
+  (line) => {
+    expect(read("## Task 1: A", line).tasks[0].done).toBe(false);
+  },
+);
 
 test("a section without steps is done by its status box, and ticked there", () => {
   const text =

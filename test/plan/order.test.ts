@@ -45,6 +45,20 @@ test("what a step depends on adds to its section's order, and never loosens it",
   expect(plan.tasks[2].edges[0]).toMatchObject({ on: "1", reason: "stated" });
 });
 
+test("what a step says of whole tasks binds like any dependency", () => {
+  const second = "## Task 2: B\nDepends on: none";
+
+  expect(order(read("## Task 1: A\n- [ ] a\n  - Depends on: Task 2", second).tasks)).toBe("1<2 2");
+  expect(order(read("## Task 1: A", second, "- [ ] a\n  - Depends on: the database work").tasks)).toBe("1 2<1");
+  expect(() => read("## Task 1: A\n- [ ] a\n  - Depends on: Task 9")).toThrow("task 9, which does not exist");
+});
+
+test("a task's id comes before a step's", () => {
+  expect(order(read("## Task 1: A\n- [ ] T2 a", "## Task 2: B", "## Task 3: C\nDepends on: T2").tasks)).toBe(
+    "1 2<1 3<2",
+  );
+});
+
 test("depending on a sub-task waits for its task", () => {
   const first = "## Task 1: A\n### Task 1.1: a\n### Task 1.2: b\nDepends on: Task 1.1";
 

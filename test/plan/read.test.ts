@@ -25,6 +25,12 @@ test.each([
   ["t.json", '{"tasks": [\n{"title": "A"}\n{"title": "B"}]}', "t.json:3: broken JSON: comma expected."],
   ["t.json", '{"tasks": [{"title": "A",\n"dependencies": [7]}]}', "t.json:2: task 1 depends on task 7"],
   ["t.json", '{"tasks": [\n{"id": 1}]}', "t.json:2: task 1 has no title."],
+  [
+    "t.json",
+    '{"tasks": ["A", "A",\n{"title": "B", "dependencies": ["A"]}]}',
+    't.json:2: task 3 depends on "A", the title of several',
+  ],
+  ["t.json", `{"tasks": [{"title": "A", "id": "${"a".repeat(201)}"}]}`, "t.json:1: this task's id has over 200"],
   ["t.json", '{"name": "package"}', "t.json:1: no tasks found."],
   ["t.yaml", "tasks:\n  - title: A\n   completed: false", "t.yaml:3: broken YAML"],
 ])("%s: %j is refused with its place", (name, text, message) => {
@@ -35,9 +41,9 @@ test("plans past the limits are refused", () => {
   expect(() => read("あ".repeat(MAX_PLAN_BYTES / 3 + 1))).toThrow("over the limit of 5 MB");
   expect(() => read("- [ ] a\n".repeat(5001))).toThrow("plan.md has 5001 tasks, and the limit is 5000");
   // The broken end shows that the parser was never started.
-  expect(() => readPlan(`tasks:\n${"  - title: a\n".repeat(5001)}"`, "t.yaml")).toThrow("t.yaml has 5001 tasks");
+  expect(() => readPlan(`tasks: # all\n${"  - title: a\n".repeat(5001)}"`, "t.yaml")).toThrow("t.yaml has 5001 tasks");
   const steps = "      - a\n".repeat(5001);
-  expect(readPlan(`tasks:\n  - title: a\n    steps:\n${steps}notes:\n  - b`, "t.yaml").tasks).toHaveLength(1);
+  expect(readPlan(`tasks:\n  -\n    title: a\n    steps:\n${steps}notes:\n  - b`, "t.yaml").tasks).toHaveLength(1);
   expect(() => readPlan("[".repeat(50_000), "t.json")).toThrow("nested too deeply");
 });
 
@@ -145,7 +151,7 @@ test.each([
   ["Verify that the build passes", "verify"],
   ["Final checkpoint - Ensure all tests pass", "verify"],
   ["チェックポイント - 全テストが通ることを確認", "verify"],
-  ["チェックポイント機能を追加", "build"],
+  ["チェックポイント: 保存機能を実装", "build"],
   ["Verify the token's signature", "build"],
   ["Run the tests and fix what breaks", "build"],
 ])("%j is a %s task", (title, kind) => {

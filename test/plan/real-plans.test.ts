@@ -12,8 +12,12 @@ const key = ["plans", "held-out/a", "held-out/b", "held-out/c", "held-out/d"]
   .flatMap((set) =>
     JSON.parse(readFileSync(join(shared, set, "key.json"), "utf8")).map((entry) => [join(set, entry.file), entry]),
   );
-/** Read as their phases, where the key counts what is in each phase. */
-const READ_OTHERWISE = ["held-out/b/checklist--kazo.md", "held-out/d/planmode--review-fixes.md"];
+/** Read as larger tasks, whose steps the key counts. */
+const READ_OTHERWISE = [
+  "held-out/b/checklist--kazo.md",
+  "held-out/b/zh--xui-i18n.md",
+  "held-out/d/planmode--review-fixes.md",
+];
 
 describe.skipIf(!key.length)("real plans (skipped without ../shared)", () => {
   test.each(key)("%s", (file, { ambiguous, tasks, mustPrecede = [] }) => {

@@ -16,6 +16,7 @@ export function addCommands(program: Command): void {
     .option("--mermaid", "print the order as a Mermaid chart")
     .action(async (path: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Globals & { mermaid?: boolean }>();
+      // Stdin has no size, and counts as small.
       const file = await stat(path).catch(() => undefined);
       if ((file?.size ?? 0) < WORTH_OPTIMISING) setFlagsFromString("--no-opt");
       const view = await checkPlan({ path });

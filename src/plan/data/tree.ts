@@ -75,9 +75,9 @@ export function parseYaml(source: Source, start = 0, end = source.text.length): 
 
 /** The entries of a top-level block list of tasks. The parser would take seconds to find that they are too many. */
 function countListedTasks(yamlText: string): number {
-  const list = /^(?:tasks|todos):[ \t]*$(.*?)(?:^[^\s#-]|^---|$(?!.))/ims.exec(yamlText)?.[1] ?? "";
-  const dash = /\n *- /.exec(list)?.[0];
-  return dash ? list.split(dash).length - 1 : 0;
+  const list = /^(?:tasks|todos):[ \t]*(?:#[^\n]*)?$(.*?)(?:^[^\s#-]|^---|$(?!.))/ims.exec(yamlText)?.[1] ?? "";
+  const dash = /\n *-(?=\s)/.exec(list)?.[0];
+  return dash ? list.split(new RegExp(`${dash}(?=\\s)`)).length - 1 : 0;
 }
 
 /** The value of the first of the keys that the tree has, whatever their case and separators. */

@@ -50,10 +50,12 @@ export function readFreeForm(document: Document): Reading | undefined {
     const peers = holders.filter((each) => each.level === holders[0]?.level);
     return peers.map((holder) => stepsUnder(document, holder, pattern !== WORK.at(-1))).filter((spans) => spans.length);
   });
-  // Beside sections that give the detail, a list is only their summary. A few unnumbered ones are only a part of it.
-  const [list] = found.flat();
+  // Beside sections that give the detail, a list is only their summary, unless more of its steps name files than
+  // there are sections and these have no numbers.
+  const [surest] = found.flat();
+  const naming = surest?.filter((span) => span.form === "item" && pathsMentioned(span.title).length).length ?? 0;
   const detailed = found.slice(0, -1).map((each) => each.flat().filter((span) => span.form === "section"));
-  const steps = detailed.find((spans) => spans[0]?.id || 2 * spans.length > (list?.length ?? 0)) ?? list;
+  const steps = detailed.find((spans) => spans.length && (spans[0]?.id || spans.length >= naming)) ?? surest;
   if (steps) return { dialect: "plan-mode", noun: "step", spans: steps };
 
   const numbered = sections.filter((section) => section.numbered?.noun === "number");

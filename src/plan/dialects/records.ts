@@ -55,7 +55,7 @@ function readTags(source: Source, root: Tree): Outline | undefined {
       ? [{ tag, about: describe(tree, list), drafts: draftsOf(source, list.items, "done") }]
       : [];
   });
-  const others = root.entries?.filter(({ key }) => !tags.some(({ tag }) => tag === key));
+  const others = root.entries?.filter(({ value }) => !get(value, "tasks")?.items?.length);
   const context = describe({ ...root, entries: others });
   if (tags.length < 2) {
     const [only] = tags;

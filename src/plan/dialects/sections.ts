@@ -14,9 +14,6 @@ interface Start extends Pick<Numbered, "id" | "rest"> {
 export function readTaskSections(document: Document): Reading | undefined {
   const starts = startsOf(document, "task");
   if (starts.every((start) => start.level === UNMARKED)) return undefined;
-  // A plan may be titled for its own place in a series, and list tasks with ids of their own.
-  const isTitle = starts.length === 1 && starts[0]?.level === 1;
-  if (isTitle && document.boxes.some((box) => boxNumber(box)?.noun === "code")) return undefined;
   return { dialect: "task-sections", spans: spansFrom(document, starts) };
 }
 

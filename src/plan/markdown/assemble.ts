@@ -1,7 +1,7 @@
 import { type Draft, type Outline, type Parent, refuseTooMany } from "../outline.ts";
-import { ancestry, boxesIn, type Document, type Section } from "./document.ts";
-import { isProse, textOf, titleOf } from "./lines.ts";
-import { boxOf, STATUS_BOX, ticksOf } from "./syntax.ts";
+import { ancestry, boxesIn, type Document, type Section, sectionOf } from "./document.ts";
+import { isProse, type Line, textOf, titleOf } from "./lines.ts";
+import { type Box, statusBoxOf, ticksOf } from "./syntax.ts";
 
 /** What a Markdown dialect's reader finds: where the tasks are. */
 export interface Reading extends Pick<Outline, "dialect" | "companions" | "noun"> {
@@ -54,9 +54,7 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
     const phases = settings.get(phase) ?? [];
     const prose = lines.filter(isProse);
     const listed = boxesIn(document, span);
-    const boxes = listed.length
-      ? listed
-      : prose.map((line) => boxOf(line, STATUS_BOX)).filter((box) => box !== undefined);
+    const boxes = listed.length ? listed : statusBoxes(document, prose);
     const own = document.boxAt[span.start];
     const marked = PARALLEL.test(lines[0]?.text ?? "") || PARALLEL_GROUP.test(phase?.text ?? "");
     const { id = "", scope } = ids[index] ?? {};
@@ -79,6 +77,12 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
   const rest = document.lines.filter((_, at) => !taken[at]);
   const context = textOf(rest.filter((line, at) => line.literal || line.text || rest[at - 1]?.text));
   return { ...reading, title: document.title, context, drafts, remarks: rest.filter(isProse) };
+}
+
+/** Those under a sub-heading are about something else. */
+function statusBoxes(document: Document, prose: Line[]): Box[] {
+  const own = prose[0] && sectionOf(document, prose[0]);
+  return prose.map(statusBoxOf).filter((box): box is Box => box !== undefined && sectionOf(document, box.line) === own);
 }
 
 /** The innermost section that holds the span. */

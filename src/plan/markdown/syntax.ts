@@ -31,15 +31,22 @@ export interface Box {
 }
 
 const BOX = /^(\s*(?:(?:[-*+]|\d+[.)]|#{2,6})\s*`?)?\[)([ xX/~✓✔-]?)\]`?(\\?\*(?=\s))?(?![([:])\s*(.*)/;
-/** `**Status:** [ ] Not started`, with the same groups. */
-export const STATUS_BOX =
-  /^([\s*_-]{0,8}(?:status|状態|ステータス|状态)[*_]{0,2}:[*_]{0,2}\s*\[)([ xX/~✓✔-])\](?!.*\[[ xX]\])()(.*)/i;
+const STATUS_BOX =
+  /^([\s*_-]{0,8}(?:status|状態|ステータス|状态)[*_]{0,2}:[*_]{0,2}\s*\[)([ xX])\]\s*(?:done|completed?|完了|已?完成)?$/i;
 const DONE = new Set("xX✓✔");
 
-export function boxOf(line: Line, pattern = BOX): Box | undefined {
-  const match = pattern.exec(line.text);
-  if (!match) return undefined;
-  const { 1: lead = "", 2: mark = "", 3: star, 4: text = "" } = match;
+export function boxOf(line: Line): Box | undefined {
+  const match = BOX.exec(line.text);
+  return match ? toBox(line, match) : undefined;
+}
+
+/** `**Status:** [x] Done`. With any other words, a tick need not mean done. */
+export function statusBoxOf(line: Line): Box | undefined {
+  const match = STATUS_BOX.exec(line.text);
+  return match ? toBox(line, match) : undefined;
+}
+
+function toBox(line: Line, { 1: lead = "", 2: mark = "", 3: star, 4: text = "" }: RegExpExecArray): Box {
   const start = line.start + lead.length;
   const tick = { start, end: start + mark.length, text: "x" };
   return {

@@ -42,7 +42,10 @@ export function ownDependencies(draft: Draft, labels: Labelled[], find: Find): S
     for (const words of valuesOf(field)) {
       const statement = readStatement(words, field.line, FIELD.test(field.label), find);
       if (!ofParts.has(field.line)) add(statement);
-      else dependencies.push(...statement.dependencies.map((each) => ({ ...each, loose: true })));
+      else {
+        dependencies.push(...statement.dependencies.map((each) => ({ ...each, ofPart: true })));
+        if (!statement.complete) complete = false;
+      }
     }
   }
   const heading = draft.prose[0];

@@ -24,7 +24,7 @@ const VERIFIES =
 const VERIFIES_OUTCOME =
   /^(?:verify|confirm|ensure(?= all tests))\b.*\b(?:acceptance|that|is|are|pass(?:es)?|works?|runs|compiles|builds?|succeeds|contains|matches|everything|end.to.end)\b/i;
 const ALSO_CHANGES =
-  /\b(?:fix|update|record|add|write|create|implement|document\w*|docs|clean ?up|remove|bump|endpoint|emails?|dialog)\b/i;
+  /\b(?:fix|update|record|add|write|create|implement|document\w*|docs|clean ?up|remove|bump|endpoint|emails?|dialog)\b|実装(?:する)?$|追加|修正|实现|添加|修复/i;
 
 const TESTS = /\b(?:tests?|specs?|suite)\b|テスト|测试/i;
 const FAILS =

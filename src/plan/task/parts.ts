@@ -4,10 +4,12 @@ import type { Line } from "../markdown/lines.ts";
 import { boxOf, headingOf, indentOf } from "../markdown/syntax.ts";
 import type { Draft } from "../outline.ts";
 
-/** The ids of its parts, such as `1.2`. Plain numbers start again in every task, so they name nothing. */
-export function partIds({ form, prose }: Draft): string[] {
-  const ids = form === "section" ? prose.slice(1).map((line) => anchorOf(line)?.id ?? "") : [];
-  return ids.filter((id) => /\D/.test(id));
+/** The ids of its boxes and of the headings numbered under it, such as `1.2`. A plain number recurs in every task. */
+export function partIds({ id, form, prose }: Draft): string[] {
+  return (form === "section" ? prose.slice(1) : []).flatMap((line) => {
+    const part = anchorOf(line)?.id ?? "";
+    return part.startsWith(`${id}.`) || (boxOf(line) && /\D/.test(part)) ? [part] : [];
+  });
 }
 
 /** The numbers of the lines, up to `last`, that are indented under a checkbox or follow a sub-task's heading. */
