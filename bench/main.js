@@ -6,12 +6,13 @@ import { execa } from "execa";
 import { table } from "./format.js";
 import { Skipped } from "./measure.js";
 import { SCRATCH } from "./project.js";
+import { check } from "./rows/check.js";
 import { dashboard, features } from "./rows/features.js";
 import { chain, independent } from "./rows/generated.js";
 import { prompts } from "./rows/prompts.js";
 import { longBuilds, real, rejections } from "./rows/real.js";
 import { largeRepository, manyTasks } from "./rows/scale.js";
-import { check, startUp } from "./rows/start-up.js";
+import { startUp } from "./rows/start-up.js";
 
 /** Each yields `[heading, line]`: a line for the table with that heading. */
 const ROWS = {

@@ -77,7 +77,8 @@ export function parseYaml(source: Source, start = 0, end = source.text.length): 
 function countListedTasks(yamlText: string): number {
   const list = /^(?:tasks|todos):[ \t]*(?:#[^\n]*)?$(.*?)(?:^[^\s#-]|^---|$(?!.))/ims.exec(yamlText)?.[1] ?? "";
   const dash = /\n *-(?=\s)/.exec(list)?.[0];
-  return dash ? list.split(new RegExp(`${dash}(?=\\s)`)).length - 1 : 0;
+  const entries = dash ? list.split(dash).slice(1) : [];
+  return entries.filter((entry) => !/^\S/.test(entry)).length;
 }
 
 /** The value of the first of the keys that the tree has, whatever their case and separators. */
