@@ -24,9 +24,13 @@ const BUSY = /overloaded|server_error|api_error/;
 export function refusalOf(error: ProviderError, message: string, loginFix: string): TurnEnd | undefined {
   const resetsAt = resetOf(error);
   const cause = causeOf(error, resetsAt);
-  const shown = message.slice(0, SHOWN_CHARACTERS);
-  if (cause === "login") return { kind: "refused", cause, message: `${shown}\n${loginFix}` };
-  return cause && { kind: "refused", cause, message: shown, ...(resetsAt && { resetsAt }) };
+  return cause && refused(cause, message.slice(0, SHOWN_CHARACTERS), loginFix, resetsAt);
+}
+
+/** A refused login says how to mend it, and any other refusal when it ends, if that is known. */
+export function refused(cause: Refusal, message: string, loginFix: string, resetsAt?: number): TurnEnd {
+  if (cause === "login") return { kind: "refused", cause, message: `${message}\n${loginFix}` };
+  return { kind: "refused", cause, message, ...(resetsAt ? { resetsAt } : {}) };
 }
 
 function causeOf({ status, body }: ProviderError, resetsAt = 0): Refusal | undefined {

@@ -40,17 +40,22 @@ export function createChecker(options: CheckerOptions): Checker {
   const inLane = createLanes(options.concurrency);
   const passes = new Map<string, CommandRun>();
   const running = new Map<string, { verify: string; result: Promise<CheckResult | undefined> }>();
-  let baseCommands: Commands | undefined;
+  const detected = new Map<string, Commands>();
+
+  async function commandsOf(commit: string): Promise<Commands> {
+    const commands = detected.get(commit) ?? (await detectCommands(store, commit));
+    detected.set(commit, commands);
+    return commands;
+  }
 
   async function setUpFor(commit: string): Promise<{ setup?: string; rebuild?: string }> {
-    return options.setup === undefined ? detectCommands(store, commit) : { setup: options.setup };
+    return options.setup === undefined ? commandsOf(commit) : { setup: options.setup };
   }
 
   async function testFor(commit: string): Promise<string | undefined> {
     if (options.test !== undefined) return options.test;
-    baseCommands ??= await detectCommands(store, options.base);
     // A change can bring tests that the base's command would pass over, in a new language or for another runner.
-    const commands = [baseCommands, await detectCommands(store, commit)].flatMap(
+    const commands = [await commandsOf(options.base), await commandsOf(commit)].flatMap(
       ({ test }) => test?.split(" && ") ?? [],
     );
     return [...new Set(commands)].join(" && ") || undefined;

@@ -1,6 +1,7 @@
 // What a turn leaves in its folder as it goes, for people to read and for a resume to pick up.
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { AgentEvent, TurnEnd } from "../agents/agent.ts";
 import type { Session } from "../core/steps.ts";
 import { textIn, writeWhole } from "../files.ts";
@@ -53,7 +54,7 @@ export class TurnLog {
 
   see(event: AgentEvent): void {
     if (event.type === "session") this.update({ session: { ...this.record.session, handle: event.handle } });
-    else if (event.type === "usage") this.update({ usage: event.usage });
+    else if (event.type === "usage") this.#count(event.usage);
     else if (event.type !== "activity") this.#transcribe(event);
   }
 
@@ -63,6 +64,11 @@ export class TurnLog {
     if (this.#written === 0 && "text" in end) {
       this.#transcribe({ type: "text", text: maskSecrets(end.text, this.secrets).slice(-ENTRY_CHARS) });
     }
+  }
+
+  /** Agents repeat their counts as they stream, and each write waits for the disk. */
+  #count(usage: TurnRecord["usage"]): void {
+    if (!isDeepStrictEqual(usage, this.record.usage)) this.update({ usage });
   }
 
   #transcribe(event: AgentEvent): void {

@@ -12,10 +12,12 @@ export interface Run {
   byPart?: boolean;
 }
 
+type OtherNames = Record<"aliases" | "titles" | "parts", Map<string, Run>>;
+
 /** Makes a function that finds what a reference covers: a task, a range, or all the tasks of a parent. */
 export function locator(drafts: Draft[], name: string): (reference: Reference, from?: Draft) => Run | undefined {
   const ids = byId(drafts, name);
-  let others: Record<"aliases" | "titles" | "parts", Map<string, Run>> | undefined;
+  let others: OtherNames | undefined;
 
   const runOf = (written: string, from?: Draft): Run | undefined => {
     const id = written.toLowerCase();
@@ -63,7 +65,7 @@ function byId(drafts: Draft[], name: string): Map<string, Run> {
 }
 
 /** Aliases are `4` for `T004`, and a parent's id. Each name covers from the first task that has it to the last. */
-function otherNames(drafts: Draft[]): Record<"aliases" | "titles" | "parts", Map<string, Run>> {
+function otherNames(drafts: Draft[]): OtherNames {
   const index = (namesOf: (draft: Draft) => (string | undefined)[], byPart = false) => {
     const runs = new Map<string, Run>();
     drafts.forEach((draft, last) => {

@@ -19,9 +19,9 @@ const ANY_HINT = /tb[dc]|needs clar|to be de|questions?\b|(?:open|unresolved|out
 const NOT_BLOCKING = /resolved|deferred|non-?blocking/i;
 
 /** What a Markdown text leaves undecided: markers such as TBD, and the entries under "Open questions". */
-export function findOpenPoints(text: string): Plan["openPoints"] {
+export function findOpenPoints(text: string, parsed?: Document): Plan["openPoints"] {
   if (!ANY_HINT.test(text)) return [];
-  const document = readDocument(text);
+  const document = parsed ?? readDocument(text);
   const points: Line[] = [];
   let listed = false;
   for (const line of document.lines) {

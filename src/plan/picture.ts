@@ -62,6 +62,7 @@ function clip(text: string, columns: number): string {
   return `${kept.join("")}…`;
 }
 
+/** string-width is more exact, but takes about as long to load as Node takes to start. */
 function widthOf(text: string): number {
   return /^[ -~←]*$/.test(text) ? text.length : [...text].reduce((width, char) => width + (WIDE.test(char) ? 2 : 1), 0);
 }

@@ -62,7 +62,8 @@ export function readPlan(text: string, name: string): Plan {
   pairFailingTests(tasks, drafts);
 
   const references = consultedDocuments(text, tasks);
-  return { dialect, title, context, tasks, companions, references, openPoints: findOpenPoints(text) };
+  const openPoints = findOpenPoints(text, outline.document);
+  return { dialect, title, context, tasks, companions, references, openPoints };
 }
 
 function noTasks(text: string, name: string): DeputantError {

@@ -3,7 +3,7 @@ import type { TaskStatus } from "../core/status.ts";
 import { oneLine } from "../text.ts";
 import type { Action } from "./action.ts";
 import { formatCost, formatTime } from "./format.ts";
-import { BUSY, QUIET_MS, roundOf, shortCostOf, stageOf, timeOf } from "./standing.ts";
+import { BUSY, progressOf, quietOf, roundOf, shortCostOf, stageOf, timeOf } from "./standing.ts";
 import type { RunView, TaskView } from "./view.ts";
 
 export interface Board {
@@ -40,12 +40,7 @@ const LONGEST = 300;
 export function boardOf(view: RunView, actionOf: Actions, room: number, now = Date.now()): Board {
   const { tasks, usage, final } = view;
   const count = (...wanted: TaskStatus[]): number => tasks.filter(({ status }) => wanted.includes(status)).length;
-  const progress = {
-    landed: count("landed"),
-    busy: count(...BUSY),
-    held: count(...HELD),
-    total: tasks.length - count("skipped"),
-  };
+  const progress = { ...progressOf(view), busy: count(...BUSY), held: count(...HELD) };
   const standing = [
     `${progress.landed}/${progress.total} ${view.branch ? "landed" : "done"}`,
     view.status === "running" && progress.busy > 0 && `${progress.busy} at work`,
@@ -88,8 +83,8 @@ function asideOf(task: TaskView): string {
 }
 
 function describeTurn(task: TaskView, turn: TaskView["turn"] & {}, action: Action | undefined, now: number): string {
-  const quiet = now - (action?.at ?? turn.startedAt);
-  return [oneLine(turn.agent, 24), roundOf(task), quiet >= QUIET_MS && `quiet for ${formatTime(quiet)}`, action?.text]
+  const quiet = quietOf(task, action?.at, now);
+  return [oneLine(turn.agent, 24), roundOf(task), quiet && `quiet for ${formatTime(quiet)}`, action?.text]
     .filter(Boolean)
     .join(" · ");
 }

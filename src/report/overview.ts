@@ -3,7 +3,7 @@ import { FINAL, objectionTo } from "../core/requests.ts";
 import type { Ending, RunState } from "../core/state.ts";
 import { oneLine } from "../text.ts";
 import type { Action } from "./action.ts";
-import { BUSY, needsPerson, QUIET_MS, roundOf, shortCostOf, stageOf, timeOf } from "./standing.ts";
+import { BUSY, needsPerson, quietOf, roundOf, shortCostOf, stageOf, timeOf } from "./standing.ts";
 import type { RunView, TaskView } from "./view.ts";
 
 /** `waiting` needs a person's word, `stuck` has given up, and `paused` goes on by itself. */
@@ -98,7 +98,6 @@ function endingsOf({ status, finished, branch, head, base }: RunView): Ending[] 
 
 function taskRow(task: TaskView, running: boolean, action: Action | undefined, now: number): TaskRow {
   const { id, title, dependsOn, turn } = task;
-  const quiet = turn ? now - (action?.at ?? turn.startedAt) : 0;
   const note = noteOn(task, action);
   return {
     id,
@@ -110,7 +109,7 @@ function taskRow(task: TaskView, running: boolean, action: Action | undefined, n
     round: roundOf(task),
     note: note && oneLine(note, 200),
     agent: turn?.agent,
-    quiet: quiet >= QUIET_MS ? quiet : undefined,
+    quiet: quietOf(task, action?.at, now),
     ms: timeOf(task, now),
     cost: shortCostOf(task),
   };

@@ -1,6 +1,6 @@
 // The list of runs, with each delegation under the run that asked for it.
 
-import { needsPerson } from "./standing.ts";
+import { needsPerson, progressOf } from "./standing.ts";
 import type { RunView } from "./view.ts";
 
 export interface RunRow extends Pick<RunView, "id" | "title" | "status" | "parent" | "startedAt" | "folder" | "lang"> {
@@ -16,8 +16,7 @@ export interface RunNode extends RunRow {
 
 export function runRow({ tasks, finished, ...view }: RunView): RunRow {
   const { id, title, status, parent, startedAt, folder, lang } = view;
-  const landed = tasks.filter((task) => task.status === "landed").length;
-  const total = tasks.filter((task) => task.status !== "skipped").length;
+  const { landed, total } = progressOf({ tasks });
   const held = finished ? 0 : tasks.filter(needsPerson).length;
   return { id, title, status, parent, startedAt, folder, lang, landed, total, held };
 }

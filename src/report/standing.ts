@@ -1,11 +1,23 @@
 // How a task stands, in the words that the terminal and the dashboard share.
 import type { TaskStatus } from "../core/status.ts";
 import { formatCost } from "./format.ts";
-import type { TaskView } from "./view.ts";
+import type { RunView, TaskView } from "./view.ts";
 
 export const BUSY: TaskStatus[] = ["building", "checking", "reviewing", "landing"];
 /** An agent's silence is worth a mention after this long. */
-export const QUIET_MS = 30_000;
+const QUIET_MS = 30_000;
+
+/** Skipped tasks do not count. */
+export function progressOf({ tasks }: Pick<RunView, "tasks">): { landed: number; total: number } {
+  const landed = tasks.filter((task) => task.status === "landed").length;
+  return { landed, total: tasks.filter((task) => task.status !== "skipped").length };
+}
+
+/** How long its agent has been silent, where that is worth a mention. `actedAt` is the time of its last action. */
+export function quietOf({ turn }: TaskView, actedAt: number | undefined, now: number): number | undefined {
+  const quiet = turn ? now - (actedAt ?? turn.startedAt) : 0;
+  return quiet >= QUIET_MS ? quiet : undefined;
+}
 
 /** `live` says whether the run is being driven. */
 export function stageOf({ status, turn, waitingFor }: TaskView, live: boolean): string {

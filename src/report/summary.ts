@@ -1,5 +1,6 @@
 import { oneLine, shellWord } from "../text.ts";
 import { counted, formatSpend, formatTime } from "./format.ts";
+import { progressOf } from "./standing.ts";
 import type { RunView, TaskView } from "./view.ts";
 
 /** A run's tasks, a line each. */
@@ -17,10 +18,9 @@ export function taskTable({ tasks }: RunView): string {
 /** What landed, what it cost, what is in the way, and what to type next. `flag` picks this run in those commands. */
 export function summary(view: RunView, flag: string, workspaces: Record<string, string> = {}): string {
   const { tasks, status, branch, final, error } = view;
-  const active = tasks.filter((task) => task.status !== "skipped");
-  const landed = active.filter((task) => task.status === "landed").length;
-  const untested = active.filter((task) => task.tested === false).length;
-  const progress = `${landed} of ${counted(active.length, "task")} ${branch ? `landed on ${branch}` : "done"}`;
+  const { landed, total } = progressOf(view);
+  const untested = tasks.filter((task) => task.tested === false).length;
+  const progress = `${landed} of ${counted(total, "task")} ${branch ? `landed on ${branch}` : "done"}`;
   const review = final?.status === "passed" ? ", and the final review passed" : "";
   const lines = [
     `${status[0]?.toUpperCase()}${status.slice(1)}: ${progress}${review}.`,

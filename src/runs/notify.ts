@@ -33,7 +33,11 @@ export function notifyDuring({ journal }: Context): { end(): Promise<void> } {
         .catch(() => undefined);
     }
   };
-  const timer = setInterval(() => journal.state.active && look(true), LOOK_EVERY_MS);
+  let seen = 0;
+  const timer = setInterval(() => {
+    if (journal.state.active && journal.events.length > seen) look(true);
+    seen = journal.events.length;
+  }, LOOK_EVERY_MS);
   return {
     end(): Promise<void> {
       clearInterval(timer);

@@ -39,7 +39,7 @@ export async function resume(
     const project = await locate({ cwd: run.folder });
     const { settings, notices } = await configure(project.repository?.root ?? run.folder, run.recipe, flags, earlier);
     // Read first, so that a plan that no longer parses changes nothing.
-    const revise = await reviseFromPlan(journal.state, settings, options);
+    const revise = await reviseFromPlan(journal.state, settings, options, project);
     const seeds =
       revise?.seeds ??
       tasks.map(({ unit, role, end }) => ({

@@ -9,7 +9,7 @@ import { DeputantError } from "../errors.ts";
 import { readPlan } from "../plan/read.ts";
 import { compareTasks, matchTasks } from "./match-tasks.ts";
 import type { PlanOptions } from "./options.ts";
-import { locate } from "./project.ts";
+import type { Project } from "./project.ts";
 import { readInput } from "./read-input.ts";
 import { sameWork, seedsOf } from "./seeds.ts";
 import { withSpecialists } from "./specialists.ts";
@@ -24,6 +24,7 @@ export async function reviseFromPlan(
   before: RunState,
   settings: Settings,
   options: PlanOptions,
+  project: Project,
 ): Promise<Revision | undefined> {
   const { source, run } = before;
   if (run.recipe.name !== "run" || !source.path || !existsSync(source.path)) {
@@ -50,7 +51,7 @@ export async function reviseFromPlan(
       `${source.path} now holds another plan: it has no task of the run ${run.id}.\nTo run it: deputant run ${source.path}\nTo resume this run, put its plan back or move the file away.`,
     );
   }
-  const where = { project: await locate({ cwd: run.folder }), base: run.base };
+  const where = { project, base: run.base };
   const seeds = await withSpecialists(seedsOf(plan, settings, selection, [...landed.keys()]), settings, where);
   const revised = { ...source, context: plan.context, digest, selection };
   const against = (state: RunState): Happening[] => {

@@ -1,6 +1,6 @@
 import type { Refusal } from "../../vocabulary.ts";
 import type { ToolKind, Turn, TurnEnd } from "../agent.ts";
-import { refusalOf } from "../provider-error.ts";
+import { refusalOf, refused } from "../provider-error.ts";
 import type { Decoder } from "../stream/stream.ts";
 import { type Block, eventSchema, type Result } from "./events.ts";
 import { Meter } from "./meter.ts";
@@ -81,12 +81,10 @@ export class ClaudeDecoder implements Decoder {
 
     const message = `Claude Code: ${result.result || result.errors?.join("\n") || result.subtype}`;
     const cause = REFUSALS.get(this.error);
-    if (cause === "login") return { kind: "refused", cause, message: `${message}\n${LOGIN_FIX}` };
     if (cause === "rate-limit" && this.limit) {
-      const { resetsAt } = this.limit;
-      return { kind: "refused", cause: "usage-limit", message, ...(resetsAt ? { resetsAt: resetsAt * 1000 } : {}) };
+      return refused("usage-limit", message, LOGIN_FIX, (this.limit.resetsAt ?? 0) * 1000);
     }
-    if (cause) return { kind: "refused", cause, message };
+    if (cause) return refused(cause, message, LOGIN_FIX);
     const status = result.api_error_status;
     const refusal = status ? refusalOf({ status, body: message }, message, LOGIN_FIX) : undefined;
     return refusal ?? { kind: "failed", text: this.text, message };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { AgentEvent, Turn, TurnEnd } from "../agent.ts";
-import { refusalOf } from "../provider-error.ts";
+import { refusalOf, refused } from "../provider-error.ts";
 import type { Decoder } from "../stream/stream.ts";
 import { Rollout, tokensSchema } from "./rollout.ts";
 
@@ -92,12 +92,7 @@ export class CodexDecoder implements Decoder {
       return refusalOf({ status, body: message }, message, this.loginFix) ?? { kind: "failed", text, message };
     }
     const resetsAt = cause === "usage-limit" ? resetIn(message, new Date()) : undefined;
-    return {
-      kind: "refused",
-      cause,
-      message: cause === "login" ? `${message}\n${this.loginFix}` : message,
-      ...(resetsAt ? { resetsAt } : {}),
-    };
+    return refused(cause, message, this.loginFix, resetsAt);
   }
 
   private async reportUsage(): Promise<void> {

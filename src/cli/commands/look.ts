@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { DeputantError, messageOf } from "../../errors.ts";
 import { listRuns, openRun, type Run } from "../../index.ts";
 import { type Line, narrator } from "../../report/narrate.ts";
+import { progressOf } from "../../report/standing.ts";
 import { taskTable } from "../../report/summary.ts";
 import { oneLine } from "../../text.ts";
 import { formatLine, printSummary, watch } from "../follow.ts";
@@ -72,10 +73,7 @@ function rowOf(run: Run): {
 }[] {
   try {
     const { id, recipe, status, title, branch, startedAt, tasks } = run.view();
-    const count = (wanted: string): number => tasks.filter((task) => task.status === wanted).length;
-    return [
-      { id, recipe, status, title, branch, startedAt, landed: count("landed"), total: tasks.length - count("skipped") },
-    ];
+    return [{ id, recipe, status, title, branch, startedAt, ...progressOf({ tasks }) }];
   } catch (error) {
     // One journal that cannot be read must not hide the others.
     say(messageOf(error));

@@ -24,7 +24,7 @@ export function splitLines(source: string): Line[] {
     .map((raw, at) => {
       const start = next;
       next += raw.length + (hasReturn && source.startsWith("\r\n", start + raw.length) ? 2 : 1);
-      const head = raw.length > LONGEST_MATCH ? raw.slice(0, LONGEST_MATCH) : raw;
+      const head = raw.slice(0, LONGEST_MATCH);
       return { raw, text: (hasWide ? narrow(head) : head).trimEnd(), number: at + 1, start, literal: false };
     });
 }

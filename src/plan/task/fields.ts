@@ -13,7 +13,7 @@ export function readFields(labels: Labelled[], name: string): TaskFields {
   for (const field of labels) {
     if (field.step) continue;
     const values = valuesOf(field);
-    const text = field.value || values.join("; ");
+    const text = values.join("; ");
     switch (field.label) {
       case "allowed paths":
       case "allowed tools": {

@@ -1,4 +1,5 @@
 import type { RunDetails, TaskDetails } from "../details.ts";
+import { progressOf } from "../standing.ts";
 import type { Spend } from "../view.ts";
 import {
   type Block,
@@ -18,9 +19,8 @@ import type { Words } from "./words.ts";
 /** What needs a person comes first, and each task's evidence last, since a long pull request body is cut. */
 export function runReport(run: RunDetails, words: Words): Section {
   const { column } = words;
-  const active = run.tasks.filter((task) => task.status !== "skipped");
-  const landed = active.filter((task) => task.status === "landed");
-  const untested = landed.filter((task) => task.tested === false).map((task) => task.id);
+  const { landed, total } = progressOf(run);
+  const untested = run.tasks.filter((task) => task.tested === false).map((task) => task.id);
   const reported = (key: "deviations" | "judgmentCalls" | "openIssues"): Block[] =>
     list(
       run.tasks.flatMap(({ id, reports }) =>
@@ -41,7 +41,7 @@ export function runReport(run: RunDetails, words: Words): Section {
     String(task.round),
   ]);
   const blocks = [
-    standing(run, words, [words.progress(landed.length, active.length)]),
+    standing(run, words, [words.progress(landed, total)]),
     paragraph(run.baseline?.passed === false && words.redBaseline),
     section(words.decisionsLeft, list(obstacles(run, words))),
     section(words.tasks, table([column.task, column.title, column.status, column.commit, column.rounds], rows)),
