@@ -17,8 +17,10 @@ await bundle("dist/LICENSES.txt", {
   external: Object.keys(dependencies),
   platform: "node",
   target: "node20",
-  // commander is CommonJS, and requires only Node's own modules.
-  banner: { js: "const require = process.getBuiltinModule;" },
+  // commander is CommonJS, and requires Node's own modules.
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  },
 });
 
 await bundle("dist/web/LICENSES.txt", {
