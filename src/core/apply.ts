@@ -20,8 +20,10 @@ export function apply(before: RunState, event: RunEvent): RunState {
   const state = { ...before, now: event.at, elapsed: before.elapsed + runningTimeUntil(event, before) };
 
   switch (event.type) {
-    case "resumed":
-      return afterResume({ ...state, settings: event.settings, flags: event.flags, pid: event.pid });
+    case "resumed": {
+      const { settings, flags, pid, agentFolder = state.agentFolder } = event;
+      return afterResume({ ...state, settings, flags, pid, agentFolder });
+    }
     case "revised":
       return afterRevision(state, event);
     case "step-started":
@@ -75,6 +77,7 @@ function initialState(started: Started & RunEvent): RunState {
     pauses: {},
     active: true,
     pid,
+    agentFolder: run.cwd,
     usage: NO_USAGE,
     elapsed: 0,
     now: at,

@@ -76,6 +76,8 @@ export interface RunState {
   /** From a start or resume until the engine says that it stopped. A crash leaves it set. */
   active: boolean;
   pid: number;
+  /** Where its agents were last named. Relative paths in their commands are meant from there. */
+  agentFolder: string;
   finished?: { how: Ending; detail?: string };
   usage: Usage;
   /** Running time so far, and the time of the last event. */

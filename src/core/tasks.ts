@@ -29,6 +29,11 @@ export function newTask({ unit, role, leftOut }: TaskSeed): TaskState {
   };
 }
 
+/** What would start the task anew. One that the person skipped may be retried, so it is not left out. */
+export function seedOf({ unit, role, end }: TaskState): TaskSeed {
+  return { unit, role, leftOut: end?.kind === "skipped" && end.why !== "person" ? end.why : undefined };
+}
+
 /** A unit for work that comes from no plan. */
 export function looseUnit(task: Pick<PlanTask, "id" | "title" | "text"> & Partial<PlanTask>): Unit {
   const part: PlanTask = {

@@ -7,11 +7,15 @@ import { Journal } from "../journal/journal.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import type { RunOptions } from "./options.ts";
 
-/** Resumes the run in a process of its own, and returns once that has taken it over. */
-export async function detach(layout: RunLayout, { customAgents, cwd }: RunOptions): Promise<void> {
-  if (customAgents) {
+/** Call before anything is stored. */
+export function checkDetach({ detach, customAgents }: RunOptions): void {
+  if (detach && customAgents) {
     throw new DeputantError("bad-setting", "A run with custom agents cannot be detached: they live in this process.");
   }
+}
+
+/** Resumes the run in a process of its own, and returns once that has taken it over. */
+export async function detach(layout: RunLayout, { cwd }: RunOptions): Promise<void> {
   const journal = new Journal(layout.journal);
   const path = join(layout.root, "engine.log");
   const log = await open(path, "w");

@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { parseFlags } from "../config/load.ts";
+import { seedOf } from "../core/tasks.ts";
 import type { ChannelOpener, Context } from "../engine/context.ts";
 import { notice } from "../engine/context.ts";
 import { reconcile } from "../engine/reconcile.ts";
@@ -9,7 +11,7 @@ import type { RunLayout } from "../journal/layout.ts";
 import { lastSignOfLife } from "../journal/lease.ts";
 import { castAgents } from "./cast.ts";
 import { configure } from "./configure.ts";
-import { detach } from "./detach.ts";
+import { checkDetach, detach } from "./detach.ts";
 import { equip } from "./open-context.ts";
 import { type Driven, operate, takeOver } from "./operate.ts";
 import { flagsOf, type PlanOptions } from "./options.ts";
@@ -23,12 +25,13 @@ export async function resume(
   options: PlanOptions,
   openChannel?: ChannelOpener,
 ): Promise<Driven | undefined> {
+  checkDetach(options);
   const given = parseFlags(flagsOf(options));
   const diedAt = lastSignOfLife(layout.lease);
   const { journal, lease } = await takeOver(layout);
   let context: Context | undefined;
   try {
-    const { run, finished, tasks, settings: earlier } = journal.state;
+    const { run, finished, tasks, settings: earlier, agentFolder } = journal.state;
     if (finished) {
       throw new DeputantError(
         "finished",
@@ -40,20 +43,20 @@ export async function resume(
     const { settings, notices } = await configure(project.repository?.root ?? run.folder, run.recipe, flags, earlier);
     // Read first, so that a plan that no longer parses changes nothing.
     const revise = await reviseFromPlan(journal.state, settings, options, project);
-    const seeds =
-      revise?.seeds ??
-      tasks.map(({ unit, role, end }) => ({
-        unit,
-        role,
-        leftOut: end?.kind === "skipped" && end.why !== "person" ? end.why : undefined,
-      }));
-    // Relative paths in an agent's command are meant from where the run was started.
+    const seeds = revise?.seeds ?? tasks.map(seedOf);
     const namesAgent = given.agent || given.builder || given.reviewer;
-    const cwd = namesAgent || !existsSync(run.cwd) ? (options.cwd ?? process.cwd()) : run.cwd;
+    const cwd = namesAgent || !existsSync(agentFolder) ? resolve(options.cwd ?? "") : agentFolder;
     const cast = await castAgents({ settings, recipe: run.recipe, tasks: seeds, cwd }, options.customAgents);
     context = { ...(await equip(layout, run, settings, cast.agents)), journal, openChannel };
 
-    journal.append({ type: "resumed", settings, flags, pid: process.pid, ...(journal.state.active && { diedAt }) });
+    journal.append({
+      type: "resumed",
+      settings,
+      flags,
+      pid: process.pid,
+      ...(journal.state.active && { diedAt }),
+      ...(namesAgent && { agentFolder: cwd }),
+    });
     await reconcile(context);
     if (revise) {
       // Workspaces go by task id, and an edit may renumber or drop their tasks.

@@ -2,6 +2,7 @@ import type { Request, RunEvent } from "../core/events.ts";
 import { objectionTo } from "../core/requests.ts";
 import type { Ending } from "../core/state.ts";
 import { runStatus } from "../core/status.ts";
+import { findTask } from "../core/tasks.ts";
 import type { ChannelOpener } from "../engine/context.ts";
 import { DeputantError } from "../errors.ts";
 import { Journal } from "../journal/journal.ts";
@@ -94,7 +95,10 @@ export class Run {
       const objection = objectionTo(state, request);
       if (objection) throw new DeputantError("bad-request", objection);
       live = state.active && !state.halt && isHeld(this.layout.lease);
-      return ["text" in request ? { ...request, text: maskSecrets(request.text, secretsOf(state)) } : request];
+      // The person may have typed another case, or another task of the same change.
+      const named =
+        "task" in request ? { ...request, task: findTask(state, request.task)?.id ?? request.task } : request;
+      return ["text" in named ? { ...named, text: maskSecrets(named.text, secretsOf(state)) } : named];
     });
     return { live };
   }

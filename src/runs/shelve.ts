@@ -1,4 +1,5 @@
 // Freeing the workspaces of a stopped run, without losing what is in them.
+import { seedOf } from "../core/tasks.ts";
 import type { Context } from "../engine/context.ts";
 import { ownerOf } from "../engine/context.ts";
 import { reconcile } from "../engine/reconcile.ts";
@@ -19,11 +20,13 @@ export async function withStoppedRun<T>(layout: RunLayout, use: (context: Contex
   const { journal, lease } = await takeOver(layout);
   let context: Context | undefined;
   try {
-    const { run, settings, tasks, running } = journal.state;
+    const { run, settings, tasks, running, agentFolder } = journal.state;
     // Only its own adapter can tell whether a turn that was cut off had finished.
     const cast =
       running.length > 0
-        ? await castAgents({ settings, recipe: run.recipe, tasks, cwd: run.cwd }).catch(() => undefined)
+        ? await castAgents({ settings, recipe: run.recipe, tasks: tasks.map(seedOf), cwd: agentFolder }).catch(
+            () => undefined,
+          )
         : undefined;
     context = { ...(await equip(layout, run, settings, cast?.agents)), journal };
     return await use(context);

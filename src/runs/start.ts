@@ -14,7 +14,7 @@ import { type RunLayout, runLayout } from "../journal/layout.ts";
 import { acquire, isHeld, type Lease } from "../journal/lease.ts";
 import { castAgents } from "./cast.ts";
 import { type Configured, configure } from "./configure.ts";
-import { detach } from "./detach.ts";
+import { checkDetach, detach } from "./detach.ts";
 import { equip } from "./open-context.ts";
 import { alreadyRunning, operate } from "./operate.ts";
 import { flagsOf, type RunOptions } from "./options.ts";
@@ -46,6 +46,7 @@ export interface Draft {
 
 /** Reads the settings. Nothing is stored yet. */
 export async function setOut(recipe: Recipe, options: RunOptions): Promise<Outset> {
+  checkDetach(options);
   const flags = parseFlags(flagsOf(options));
   const project = await locate(options);
   const root = recipe.place === "workspace" ? repositoryOf(project).root : (project.repository?.root ?? project.cwd);

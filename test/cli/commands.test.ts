@@ -102,6 +102,7 @@ test.each([
   [["run", "plan.md", "--only", "7"], "unknown-task", /Tasks in this plan: 1 to 1/],
   [["run", "plan.md", "--base", "nowhere"], "unknown-ref", /"nowhere" names no commit/],
   [["run", "plan.md", "--jbos", "2"], "bad-usage", /Did you mean --jobs/],
+  [["plan", "A goal", "--detach", "-o", "new.md"], "bad-usage", /--output cannot be used with --detach/],
   [["run", "plan.md", "--only", ""], "unknown-task", /--only names no task/],
   [["run", "plan.md", "--run", "run-1"], "bad-usage", /deputant resume --run run-1/],
   [["plan.md"], "bad-usage", /deputant run plan\.md/],

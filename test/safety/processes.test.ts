@@ -1,7 +1,8 @@
+import { readdirSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { openRun } from "../../src/index.ts";
+import { clean, openRun } from "../../src/index.ts";
 import { sleeper } from "../sandbox/rig.ts";
-import { project } from "../support/project.ts";
+import { planOf, project } from "../support/project.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { family } from "./processes.ts";
 
@@ -118,4 +119,28 @@ test("an agent cannot start or steer a run through the command line", async () =
     const { exitCode, stderr } = await p.cli(args, { env: { DEPUTANT_TURN: "token" } });
     expect([exitCode, stderr]).toEqual([2, expect.stringContaining("An agent cannot start or steer a run.")]);
   }
+});
+
+test("a turn that finished during a crash is kept by clean, whatever agent a ticked task names", async () => {
+  const p = project({
+    plan: planOf("Agent: retired", "").replace("[ ]", "[x]"),
+    script: async ({ role, mark, until }) => {
+      if (role !== "builder") return;
+      mark("busy");
+      await until("frozen");
+    },
+  });
+  const engine = p.cli(["run", "plan.md", ...p.flags]);
+  await p.agent.until("busy");
+  const run = await openRun(undefined, { cwd: p.cwd });
+  const turn = run.layout.turn(run.view().tasks[1].turn.id);
+  engine.kill("SIGSTOP");
+  p.agent.mark("frozen");
+  await vi.waitUntil(() => readdirSync(turn).some((name) => name.startsWith("exit")), 30_000);
+  engine.kill("SIGKILL");
+  await engine;
+  await clean({ cwd: p.cwd });
+
+  expect((await p.resume(run)).status).toBe("done");
+  expect(p.agent.calls("builder")).toHaveLength(1);
 });

@@ -41,3 +41,16 @@ test("delegations nest under their parents in the order they started, and an orp
     { id: "root", children: [{ id: "first", children: [{ id: "grandchild" }] }, { id: "second" }] },
   ]);
 });
+
+test.each([
+  ["quality", "passed"],
+  ["spec", "failed"],
+])("a %s review that says fail for a minor finding is shown as %s, as its gate was", (role, result) => {
+  const review = { verdict: "fail", findings: [{ severity: "minor", message: "A long name." }] };
+  const events = [
+    { ...start(0, 1, "a"), step: { kind: "turn", purpose: "review", role, task: "a" } },
+    { ...end(10, 1), outcome: { kind: "turn", result: { kind: "review", review } } },
+  ];
+
+  expect(timelineOf(viewOf({ a: [] }), events).spans[0].result).toBe(result);
+});

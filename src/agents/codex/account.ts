@@ -70,7 +70,7 @@ export function readAccount(env: NodeJS.ProcessEnv): Account {
     return {
       ...account,
       variables: { ...variables, CODEX_API_KEY: key },
-      secrets: [key],
+      secrets: [...secrets, key],
       hasLogin: () => true,
       loginFix,
     };

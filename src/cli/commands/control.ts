@@ -19,7 +19,9 @@ export function addCommands(program: Command): void {
     const flag = await flagFor(run);
     const others = run
       .view()
-      .tasks.flatMap((task) => (request.type === "skip" && task.with === request.task ? task.id : []));
+      .tasks.flatMap((task) =>
+        request.type === "skip" && task.with?.toLowerCase() === request.task.toLowerCase() ? task.id : [],
+      );
     const also = others.length > 0 ? `, also for ${others.join(", ")}, which cannot land without it` : "";
     print(
       globals(),

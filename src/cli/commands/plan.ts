@@ -38,6 +38,12 @@ export function addCommands(program: Command): void {
     .option("-o, --output <file>", "where to save it (default: plan.md, or the next free name)")
     .action(async (goal: string, _, command: Command) => {
       const { output, ...flags } = command.optsWithGlobals<Flags & { output?: string }>();
+      if (output && flags.detach) {
+        throw new DeputantError(
+          "bad-usage",
+          "--output cannot be used with --detach.\nLeave one out. `deputant resume --run ID` saves a detached draft.",
+        );
+      }
       if (output && existsSync(output)) {
         throw new DeputantError("file-exists", `${output} already exists.\nGive another --output.`);
       }
