@@ -75,7 +75,11 @@ async function runThroughKills(confined, { env = {}, instants = [] }) {
     if (signal === "SIGKILL") {
       kills++;
       instants.shift();
-    } else expect([0, 3], `${stderr}\n${stdout}`).toContain(exitCode);
+    } else {
+      expect([0, 3], `${stderr}\n${stdout}`).toContain(exitCode);
+      // On a quick machine, the engine may always stop before a late instant.
+      if (instant) instant.ms *= 0.75;
+    }
     done = exitCode === 0;
   }
 
