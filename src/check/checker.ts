@@ -1,13 +1,12 @@
 import { aborted } from "node:util";
-import { digestOf } from "../digest.ts";
 import type { Pool } from "../git/workspace/pool.ts";
 import type { Workspace } from "../git/workspace/workspace.ts";
 import type { CheckResult, CommandRun } from "../vocabulary.ts";
 import { type CommandOptions, runCommand } from "./command.ts";
 import { detectCommands } from "./detect.ts";
 import { createLanes } from "./lanes.ts";
+import { prepareWorkspace } from "./prepare.ts";
 import type { Commands } from "./project.ts";
-import { listProject, MANIFEST } from "./project.ts";
 
 export interface CheckerOptions extends CommandOptions {
   pool: Pool;
@@ -61,21 +60,8 @@ export function createChecker(options: CheckerOptions): Checker {
     return [...new Set(commands)].join(" && ") || undefined;
   }
 
-  async function prepare(
-    workspace: Workspace,
-    commit: string,
-    signal?: AbortSignal,
-    forCheck = false,
-  ): Promise<CommandRun | undefined> {
-    const { setup, rebuild } = await setUpFor(commit);
-    if (!setup) return workspace.setUp<CommandRun>(undefined, signal);
-
-    const manifests = [...(await listProject(store, commit))].filter(([path]) => MANIFEST.test(path)).sort();
-    const key = digestOf(JSON.stringify([setup, process.version, manifests]));
-    const run = (command: string) => () => runCommand(options, workspace, { kind: "setup", command }, signal);
-    // A builder can rebuild for itself. A check must never test what was built from another tree.
-    const again = forCheck && options.setup ? "all" : rebuild ? run(rebuild) : undefined;
-    return workspace.setUp({ key, run: run(setup), rebuild: again }, signal);
+  async function prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined> {
+    return prepareWorkspace(options, workspace, { commit, ...(await setUpFor(commit)) }, signal);
   }
 
   async function runCheck({ commit, tree, verify }: CheckRequest, signal?: AbortSignal): Promise<CheckResult> {
@@ -95,7 +81,7 @@ export function createChecker(options: CheckerOptions): Checker {
       const workspace = await pool.claim("check", owner);
       try {
         await workspace.checkout({ base: commit }, signal);
-        const setUp = await prepare(workspace, commit, signal, true);
+        const setUp = await prepare(workspace, commit, signal);
         const runs = setUp ? [setUp] : [];
         for (const step of steps) {
           if (runs.at(-1)?.passed === false) break;
