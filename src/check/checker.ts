@@ -3,10 +3,9 @@ import type { Pool } from "../git/workspace/pool.ts";
 import type { Workspace } from "../git/workspace/workspace.ts";
 import type { CheckResult, CommandRun } from "../vocabulary.ts";
 import { type CommandOptions, runCommand } from "./command.ts";
-import { detectCommands } from "./detect.ts";
+import { detectSuites, joinCommands, type Suite } from "./detect.ts";
 import { createLanes } from "./lanes.ts";
 import { prepareWorkspace } from "./prepare.ts";
-import type { Commands } from "./project.ts";
 
 export interface CheckerOptions extends CommandOptions {
   pool: Pool;
@@ -39,25 +38,24 @@ export function createChecker(options: CheckerOptions): Checker {
   const inLane = createLanes(options.concurrency);
   const passes = new Map<string, CommandRun>();
   const running = new Map<string, { verify: string; result: Promise<CheckResult | undefined> }>();
-  const detected = new Map<string, Commands>();
+  const detected = new Map<string, Suite[]>();
 
-  async function commandsOf(commit: string): Promise<Commands> {
-    const commands = detected.get(commit) ?? (await detectCommands(store, commit));
-    detected.set(commit, commands);
-    return commands;
+  async function suitesOf(commit: string): Promise<Suite[]> {
+    const suites = detected.get(commit) ?? (await detectSuites(store, commit));
+    detected.set(commit, suites);
+    return suites;
   }
 
   async function setUpFor(commit: string): Promise<{ setup?: string; rebuild?: string }> {
-    return options.setup === undefined ? commandsOf(commit) : { setup: options.setup };
+    if (options.setup !== undefined) return { setup: options.setup };
+    const suites = await suitesOf(commit);
+    return { setup: joinCommands(suites, "setup"), rebuild: joinCommands(suites, "rebuild") };
   }
 
   async function testFor(commit: string): Promise<string | undefined> {
     if (options.test !== undefined) return options.test;
     // A change can bring tests that the base's command would pass over, in a new language or for another runner.
-    const commands = [await commandsOf(options.base), await commandsOf(commit)].flatMap(
-      ({ test }) => test?.split(" && ") ?? [],
-    );
-    return [...new Set(commands)].join(" && ") || undefined;
+    return joinCommands([...(await suitesOf(options.base)), ...(await suitesOf(commit))], "test");
   }
 
   async function prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined> {

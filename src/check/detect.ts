@@ -1,14 +1,41 @@
 import type { Store } from "../git/store.ts";
+import { shellWord } from "../text.ts";
 import { detectNode } from "./detect-node.ts";
 import { detectPython } from "./detect-python.ts";
 import { type Commands, listProject, openProject, type Project } from "./project.ts";
 
-/** How the commit is set up and tested. A project in several languages gets the commands of each. */
-export async function detectCommands(store: Store, commit: string): Promise<Commands> {
+export type KindName =
+  "node" | "deno" | "python" | "go" | "cargo" | "maven" | "gradle" | "cmake" | "dotnet" | "ruby" | "php" | "make";
+
+/** One way to set up and test one folder. Its commands run in that folder, and either may be missing. */
+export interface Suite extends Commands {
+  /** From the repository's top, which is ".". */
+  folder: string;
+  kind: KindName;
+}
+
+/** Every suite of the commit. All their set-up commands run, in this order, before any test command. */
+export async function detectSuites(store: Store, commit: string): Promise<Suite[]> {
   const project = openProject(store, commit, await listProject(store, commit));
-  const found = await Promise.all([detectNode, detectPython, detectGo, detectRust].map((detect) => detect(project)));
-  const all = (kind: keyof Commands) => found.flatMap((commands) => commands[kind] ?? []).join(" && ") || undefined;
-  return { setup: all("setup"), test: all("test") ?? (await makeTest(project)), rebuild: all("rebuild") };
+  const suites: Suite[] = [
+    { folder: ".", kind: "node", ...(await detectNode(project)) },
+    { folder: ".", kind: "python", ...(await detectPython(project)) },
+    { folder: ".", kind: "go", ...(await detectGo(project)) },
+    { folder: ".", kind: "cargo", ...(await detectRust(project)) },
+  ];
+  if (!suites.some(({ test }) => test)) suites.push({ folder: ".", kind: "make", test: await makeTest(project) });
+  return suites.filter(({ setup, test }) => setup || test);
+}
+
+/** A suite's command, as it is run from the repository's top. */
+export function fromTop(folder: string, command: string): string {
+  return folder === "." ? command : `(cd ${shellWord(`./${folder}`)} && ${command})`;
+}
+
+/** One command line for that step of all the suites. Undefined if none has the step. */
+export function joinCommands(suites: Suite[], step: keyof Commands): string | undefined {
+  const commands = suites.flatMap((suite) => (suite[step] ? fromTop(suite.folder, suite[step]) : []));
+  return [...new Set(commands)].join(" && ") || undefined;
 }
 
 async function detectGo({ has, paths }: Project): Promise<Commands> {

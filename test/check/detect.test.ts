@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { detectCommands } from "../../src/check/detect.ts";
+import { detectSuites, joinCommands } from "../../src/check/detect.ts";
 import { findRepository } from "../../src/git/repository.ts";
 import { commitFiles, gitIn, scratchRepository } from "../support/scratch.ts";
 
@@ -91,6 +91,8 @@ test("each kind of project gets its commands, as one history passes through them
   const store = { path: join(root, ".git"), repository: await findRepository(root) };
   for (const [name, [files, setup, test, rebuild]] of Object.entries(PROJECTS)) {
     gitIn(root, "rm", "-rq", "--ignore-unmatch", ".");
-    expect.soft(await detectCommands(store, commitFiles(root, files)), name).toEqual({ setup, test, rebuild });
+    const suites = await detectSuites(store, commitFiles(root, files));
+    const commands = ["setup", "test", "rebuild"].map((step) => joinCommands(suites, step));
+    expect.soft(commands, name).toEqual([setup, test, rebuild]);
   }
 });
