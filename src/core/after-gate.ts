@@ -1,6 +1,7 @@
 import type { Change } from "../vocabulary.ts";
 import type { Outcome } from "./events.ts";
 import { describeFinding, withReview } from "./findings.ts";
+import { isManual } from "./need.ts";
 import type { Gate, ReviewGate } from "./recipes.ts";
 import type { TurnResult } from "./results.ts";
 import { allowedToAny } from "./scope.ts";
@@ -46,7 +47,10 @@ export function afterReview(state: RunState, step: TurnStep, result: TurnResult)
     const reviewed = { ...dossier.reviewed, [gate]: step.change };
     return afterGate(state, step, gate, { passed, evidence, summary }, { findings, reviewed, misfires: [] });
   }
-  const misfires = [...dossier.misfires, result.kind === "failure" ? result.reason : "It gave no verdict."];
+  const misfires = [
+    ...dossier.misfires,
+    result.kind === "failure" ? result : { reason: "It gave no verdict.", partial: "" },
+  ];
   return step.task === undefined
     ? { ...state, final: { ...state.final, misfires } }
     : withTask(state, step.task, { misfires });
@@ -104,8 +108,8 @@ export function withFixTask(state: RunState): RunState {
   let number = 1;
   while (state.order.has(`fix-${number}`)) number++;
   const id = `fix-${number}`;
-  const builders = state.tasks.filter((task) => task.role === "builder");
-  const allowedPaths = state.run.recipe.independent ? allowedToAny(builders) : undefined;
+  const builders = state.tasks.filter((task) => task.role === "builder" && task.begun && !isManual(task));
+  const allowedPaths = allowedToAny(builders);
   const unit = looseUnit({
     id,
     title: "Fix what the final review found",

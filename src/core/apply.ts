@@ -22,7 +22,7 @@ export function apply(before: RunState, event: RunEvent): RunState {
   switch (event.type) {
     case "resumed": {
       const { settings, flags, pid, agentFolder = state.agentFolder } = event;
-      return afterResume({ ...state, settings, flags, pid, agentFolder });
+      return afterResume({ ...state, settings, flags, pid, agentFolder }, event.automatic);
     }
     case "revised":
       return afterRevision(state, event);
@@ -80,6 +80,7 @@ function initialState(started: Started & RunEvent): RunState {
     agentFolder: run.cwd,
     usage: NO_USAGE,
     elapsed: 0,
+    timeRenewedAt: 0,
     now: at,
   });
   if (!state) throw new Error("A run cannot start with a cycle among its tasks.");
@@ -87,10 +88,11 @@ function initialState(started: Started & RunEvent): RunState {
 }
 
 /** A resume tries again whatever the world outside may have mended. It resets no count. */
-function afterResume(state: RunState): RunState {
+function afterResume(state: RunState, automatic = false): RunState {
   const { counts, baseline } = state;
-  // Resuming a run that stopped at a checkpoint is the go-ahead.
-  const passes = !state.active && atCheckpoint(state) && state.tasks.every((task) => task.end || !task.begun);
+  // Resuming a run that stopped at a checkpoint is the go-ahead, if the person asked for the resume.
+  const passes =
+    !automatic && !state.active && atCheckpoint(state) && state.tasks.every((task) => task.end || !task.begun);
   return withFixTask({
     ...state,
     active: true,

@@ -15,7 +15,7 @@ export function afterBuild(
 ): RunState {
   const { id, stage, work, candidate: last } = task;
   const state = withTask(before, id, {
-    reports: task.reports.toSpliced(stage, 1, report),
+    reports: task.reports.toSpliced(stage, 1, [...(task.reports[stage] ?? []), report]),
     notes: [...new Set([...task.notes, ...report.notesForLaterTasks])],
   });
   if (!work) return state;
@@ -24,7 +24,7 @@ export function afterBuild(
   const counts = { ...task.counts, rounds: task.counts.rounds + 1 };
   // Two gates judge the report as well as the tree, so there a new report is progress.
   const judgesReport = last.verdicts.compliance !== undefined || last.verdicts.scope?.passed === false;
-  const reworded = judgesReport && JSON.stringify(report) !== JSON.stringify(task.reports[stage]);
+  const reworded = judgesReport && JSON.stringify(report) !== JSON.stringify(task.reports[stage]?.at(-1));
   const same = work.tree === last.tree && work.base === last.base && work.problems.length === last.problems.length;
   const stuck = same && !clarified && !reworded;
   const counted = withTask(state, id, { counts, stuck });

@@ -56,7 +56,15 @@ export type Happening =
   | Revised
   | Request
   /** `diedAt` is the last sign of life of an engine that crashed. */
-  | { type: "resumed"; settings: Settings; flags: Options[]; pid: number; diedAt?: number; agentFolder?: string }
+  | {
+      type: "resumed";
+      settings: Settings;
+      flags: Options[];
+      pid: number;
+      diedAt?: number;
+      agentFolder?: string;
+      automatic?: boolean;
+    }
   | { type: "step-started"; id: number; step: Step; token: string }
   | { type: "step-ended"; id: number; outcome: Outcome }
   /** A stopped task's workspace was stored, so that it could be freed. */

@@ -29,7 +29,7 @@ export function allowanceOf(state: RunState, task?: TaskState): Allowance {
     tokens: budget("tokens", limits.maxTokens) - (task?.counts.tokens ?? 0),
     taskCost: budget("cost") - (task?.counts.cost ?? 0),
     runCost: (limits.maxCost ?? Number.POSITIVE_INFINITY) - (state.usage.cost ?? 0),
-    runMs: limits.maxTime - state.elapsed,
+    runMs: limits.maxTime - (state.elapsed - state.timeRenewedAt),
     turnMs: budget("ms", limits.turnTimeout),
     toolCalls: budget("toolCalls", limits.maxToolCalls),
   };
@@ -38,7 +38,7 @@ export function allowanceOf(state: RunState, task?: TaskState): Allowance {
 /** The limit that forbids another turn, if one does. */
 export function spentLimit(state: RunState, task?: TaskState): string | undefined {
   const left = allowanceOf(state, task);
-  if (left.runMs <= 0) return "The run reached its time limit. Resume with a higher --max-time.";
+  if (left.runMs <= 0) return "The run reached its time limit. Retry, or resume with a higher --max-time.";
   if (left.runCost <= 0) return "The run reached its cost limit. Resume with a higher --max-cost.";
   if (left.tokens <= 0) return "It reached its token limit. Resume with a higher --max-tokens or Budget.";
   if (left.taskCost <= 0) return "It reached the cost in its Budget. Raise that in the plan, or retry it.";

@@ -134,7 +134,7 @@ function runGate(state: RunState, gate: Gate, change: Change, { misfires }: Doss
   if (gate === "check") return step({ kind: "check", task: task?.id, change });
   if (misfires.length >= REVIEW_TRIES) {
     return blocked(
-      `The ${gate} review gave no usable verdict in ${misfires.length} tries. The last: ${misfires.at(-1)}`,
+      `The ${gate} review gave no usable verdict in ${misfires.length} tries. The last: ${misfires.at(-1)?.reason}`,
     );
   }
   return turn(state, gate, task, { purpose: "review", base: change.commit, change });

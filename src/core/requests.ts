@@ -1,4 +1,5 @@
 import type { Request } from "./events.ts";
+import { allowanceOf } from "./limits.ts";
 import { atCheckpoint, finalNeed, isManual, needOf } from "./need.ts";
 import { tasksOf } from "./schedule.ts";
 import type { Decision, Dossier, RunState, TaskState } from "./state.ts";
@@ -12,6 +13,9 @@ export function objectionTo(state: RunState, request: Request): string | undefin
   if (state.finished) return `The run has been finished (${state.finished.how}).`;
   if (request.type === "cancel") return undefined;
   const task = findTask(state, request.task);
+  if (request.type === "retry" && allowanceOf(state).runCost <= 0) {
+    return "The run has reached its cost limit, and a retry does not raise that.\nResume with a higher --max-cost.";
+  }
   if (!task) {
     if (request.type === "retry" && request.task === FINAL && finalNeed(state).kind === "blocked") return undefined;
     const ids = state.tasks.map(({ id }) => id);
@@ -21,8 +25,10 @@ export function objectionTo(state: RunState, request: Request): string | undefin
   return why && `Task ${request.task} ${why}`;
 }
 
-export function afterRequest(state: RunState, request: Request): RunState {
-  if (objectionTo(state, request)) return state;
+export function afterRequest(before: RunState, request: Request): RunState {
+  if (objectionTo(before, request)) return before;
+  const renews = request.type === "retry" && allowanceOf(before).runMs <= 0;
+  const state = renews ? { ...before, timeRenewedAt: before.elapsed } : before;
   if (request.type === "cancel") return { ...state, halt: state.halt ?? { kind: "cancelled" } };
   const task = findTask(state, request.task);
   if (!task) return { ...state, final: { ...state.final, rounds: 0, misfires: [] } };
@@ -97,11 +103,14 @@ function afterMessage(state: RunState, task: TaskState, answer: string): RunStat
   });
 }
 
-/** An approval is for one task, so it also lets that task past a checkpoint. */
+/** An approval also passes a checkpoint. The approved task then counts as begun, so that no other takes its place. */
 function afterApproval(before: RunState, task: TaskState): RunState {
   const { counts } = before;
-  const state = atCheckpoint(before) ? { ...before, counts: { ...counts, checkpoint: counts.begun } } : before;
-  if (!isManual(task)) return withTask(state, task.id, { approved: true });
+  const passes = atCheckpoint(before) && !task.begun;
+  const state = passes
+    ? { ...before, counts: { ...counts, checkpoint: counts.begun, begun: counts.begun + 1 } }
+    : before;
+  if (!isManual(task)) return withTask(state, task.id, { approved: true, begun: task.begun || passes });
   // The person has done it, so all that lands is its tick.
   const { head } = state;
   const nothing = { base: head, commit: head, tree: head, files: [], problems: [], facts: [], ahead: false };

@@ -83,6 +83,8 @@ export interface RunState {
   /** Running time so far, and the time of the last event. */
   elapsed: number;
   now: number;
+  /** The running time from which the time limit counts. */
+  timeRenewedAt: number;
 }
 
 /** What the person does with a run's work in the end. */
@@ -128,7 +130,7 @@ export interface Dossier {
   /** What each gate last looked at, so that a re-review sees only what changed since. */
   reviewed: Partial<Record<ReviewGate, Change>>;
   /** Why each try at the current review came to nothing. */
-  misfires: string[];
+  misfires: { reason: string; partial: string }[];
 }
 
 export interface Finding extends Claim {
@@ -160,8 +162,8 @@ export interface TaskState extends Dossier {
   /** The work has to move onto the run's head before its builder goes on. */
   stale: boolean;
   candidate?: Candidate;
-  /** A report for each stage; then what it leaves for later tasks. */
-  reports: Report[];
+  /** For each stage, the report of each round. Then what it leaves for later tasks. */
+  reports: Report[][];
   notes: string[];
   /** What an agent that builds nothing returned. */
   reply?: string;

@@ -1,5 +1,6 @@
 import { remainingPaths, topological } from "../plan/graph.ts";
 import type { PlanTask, Unit } from "../plan/plan.ts";
+import type { Report } from "./results.ts";
 import type { Place, RunState, TaskSeed, TaskState } from "./state.ts";
 import type { TurnStep } from "./steps.ts";
 
@@ -107,6 +108,29 @@ export function withOrder(state: RunState): RunState | undefined {
 
 export function dependenciesOf(state: RunState, task: TaskState): TaskState[] {
   return state.order.get(task.id)?.after.map((id) => taskOf(state, id)) ?? [];
+}
+
+/** Each stage's last report, as its builder gave it. */
+export function lastReports({ reports }: TaskState): Report[] {
+  return reports.flatMap((rounds) => rounds.slice(-1));
+}
+
+/** Each stage's last report, with the remarks that only an earlier round made. Nobody has said that those are settled. */
+export function fullReports({ reports }: TaskState): Report[] {
+  return reports.flatMap((rounds) =>
+    rounds.slice(-1).map((last) => {
+      const all = (key: "deviations" | "judgmentCalls" | "openIssues"): string[] =>
+        [...new Set(rounds.flatMap((report) => report[key]))].map((text) =>
+          last[key].includes(text) ? text : `${text} (from an earlier round)`,
+        );
+      return {
+        ...last,
+        deviations: all("deviations"),
+        judgmentCalls: all("judgmentCalls"),
+        openIssues: all("openIssues"),
+      };
+    }),
+  );
 }
 
 /** Whether its candidate has failed a gate. */

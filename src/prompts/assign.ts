@@ -38,7 +38,7 @@ export function assign(
       ? situationOf(own, step, { followUp, conflicts })
       : { reReview: step.purpose === "review" && step.role in dossier.reviewed },
     setback: own?.setback?.reason,
-    misfire: step.purpose === "review" ? dossier.misfires.at(-1) : undefined,
+    misfire: step.purpose === "review" ? dossier.misfires.at(-1)?.reason : undefined,
     instruct: step.purpose === "instruct",
     mayDelegate,
     japanese: state.settings.lang === "ja",

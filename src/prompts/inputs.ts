@@ -3,7 +3,7 @@
 import { describeFinding } from "../core/findings.ts";
 import type { Dossier, RunState, TaskState } from "../core/state.ts";
 import type { TurnStep } from "../core/steps.ts";
-import { dependenciesOf, isRejected, partsOf } from "../core/tasks.ts";
+import { dependenciesOf, fullReports, isRejected, lastReports, partsOf } from "../core/tasks.ts";
 import { filesOverlap } from "../plan/graph.ts";
 import type { CheckResult } from "../vocabulary.ts";
 import type { Input } from "./assignment.ts";
@@ -30,7 +30,7 @@ function briefing(state: RunState, task: TaskState): Input[] {
   return [
     input("Where this task sits in the plan", run.recipe.name === "run" ? outline(state, task) : ""),
     input("These tests fail before any change, and must pass after yours", red ? describeCheck(baseline) : ""),
-    input("The last report on this work", task.reports.at(-1)?.summary ?? (task.reopened ? task.reply : "")),
+    input("The last report on this work", lastReports(task).at(-1)?.summary ?? (task.reopened ? task.reply : "")),
     input("What the stopped agent last said", task.setback?.partial),
     input("The coordinator's advice to you, the replacement builder", task.instructions),
   ];
@@ -83,6 +83,7 @@ function forReview(task: TaskState, { role }: TurnStep): Input[] {
   const check = candidate?.verdicts.check?.check;
   return [
     input("Open findings", openFindings(task, role)),
+    unreadReviews(task),
     input(
       "What other reviewers asked the builder to fix",
       task.findings
@@ -108,7 +109,7 @@ function forFinalReview({ tasks, final }: RunState): Input[] {
     input(
       "What builders left open",
       lines((task) =>
-        landed(task) ? task.reports.flatMap((report) => [...report.deviations, ...report.openIssues]) : [],
+        landed(task) ? fullReports(task).flatMap((report) => [...report.deviations, ...report.openIssues]) : [],
       ),
     ),
     input(
@@ -116,7 +117,13 @@ function forFinalReview({ tasks, final }: RunState): Input[] {
       lines((task) => (landed(task) ? (task.candidate?.facts ?? []) : [])),
     ),
     input("Open findings", openFindings(final)),
+    unreadReviews(final),
   ];
+}
+
+function unreadReviews({ misfires }: Dossier): Input {
+  const label = "What earlier tries at this review said. Check each objection, and repeat it as a finding if it holds";
+  return input(label, misfires.map(({ partial }) => partial).join("\n\n"));
 }
 
 function forCoordinator(state: RunState, task: TaskState): Input[] {
@@ -152,10 +159,12 @@ function openFindings({ findings }: Dossier, gate?: string): string {
   return open.map(describeFinding).join("\n");
 }
 
-function describeReports({ reports }: TaskState): string {
+function describeReports(task: TaskState): string {
   const withoutEmpty = (_: string, value: unknown): unknown =>
     Array.isArray(value) && value.length === 0 ? undefined : value;
-  return reports.map((report) => JSON.stringify(report, withoutEmpty)).join("\n");
+  return lastReports(task)
+    .map((report) => JSON.stringify(report, withoutEmpty))
+    .join("\n");
 }
 
 function describeCheck({ runs, tested }: CheckResult): string {

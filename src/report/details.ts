@@ -1,7 +1,7 @@
 import type { RunEvent } from "../core/events.ts";
 import type { Report, Review } from "../core/results.ts";
 import type { Decision, Finding, RunState, TaskState, Verdicts } from "../core/state.ts";
-import { partsOf } from "../core/tasks.ts";
+import { fullReports, partsOf } from "../core/tasks.ts";
 import type { Edge } from "../plan/plan.ts";
 import type { CheckResult, Role } from "../vocabulary.ts";
 import { type TurnView, turnsOf } from "./turns.ts";
@@ -56,7 +56,7 @@ export function runDetails(view: RunView, state: RunState, events: RunEvent[]): 
         verdicts: own?.candidate?.verdicts ?? {},
         findings: own?.findings ?? [],
         facts: own?.candidate?.facts ?? [],
-        reports: own?.reports ?? [],
+        reports: own ? fullReports(own) : [],
         review: own?.review,
       },
     ];

@@ -22,7 +22,7 @@ import { storeWorkspaces } from "./shelve.ts";
 /** Sets a stopped run going again. `undefined` where another process now drives it. */
 export async function resume(
   layout: RunLayout,
-  options: PlanOptions,
+  { automatic, ...options }: PlanOptions & { automatic?: boolean },
   openChannel?: ChannelOpener,
 ): Promise<Driven | undefined> {
   checkDetach(options);
@@ -54,6 +54,7 @@ export async function resume(
       settings,
       flags,
       pid: process.pid,
+      automatic,
       ...(journal.state.active && { diedAt }),
       ...(namesAgent && { agentFolder: cwd }),
     });

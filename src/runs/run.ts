@@ -4,7 +4,7 @@ import type { Ending } from "../core/state.ts";
 import { runStatus } from "../core/status.ts";
 import { findTask } from "../core/tasks.ts";
 import type { ChannelOpener } from "../engine/context.ts";
-import { DeputantError } from "../errors.ts";
+import { DeputantError, hasCode } from "../errors.ts";
 import { Journal } from "../journal/journal.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { isHeld } from "../journal/lease.ts";
@@ -116,6 +116,18 @@ export class Run {
   async resume(options: PlanOptions = {}): Promise<Run> {
     const { resume } = await import("./resume.ts");
     return new Run(this.layout, await resume(this.layout, options, this.openChannel), this.openChannel);
+  }
+
+  /**
+   * Resumes only to carry out a request, so it passes no checkpoint. Where another process was quicker, that one does.
+   * @internal
+   */
+  async carryOn(options: PlanOptions): Promise<Run> {
+    const automatic = { ...options, automatic: true };
+    return this.resume(automatic).catch((error: unknown) => {
+      if (hasCode(error, "already-running")) return new Run(this.layout, undefined, this.openChannel);
+      throw error;
+    });
   }
 
   async finish(how: Ending, options: FinishOptions = {}): Promise<RunView> {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DeputantError, hasCode, messageOf } from "../errors.ts";
+import { DeputantError, messageOf } from "../errors.ts";
 import type { Run } from "../index.ts";
 import { decisionSchema } from "./wire.ts";
 
@@ -12,8 +12,7 @@ export async function decide(run: Run, body: unknown, signal: AbortSignal): Prom
   else if (decision.type === "resume") await run.resume({ detach: true });
   else if (decision.type === "finish") await run.finish(decision.how, { ...decision, signal });
   else if (!run.request(decision).live) {
-    await run.resume({ detach: true }).catch((cause) => {
-      if (hasCode(cause, "already-running")) return;
+    await run.carryOn({ detach: true }).catch((cause) => {
       throw new DeputantError(
         "not-resumed",
         `Your decision is recorded, but the run cannot go on.\n${messageOf(cause)}`,

@@ -1,6 +1,5 @@
 import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasCode } from "../../errors.ts";
 import type { Run, RunEvent, RunView } from "../../index.ts";
 import { asksOf } from "../../report/asks.ts";
 import { interruption, refuseAgents } from "../flags.ts";
@@ -50,7 +49,7 @@ export async function showLive(run: Run, watch: boolean, keep: (event: RunEvent)
       if (interrupted.aborted || left.signal.aborted) return;
       if (needsResume) {
         needsResume = false;
-        current = await resume(current, watch ? { detach: true } : { signal: interrupted });
+        current = await current.carryOn(watch ? { detach: true } : { signal: interrupted });
       } else if (view.status === "running" || asksOf(view).length > 0) await sleep(POLL_MS);
       else return;
     }
@@ -74,14 +73,6 @@ function loadDisplay(): Promise<typeof import("./display.ts")> {
     process.env = env;
   }
   return import("./display.ts");
-}
-
-/** Another process may have been quicker, and then the run is followed there. */
-async function resume(run: Run, options: Parameters<Run["resume"]>[0]): Promise<Run> {
-  return run.resume(options).catch((error: unknown) => {
-    if (hasCode(error, "already-running")) return run;
-    throw error;
-  });
 }
 
 function hintFor({ status }: RunView, drives: boolean, interrupted: boolean): string {

@@ -1,4 +1,4 @@
-import { DeputantError, hasCode } from "../../errors.ts";
+import { DeputantError } from "../../errors.ts";
 import type { RunOptions } from "../options.ts";
 import type { Run } from "../run.ts";
 import type { Call, Caller, Job, Reply } from "./caller.ts";
@@ -95,11 +95,7 @@ export class Desk implements Caller {
   async #resume(run: Run, signal: AbortSignal): Promise<Run> {
     // It may still be storing the work of a cancel.
     if (run.journal.state.halt) await run.result();
-    return run.resume({ ...this.reach.resumption(run), detach: isPlan(run), signal }).catch((error: unknown) => {
-      // Another message has just set it going, and it will see this one too.
-      if (hasCode(error, "already-running")) return this.reach.open(run.id);
-      throw error;
-    });
+    return run.carryOn({ ...this.reach.resumption(run), detach: isPlan(run), signal });
   }
 
   /** Lets go of the run once both its call has returned and this process has stopped driving it. */
