@@ -27,8 +27,7 @@ module.exports = {
       name: "plan-and-core-are-pure",
       severity: "error",
       from: { path: "^src/(plan|core)/" },
-      // `module` loads the YAML parser on first use.
-      to: { dependencyTypes: ["core"], pathNot: "^(node:)?(path|module$)" },
+      to: { dependencyTypes: ["core"], pathNot: "^(node:)?path" },
     },
     ...Object.entries(mayImport).map(([folder, allowed]) => ({
       name: `imports-of-${folder}`,

@@ -26,8 +26,8 @@ export function advise(plan: Plan): Advice {
   const levels = waves(units);
   const sequenced = needsSequencer(units);
   const agentCalls = leastCalls(units, sequenced);
-  const batches = tasks.some(isTiny) ? unitsLeft(plan, leftOut, true) : undefined;
-  const batchedCalls = batches ? leastCalls(batches, needsSequencer(batches)) : agentCalls;
+  const batches = unitsLeft(plan, leftOut, true);
+  const batchedCalls = leastCalls(batches, needsSequencer(batches));
   return {
     ...judge(plan, tasks, levels, sequenced),
     waves: levels.map((wave) => wave.map((unit) => unit.id)),
@@ -75,7 +75,6 @@ function judge(
 
 function filesSharedByAll(tasks: PlanTask[]): string[] {
   return tasks.reduce((shared, task) => {
-    if (!shared.length) return shared;
     const own = new Set(task.files);
     return shared.filter((file) => own.has(file));
   }, tasks[0]?.files ?? []);
@@ -84,7 +83,6 @@ function filesSharedByAll(tasks: PlanTask[]): string[] {
 /** The units that would run, with edges that pass through those that would not. */
 function unitsLeft({ tasks }: Plan, leftOut: ReadonlySet<string>, batch: boolean): Unit[] {
   const units = toUnits(tasks, { batch, leftOut });
-  if (!leftOut.size) return units;
   const through = new Map<string, Unit["edges"]>();
   for (const unit of topological(units) ?? []) {
     const [first, second] = unit.edges;

@@ -11,6 +11,6 @@ export function consultedDocuments(text: string, tasks: PlanTask[]): string[] {
     const lead = text.slice(Math.max(index - 80, 0), index);
     if (link || CUE.test(lead.slice(lead.lastIndexOf("\n") + 1))) found.add(written.replace(/^file:\/\//, ""));
   }
-  const claimed = new Set(found.size ? tasks.flatMap((task) => task.files) : []);
+  const claimed = new Set(tasks.flatMap((task) => task.files));
   return [...found].filter((path) => !claimed.has(path.replace(/^\.\//, "")));
 }

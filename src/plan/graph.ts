@@ -13,7 +13,6 @@ export function topological<T extends Node>(nodes: readonly T[]): T[] | undefine
 
 /** In a cycle, each node depends on the next, and the last on the first. */
 export function sortOrCycle<T extends Node>(nodes: readonly T[]): { sorted: T[] } | { cycle: T[] } {
-  if (isSorted(nodes)) return { sorted: nodes.slice() };
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const entered = new Set<T>();
   const sorted = new Set<T>();
@@ -36,17 +35,6 @@ export function sortOrCycle<T extends Node>(nodes: readonly T[]): { sorted: T[] 
     }
   }
   return { sorted: [...sorted] };
-}
-
-/** Nearly every plan is written in an order that works. */
-function isSorted(nodes: readonly Node[]): boolean {
-  const seen = new Set<string>();
-  const isSeen = ({ on }: Pick<Edge, "on">) => seen.has(on);
-  for (const { id, edges } of nodes) {
-    if (!edges.every(isSeen)) return false;
-    seen.add(id);
-  }
-  return true;
 }
 
 /** For each node, the length of the longest chain of dependents, itself included. */
@@ -77,8 +65,8 @@ export function waves<T extends Node>(nodes: readonly T[]): T[][] {
 export function criticalPath(levels: readonly (readonly Node[])[]): string[] {
   const path: Node[] = [];
   for (const wave of levels.toReversed()) {
-    const needed = wave.length > 1 && path.length > 0 && new Set(path.at(-1)?.edges.map((edge) => edge.on));
-    const node = needed ? wave.find(({ id }) => needed.has(id)) : wave[0];
+    const needed = new Set(path.at(-1)?.edges.map((edge) => edge.on));
+    const node = wave.find(({ id }) => needed.has(id)) ?? wave[0];
     if (node) path.push(node);
   }
   return path.map((node) => node.id).reverse();
@@ -100,7 +88,6 @@ export function reachOf(claim: string): string {
 
 /** One edge per target: the first of those that the sequencer may not lift, if there is one. */
 export function distinctEdges(edges: readonly Edge[]): Edge[] {
-  if (edges.length < 2) return edges.slice();
   const byTarget = new Map<string, Edge>();
   for (const edge of edges) {
     if ((byTarget.get(edge.on)?.reason ?? "order") === "order") byTarget.set(edge.on, edge);

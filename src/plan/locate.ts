@@ -17,15 +17,13 @@ type OtherNames = Record<"aliases" | "titles" | "parts", Map<string, Run>>;
 /** Makes a function that finds what a reference covers: a task, a range, or all the tasks of a parent. */
 export function locator(drafts: Draft[], name: string): (reference: Reference, from?: Draft) => Run | undefined {
   const ids = byId(drafts, name);
-  let others: OtherNames | undefined;
+  const { aliases, titles, parts } = otherNames(drafts);
 
   const runOf = (written: string, from?: Draft): Run | undefined => {
     const id = written.toLowerCase();
     const scope = from?.scope?.toLowerCase() ?? "";
     if (ids.has(scope + id)) return ids.get(scope + id);
 
-    others ??= otherNames(drafts);
-    const { aliases, titles, parts } = others;
     // A record may depend on another's subtask, and a plan may shorten "Task 3" to "T3".
     const shorter = id.replace(from?.form === "record" ? /\.\d+$/ : /^t(?=[1-9])/, "");
     const named = (each: string) => ids.get(each) ?? aliases.get(each);

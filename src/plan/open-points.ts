@@ -14,14 +14,11 @@ const HEADING = new RegExp(`^(?:${QUESTIONS})$`, "i");
 const LABEL = new RegExp(`^[\\s*_-]{0,8}(?:${QUESTIONS})[*_]{0,2}:[*_]{0,2}\\s*(.*)`, "i");
 const SETTLED =
   /^[\s*_(>+-]*(?:$|none\b|no\b|n\/a|nothing\b|(?:all|there are no)\b|\[x\]|~~|なし|特になし|ありません|无|暂无)|(?<!un|not |be )\b(?:resolved|answered|decided)\b|\b(?:answer|decision):/i;
-/** Most texts have none of these, and need not be read line by line. */
-const ANY_HINT = /tb[dc]|needs clar|to be de|questions?\b|(?:open|unresolved|outstanding) |[未要待开]|Ｔ/i;
 const NOT_BLOCKING = /resolved|deferred|non-?blocking/i;
 
 /** What a Markdown text leaves undecided: markers such as TBD, and the entries under "Open questions". */
-export function findOpenPoints(text: string, parsed?: Document): Plan["openPoints"] {
-  if (!ANY_HINT.test(text)) return [];
-  const document = parsed ?? readDocument(text);
+export function findOpenPoints(text: string): Plan["openPoints"] {
+  const document = readDocument(text);
   const points: Line[] = [];
   let listed = false;
   for (const line of document.lines) {

@@ -26,7 +26,7 @@ export function orderSafely(planned: PlanTask[], stated: StatedOrder[], name: st
   let group: { key: string | undefined; follows: string[] } | undefined;
   for (const { task, id, edges, complete, parallel } of result.sorted) {
     if (!parallel || parallel !== group?.key) group = undefined;
-    let all = shared.has(id) ? edges.concat(shared.get(id) ?? []) : edges;
+    let all = edges.concat(shared.get(id) ?? []);
     if (!complete) {
       const follows = group?.follows ?? [...sinks];
       group ??= { key: parallel, follows: follows.length > WIDEST_JOIN ? [id] : follows };

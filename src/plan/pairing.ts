@@ -16,7 +16,6 @@ type Placed = { task: PlanTask } & Pick<Draft, "parents" | "form">;
  * task. `drafts` holds each task's draft.
  */
 export function pairFailingTests(tasks: PlanTask[], drafts: Draft[]): void {
-  if (!tasks.some((task) => task.kind === "failing-tests")) return;
   const firstDependent = new Map<string, string>();
   for (const { id, kind, edges } of tasks.toReversed()) {
     for (const { on, reason } of edges) if (kind === "build" && reason === "stated") firstDependent.set(on, id);

@@ -1,8 +1,8 @@
+import stringWidth from "string-width";
 import { waves } from "./graph.ts";
 import type { Plan, PlanTask } from "./plan.ts";
 
 const COLUMNS = 80;
-const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30FF\uFF01-\uFF60]/u;
 
 /** The safe order as a picture: a line for each task, in waves, or a Mermaid flowchart. */
 export function drawOrder(plan: Plan, format: "terminal" | "mermaid"): string {
@@ -11,13 +11,13 @@ export function drawOrder(plan: Plan, format: "terminal" | "mermaid"): string {
 
 /** A bracket joins the tasks of one wave, and an arrow points from what a task waits for. */
 function rows(tasks: PlanTask[]): string[] {
-  const idWidth = Math.min(16, Math.max(...tasks.map((task) => widthOf(task.id))));
+  const idWidth = Math.min(16, Math.max(...tasks.map((task) => stringWidth(task.id))));
   const row = (task: PlanTask, at: number, wave: PlanTask[]) => {
     const id = clip(task.id, idWidth);
     const after = task.edges.length ? `  ← ${clip(task.edges.map((edge) => edge.on).join(", "), 20)}` : "";
     const tail = noteOn(task) + after;
-    const title = clip(task.title, COLUMNS - idWidth - 4 - widthOf(tail));
-    return `${bracketAt(at, wave.length)} ${id}${" ".repeat(idWidth - widthOf(id))}  ${title}${tail}`;
+    const title = clip(task.title, COLUMNS - idWidth - 4 - stringWidth(tail));
+    return `${bracketAt(at, wave.length)} ${id}${" ".repeat(idWidth - stringWidth(id))}  ${title}${tail}`;
   };
   return waves(tasks).map((wave) => wave.map(row).join("\n"));
 }
@@ -53,16 +53,11 @@ function noteOn({ done, optional, kind }: PlanTask): string {
 /** At most `columns` wide, and with no control characters but joiners: a title is text, even in a terminal. */
 function clip(text: string, columns: number): string {
   const plain = text.slice(0, 4 * columns).replace(/(?! [!-~]|\u200c|\u200d)[\p{Cc}\p{Cf}\s]+/gu, " ");
-  if (widthOf(plain) <= columns) return plain;
+  if (stringWidth(plain) <= columns) return plain;
   let used = 1;
   const kept = [...plain].filter((char) => {
-    used += widthOf(char);
+    used += stringWidth(char);
     return used <= columns;
   });
   return `${kept.join("")}…`;
-}
-
-/** string-width is more exact, but takes about as long to load as Node takes to start. */
-function widthOf(text: string): number {
-  return /^[ -~←]*$/.test(text) ? text.length : [...text].reduce((width, char) => width + (WIDE.test(char) ? 2 : 1), 0);
 }

@@ -62,7 +62,7 @@ export function readPlan(text: string, name: string): Plan {
   pairFailingTests(tasks, drafts);
 
   const references = consultedDocuments(text, tasks);
-  const openPoints = findOpenPoints(text, outline.document);
+  const openPoints = findOpenPoints(text);
   return { dialect, title, context, tasks, companions, references, openPoints };
 }
 

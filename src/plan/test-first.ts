@@ -9,7 +9,6 @@ export interface TestFirstGroup {
 
 /** The tasks that can only pass a check together. `sorted` is in topological order, and no two groups interleave in it. */
 export function testFirstGroups(sorted: PlanTask[], runs: (task: PlanTask) => boolean): TestFirstGroup[] {
-  if (!sorted.some((task) => task.kind === "failing-tests")) return [];
   const positions = new Map(sorted.flatMap((task, index) => (runs(task) ? [[task.id, index]] : [])));
   const groups: TestFirstGroup[] = [];
   const seeds = new Set<string>();

@@ -20,21 +20,20 @@ export function toUnits(tasks: PlanTask[], options: { batch: boolean; leftOut: R
   const stagesOf = new Map<string, PlanTask[][]>();
   for (const stages of joined) for (const stage of stages) for (const { id } of stage) stagesOf.set(id, stages);
   const unitOf = (id: string) => stagesOf.get(id)?.[0]?.[0]?.id ?? id;
-  const toUnit = (edge: Edge) => (unitOf(edge.on) === edge.on ? edge : { ...edge, on: unitOf(edge.on) });
+  const toUnit = (edge: Edge) => ({ ...edge, on: unitOf(edge.on) });
 
   const firsts = tasks.filter(({ id }) => unitOf(id) === id);
   return firsts.map((task) => {
     const { id } = task;
     const stages = stagesOf.get(id) ?? [[task]];
-    const members = stagesOf.has(id) ? stages.flat() : [task];
-    const edges = members.length > 1 ? members.flatMap(edgesOf) : edgesOf(task);
+    const members = stages.flat();
+    const edges = members.flatMap(edgesOf);
     const outward = edges.map(toUnit).filter((edge) => edge.on !== id);
     return { id, stages, files: filesOf(members), edges: distinctEdges(outward) };
   });
 }
 
 function filesOf(tasks: PlanTask[]): string[] {
-  if (tasks.length === 1) return tasks[0]?.files.slice() ?? [];
   return tasks.every((task) => task.files.length) ? [...new Set(tasks.flatMap((task) => task.files))] : [];
 }
 
@@ -68,7 +67,6 @@ function edgesAround(
   tasks: PlanTask[],
   leftOut: ReadonlySet<string>,
 ): (task: PlanTask) => Edge[] {
-  if (!groups.length) return (task) => task.edges;
   const edgesOf = new Map(tasks.map((task) => [task.id, task.edges]));
   for (const group of groups) untangle(group, edgesOf, leftOut);
   followGroups(groups, edgesOf);
@@ -101,7 +99,7 @@ function untangle(
 /** What follows a task that was moved out from between a group's members still follows the group. */
 function followGroups(groups: TestFirstGroup[], edgesOf: Map<string, Edge[]>): void {
   const unitAround = new Map(groups.flatMap(({ members, between }) => between.map(({ id }) => [id, members[0]?.id])));
-  for (const [id, edges] of unitAround.size ? edgesOf : []) {
+  for (const [id, edges] of edgesOf) {
     const regained = edges.flatMap((edge) => {
       const on = unitAround.get(edge.on);
       return on && on !== unitAround.get(id) ? [{ ...edge, on }] : [];

@@ -1,13 +1,8 @@
-import { createRequire } from "node:module";
-import type { Node as JsonNode, ParseError } from "jsonc-parser";
+import { type Node as JsonNode, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { isMap, isNode, isScalar, isSeq, parseAllDocuments } from "yaml";
 import { planError, refuseTooMany } from "../outline.ts";
 
 const DEEPEST = 32;
-
-/** The parsers are loaded on first use: that takes longer than reading most plans, and few need one. */
-const load = createRequire(import.meta.url);
-let loaded: typeof import("yaml") | undefined;
-const yaml = (): typeof import("yaml") => (loaded ??= load("yaml"));
 
 /** A JSON or YAML value, with its place in the plan so that it can be changed there. */
 export interface Tree {
@@ -47,7 +42,6 @@ export function sourceOf(text: string, name: string): Source {
 }
 
 export function parseJson(source: Source): Tree[] {
-  const { parseTree, printParseErrorCode }: typeof import("jsonc-parser") = load("jsonc-parser");
   const errors: ParseError[] = [];
   return withinDepth(source, () => {
     const root = parseTree(source.text.replace(/^\uFEFF/, " "), errors, { allowTrailingComma: true });
@@ -63,13 +57,11 @@ export function parseYaml(source: Source, start = 0, end = source.text.length): 
   const text = source.text.slice(start, end).replace(/\r(?!\n)/g, "\n");
   refuseTooMany(countListedTasks(text), source.name);
   return withinDepth(source, () =>
-    yaml()
-      .parseAllDocuments(text, { schema: "failsafe", prettyErrors: false, uniqueKeys: false })
-      .map((document) => {
-        const [error] = document.errors;
-        if (error) throw broken(source, start + error.pos[0], "YAML", error.message);
-        return fromYaml(document.contents, start, 0);
-      }),
+    parseAllDocuments(text, { schema: "failsafe", prettyErrors: false, uniqueKeys: false }).map((document) => {
+      const [error] = document.errors;
+      if (error) throw broken(source, start + error.pos[0], "YAML", error.message);
+      return fromYaml(document.contents, start, 0);
+    }),
   );
 }
 
@@ -107,7 +99,6 @@ function fromJson(node: JsonNode | undefined, depth: number): Tree {
 
 function fromYaml(node: unknown, offset: number, depth: number): Tree {
   if (depth > DEEPEST) throw new RangeError();
-  const { isMap, isNode, isScalar, isSeq } = yaml();
   const range = isNode(node) ? node.range : undefined;
   const start = offset + (range?.[0] ?? 0);
   const end = offset + (range?.[1] ?? 0);

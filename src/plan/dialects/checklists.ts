@@ -1,6 +1,6 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
 import { type Document, sectionOf } from "../markdown/document.ts";
-import { boxNumber } from "../markdown/ids.ts";
+import { numberedOf } from "../markdown/ids.ts";
 import { itemEnd, workBoxes } from "../markdown/items.ts";
 import { titleOf } from "../markdown/lines.ts";
 import type { Box } from "../markdown/syntax.ts";
@@ -47,7 +47,7 @@ function checklistOf(document: Document, all: Box[]): Reading {
   let taskIndent = Number.POSITIVE_INFINITY;
   const boxes = all.filter((box) => {
     if (box.indent > taskIndent) return false;
-    taskIndent = boxNumber(box)?.noun === "task" ? box.indent : Number.POSITIVE_INFINITY;
+    taskIndent = numberedOf(box.text)?.noun === "task" ? box.indent : Number.POSITIVE_INFINITY;
     return true;
   });
 
@@ -75,7 +75,7 @@ function adopt(parent: Span, child: Span): void {
 function boxesNumbered(document: Document, noun: "code" | "number"): Box[] | undefined {
   const ids = new Map<Box, string>();
   for (const box of document.boxes) {
-    const numbered = boxNumber(box);
+    const numbered = numberedOf(box.text);
     if (numbered?.noun === noun) ids.set(box, numbered.id);
   }
   if (!ids.size) return undefined;
@@ -104,7 +104,7 @@ function itemSpans(document: Document, boxes: Box[]): Span[] {
   const stops = new Set(boxes.map((box) => box.line));
   return boxes.map((box) => {
     const { line, text, starred } = box;
-    const found = boxNumber(box);
+    const found = numberedOf(box.text);
     const numbered = found?.noun === "phase" ? undefined : found;
     return {
       form: "item",

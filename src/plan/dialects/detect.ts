@@ -1,6 +1,6 @@
 import { parseJson, parseYaml, sourceOf } from "../data/tree.ts";
 import { assemble } from "../markdown/assemble.ts";
-import { type Document, readDocument } from "../markdown/document.ts";
+import { readDocument } from "../markdown/document.ts";
 import type { Outline } from "../outline.ts";
 import { readAnyBoxes, readChecklist, readKiro, readSpecKit } from "./checklists.ts";
 import { readAntigravity, readFreeForm } from "./plan-mode.ts";
@@ -22,8 +22,8 @@ const MARKDOWN_READERS = [
   readAnyBoxes,
 ];
 
-/** Finds the tasks, in whichever dialect the text is. Undefined where there are none. Markdown comes with its document. */
-export function readOutline(text: string, name: string): (Outline & { document?: Document }) | undefined {
+/** Finds the tasks, in whichever dialect the text is. Undefined where there are none. */
+export function readOutline(text: string, name: string): Outline | undefined {
   const parse = dataParser(text, name);
   if (parse) {
     const source = sourceOf(text, name);
@@ -34,10 +34,10 @@ export function readOutline(text: string, name: string): (Outline & { document?:
 
   const document = readDocument(text);
   const cursor = readCursor(document, text, name);
-  if (cursor) return { ...cursor, document };
+  if (cursor) return cursor;
   for (const read of MARKDOWN_READERS) {
     const reading = read(document);
-    if (reading?.spans.length) return { ...assemble(document, reading, name), document };
+    if (reading?.spans.length) return assemble(document, reading, name);
   }
   return undefined;
 }

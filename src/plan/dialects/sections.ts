@@ -1,6 +1,6 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
 import { ancestry, boxesIn, type Document, type Section, sectionOf } from "../markdown/document.ts";
-import { boxNumber, isNext, UNMARKED } from "../markdown/ids.ts";
+import { isNext, numberedOf, UNMARKED } from "../markdown/ids.ts";
 import { headingWords, isAside, workBoxes } from "../markdown/items.ts";
 import { type Line, titleOf } from "../markdown/lines.ts";
 import type { Numbered } from "../markdown/syntax.ts";
@@ -48,7 +48,7 @@ export function readStepSections(document: Document): Reading | undefined {
 /** OpenSpec: `## 1. Title` over `- [ ] 1.1` boxes. */
 export function readOpenSpec(document: Document): Reading | undefined {
   const first = document.boxes[0];
-  const id = first && boxNumber(first);
+  const id = first && numberedOf(first.text);
   const around = ancestry(first && sectionOf(document, first.line)).filter((section) => section.level > 1);
   const top = around.find(({ numbered }) => numbered?.noun === "number" || (id && numbered?.noun === "phase"));
   const ownsBoxes = id ? id.id.startsWith(`${top?.numbered?.id}.`) : top?.numbered?.id === "1";

@@ -33,8 +33,7 @@ const FENCE = /^\s*(?:(?:[-*+]|\d+\.)\s+)?(`{3,}(?!`)|~{3,}(?!~))([^`]*)$/;
 export function markFences(lines: Line[]): void {
   const marks = findMarks(lines);
   const lastCommentEnd = lines.findLast((line) => line.raw.includes("-->"))?.number ?? 0;
-  if (!marks.size && !lastCommentEnd) return;
-  const anchors = arePlain(marks, lines) ? new Map<Line, Anchor>() : findAnchors(lines);
+  const anchors = findAnchors(lines);
   const reached = new Map<string, string>();
   const open: Mark[] = [];
   let latest: Mark | undefined;
@@ -60,14 +59,6 @@ export function markFences(lines: Line[]): void {
     else open.pop();
   }
   release(open, anchors, reached);
-}
-
-/** The usual case, and a shortcut: the marks pair up, and no pair holds anything that looks like a task. */
-function arePlain(marks: Map<Line, Mark>, lines: Line[]): boolean {
-  return [...marks.values()].reverse().every(({ line, next }, at, all) => {
-    if (at % 2) return true;
-    return next === all[at + 1] && next?.info === "" && !lines.slice(line.number, next.line.number).some(anchorOf);
-  });
 }
 
 /** Whether the anchor, which is next in sequence, is a real task that the open fences hide by mistake. */

@@ -1,5 +1,5 @@
 import type { Line } from "./lines.ts";
-import { type Box, boxOf, headingOf, type Numbered } from "./syntax.ts";
+import { boxOf, headingOf, type Numbered } from "./syntax.ts";
 
 /** The level of a line that acts as a heading without being one, such as `**Task 1: Parse**`. */
 export const UNMARKED = 7;
@@ -27,7 +27,7 @@ const GROUPS = ["task", "step", "phase", "code"] as const;
 const NOT_A_TASK = /^(?:n?fr|sc|ac|req|chk|adr|rfc|iso|sha|aes|cve|http|es|pep|tc)-?\d/i;
 
 export function numberedOf(text: string): Numbered | undefined {
-  const start = /^[a-z\d]/i.test(text) ? text : text.replace(LEAD, "");
+  const start = text.replace(LEAD, "");
   for (const form of FORMS) {
     const groups = form.exec(start)?.groups;
     if (!groups?.id || NOT_A_TASK.test(groups.id)) continue;
@@ -35,12 +35,6 @@ export function numberedOf(text: string): Numbered | undefined {
     return { noun, id: inDigits(groups.id), rest: groups.rest ?? "" };
   }
   return undefined;
-}
-
-/** Several dialects ask for it, and a plan of sections needs none, so it is found on first use and kept. */
-export function boxNumber(box: Box): Numbered | undefined {
-  if (box.numbered === undefined) box.numbered = numberedOf(box.text) ?? null;
-  return box.numbered ?? undefined;
 }
 
 /** A line that may start a task, whether or not it is in a fence. */

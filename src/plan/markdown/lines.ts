@@ -16,16 +16,13 @@ const WIDE = /[\uFF01-\uFF5E\u3000\u00A0\u2028\u2029]/g;
 
 export function splitLines(source: string): Line[] {
   let next = source.startsWith("\uFEFF") ? 1 : 0;
-  const hasWide = source.search(WIDE) >= 0;
-  const hasReturn = source.includes("\r");
   return source
     .slice(next)
-    .split(hasReturn ? /\r\n?|\n/ : "\n")
+    .split(/\r\n?|\n/)
     .map((raw, at) => {
       const start = next;
-      next += raw.length + (hasReturn && source.startsWith("\r\n", start + raw.length) ? 2 : 1);
-      const head = raw.slice(0, LONGEST_MATCH);
-      return { raw, text: (hasWide ? narrow(head) : head).trimEnd(), number: at + 1, start, literal: false };
+      next += raw.length + (source.startsWith("\r\n", start + raw.length) ? 2 : 1);
+      return { raw, text: narrow(raw.slice(0, LONGEST_MATCH)).trimEnd(), number: at + 1, start, literal: false };
     });
 }
 

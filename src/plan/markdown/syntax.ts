@@ -26,8 +26,6 @@ export interface Box {
   text: string;
   /** What marks it as done. */
   tick: Edit;
-  /** Kept by `boxNumber`: null where it has none. */
-  numbered: Numbered | null | undefined;
 }
 
 const BOX = /^(\s*(?:(?:[-*+]|\d+[.)]|#{2,6})\s*`?)?\[)([ xX/~✓✔-]?)\]`?(\\?\*(?=\s))?(?![([:])\s*(.*)/;
@@ -49,15 +47,7 @@ export function statusBoxOf(line: Line): Box | undefined {
 function toBox(line: Line, { 1: lead = "", 2: mark = "", 3: star, 4: text = "" }: RegExpExecArray): Box {
   const start = line.start + lead.length;
   const tick = { start, end: start + mark.length, text: "x" };
-  return {
-    line,
-    indent: indentOf(line),
-    done: DONE.has(mark),
-    starred: Boolean(star),
-    text,
-    tick,
-    numbered: undefined,
-  };
+  return { line, indent: indentOf(line), done: DONE.has(mark), starred: Boolean(star), text, tick };
 }
 
 export function ticksOf(boxes: Box[]): Edit[] {
@@ -65,6 +55,5 @@ export function ticksOf(boxes: Box[]): Edit[] {
 }
 
 export function indentOf({ text }: Line): number {
-  const length = text.length - text.trimStart().length;
-  return length && text.slice(0, length).replaceAll("\t", "    ").length;
+  return text.slice(0, text.search(/\S|$/)).replaceAll("\t", "    ").length;
 }

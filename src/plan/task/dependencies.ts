@@ -31,7 +31,7 @@ const NEGATED = /\b(?:not|no|never|independent\w*)\b|n't/i;
 export function ownDependencies(draft: Draft, labels: Labelled[], find: Find): Stated {
   if (draft.dependsOn) return { dependencies: draft.dependsOn, complete: true };
   const fields = labels.filter(({ label }) => FIELD.test(label) || VAGUE_FIELD.test(label));
-  const ofParts = new Set(fields.length ? linesOfParts(draft, fields.at(-1)?.line ?? 0) : []);
+  const ofParts = new Set(linesOfParts(draft));
   const dependencies: Dependency[] = [];
   let complete: boolean | undefined;
   const add = (statement: Stated) => {
@@ -61,7 +61,6 @@ export function ownDependencies(draft: Draft, labels: Labelled[], find: Find): S
 /** What lines such as "T002 blocks T005-T008" and "1 → 2 → 3" say. It adds to the order, and never loosens it. */
 export function remarkedDependencies(remarks: Line[], find: Find): Remark[] {
   return remarks.flatMap(({ text, number: line }) => {
-    if (!FOLLOWS.test(text) && !PRECEDES.test(text)) return [];
     const words = text.replace(/^\s*(?:[-*+]|\d+\.)\s/, "").trim();
     return words.split(/;|\.\s|。/).flatMap((sentence) => {
       const forwards = PRECEDES.test(sentence);

@@ -1,4 +1,3 @@
-import { matchesOf } from "../matches.ts";
 import type { Draft } from "../outline.ts";
 import { codeSpans, type Labelled, valuesOf } from "./labels.ts";
 
@@ -32,9 +31,8 @@ export function claimedFiles(draft: Draft, labels: Labelled[]): string[] {
 
 /** The paths in a sentence. Without a list to vouch for it, a path needs a known extension or to be a folder. */
 export function pathsMentioned(text: string): string[] {
-  if (!/[./`]/.test(text)) return [];
-  return matchesOf(/`([^`]+)`|[\w.@~/:][\w.@/*[\]:-]*/g, text).flatMap(({ 0: word, 1: code, index }) => {
-    const path = /[./]/.test(word) || code ? cleanPath(code ?? word) : undefined;
+  return [...text.matchAll(/`([^`]+)`|[\w.@~/:][\w.@/*[\]:-]*/g)].flatMap(({ 0: word, 1: code, index }) => {
+    const path = cleanPath(code ?? word);
     if (!path || CONSULTED.test(text.slice(Math.max(index - 16, 0), index))) return [];
     const isProduct = /^[A-Z]\w*\.js$|^(?:node|next|vue)\.js$/.test(path);
     const isFolder = path.endsWith("/") || (code && /^(?:src|lib|internal|pkg|cmd|packages|tests?)\//.test(path));

@@ -35,10 +35,9 @@ export function findLabels(lines: readonly Line[]): Labelled[] {
   let lists: List[] = [];
   lines.forEach((line, at) => {
     const previous = lines[at - 1];
-    if (lists.length) lists = addToLists(lists, line, previous);
+    lists = addToLists(lists, line, previous);
 
-    const match =
-      (line.text.includes(":") && LABEL.exec(line.text)) || (line.text[0] === "#" && HEADING.exec(line.text));
+    const match = LABEL.exec(line.text) ?? HEADING.exec(line.text);
     if (!match) return;
     const { 1: box, 2: label = "", 3: value = "" } = match;
     const field = {

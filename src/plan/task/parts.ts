@@ -12,13 +12,12 @@ export function partIds({ id, form, prose }: Draft): string[] {
   });
 }
 
-/** The numbers of the lines, up to `last`, that are indented under a checkbox or follow a sub-task's heading. */
-export function linesOfParts({ form, prose }: Draft, last: number): number[] {
+/** The numbers of the lines that are indented under a checkbox or follow a sub-task's heading. */
+export function linesOfParts({ form, prose }: Draft): number[] {
   const numbers: number[] = [];
   let box: Line | undefined;
   let headed = false;
   for (const line of form === "section" ? prose.slice(1) : []) {
-    if (line.number > last) break;
     if (headingOf(line)) headed ||= /\d[.-]\d/.test(anchorOf(line)?.id ?? "");
     const under = box !== undefined && indentOf(line) > indentOf(box);
     if (!under) box = boxOf(line)?.line;

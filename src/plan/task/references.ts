@@ -1,5 +1,4 @@
 import { NOUNS } from "../markdown/ids.ts";
-import { matchesOf } from "../matches.ts";
 
 /** A task, or a range of them, named in some text. */
 export interface Reference {
@@ -26,8 +25,8 @@ export function mentionFinder(noun: string | undefined): (text: string) => Menti
   const range = String.raw`\s?(?:[-–—~〜]|\.{2,3}|to|through|から|至|到)\s?`;
   const pattern = new RegExp(String.raw`(?<![\w.-])(${name})?(${ID})(?:${range}${name}?(${ID}))?(?!\w)`, "gi");
   return (text) => {
-    const matches = matchesOf(pattern, text);
-    const only = matches.length > 0 && (matches[0]?.[0] === text || JOINER.test(text.replace(pattern, "")));
+    const matches = [...text.matchAll(pattern)];
+    const only = matches.length > 0 && JOINER.test(text.replace(pattern, ""));
     const references: Reference[] = [];
     let listEnd: number | undefined;
     for (const { 0: whole, 1: named, 2: on = "", 3: through, index } of matches) {
