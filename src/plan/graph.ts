@@ -5,6 +5,11 @@ interface Node {
   edges: readonly Pick<Edge, "on">[];
 }
 
+interface Claim {
+  on: string;
+  file: string;
+}
+
 /** The nodes in their own order, except that each comes after what it depends on. Edges to absent nodes are ignored. */
 export function topological<T extends Node>(nodes: readonly T[]): T[] | undefined {
   const result = sortOrCycle(nodes);
@@ -74,15 +79,15 @@ export function criticalPath(levels: readonly (readonly Node[])[]): string[] {
 
 /** Whether two lists of claims may name the same file. */
 export function filesOverlap(a: readonly string[], b: readonly string[]): boolean {
-  const others = b.map(reachOf);
-  return a.map(reachOf).some((one) => others.some((other) => one.startsWith(other) || other.startsWith(one)));
+  const others = b.map(prefixOf);
+  return a.map(prefixOf).some((one) => others.some((other) => one.startsWith(other) || other.startsWith(one)));
 }
 
 /**
  * A claim as a prefix of all that it may cover: `/src/a.ts/`, or `/src/` for `src/*.ts`. It errs towards overlap:
  * a glob covers its whole folder, and letter case is ignored, as it is on macOS.
  */
-export function reachOf(claim: string): string {
+export function prefixOf(claim: string): string {
   return `/${claim.toLowerCase()}/`.replace(/\/[^/*?{]*[*?{].*/s, "/").replace(/\/(?:\.?\/)+/g, "/");
 }
 
@@ -104,4 +109,34 @@ export function followEdges(edges: readonly Edge[], edgesOf: (id: string) => rea
     seen.add(on);
   }
   return found;
+}
+
+/** Edges that keep nodes which share a file in the given order. Each points at the latest claimants only. */
+export function sharedFileEdges(nodes: readonly { id: string; files: readonly string[] }[]): Map<string, Edge[]> {
+  const latest = new Map<string, Claim>();
+  const inside = new Map<string, Claim[]>();
+  const result = new Map<string, Edge[]>();
+  for (const { id, files } of nodes) {
+    const edges: Edge[] = [];
+    const follow = (on: string, detail: string) => {
+      if (on !== id) edges.push({ on, reason: "file", detail });
+    };
+    for (const file of files) {
+      const prefix = prefixOf(file);
+      const claim = { on: id, file };
+      for (const earlier of inside.get(prefix) ?? []) follow(earlier.on, earlier.file);
+      inside.delete(prefix);
+      for (let end = 1; end > 0; end = prefix.indexOf("/", end) + 1) {
+        const folder = prefix.slice(0, end);
+        const earlier = latest.get(folder);
+        if (earlier) follow(earlier.on, file);
+        const claims = inside.get(folder);
+        if (claims) claims.push(claim);
+        else if (folder !== prefix) inside.set(folder, [claim]);
+      }
+      latest.set(prefix, claim);
+    }
+    if (edges.length) result.set(id, edges);
+  }
+  return result;
 }

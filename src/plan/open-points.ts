@@ -1,5 +1,4 @@
-import { ancestry, type Document, readDocument } from "./markdown/document.ts";
-import { headingWords } from "./markdown/items.ts";
+import { ancestry, type Document, headingWords, readDocument } from "./markdown/document.ts";
 import type { Line } from "./markdown/lines.ts";
 import type { Plan } from "./plan.ts";
 

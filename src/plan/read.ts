@@ -1,18 +1,15 @@
 import { DeputantError } from "../errors.ts";
-import { consultedDocuments } from "./consulted.ts";
 import { readOutline } from "./dialects/detect.ts";
 import { findOpenPoints } from "./open-points.ts";
 import { orderSafely } from "./order.ts";
 import { planError } from "./outline.ts";
-import { pairFailingTests } from "./pairing.ts";
 import type { Plan, PlanTask } from "./plan.ts";
-import { statedOrder } from "./stated.ts";
-import { ownDependencies, remarkedDependencies, type Stated } from "./task/dependencies.ts";
+import { mentionFinder, ownDependencies, remarkedDependencies, type Stated } from "./task/dependencies.ts";
 import { readFields } from "./task/fields.ts";
-import { claimedFiles } from "./task/files.ts";
+import { claimedFiles, consultedDocuments } from "./task/files.ts";
 import { isOptional, kindOf } from "./task/kind.ts";
 import { findLabels } from "./task/labels.ts";
-import { mentionFinder } from "./task/references.ts";
+import { pairFailingTests } from "./test-first.ts";
 
 export const MAX_PLAN_BYTES = 5 * 1024 * 1024;
 
@@ -58,7 +55,7 @@ export function readPlan(text: string, name: string): Plan {
     };
   });
 
-  orderSafely(tasks, statedOrder(drafts, needs, remarkedDependencies(remarks, find), name), name);
+  orderSafely(tasks, drafts, needs, remarkedDependencies(remarks, find), name);
   pairFailingTests(tasks, drafts);
 
   const references = consultedDocuments(text, tasks);

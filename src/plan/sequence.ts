@@ -1,6 +1,5 @@
-import { distinctEdges, followEdges, topological, waves } from "./graph.ts";
+import { distinctEdges, followEdges, sharedFileEdges, topological, waves } from "./graph.ts";
 import type { Edge, Sequenced, Unit } from "./plan.ts";
-import { sharedFileEdges } from "./shared-files.ts";
 import { isBuilt } from "./units.ts";
 
 type Placed = Pick<Unit, "id" | "files" | "edges">;

@@ -1,9 +1,7 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
-import { type Document, sectionOf } from "../markdown/document.ts";
-import { numberedOf } from "../markdown/ids.ts";
-import { itemEnd, workBoxes } from "../markdown/items.ts";
+import { type Document, itemEnd, sectionOf, workBoxes } from "../markdown/document.ts";
 import { titleOf } from "../markdown/lines.ts";
-import type { Box } from "../markdown/syntax.ts";
+import { type Box, numberedOf } from "../markdown/syntax.ts";
 
 const DEEPEST = 8;
 

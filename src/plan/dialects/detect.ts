@@ -1,4 +1,3 @@
-import { parseJson, parseYaml, sourceOf } from "../data/tree.ts";
 import { assemble } from "../markdown/assemble.ts";
 import { readDocument } from "../markdown/document.ts";
 import type { Outline } from "../outline.ts";
@@ -6,6 +5,7 @@ import { readAnyBoxes, readChecklist, readKiro, readSpecKit } from "./checklists
 import { readAntigravity, readFreeForm } from "./plan-mode.ts";
 import { readCursor, readRecords } from "./records.ts";
 import { readCodedSections, readOpenSpec, readStepSections, readTaskSections, readUnmarkedTasks } from "./sections.ts";
+import { parseJson, parseYaml, sourceOf } from "./tree.ts";
 
 /** From the most explicit way of marking a task to the least. The first reader that finds one has the plan. */
 const MARKDOWN_READERS = [

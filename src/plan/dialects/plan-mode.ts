@@ -1,6 +1,5 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
-import type { Document, Section } from "../markdown/document.ts";
-import { headingWords, isAside, itemEnd } from "../markdown/items.ts";
+import { type Document, headingWords, isBackground, itemEnd, type Section } from "../markdown/document.ts";
 import { type Line, titleOf } from "../markdown/lines.ts";
 import { pathsMentioned } from "../task/files.ts";
 import { sectionSpan } from "./sections.ts";
@@ -23,7 +22,7 @@ export function readAntigravity(document: Document): Reading {
   const tasks = new Set([...changes].map((each) => (each.parent && isComponent(each.parent) ? each.parent : each)));
   for (const holder of new Set([...tasks].map((task) => task.parent))) {
     if (holder && holder.level > 1 && holdsWork(holder)) {
-      for (const peer of holder.children) if (!isAside(peer)) tasks.add(peer);
+      for (const peer of holder.children) if (!isBackground(peer)) tasks.add(peer);
     }
   }
   let end = 0;
@@ -44,7 +43,7 @@ export function readAntigravity(document: Document): Reading {
 /** What agents write in plan mode: subsections or a numbered list under a heading such as "Steps". */
 export function readFreeForm(document: Document): Reading | undefined {
   const { sections, lines } = document;
-  const candidates = sections.filter((each) => each.level > 1 && !isAside(each) && !NOT_THE_WORK.test(each.text));
+  const candidates = sections.filter((each) => each.level > 1 && !isBackground(each) && !NOT_THE_WORK.test(each.text));
   const found = WORK.map((pattern) => {
     const holders = candidates.filter((each) => pattern.test(headingWords(each)));
     const peers = holders.filter((each) => each.level === holders[0]?.level);
@@ -71,7 +70,7 @@ function holdsWork(section: Section): boolean {
 }
 
 function stepsUnder(document: Document, holder: Section, unnumbered: boolean): Span[] {
-  const children = holder.children.filter((child) => child.numbered ?? !isAside(child));
+  const children = holder.children.filter((child) => child.numbered ?? !isBackground(child));
   const numbered = children.filter((child) => child.numbered);
   if (numbered.length) return numbered.map(sectionSpan);
   const own = document.lines.slice(holder.start + 1, holder.children[0]?.start ?? holder.end);

@@ -1,9 +1,16 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
-import { ancestry, boxesIn, type Document, type Section, sectionOf } from "../markdown/document.ts";
-import { isNext, numberedOf, UNMARKED } from "../markdown/ids.ts";
-import { headingWords, isAside, workBoxes } from "../markdown/items.ts";
+import {
+  ancestry,
+  boxesIn,
+  type Document,
+  headingWords,
+  isBackground,
+  type Section,
+  sectionOf,
+  workBoxes,
+} from "../markdown/document.ts";
 import { type Line, titleOf } from "../markdown/lines.ts";
-import type { Numbered } from "../markdown/syntax.ts";
+import { isNext, isSubTask, type Numbered, numberedOf, UNMARKED } from "../markdown/syntax.ts";
 
 interface Start extends Pick<Numbered, "id" | "rest"> {
   line: Line;
@@ -56,7 +63,7 @@ export function readOpenSpec(document: Document): Reading | undefined {
 
   const peers = document.sections.filter((section) => section.level === top.level && section.start >= top.start);
   const spans = peers
-    .filter((peer) => peer.numbered || (boxesIn(document, peer).length > 0 && !isAside(peer)))
+    .filter((peer) => peer.numbered || (boxesIn(document, peer).length > 0 && !isBackground(peer)))
     .map((peer) => sectionSpan(peer));
   return { dialect: "openspec", companions: ["proposal.md", "design.md"], spans };
 }
@@ -81,7 +88,7 @@ function startsOf(document: Document, noun: Numbered["noun"]): Start[] {
     if (section?.line === line) {
       const isTitle = section.level === 1 && noun !== "task" && headed.length === 1;
       if (!isTitle) starts.push({ id, rest, line, level: section.level });
-    } else if (!ids.has(id) && !isAside(section)) {
+    } else if (!ids.has(id) && !isBackground(section)) {
       const fits = headed.length ? isNext(starts.at(-1)?.id, id) : noun === "task" || !section?.numbered;
       if (fits) starts.push({ id, rest, line, level: UNMARKED });
     }
@@ -99,8 +106,8 @@ function spansFrom(document: Document, starts: Start[]): Span[] {
     const at = line.number - 1;
     const previous = spans.at(-1);
     const inside = outer && previous && at < previous.end && level > outer.level;
-    const isPart = inside && (id.startsWith(`${outer?.id}.`) || id.startsWith(`${outer?.id}-`));
-    const isMention = levels.has(id) && (levels.get(id) !== level || isAside(document.sectionAt[at]));
+    const isPart = inside && isSubTask(id, outer?.id ?? "");
+    const isMention = levels.has(id) && (levels.get(id) !== level || isBackground(document.sectionAt[at]));
     if (isPart || isMention) continue;
 
     const section = document.sectionAt[at];

@@ -1,5 +1,5 @@
-import { anchorOf, isNext } from "./ids.ts";
 import type { Line } from "./lines.ts";
+import { isNext, taskStartOf } from "./syntax.ts";
 
 interface Mark {
   line: Line;
@@ -13,13 +13,13 @@ interface Mark {
 }
 
 /** A line that may start a task. */
-interface Anchor {
+interface TaskStart {
   id: string;
-  /** Anchors that number the same kind of thing share this. */
+  /** Starts that number the same kind of thing share this. */
   family: string;
-  /** No later anchor of the family has this id. */
+  /** No later start of the family has this id. */
   last: boolean;
-  /** The line of the next anchor in the family, if its id follows this one. */
+  /** The line of the next start in the family, if its id follows this one. */
   successor: number;
 }
 
@@ -33,7 +33,7 @@ const FENCE = /^\s*(?:(?:[-*+]|\d+\.)\s+)?(`{3,}(?!`)|~{3,}(?!~))([^`]*)$/;
 export function markFences(lines: Line[]): void {
   const marks = findMarks(lines);
   const lastCommentEnd = lines.findLast((line) => line.raw.includes("-->"))?.number ?? 0;
-  const anchors = findAnchors(lines);
+  const starts = findTaskStarts(lines);
   const reached = new Map<string, string>();
   const open: Mark[] = [];
   let latest: Mark | undefined;
@@ -44,10 +44,10 @@ export function markFences(lines: Line[]): void {
     comment &&= !line.raw.includes("-->");
     if (line.literal) continue;
 
-    const anchor = anchors.get(line);
-    const expected = anchor && isNext(reached.get(anchor.family), anchor.id);
-    if (expected && latest && open.length && isBroken(open, latest, anchor)) release(open, anchors, reached);
-    if (anchor && !open.length) reached.set(anchor.family, anchor.id);
+    const start = starts.get(line);
+    const expected = start && isNext(reached.get(start.family), start.id);
+    if (expected && latest && open.length && isBroken(open, latest, start)) release(open, starts, reached);
+    if (start && !open.length) reached.set(start.family, start.id);
 
     const mark = marks.get(line);
     const top = open.at(-1);
@@ -58,25 +58,25 @@ export function markFences(lines: Line[]): void {
     if (!top || mark.info || opensBare(mark, top, lines)) open.push(mark);
     else open.pop();
   }
-  release(open, anchors, reached);
+  release(open, starts, reached);
 }
 
-/** Whether the anchor, which is next in sequence, is a real task that the open fences hide by mistake. */
-function isBroken(open: Mark[], { next, remaining }: Mark, anchor: Anchor): boolean {
-  if (!next) return anchor.last;
-  if (open[0]?.marker !== "```" || anchor.family.startsWith("number")) return false;
+/** Whether the start, which is next in sequence, is a real task that the open fences hide by mistake. */
+function isBroken(open: Mark[], { next, remaining }: Mark, start: TaskStart): boolean {
+  if (!next) return start.last;
+  if (open[0]?.marker !== "```" || start.family.startsWith("number")) return false;
   const unbalanced = (remaining - open.length) % 2 !== 0;
   const quoted = holdsMarkdown(open[0]);
-  if (!anchor.last) return unbalanced && !quoted && next.info !== "";
-  const tasksGoOn = anchor.successor > next.line.number;
+  if (!start.last) return unbalanced && !quoted && next.info !== "";
+  const tasksGoOn = start.successor > next.line.number;
   return quoted && next.info === "" ? unbalanced && tasksGoOn : unbalanced || tasksGoOn;
 }
 
 /** Gives up on unclosed fences. What looks like a shell comment, or repeats the current task, stays literal. */
-function release(open: Mark[], anchors: Map<Line, Anchor>, reached: Map<string, string>): void {
+function release(open: Mark[], starts: Map<Line, TaskStart>, reached: Map<string, string>): void {
   for (const line of open.splice(0).flatMap((mark) => mark.body)) {
-    const anchor = anchors.get(line);
-    line.literal = anchor ? !anchor.last || reached.get(anchor.family) === anchor.id : line.text.startsWith("# ");
+    const start = starts.get(line);
+    line.literal = start ? !start.last || reached.get(start.family) === start.id : line.text.startsWith("# ");
   }
 }
 
@@ -103,20 +103,20 @@ function findMarks(lines: Line[]): Map<Line, Mark> {
   return marks;
 }
 
-function findAnchors(lines: Line[]): Map<Line, Anchor> {
-  const anchors = new Map<Line, Anchor>();
+function findTaskStarts(lines: Line[]): Map<Line, TaskStart> {
+  const starts = new Map<Line, TaskStart>();
   const seen = new Set<string>();
   const following = new Map<string, { id: string; number: number }>();
   for (const line of lines.toReversed()) {
-    const found = anchorOf(line);
+    const found = taskStartOf(line);
     if (!found) continue;
     const { id } = found;
     const family = `${found.noun} ${found.level}`;
     const next = following.get(family);
     const successor = next && isNext(id, next.id) ? next.number : 0;
-    anchors.set(line, { id, family, last: !seen.has(`${family} ${id}`), successor });
+    starts.set(line, { id, family, last: !seen.has(`${family} ${id}`), successor });
     seen.add(`${family} ${id}`);
     following.set(family, { id, number: line.number });
   }
-  return anchors;
+  return starts;
 }

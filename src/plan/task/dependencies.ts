@@ -1,8 +1,8 @@
+// What the words of a plan say about which task needs which.
 import type { Line } from "../markdown/lines.ts";
+import { boxOf, headingOf, indentOf, isSubTask, NOUNS, taskStartOf } from "../markdown/syntax.ts";
 import type { Dependency, Draft } from "../outline.ts";
 import { type Labelled, valuesOf } from "./labels.ts";
-import { linesOfParts } from "./parts.ts";
-import type { Mentions, Reference } from "./references.ts";
 
 type Find = (text: string) => Mentions;
 
@@ -26,6 +26,21 @@ const INLINE = /(?:\b(?:depends on|blocked by)|\((?:after|requires|needs|depends
 const FOLLOWS = /\b(?:depends? on|requires?|needs?|after|blocked by|waits? (?:for|on))\b|依赖|←/i;
 const PRECEDES = /\b(?:before|(?:un)?blocks?|precedes?|enables?)\b|-+>|→|=>|⇒/i;
 const NEGATED = /\b(?:not|no|never|independent\w*)\b|n't/i;
+
+/** A task, or a range of them, named in some text. */
+export interface Reference {
+  on: string;
+  through?: string | undefined;
+}
+
+interface Mentions {
+  references: Reference[];
+  /** The text holds nothing else. */
+  only: boolean;
+}
+
+const ID = String.raw`(?:[a-z]{1,5}-?)?\d+(?:\.\d+)*[a-z]?`;
+const JOINER = /^(?:[\s,;/&+、。.*_`]|\b(?:and|only|both|completed?|done)\b|と|和|及び?|完了|完成)*$/i;
 
 /** The dependencies that a task states itself: in a field, or in passing in its title. */
 export function ownDependencies(draft: Draft, labels: Labelled[], find: Find): Stated {
@@ -89,4 +104,50 @@ function readStatement(words: string, line: number, strict: boolean, find: Find)
     for (const { on, through } of find(words).references) dependencies.push({ on, through, line, words, loose: true });
   }
   return { dependencies, complete: only || (none && strict) || (none && words.length < 12) };
+}
+
+/**
+ * Makes a function that finds the tasks that a text names. A bare number counts only where it cannot be anything
+ * else: after the word for a task, in a list that began with one, or in a text with no other words.
+ */
+export function mentionFinder(noun: string | undefined): (text: string) => Mentions {
+  const words = noun === "step" || noun === "phase" ? `${NOUNS.task}|${NOUNS[noun]}` : NOUNS.task;
+  const name = String.raw`(?:(?:${words})s?\s?#?|(?<!\b(?:pr|issue|request) ?)#)`;
+  const range = String.raw`\s?(?:[-–—~〜]|\.{2,3}|to|through|から|至|到)\s?`;
+  const pattern = new RegExp(String.raw`(?<![\w.-])(${name})?(${ID})(?:${range}${name}?(${ID}))?(?!\w)`, "gi");
+  return (text) => {
+    const matches = [...text.matchAll(pattern)];
+    const only = matches.length > 0 && JOINER.test(text.replace(pattern, ""));
+    const references: Reference[] = [];
+    let listEnd: number | undefined;
+    for (const { 0: whole, 1: named, 2: on = "", 3: through, index } of matches) {
+      const listed = listEnd !== undefined && JOINER.test(text.slice(listEnd, index));
+      const counts = only || named || listed || /^[a-z]/i.test(on);
+      if (counts) references.push({ on, through });
+      listEnd = counts ? index + whole.length : undefined;
+    }
+    return { references, only };
+  };
+}
+
+/** The ids of a section's steps and sub-tasks, such as `1.2`. A plain number is none, since every task has a step 1. */
+export function partIds({ id, scope = "", form, prose }: Draft): string[] {
+  return (form === "section" ? prose.slice(1) : []).flatMap((line) => {
+    const part = taskStartOf(line)?.id ?? "";
+    return isSubTask(part, id.slice(scope.length)) || (boxOf(line) && /\D/.test(part)) ? [part] : [];
+  });
+}
+
+/** The numbers of the lines that are indented under a checkbox or follow a sub-task's heading. */
+function linesOfParts({ id, scope = "", form, prose }: Draft): number[] {
+  const numbers: number[] = [];
+  let box: Line | undefined;
+  let headed = false;
+  for (const line of form === "section" ? prose.slice(1) : []) {
+    if (headingOf(line)) headed ||= isSubTask(taskStartOf(line)?.id ?? "", id.slice(scope.length));
+    const under = box !== undefined && indentOf(line) > indentOf(box);
+    if (!under) box = boxOf(line)?.line;
+    if (under || headed) numbers.push(line.number);
+  }
+  return numbers;
 }

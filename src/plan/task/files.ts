@@ -1,4 +1,6 @@
+// The paths that a plan names: files that its tasks change, and documents that it sends its reader to.
 import type { Draft } from "../outline.ts";
+import type { PlanTask } from "../plan.ts";
 import { codeSpans, type Labelled, valuesOf } from "./labels.ts";
 
 const FILES =
@@ -14,6 +16,10 @@ const EXTENSION = new RegExp(
 );
 /** A sentence names a file to read, not to change. */
 const CONSULTED = /\b(?:per|see|from|following|against|like|using|run|mirror\w*|(?:defined|described|specified) in) $/i;
+
+const DOCUMENT = /(?<![\w./~@:-])(@|\]\()?((?:file:\/\/)?[\w.~/-]{1,300}\.(?:md|mdx|txt|rst|adoc|pdf))(?![\w/-])/g;
+const CUE =
+  /\b(?:see|read|refer\w*|consult|follow\w*|per|spec\w*|design|prd|requirements|source|origin|input|context|based on|described|from)\b|参照|参考|仕様|設計|设计|详见/i;
 
 /** The files that a task claims: those that its fields list, else those that a short task names. */
 export function claimedFiles(draft: Draft, labels: Labelled[]): string[] {
@@ -61,4 +67,15 @@ function cleanPath(word: string): string | undefined {
   const shaped = /^[\p{L}\p{N}_.*[(][\p{L}\p{N}_.@*/[\](){},+$-]*$/u.test(path);
   if (!shaped || /(?:^|\/)\.\.+(?:\/|$)|\(\)|^n\/a$/i.test(path)) return undefined;
   return path.includes("/") || /\.[a-z][\w-]*$/i.test(path) || BARE_NAMES.test(path) ? path : undefined;
+}
+
+/** The documents that a plan sends its reader to, as written. Files that its tasks write are not among them. */
+export function consultedDocuments(text: string, tasks: PlanTask[]): string[] {
+  const found = new Set<string>();
+  for (const { 1: link, 2: written = "", index } of text.matchAll(DOCUMENT)) {
+    const lead = text.slice(Math.max(index - 80, 0), index);
+    if (link || CUE.test(lead.slice(lead.lastIndexOf("\n") + 1))) found.add(written.replace(/^file:\/\//, ""));
+  }
+  const claimed = new Set(tasks.flatMap((task) => task.files));
+  return [...found].filter((path) => !claimed.has(path.replace(/^\.\//, "")));
 }
