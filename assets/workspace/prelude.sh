@@ -4,8 +4,8 @@ set -eu
 # Calls a function with the path, the tree and the index of each submodule, outer ones first.
 each_submodule() {
   number=0
-  while read -r tree path; do
+  while read -r id path; do
     number=$((number + 1))
-    "$1" "$path" "$tree" "$HOME/index-$number" </dev/null
+    "$1" "$path" "$id" "$HOME/index-$number" </dev/null
   done <"$GIT_DIR/submodules"
 }

@@ -1,6 +1,7 @@
 # Records the current folder as a tree, and writes the objects that the store lacks to $HOME/pack.
 # Arguments: --exclude=PATTERN for each untracked path that stays out. For the rest, see src/git/workspace/script.ts.
-# Prints "tree ID", and "submodule PATH" for each edited submodule.
+# Prints "tree ID", and a line for each piece of work that the tree lacks: "submodule PATH" for an edited submodule,
+# "copy PATH" for an edited copy of the project, and "hidden PATH" for a file that a virtual environment hides.
 # Exits with 3 where git refuses a file.
 #
 # Only plumbing is used, because `git add` and `git status` start git inside nested repositories, under their
@@ -9,6 +10,7 @@
 lists=$HOME/lists
 rm -rf "$lists" "$HOME"/*.lock
 mkdir "$lists"
+touch "$lists/environments" "$lists/installed" "$lists/forced"
 
 # The agent's index and excludes are read as data, to learn which ignored files it means to keep.
 agent_excludes=/dev/null
@@ -38,6 +40,33 @@ compare_ignored() {
   if [ -f .git/objects/info/alternates ]; then without "$lists/ours" "$lists/theirs" >"$lists/dropped"; fi
 }
 
+# A worktree or a clone of this workspace, as against a repository that the agent made from nothing.
+is_copy() {
+  if [ -f "$1.git" ]; then
+    grep -q '^gitdir: .*/worktrees/' "$1.git"
+  else
+    [ -f "$1.git/objects/info/alternates" ] && grep -qxFf "$GIT_DIR/objects/info/alternates" "$1.git/objects/info/alternates"
+  fi
+}
+
+# A pyvenv.cfg with no Python beside it is an ordinary file.
+is_environment() {
+  for python in "$1"bin/python[0-9] "$1"lib/python[0-9]*/site-packages; do
+    if [ -e "$python" ] || [ -L "$python" ]; then return 0; fi
+  done
+  return 1
+}
+ignores_itself() { [ -f "$1.gitignore" ] && grep -qxF '*' "$1.gitignore"; }
+
+# Lists a virtual environment's own files, since source may share its folder. A package records where it put its own.
+installed_in() {
+  git --literal-pathspecs ls-files --others -- "$1pyvenv.cfg" "$1CACHEDIR.TAG" "$1.lock" "$1lib64" \
+    "$1"lib/python[0-9]* "$1"include/python[0-9]* "$1"bin/python "$1"bin/python[0-9]* "$1"bin/*[Aa]ctivate* "$1bin/pydoc.bat"
+  if ignores_itself "./$1"; then printf '%s.gitignore\n' "$1"; fi
+  find "./$1lib" -type f -name RECORD -exec sed -n 's|^\.\./\.\./\.\./\([^,]*\),.*|\1|p' {} + |
+    while IFS= read -r file; do printf '%s%s\n' "$1" "$file"; done
+}
+
 # A file that became a repository counts as deleted, and what is in it as new.
 git diff-files --raw --ignore-submodules=dirty >"$lists/diff"
 awk -F '\t' '$1 ~ /D$|^:1[02].... 160000/ { print $2 }' "$lists/diff" >"$lists/deleted"
@@ -47,8 +76,12 @@ remove "$lists/deleted"
 # Git takes a nested repository for an ordinary folder once the index has an entry in it.
 # No such file exists, so the update below takes the entry out again.
 while
-  git -c core.excludesFile=$agent_excludes ls-files --others --exclude-standard "$@" >"$lists/new" 2>"$lists/warnings" ||
-    { cat "$lists/warnings" >&2 && exit 1; }
+  git -c core.excludesFile=$agent_excludes ls-files --others --exclude-standard --exclude='!pyvenv.cfg' "$@" \
+    >"$lists/found" 2>"$lists/warnings" || { cat "$lists/warnings" >&2 && exit 1; }
+  grep '/$' "$lists/found" | while IFS= read -r folder; do
+    if is_copy "./$folder"; then printf '%s\n' "$folder"; fi
+  done >"$lists/copies"
+  without "$lists/found" "$lists/copies" >"$lists/new"
   sed -n 's|/\("\{0,1\}\)$|/.deputant-placeholder\1|p' "$lists/new" >"$lists/nested"
   [ -s "$lists/nested" ]
 do
@@ -58,14 +91,22 @@ do
 done
 if grep 'could not open directory' "$lists/warnings" >&2; then exit 3; fi
 
-# Build caches and virtual environments carry a mark, whatever their folder is called.
+grep -E '(^|/)pyvenv\.cfg$' "$lists/new" | while IFS= read -r mark; do
+  folder=${mark%pyvenv.cfg}
+  if is_environment "./$folder"; then
+    printf '%s\n' "$folder" >>"$lists/environments"
+    installed_in "$folder" >>"$lists/installed"
+  fi
+done
+without "$lists/new" "$lists/installed" >"$lists/written"
+
+# Build caches carry a mark, whatever their folder is called.
 awk '
   { path = $0; gsub(/^"|"$/, "", path) }
-  NR == FNR { if (sub(/\/(CACHEDIR\.TAG|\.rustc_info\.json|pyvenv\.cfg)$/, "/", path)) caches[path]; next }
+  NR == FNR { if (sub(/\/(CACHEDIR\.TAG|\.rustc_info\.json)$/, "/", path)) caches[path]; next }
   { for (cache in caches) if (index(path, cache) == 1) next; print }
-' "$lists/new" "$lists/new" >>"$lists/changed"
+' "$lists/written" "$lists/written" >>"$lists/changed"
 
-: >"$lists/forced"
 compare_ignored "$@"
 cat "$lists/forced" >>"$lists/changed"
 git update-index --add --remove --replace --stdin <"$lists/changed" || exit 3
@@ -87,3 +128,23 @@ report_edits() {
   if [ -n "$edits" ]; then printf 'submodule %s\n' "$1"; fi
 }
 each_submodule report_edits
+
+# A copy holds work if a file in it is neither as it was checked out nor as it is in the tree.
+while IFS= read -r folder; do
+  (
+    export GIT_INDEX_FILE="$lists/index"
+    cd "./$folder"
+    git read-tree "$COMMIT"
+    git ls-files --cached --others --exclude-standard "$@" | git update-index --add --remove --replace --stdin
+    git diff-index --cached --name-only "$COMMIT" >"$lists/edited"
+    git diff-index --cached --name-only "$tree" >"$lists/different"
+  ) || exit 3
+  if grep -qxFf "$lists/edited" "$lists/different"; then printf 'copy %s\n' "$folder"; fi
+done <"$lists/copies"
+
+# Some tools give a virtual environment a .gitignore that hides its whole folder.
+while IFS= read -r folder; do
+  ignores_itself "./$folder" || continue
+  git --literal-pathspecs ls-files --others "$@" -- "./$folder" >"$lists/beside"
+  without "$lists/beside" "$lists/installed" | sed -n '1,10s/^/hidden /p'
+done <"$lists/environments"

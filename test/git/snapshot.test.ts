@@ -67,7 +67,13 @@ test("an ignored file is in the snapshot exactly while the agent's git tracks it
 test("dependencies and caches stay out, even with no .gitignore and added by force", async () => {
   const { ready, agent, filesOf, read } = await scratchPool({ "fixtures/node_modules/x.js": "old" });
   const workspace = await ready();
-  const junk = ["node_modules/a/i.js", "p/__pycache__/a.pyc", ".venv/bin/python", "env/pyvenv.cfg", "env/lib/a.py"];
+  const junk = [
+    "node_modules/a/i.js",
+    "p/__pycache__/a.pyc",
+    ".venv/bin/python",
+    "env/pyvenv.cfg",
+    "env/lib/python3/site-packages/a.py",
+  ];
   writeFiles(workspace.path, {
     ...Object.fromEntries(junk.map((path) => [path, ""])),
     "fixtures/node_modules/x.js": "new",

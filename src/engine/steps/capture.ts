@@ -6,6 +6,7 @@ import { partsOf, taskOf } from "../../core/tasks.ts";
 import { commitTree, rebase, replaceFiles } from "../../git/commits.ts";
 import { changedFiles } from "../../git/diff.ts";
 import { inspectChange } from "../../git/facts/facts.ts";
+import { largeFiles } from "../../git/facts/large-files.ts";
 import { readFileAt } from "../../git/objects.ts";
 import { keep } from "../../git/refs.ts";
 import type { Store } from "../../git/store.ts";
@@ -22,9 +23,10 @@ export async function capture(
   name: number | string,
   task: TaskState,
   footing: Footing,
+  reported: string[] = [],
 ): Promise<Work> {
   const workspace = await workshopOf(context).pool.claim("build", ownerOf(context.layout.id, task.id));
-  const work = await appraise(context, name, task, footing, await workspace.snapshot());
+  const work = await appraise(context, name, task, footing, await workspace.snapshot(reported));
   // The builder may have installed or removed packages, and the next one here may start without this change.
   if (work.files.some((path) => MANIFEST.test(path))) workspace.expireSetUp();
   return work;
@@ -75,8 +77,12 @@ async function appraise(
   const own =
     task.stageStart && !task.built && allowedPathsOf(task) && (await rebase(store, task.stageStart, base)).change;
   const touched = own ? (await changedFiles(store, own.tree, tree)).map(({ path }) => path) : files;
+  const listed = partsOf(task).flatMap((part) => part.files);
+  const large = await largeFiles(store, { base, tree }, listed);
+  facts.push(...large.facts);
   const problems = [
     ...snapshot.problems,
+    ...large.problems,
     ...conflictMarkers.map((path) => `${path} has conflict markers.`),
     ...outOfScope(task, touched).map((path) => `${path} is outside the allowed paths. Undo that change.`),
   ];

@@ -116,10 +116,9 @@ async function conclude(context: Context, running: RunningTurn, log: TurnLog): P
   }
   const task = taskOfTurn(context.journal.state, step);
   const lost = task && footing && (await isLost(context, task.id));
-  const [result, work] = await Promise.all([
-    lost ? LOST : resultOf(context, running, log),
-    task && footing && !lost ? capture(context, id, task, footing) : undefined,
-  ]);
+  const result = lost ? LOST : await resultOf(context, running, log);
+  const reported = result.kind === "report" ? result.report.changedFiles.map(({ path }) => path) : [];
+  const work = task && footing && !lost ? await capture(context, id, task, footing, reported) : undefined;
 
   if (usage && usage.cost === undefined && context.journal.state.settings.limits.maxCost !== undefined) {
     notice(

@@ -1,9 +1,9 @@
 import { constants } from "node:fs";
-import { open } from "node:fs/promises";
-import { join } from "node:path";
+import { open, realpath } from "node:fs/promises";
+import { join, relative } from "node:path";
 import { execa } from "execa";
 import { DeputantError } from "../../errors.ts";
-import { gitFailure } from "../git.ts";
+import { fieldsOf, gitFailure } from "../git.ts";
 import { treeOf } from "../objects.ts";
 import { type Store, storeGit } from "../store.ts";
 import { hiddenPatterns } from "./excludes.ts";
@@ -18,10 +18,21 @@ export interface Snapshot {
   refused?: boolean;
 }
 
+/** What the builder is told for each kind of line that the script prints. */
+const LEFT_OUT = {
+  submodule: "is a submodule, and edits inside it cannot land. Undo them, and report what it needs.",
+  copy: "is a second copy of the project, and the work in it cannot land. Move that work to the project's own folder, and remove the copy.",
+  hidden:
+    "would not land, since the virtual environment beside it ignores its whole folder. Move the environment to .venv.",
+};
+const IGNORED =
+  "which would not land: git ignores it, or it is a dependency, a cache or made by set-up. " +
+  "If it is source that git ignores, mend .gitignore or use git add -f. Otherwise leave it out of the report.";
+
 const REFUSED = 3;
 const OUT_OF_SPACE = /No space left|quota exceeded/i;
 
-export async function snapshot(site: Site, signal?: AbortSignal): Promise<Snapshot> {
+export async function snapshot(site: Site, reported: string[] = [], signal?: AbortSignal): Promise<Snapshot> {
   const last = lastCheckout(site);
   if (!last) throw new Error(`${site.path} has no completed checkout to take a snapshot of.`);
 
@@ -48,12 +59,23 @@ export async function snapshot(site: Site, signal?: AbortSignal): Promise<Snapsh
 
   const [tree = ""] = values("tree");
   await storeGit(site.store, ["cat-file", "-e", "--end-of-options", `${tree}^{tree}`], { signal });
-  return {
-    tree,
-    problems: values("submodule").map(
-      (path) => `${path} is a submodule, and edits inside it cannot land. Undo them, and report what it needs.`,
-    ),
-  };
+  const problems = Object.entries(LEFT_OUT).flatMap(([label, why]) => values(label).map((path) => `${path} ${why}`));
+  for (const path of await missingFrom(site, tree, reported)) problems.push(`The report lists ${path}, ${IGNORED}`);
+  return { tree, problems };
+}
+
+/** Those of the paths that are in the workspace and not in the tree. They may be any text. */
+async function missingFrom(site: Site, tree: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const root = await realpath(site.path);
+  const stored = new Set(fieldsOf(await storeGit(site.store, ["ls-tree", "-r", "-t", "-z", "--name-only", tree])));
+  const missing: string[] = [];
+  for (const path of new Set(paths.map((given) => relative(root, join(root, given))))) {
+    if (stored.has(path) || /^(\.\.)?(\/|$)/.test(path)) continue;
+    // A path through a link names another file, perhaps one outside the workspace.
+    if ((await realpath(join(root, path)).catch(() => undefined)) === join(root, path)) missing.push(path);
+  }
+  return missing;
 }
 
 /**

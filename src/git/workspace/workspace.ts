@@ -23,8 +23,8 @@ export interface Workspace {
    * Whatever runs in a `read` workspace must be launched `readOnly`: in the sandbox, it is trusted to be unchanged.
    */
   checkout(target: Target, signal?: AbortSignal): Promise<void>;
-  /** The files as they are, committed or not, as a tree in the store. */
-  snapshot(signal?: AbortSignal): Promise<Snapshot>;
+  /** The files as they are, committed or not, as a tree in the store. A `reported` path that stays out is a problem. */
+  snapshot(reported?: string[], signal?: AbortSignal): Promise<Snapshot>;
   /** Runs set-up unless it is up to date. What it makes outlasts checkouts and stays out of snapshots. */
   setUp<T extends SetUpOutcome>(wanted: SetUp<T> | undefined, signal?: AbortSignal): Promise<T | undefined>;
   /** Makes the next set-up start afresh. */
@@ -42,7 +42,7 @@ export function openWorkspace(site: Site): Workspace {
     home: site.home,
     base: async () => (existsSync(site.path) && (await readFile(site.tokenFile, "utf8"))) || undefined,
     checkout: (target, signal) => checkout(site, target, signal),
-    snapshot: (signal) => snapshot(site, signal),
+    snapshot: (reported, signal) => snapshot(site, reported, signal),
     setUp: (wanted, signal) => setUp(site, wanted, signal),
     expireSetUp: () => writeRecord(site.setUpFile, { ...lastSetUp(site), key: undefined }),
   };
