@@ -36,6 +36,7 @@ export async function runCommand(
     access: { ...workspace.access, env: { CI: "1", NO_COLOR: "1" } },
     // Agents can write to their package cache, so checks have another.
     cache: workspace.kind === "check" ? "checks" : "agents",
+    purpose: kind === "setup" ? "setup" : "test",
     spool,
     signal,
   });

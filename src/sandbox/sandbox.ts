@@ -31,6 +31,8 @@ export interface Command {
   /** The scratch home: created if missing, always writable, and the value of `HOME`. */
   home: string;
   access?: Access;
+  /** A project's own command. Only `setup` reaches the hosts that registries redirect to, such as GitHub. */
+  purpose?: "setup" | "test";
   /**
    * Names a package cache in `cacheFolder`. Commands that give the same name can poison each other's packages,
    * so a check never shares a name with an agent. Without it the caches lie in `home`.

@@ -4,6 +4,7 @@ import { findExecutable } from "../../programs.ts";
 import { NAMESPACES } from "../support.ts";
 import type { Cell, Wrapped } from "./cell.ts";
 import { loopbackServers } from "./hosts.ts";
+import { proxySettings } from "./proxy-settings.ts";
 import { conceals, isWithin, type Region, realPath } from "./view.ts";
 
 // The library's own bubblewrap command leaves hidden folders writable, lets a readable folder bury a writable one
@@ -45,7 +46,7 @@ export async function wrapInBubblewrap(cell: Cell): Promise<Wrapped> {
       "--",
       ...job.argv,
     ],
-    env: proxyVariables(job.home),
+    ...proxySettings(cell, PROXY_PORT),
   };
 }
 
@@ -66,27 +67,4 @@ function mount({ path, right }: Region): string[] {
 
 function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-}
-
-function proxyVariables(home: string): Record<string, string> {
-  const proxy = `http://127.0.0.1:${PROXY_PORT}`;
-  const direct = "localhost,127.0.0.1,::1,0.0.0.0";
-  const names = [
-    "HTTP_PROXY",
-    "HTTPS_PROXY",
-    "ALL_PROXY",
-    "http_proxy",
-    "https_proxy",
-    "all_proxy",
-    "YARN_HTTPS_PROXY",
-  ];
-  const java = ["http", "https"].map((kind) => `-D${kind}.proxyHost=127.0.0.1 -D${kind}.proxyPort=${PROXY_PORT}`);
-  return {
-    ...Object.fromEntries(names.map((name) => [name, proxy])),
-    NO_PROXY: direct,
-    no_proxy: direct,
-    NODE_USE_ENV_PROXY: "1",
-    // Java reads neither the proxy variables nor HOME.
-    JAVA_TOOL_OPTIONS: `${java.join(" ")} -Duser.home="${home}"`,
-  };
 }

@@ -15,6 +15,8 @@ export interface Cell extends Folders {
   job: Job;
   view: View;
   hosts: string[];
+  /** The user's settings allow hosts of their own, which tests may then need. */
+  listsHosts: boolean;
   gateway: Gateway;
   /** The engine's environment. */
   env: NodeJS.ProcessEnv;
@@ -23,4 +25,6 @@ export interface Cell extends Folders {
 export interface Wrapped {
   argv: [string, ...string[]];
   env: Record<string, string>;
+  /** Options for every Java process. */
+  java: string[];
 }

@@ -5,7 +5,7 @@ import { TRUSTED_SETTINGS } from "../trusted-settings.ts";
 import { wrapInBubblewrap } from "./bubblewrap.ts";
 import type { Cell, Folders, Wrapped } from "./cell.ts";
 import { Gateway } from "./gateway.ts";
-import { hostsIn, PUBLIC_REGISTRIES } from "./hosts.ts";
+import { DOWNLOAD_HOSTS, hostsIn, PUBLIC_REGISTRIES } from "./hosts.ts";
 import { wrapInSeatbelt } from "./seatbelt.ts";
 import { toolchainPaths } from "./toolchains.ts";
 import { realPath, View } from "./view.ts";
@@ -29,7 +29,7 @@ export class Confinement {
     this.hidden = [realHome, env.TMPDIR || "/tmp", options.cacheFolder, ...options.hidden, ...SHARED_FOLDERS];
     // A PATH that lists the home folder itself must not open it.
     const closed = new Set(this.hidden.map(realPath));
-    this.toolchains = [...toolchainPaths(env, realHome), ...named.paths].filter((path) => {
+    this.toolchains = [...toolchainPaths(env, realHome, options.hidden), ...named.paths].filter((path) => {
       const real = realPath(path);
       return real && !closed.has(real);
     });
@@ -52,8 +52,16 @@ export class Confinement {
       writable: [cwd, job.home, folders.cache, folders.temp, ...granted],
       frozen: job.readOnly ? [cwd] : this.runUnasked(cwd).filter((path) => !granted.includes(path)),
     });
-    const hosts = [...this.hosts, ...(access.hosts ?? [])];
-    return { ...folders, job, view, hosts, gateway: new Gateway(hosts, env), env };
+    const hosts = [...this.hosts, ...(job.purpose === "setup" ? DOWNLOAD_HOSTS : []), ...(access.hosts ?? [])];
+    return {
+      ...folders,
+      job,
+      view,
+      hosts,
+      gateway: new Gateway(hosts, env),
+      env,
+      listsHosts: options.extra.hosts.length > 0,
+    };
   }
 
   wrap(cell: Cell): Promise<Wrapped> {

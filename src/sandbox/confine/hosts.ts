@@ -22,15 +22,35 @@ export const PUBLIC_REGISTRIES = [
   "plugins.gradle.org",
   "plugins-artifacts.gradle.org",
   "services.gradle.org",
+  "maven.google.com",
+  "dl.google.com",
   "api.nuget.org",
+  "globalcdn.nuget.org",
   "repo.packagist.org",
+  "packagist.org",
+  "deno.land",
   "repo.hex.pm",
   "pub.dev",
 ];
 
+/**
+ * Where downloads are redirected to: Go's large modules, Gradle's wrapper, Composer's packages and prebuilt binaries.
+ * Anybody can also upload to these, so only set-up commands reach them.
+ */
+export const DOWNLOAD_HOSTS = [
+  "storage.googleapis.com",
+  "github.com",
+  "api.github.com",
+  "codeload.github.com",
+  "objects.githubusercontent.com",
+  "release-assets.githubusercontent.com",
+  "downloads.gradle.org",
+  "releases.astral.sh",
+];
+
 /** The `host:port` of every web address in the text. */
 export function hostsIn(text: string): string[] {
-  return (text.match(/https?:\/\/[^\s"',|]+/g) ?? [])
+  return (text.match(/https?:\/\/[^\s"',|<>)]+/g) ?? [])
     .filter((address) => URL.canParse(address))
     .map((address) => new URL(address))
     .map(({ hostname, port, protocol }) => `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`);

@@ -38,5 +38,5 @@ export async function wrapInSeatbelt({ job, view, gateway, temp }: Cell): Promis
       denyWithinAllow: frozen.filter((path) => !writable.some((folder) => folder.startsWith(`${path}/`))),
     },
   });
-  return { argv: ["/bin/sh", "-c", `exec ${command}`], env: { NODE_USE_ENV_PROXY: "1" } };
+  return { argv: ["/bin/sh", "-c", `exec ${command}`], env: { NODE_USE_ENV_PROXY: "1" }, java: [] };
 }

@@ -5,27 +5,29 @@ import type { Setup } from "../protocol.ts";
 const BASICS = /^(PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|USER|LOGNAME|SHELL|GIT_CONFIG_NOSYSTEM)$/;
 const PROXIES = /^(https?|all|no)_proxy$/i;
 const CERTIFICATES =
-  /^(SSL_CERT_(FILE|DIR)|NIX_SSL_CERT_FILE|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CA(INFO|PATH)|PIP_CERT|CARGO_HTTP_CAINFO|npm_config_cafile)$/i;
+  /^(SSL_CERT_(FILE|DIR)|NIX_SSL_CERT_FILE|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CA(INFO|PATH)|PIP_CERT|CARGO_HTTP_CAINFO|npm_config_cafile|YARN_HTTPS_CA_FILE_PATH|BUNDLE_SSL_CA_CERT|COMPOSER_CAFILE|DENO_CERT)$/i;
 const REGISTRIES =
-  /^(npm_config_registry|YARN_(NPM_)?REGISTRY(_SERVER)?|COREPACK_NPM_REGISTRY|PIP_((EXTRA_)?INDEX_URL|FIND_LINKS|TRUSTED_HOST)|UV_(DEFAULT_INDEX|(EXTRA_)?INDEX(_URL)?)|GO(PROXY|SUMDB)|CARGO_REGISTRIES_\w+_INDEX)$/i;
-const TOOLCHAIN_FOLDERS = /^(JAVA_HOME|GOROOT|DOTNET_ROOT|SDKROOT|DEVELOPER_DIR|NVM_BIN|ASDF_DIR|CONDA_PREFIX)$/;
+  /^(npm_config_registry|YARN_(NPM_)?REGISTRY(_SERVER)?|COREPACK_NPM_REGISTRY|PIP_((EXTRA_)?INDEX_URL|FIND_LINKS|TRUSTED_HOST)|UV_(DEFAULT_INDEX|(EXTRA_)?INDEX(_URL)?)|GO(PROXY|SUMDB)|CARGO_REGISTRIES_\w+_INDEX|MVNW_REPOURL|BUNDLE_MIRROR__\w+|BUN_CONFIG_REGISTRY|JSR_URL|POETRY_PYPI_MIRROR_URL|UV_FIND_LINKS)$/i;
+const DOWNLOADS =
+  /^(COREPACK_(INTEGRITY_KEYS|ENABLE_\w+|DEFAULT_TO_LATEST)|PIP_(DEFAULT_TIMEOUT|NO_INDEX|DISABLE_PIP_VERSION_CHECK)|UV_(NATIVE_TLS|SYSTEM_CERTS|HTTP_TIMEOUT|INDEX_STRATEGY)|DENO_TLS_CA_STORE|NODE_USE_SYSTEM_CA|TOX_(OVERRIDE|TESTENV_PASSENV))$/;
+const TOOLCHAIN_FOLDERS = /^(JAVA_HOME(_\w+)?|GOROOT|DOTNET_ROOT|SDKROOT|DEVELOPER_DIR|NVM_BIN|ASDF_DIR|CONDA_PREFIX)$/;
 const TOOLCHAIN_CHOICES =
   /^(RUSTUP_(TOOLCHAIN|AUTO_INSTALL)|(PYENV|RBENV|NODENV|(ASDF|MISE)_\w+)_VERSION|GO(FLAGS|TOOLCHAIN|PRIVATE|NOSUMDB|NOPROXY)|CC|CXX|PKG_CONFIG_PATH|LD_LIBRARY_PATH)$/;
-const PASSED = [BASICS, PROXIES, CERTIFICATES, REGISTRIES, TOOLCHAIN_FOLDERS, TOOLCHAIN_CHOICES];
+const PASSED = [BASICS, PROXIES, CERTIFICATES, REGISTRIES, DOWNLOADS, TOOLCHAIN_FOLDERS, TOOLCHAIN_CHOICES];
 
 /** Version managers look for these under HOME, which is a scratch folder, unless the variable says otherwise. */
 const UNDER_HOME = {
-  RUSTUP_HOME: ".rustup",
-  PYENV_ROOT: ".pyenv",
-  RBENV_ROOT: ".rbenv",
-  NODENV_ROOT: ".nodenv",
-  NVM_DIR: ".nvm",
-  VOLTA_HOME: ".volta",
-  ASDF_DATA_DIR: ".asdf",
-  MISE_DATA_DIR: ".local/share/mise",
-  SDKMAN_DIR: ".sdkman",
-  UV_PYTHON_INSTALL_DIR: ".local/share/uv/python",
-  PLAYWRIGHT_BROWSERS_PATH: ".cache/ms-playwright",
+  RUSTUP_HOME: [".rustup"],
+  PYENV_ROOT: [".pyenv"],
+  RBENV_ROOT: [".rbenv"],
+  NODENV_ROOT: [".nodenv"],
+  NVM_DIR: [".nvm"],
+  VOLTA_HOME: [".volta"],
+  ASDF_DATA_DIR: [".asdf"],
+  MISE_DATA_DIR: [".local/share/mise"],
+  SDKMAN_DIR: [".sdkman"],
+  UV_PYTHON_INSTALL_DIR: [".local/share/uv/python"],
+  PLAYWRIGHT_BROWSERS_PATH: [".cache/ms-playwright", "Library/Caches/ms-playwright"],
 };
 
 /** Each lies where the tool would put it in a home folder. */
@@ -37,14 +39,19 @@ const CACHES = {
   GOMODCACHE: "go/pkg/mod",
   GOCACHE: ".cache/go-build",
   GRADLE_USER_HOME: ".gradle",
+  MAVEN_USER_HOME: ".m2",
+  POETRY_CACHE_DIR: ".cache/pypoetry",
+  COMPOSER_CACHE_DIR: ".cache/composer",
+  NUGET_PACKAGES: ".nuget/packages",
+  DENO_DIR: ".cache/deno",
 };
 
 /** The part of the engine's environment that every command gets. */
 export function inheritedVariables({ env, realHome, options }: Setup): Record<string, string> {
   const variables: Record<string, string> = {};
-  for (const [name, folder] of Object.entries(UNDER_HOME)) {
-    const path = env[name] ?? join(realHome, folder);
-    if (existsSync(path)) variables[name] = path;
+  for (const [name, folders] of Object.entries(UNDER_HOME)) {
+    const path = [env[name] ?? folders.map((folder) => join(realHome, folder))].flat().find(existsSync);
+    if (path) variables[name] = path;
   }
   for (const [name, value = ""] of Object.entries(env)) {
     if (options.extra.env.includes(name)) variables[name] = value;

@@ -1,6 +1,6 @@
-import { mkdirSync, mkdtempSync, realpathSync, statSync } from "node:fs";
+import { lstatSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import type { Cell, Folders } from "../confine/cell.ts";
 import { Confinement } from "../confine/confinement.ts";
 import { markOf, withMarks } from "../marks.ts";
@@ -8,7 +8,7 @@ import { knownSecrets } from "../mask.ts";
 import type { Job, Setup } from "../protocol.ts";
 import { denialsOf } from "./denials.ts";
 import { cacheVariables, inheritedVariables, namedByVariables } from "./environment.ts";
-import { installToolSettings, pathsInSettings, readToolSettings, type ToolSettings } from "./settings.ts";
+import { pathsIn, readToolSettings, type ToolSettings } from "./registries.ts";
 
 /** A command that is ready to spawn. */
 export interface Prepared {
@@ -30,12 +30,18 @@ const LONGEST_TMPDIR = 50;
 /** What all the commands of one sandbox share. It gives each its folders, its environment and its confinement. */
 export class Site {
   private readonly inherited: Record<string, string>;
-  private readonly settings: Promise<ToolSettings>;
-  private confinement: Confinement | undefined;
+  private readonly settings: ToolSettings;
+  private readonly confinement: Confinement | undefined;
 
   constructor(private readonly setup: Setup) {
     this.inherited = inheritedVariables(setup);
     this.settings = readToolSettings(setup);
+    const { paths, registries } = namedByVariables(this.inherited);
+    const named = {
+      paths: [...paths, ...pathsIn(this.settings.named)],
+      registries: `${registries}\n${this.settings.named}`,
+    };
+    this.confinement = setup.options.confined ? new Confinement(setup, named) : undefined;
   }
 
   secretsOf(job: Job): string[] {
@@ -46,7 +52,6 @@ export class Site {
 
   async prepare(id: string, job: Job): Promise<Prepared> {
     const { options, env: engineEnv } = this.setup;
-    const settings = await this.settings;
     if (!statSync(job.cwd).isDirectory()) throw new Error(`${job.cwd} is not a folder`);
 
     const parent = engineEnv.TMPDIR && engineEnv.TMPDIR.length <= LONGEST_TMPDIR ? engineEnv.TMPDIR : "/tmp";
@@ -58,12 +63,16 @@ export class Site {
     };
     try {
       const folders = this.makeFolders(job, root);
-      cell = options.confined ? this.confinementWith(settings).cellFor(job, folders) : undefined;
-      const wrapped = cell && (await this.confinementWith(settings).wrap(cell));
+      cell = this.confinement?.cellFor(job, folders);
+      const wrapped = cell && (await this.confinement?.wrap(cell));
+      const caches = cacheVariables(folders.cache);
+      // Java reads neither HOME, TMPDIR nor the proxy variables.
+      const java = [`-Duser.home="${job.home}"`, `-Djava.io.tmpdir="${folders.temp}"`, ...this.settings.java];
       const env = {
-        ...cacheVariables(folders.cache),
+        ...caches,
         ...this.inherited,
-        ...installToolSettings(settings, { ...folders, home: job.home }),
+        ...this.writeSettings(job.home, folders.cache, caches),
+        JAVA_TOOL_OPTIONS: [this.inherited.JAVA_TOOL_OPTIONS ?? [], java, wrapped?.java ?? []].flat().join(" "),
         ...(wrapped && { ...wrapped.env, DEPUTANT_SANDBOX: "1" }),
         ...{ HOME: job.home, TMPDIR: folders.temp, PWD: job.cwd },
         ...job.access?.env,
@@ -92,16 +101,29 @@ export class Site {
     return { cache, temp: realpathSync(makeFolder(join(root, "t"))), sockets: makeFolder(join(root, "s")) };
   }
 
-  private confinementWith(settings: ToolSettings): Confinement {
-    if (!this.confinement) {
-      const { paths, registries } = namedByVariables(this.inherited);
-      this.confinement = new Confinement(this.setup, {
-        paths: [...paths, ...pathsInSettings(settings)],
-        registries: [registries, settings.npm, settings.pip, settings.cargo].join("\n"),
-      });
+  /** Writes the user's package settings for one command, and returns the variables that point to them. */
+  private writeSettings(home: string, cache: string, caches: Record<string, string>): Record<string, string> {
+    const variables: Record<string, string> = {};
+    for (const { path, below, variable, text } of this.settings.files) {
+      const file = join((below && caches[below]) || home, path);
+      replaceFile(below ? cache : home, file, text);
+      if (variable) variables[variable.name] = variable.isFolder ? dirname(file) : file;
     }
-    return this.confinement;
+    return variables;
   }
+}
+
+/** Never writes through a link that a command left at the path, or between `root` and it. */
+function replaceFile(root: string, path: string, text: string): void {
+  let folder = root;
+  for (const name of relative(root, dirname(path)).split("/").filter(Boolean)) {
+    folder = join(folder, name);
+    if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) continue;
+    rmSync(folder, { force: true });
+    makeFolder(folder);
+  }
+  rmSync(path, { force: true });
+  writeFileSync(path, `${text}\n`, { flag: "wx" });
 }
 
 function makeFolder(path: string): string {
