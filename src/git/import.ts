@@ -53,7 +53,7 @@ export async function importDirty(store: Store, head: string): Promise<string> {
   return commit;
 }
 
-async function refuseLfs({ root }: Repository): Promise<void> {
+export async function refuseLfs({ root }: Repository): Promise<void> {
   const [path] = fieldsOf(await git(root, ["ls-files", "-z", "--", ":(attr:filter=lfs)"]));
   if (path === undefined) return;
   throw new DeputantError(

@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
+import { appendFile, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { DeputantError } from "../errors.ts";
-import { LOCAL_TRANSPORT } from "./fetch.ts";
 import { git, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
-import { DURABLE, type Store } from "./store.ts";
+import { configText, DURABLE, inStore, type Store } from "./store.ts";
 
 const SETTINGS = {
   ...DURABLE,
@@ -18,7 +17,7 @@ const SETTINGS = {
   "maintenance.auto": "false",
 };
 
-/** Creates the store if it is missing. It appears whole or not at all, also when two runs start at once. */
+/** Creates an empty store if there is none. It appears whole or not at all, also when two callers make it at once. */
 export async function openStore(repository: Repository, path: string): Promise<Store> {
   const store = { path: resolve(path), repository };
   if (!exists(store)) await create(store);
@@ -30,11 +29,16 @@ function exists(store: Store): boolean {
 }
 
 async function create(store: Store): Promise<void> {
-  await refusePartialClone(store.repository);
-  await mkdir(dirname(store.path), { recursive: true });
+  const [format] = await Promise.all([
+    git(store.repository.root, ["rev-parse", "--show-object-format"]),
+    refusePartialClone(store.repository),
+  ]);
+  await mkdir(dirname(store.path), { recursive: true, mode: 0o700 });
   const draft = await mkdtemp(`${store.path}.draft-`);
   try {
-    await clone(store.repository, draft);
+    const options = inStore({ ...store, path: draft }, { env: { GIT_DEFAULT_REF_FORMAT: "files" } });
+    await git(draft, ["init", "--quiet", "--bare", "--template=", `--object-format=${format}`], options);
+    await appendFile(join(draft, "config"), configText(Object.entries(SETTINGS)));
     // This file outranks every .gitattributes, so no tree can hide its diff or choose how it is merged.
     await mkdir(join(draft, "info"), { recursive: true });
     await writeFile(join(draft, "info", "attributes"), "* !diff !merge !conflict-marker-size\n");
@@ -43,16 +47,6 @@ async function create(store: Store): Promise<void> {
     await rm(draft, { recursive: true, force: true });
     if (!exists(store)) throw error;
   }
-}
-
-/** Objects are hard-linked or copied, never borrowed, so no prune elsewhere can take them away. */
-async function clone({ root, commonDir }: Repository, target: string): Promise<void> {
-  const settings = Object.entries(SETTINGS).map(([key, value]) => `--config=${key}=${value}`);
-  const flags = ["--quiet", "--bare", "--dissociate", "--no-reject-shallow", "--template="];
-  await git(root, ["clone", ...flags, ...settings, "--", commonDir, target], {
-    config: LOCAL_TRANSPORT,
-    env: { GIT_DEFAULT_REF_FORMAT: "files" },
-  });
 }
 
 async function refusePartialClone({ root }: Repository): Promise<void> {

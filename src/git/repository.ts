@@ -56,10 +56,15 @@ export async function mergeBase(repo: Repository, a: string, b: string): Promise
   );
 }
 
+/** What the default branch may be called, likeliest first. */
+export async function mainBranchNames(repo: Repository): Promise<string[]> {
+  const { stdout } = await tryGit(repo.root, ["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
+  return [...(stdout ? [stdout.replace("origin/", "")] : []), "main", "master", "trunk"];
+}
+
 /** Where `commit` left the default branch, here or on origin, whichever is later. `own` is the commit's own branch. */
 export async function forkPoint(repo: Repository, commit: string, own?: string): Promise<string | undefined> {
-  const { stdout } = await tryGit(repo.root, ["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
-  for (const name of stdout ? [stdout.replace("origin/", "")] : ["main", "master", "trunk"]) {
+  for (const name of await mainBranchNames(repo)) {
     const wanted = [`refs/heads/${name}`, `refs/remotes/origin/${name}`].slice(name === own ? 1 : 0);
     const tips = await git(repo.root, ["for-each-ref", "--format=%(objectname)", ...wanted]);
     if (tips) return (await tryGit(repo.root, ["merge-base", commit, ...tips.split("\n")])).stdout || undefined;

@@ -1,5 +1,5 @@
-// The store is a bare repository that the engine owns. It holds every candidate and landing, and workspaces borrow
-// its objects. These are the ways to run git on it.
+// A store is a bare repository that the engine owns, one for each run. It holds the history that the run may see and
+// every candidate and landing, and the run's workspaces borrow its objects. These are the ways to run git on it.
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -57,4 +57,15 @@ export async function withScratchIndex<T>(use: (env: Record<string, string>) => 
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+/** Settings as the text of a git config file. */
+export function configText(entries: [string, string][]): string {
+  const quote = (text: string) => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const blocks = entries.map(([key, value]) => {
+    const [section, ...rest] = key.split(".");
+    const name = rest.pop();
+    return `[${section}${rest.length > 0 ? ` ${quote(rest.join("."))}` : ""}]\n\t${name} = ${quote(value)}\n`;
+  });
+  return blocks.join("");
 }

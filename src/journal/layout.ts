@@ -1,10 +1,14 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { digestOf } from "../digest.ts";
 
 /** Where one repository's, or one plain folder's, state lies. */
 export interface ProjectLayout {
   root: string;
-  store: string;
+  /** Packs of the main branch's history, which the runs' stores share. */
+  history: string;
+  /** The one store of all runs that version 0.1 started. They go on using it, and no later run does. */
+  oldStore: string;
   workspaces: string;
   runs: string;
 }
@@ -15,6 +19,7 @@ export interface RunLayout {
   root: string;
   journal: string;
   lease: string;
+  store: string;
   documents: string;
   checks: string;
   homes: string;
@@ -33,16 +38,26 @@ export function projectLayout(stateFolder: string, key: string): ProjectLayout {
 }
 
 export function layoutAt(root: string): ProjectLayout {
-  return { root, store: join(root, "store.git"), workspaces: join(root, "workspaces"), runs: join(root, "runs") };
+  return {
+    root,
+    history: join(root, "history"),
+    oldStore: join(root, "store.git"),
+    workspaces: join(root, "workspaces"),
+    runs: join(root, "runs"),
+  };
 }
 
 export function runLayout(project: ProjectLayout, id: string): RunLayout {
   const root = join(project.runs, id);
+  const journal = join(root, "journal.db");
+  const store = join(root, "store.git");
+  const isOld = existsSync(project.oldStore) && existsSync(journal) && !existsSync(store);
   return {
     id,
     project,
     root,
-    journal: join(root, "journal.db"),
+    journal,
+    store: isOld ? project.oldStore : store,
     lease: join(root, "lease"),
     documents: join(root, "documents"),
     checks: join(root, "checks"),

@@ -1,9 +1,11 @@
 import { DeputantError } from "../errors.ts";
-import { importCommit, importDirty } from "../git/import.ts";
+import { importHistory } from "../git/history.ts";
+import { importDirty, refuseLfs } from "../git/import.ts";
 import { openStore } from "../git/open-store.ts";
 import { tipOf } from "../git/publish.ts";
-import { describeCheckout, resolveCommit } from "../git/repository.ts";
+import { describeCheckout, type Repository, resolveCommit } from "../git/repository.ts";
 import type { Store } from "../git/store.ts";
+import type { RunLayout } from "../journal/layout.ts";
 import { repositoryOf } from "./project.ts";
 import type { Outset } from "./start.ts";
 
@@ -16,7 +18,11 @@ export interface Base {
 }
 
 /** Brings the commit that the work starts from into the store. */
-export async function settleBase({ project, options }: Pick<Outset, "project" | "options">): Promise<Base> {
+export async function settleBase({
+  project,
+  options,
+  layout,
+}: Pick<Outset, "project" | "options" | "layout">): Promise<Base> {
   const repository = repositoryOf(project);
   const { head, branch, dirty, nested } = await describeCheckout(repository);
   const chosen = options.base === undefined ? head : await resolveCommit(repository, options.base);
@@ -26,8 +32,7 @@ export async function settleBase({ project, options }: Pick<Outset, "project" | 
       "--include-dirty starts from your checkout, so it cannot go with another --base.",
     );
   }
-  const store = await openStore(repository, project.layout.store);
-  await importCommit(store, chosen);
+  const store = await createStore(repository, layout, options.base ?? "HEAD", chosen);
   const base = options.includeDirty && dirty.length > 0 ? await importDirty(store, head) : chosen;
   // Work that starts from another branch belongs on that one, not on the one that happens to be checked out.
   const target = options.base && (await tipOf(repository, options.base)) ? options.base : branch;
@@ -36,6 +41,19 @@ export async function settleBase({ project, options }: Pick<Outset, "project" | 
     where: { folder: repository.root, cwd: project.cwd, base, target },
     leftBehind: options.includeDirty ? nested : dirty,
   };
+}
+
+/** A new run's store, with the history of `commit`, which the person named as `base`, and of the main branch. */
+export async function createStore(
+  repository: Repository,
+  layout: RunLayout,
+  base: string,
+  commit: string,
+): Promise<Store> {
+  await refuseLfs(repository);
+  const store = await openStore(repository, layout.store);
+  await importHistory(store, { base, commit, shared: layout.project.history });
+  return store;
 }
 
 export function dirtyNotice(paths: string[], { options }: Pick<Outset, "options">): string[] {

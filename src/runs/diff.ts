@@ -24,7 +24,7 @@ export async function diffOf(layout: RunLayout, state: RunState, taskId?: string
   }
   const change = task ? (task.candidate ?? task.work) : { base: run.subject?.since ?? run.base, commit: head };
   if (!change || change.base === change.commit) return "";
-  const store = await openStore(repositoryOf(await locate({ cwd: run.folder })), layout.project.store);
+  const store = await openStore(repositoryOf(await locate({ cwd: run.folder })), layout.store);
   return fullDiff(store, change.base, change.commit);
 }
 

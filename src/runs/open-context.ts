@@ -41,7 +41,7 @@ export async function equip(
     run.recipe.place === "workspace" ? locate({ cwd: run.folder }).catch(() => ({ cwd: run.folder })) : undefined,
   ]);
   try {
-    const store = project && (await openStore(repositoryOf(project), layout.project.store));
+    const store = project && (await openStore(repositoryOf(project), layout.store));
     const repository = store && openWorkshop(store, { layout, run, settings, sandbox });
     const overrides = repository ? await readOverrides(repository, run, settings) : {};
     return { layout, sandbox, agents, secrets, repository, overrides, ticks: new Map(), spending: new Map() };

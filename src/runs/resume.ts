@@ -42,7 +42,7 @@ export async function resume(
     const project = await locate({ cwd: run.folder });
     const { settings, notices } = await configure(project.repository?.root ?? run.folder, run.recipe, flags, earlier);
     // Read first, so that a plan that no longer parses changes nothing.
-    const revise = await reviseFromPlan(journal.state, settings, options, project);
+    const revise = await reviseFromPlan(journal.state, settings, options, project, layout);
     const seeds = revise?.seeds ?? tasks.map(seedOf);
     const namesAgent = given.agent || given.builder || given.reviewer;
     const cwd = namesAgent || !existsSync(agentFolder) ? resolve(options.cwd ?? "") : agentFolder;

@@ -6,6 +6,7 @@ import type { RunState, TaskSeed } from "../core/state.ts";
 import { partsOf } from "../core/tasks.ts";
 import { digestOf } from "../digest.ts";
 import { DeputantError } from "../errors.ts";
+import type { RunLayout } from "../journal/layout.ts";
 import { readPlan } from "../plan/read.ts";
 import { compareTasks, matchTasks } from "./match-tasks.ts";
 import type { PlanOptions } from "./options.ts";
@@ -25,6 +26,7 @@ export async function reviseFromPlan(
   settings: Settings,
   options: PlanOptions,
   project: Project,
+  layout: RunLayout,
 ): Promise<Revision | undefined> {
   const { source, run } = before;
   if (run.recipe.name !== "run" || !source.path || !existsSync(source.path)) {
@@ -51,7 +53,7 @@ export async function reviseFromPlan(
       `${source.path} now holds another plan: it has no task of the run ${run.id}.\nTo run it: deputant run ${source.path}\nTo resume this run, put its plan back or move the file away.`,
     );
   }
-  const where = { project, base: run.base };
+  const where = { project, layout, base: run.base };
   const seeds = await withSpecialists(seedsOf(plan, settings, selection, [...landed.keys()]), settings, where);
   const revised = { ...source, context: plan.context, digest, selection };
   const against = (state: RunState): Happening[] => {

@@ -9,6 +9,7 @@ import { DeputantError, messageOf } from "../errors.ts";
 import { listFiles, readFileAt } from "../git/objects.ts";
 import { openStore } from "../git/open-store.ts";
 import type { Store } from "../git/store.ts";
+import type { RunLayout } from "../journal/layout.ts";
 import type { PlanTask, TaskFields } from "../plan/plan.ts";
 import { type Project, repositoryOf } from "./project.ts";
 
@@ -58,13 +59,13 @@ export function openSpecialists(store: Store, commit: string, unseen: string[] =
 export async function withSpecialists(
   seeds: TaskSeed[],
   { agents }: Settings,
-  { project, base }: { project: Project; base: string },
+  { project, layout, base }: { project: Project; layout: RunLayout; base: string },
 ): Promise<TaskSeed[]> {
   const named = new Set(seeds.flatMap(partsOf).flatMap(({ fields }) => fields.agent ?? []));
   const candidates = [...named].filter((name) => !Object.hasOwn(agents, name));
   if (candidates.length === 0) return seeds;
 
-  const specialists = openSpecialists(await openStore(repositoryOf(project), project.layout.store), base);
+  const specialists = openSpecialists(await openStore(repositoryOf(project), layout.store), base);
   const known = await specialists.names();
   const found = new Map<string | undefined, TaskFields>();
   for (const name of candidates.filter((each) => known.includes(each.toLowerCase()))) {

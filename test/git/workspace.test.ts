@@ -13,9 +13,8 @@ test("an agent commits, stashes and plants hooks in a clone of its own, which do
   await agent(workspace, "git checkout -qb main; echo b >a.txt; git commit -qam b; echo c >a.txt; git stash -q");
 
   expect(await agent(workspace, `grep -rlF '${root}' . || true`)).toBe("");
-  for (const folder of [root, store.path]) {
-    expect(gitIn(folder, "for-each-ref", "--format=%(refname) %(objectname)")).toBe(`refs/heads/main ${base}`);
-  }
+  const refsIn = (folder) => gitIn(folder, "for-each-ref", "--format=%(refname) %(objectname)");
+  expect([refsIn(root), refsIn(store.path)]).toEqual([`refs/heads/main ${base}`, `refs/imported/${base} ${base}`]);
 });
 
 test.each([

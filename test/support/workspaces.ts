@@ -28,6 +28,7 @@ export async function scratchPool(
   const folder = join(state, "pool");
   const pool = openPool({ store, sandbox, folder, carry });
   const base = gitIn(root, "rev-parse", "HEAD");
+  await importCommit(store, base);
 
   return {
     root,

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, mkdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { copyCarried } from "./carry.ts";
-import { agentExcludes, writeGitFolders } from "./clone.ts";
+import { agentExcludes, removeOtherRunsFiles, writeGitFolders } from "./clone.ts";
 import { exactPatterns } from "./excludes.ts";
 import { removeTree, replaceFile } from "./files.ts";
 import { runScript } from "./script.ts";
@@ -17,6 +17,7 @@ export async function checkout(site: Site, { base, commit = base }: Target, sign
   signal?.throwIfAborted();
   // This fails once the claim is gone, so a former owner cannot wipe the next one's work.
   truncateSync(site.tokenFile);
+  await removeOtherRunsFiles(site, signal);
   const last = lastCheckout(site);
   const unchanged = last?.sealed ? last.commit : undefined;
   const carried = unchanged === commit ? [] : await writeFiles(site, { commit, unchanged }, signal);

@@ -1,9 +1,13 @@
 // A workspace has two git folders: the agent's `.git`, and one outside its reach through which the engine reads and
 // writes the same files. Both are written here directly, which takes a fraction of the time of `git clone`.
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { textIn } from "../../files.ts";
+import { configText } from "../store.ts";
+import { visibleRefsOf } from "../visible-refs.ts";
 import { hiddenPatterns } from "./excludes.ts";
+import { removeTree } from "./files.ts";
+import { runScript } from "./script.ts";
 import type { GitSettings } from "./settings.ts";
 import type { Site } from "./site.ts";
 import type { Submodule } from "./submodules.ts";
@@ -14,17 +18,43 @@ interface Contents {
   submodules: Submodule[];
 }
 
-const BRANCH = "refs/heads/work";
+const ALTERNATES = "objects/info/alternates";
+
+/**
+ * Where another run used the workspace last, removes all but the tracked files, which the checkout then resets.
+ * Build output, caches and even dependencies may hold that run's work.
+ */
+export async function removeOtherRunsFiles(site: Site, signal?: AbortSignal): Promise<void> {
+  const borrowed = textIn(join(site.gitDir, ALTERNATES));
+  if (borrowed === undefined || borrowed === alternatesOf(site)) return;
+  for (const path of [site.checkoutFile, site.setUpFile, site.home]) await removeTree(path);
+  // An agent may have put a link in the folder's place, or locked it against git.
+  if (lstatSync(site.path, { throwIfNoEntry: false })?.isDirectory()) {
+    await runScript(site, "untracked", { args: ["."], signal }).catch(() => removeTree(site.path));
+  }
+  for (const name of ["clone", "refs", "shallow"]) await removeTree(join(site.gitDir, name));
+}
+
+function alternatesOf({ store }: Site): string {
+  return `${join(store.path, "objects")}\n`;
+}
 
 /** Writes the engine's git folder, and in its `clone/` the model for the agent's. */
 export function writeGitFolders(site: Site, { commit, settings, submodules }: Contents): void {
   const shallow = textIn(join(site.store.path, "shallow"));
+  const { refs, main, origin } = visibleRefsOf(site.store);
+  const isTaken = Object.keys(refs).some((name) => /^refs\/heads\/work(\/|$)/i.test(name));
+  const branch = `refs/heads/${isTaken ? "deputant-work" : "work"}`;
   const common = {
-    HEAD: `ref: ${BRANCH}\n`,
-    [BRANCH]: `${commit}\n`,
-    config: configText([...formatOf(commit), ...DEFAULTS, ...settings.config]),
+    HEAD: `ref: ${branch}\n`,
+    [branch]: `${commit}\n`,
+    "packed-refs": Object.entries(refs)
+      .map(([name, id]) => `${id} ${name}\n`)
+      .join(""),
+    ...(main?.startsWith("refs/remotes/origin/") && { "refs/remotes/origin/HEAD": `ref: ${main}\n` }),
+    config: configText([...formatOf(commit), ...DEFAULTS, ...remoteAt(origin), ...settings.config]),
     "info/attributes": settings.attributes,
-    "objects/info/alternates": `${join(site.store.path, "objects")}\n`,
+    [ALTERNATES]: alternatesOf(site),
     ...(shallow !== undefined && { shallow }),
   };
 
@@ -54,22 +84,21 @@ const DEFAULTS: [string, string][] = [
   ["user.email", "deputant@localhost"],
 ];
 
+/** Git can name this remote, but neither fetch from it nor push to it, since there is no such transport. */
+function remoteAt(address?: string): [string, string][] {
+  if (!address) return [];
+  return [
+    ["remote.origin.url", address],
+    ["remote.origin.vcs", "disabled-in-workspaces"],
+  ];
+}
+
 function formatOf(commit: string): [string, string][] {
   if (commit.length !== 64) return [];
   return [
     ["core.repositoryFormatVersion", "1"],
     ["extensions.objectFormat", "sha256"],
   ];
-}
-
-function configText(entries: [string, string][]): string {
-  const quote = (text: string) => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
-  const blocks = entries.map(([key, value]) => {
-    const [section, ...rest] = key.split(".");
-    const name = rest.pop();
-    return `[${section}${rest.length > 0 ? ` ${quote(rest.join("."))}` : ""}]\n\t${name} = ${quote(value)}\n`;
-  });
-  return blocks.join("");
 }
 
 function writeAll(folder: string, files: Record<string, string>): void {

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { fieldsOf, git, tryGit } from "../git.ts";
+import { fieldsOf, tryGit } from "../git.ts";
+import { packObjects } from "../history.ts";
 import { emptyTreeLike } from "../objects.ts";
-import { DURABLE, inStore, type Store, storeGit } from "../store.ts";
+import { inStore, type Store, storeGit } from "../store.ts";
 
 export interface Submodule {
   path: string;
@@ -41,17 +42,6 @@ async function importTree(store: Store, copy: string, commit: string): Promise<s
   const { code, stdout: tree } = await tryGit(copy, ["rev-parse", "--verify", `${commit}^{tree}`]);
   if (code !== 0) return undefined;
   if ((await tryGit(store.path, ["cat-file", "-e", tree], inStore(store))).code === 0) return tree;
-
-  // Git writes the pack beside the copy's own packs and then renames it, which fails across file systems.
-  // So the store stands in as its object folder, and the copy's objects are only borrowed.
-  const objects = await git(copy, ["rev-parse", "--path-format=absolute", "--git-path", "objects"]);
-  await git(copy, ["pack-objects", "-q", "--revs", join(store.path, "objects", "pack", "pack")], {
-    input: `${tree}\n`,
-    config: DURABLE,
-    env: {
-      GIT_OBJECT_DIRECTORY: join(store.path, "objects"),
-      GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects),
-    },
-  });
+  await packObjects(copy, [tree], join(store.path, "objects"));
   return tree;
 }

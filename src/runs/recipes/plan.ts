@@ -1,3 +1,4 @@
+import { rm } from "node:fs/promises";
 import { basename, dirname, parse } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
 import type { Source } from "../../core/state.ts";
@@ -26,11 +27,14 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
   const selection = { only: options.only, optional: options.optional };
   const seeds = seedsOf(plan, outset.settings, selection);
   const base = await settleBase(outset);
-  const tasks = await withSpecialists(seeds, outset.settings, { project: outset.project, base: base.where.base });
+  const tasks = await withSpecialists(seeds, outset.settings, { ...outset, base: base.where.base });
   const digest = digestOf(text);
 
   const interrupted = await findInterrupted(outset, base, { digest, selection });
-  if (interrupted) return interrupted.resume(options);
+  if (interrupted) {
+    await rm(outset.layout.root, { recursive: true });
+    return interrupted.resume(options);
+  }
 
   const { documents, tracked, leftBehind, notices, furnish } = await gatherDocuments(
     { ...plan, path },
@@ -68,16 +72,19 @@ async function findInterrupted(
   wanted: Pick<Source, "digest" | "selection">,
 ): Promise<Run | undefined> {
   // Each start with uncommitted work makes a commit of its own for the same tree.
-  const isBase = async (commit: string): Promise<boolean> =>
+  const isBase = async (commit: string, path: string): Promise<boolean> =>
     commit === where.base ||
-    (options.includeDirty === true && (await treeOf(store, commit)) === (await treeOf(store, where.base)));
+    (options.includeDirty === true && (await treeOf({ ...store, path }, commit)) === (await treeOf(store, where.base)));
   const recent = runsOf(project.layout).filter(({ id }) => id.startsWith("run-"));
   for (const layout of recent.slice(0, RECENT_RUNS)) {
     const run = new Run(layout);
     const { source, finished, run: info } = run.journal.state;
     const same = sameWork(source, wanted);
     const stopped =
-      same && !finished && (await isBase(info.base)) && ["cancelled", "waiting"].includes(run.view().status);
+      same &&
+      !finished &&
+      (await isBase(info.base, layout.store)) &&
+      ["cancelled", "waiting"].includes(run.view().status);
     run.close();
     if (same) return stopped ? run : undefined;
   }

@@ -2,11 +2,12 @@
 import type { RunInfo } from "../../core/state.ts";
 import { DeputantError } from "../../errors.ts";
 import { changedFiles } from "../../git/diff.ts";
-import { importCommit, importDirty } from "../../git/import.ts";
-import { openStore } from "../../git/open-store.ts";
+import { importDirty } from "../../git/import.ts";
 import { describeCheckout, forkPoint, mergeBase, resolveCommit } from "../../git/repository.ts";
 import type { Store } from "../../git/store.ts";
-import { type Project, repositoryOf } from "../project.ts";
+import { createStore } from "../base.ts";
+import { repositoryOf } from "../project.ts";
+import type { Outset } from "../start.ts";
 
 interface Chosen {
   store: Store;
@@ -19,15 +20,14 @@ interface Chosen {
 }
 
 /** `target` is a range or a branch, and `against` a range or the ref to compare with. */
-export async function chooseSubject(project: Project, target?: string, against?: string): Promise<Chosen> {
+export async function chooseSubject({ project, layout }: Outset, target?: string, against?: string): Promise<Chosen> {
   const repository = repositoryOf(project);
   const { from, to } = endsOf(target, against);
   const { head, branch, nested } = await describeCheckout(repository);
   const tip = to === undefined ? head : await resolveCommit(repository, to);
   const given =
     from === undefined ? undefined : await mergeBase(repository, await resolveCommit(repository, from), tip);
-  const store = await openStore(repository, project.layout.store);
-  await importCommit(store, tip);
+  const store = await createStore(repository, layout, to ?? "HEAD", tip);
 
   const base = to === undefined ? await importDirty(store, head) : tip;
   // Uncommitted work is compared with its commit, and a commit with where its branch began.

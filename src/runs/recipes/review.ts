@@ -20,7 +20,7 @@ const USUAL_LENSES = ["security", "performance", "architecture", "tests"];
 
 export async function review({ lenses = [], target }: ReviewJob = {}, options: RunOptions = {}): Promise<Run> {
   const outset = await setOut(RECIPES.review, options);
-  const { store, base, subject, label, notices } = await chooseSubject(outset.project, target, options.base);
+  const { store, base, subject, label, notices } = await chooseSubject(outset, target, options.base);
   // From before the change, so that it cannot instruct its own reviewers.
   const specialists = openSpecialists(store, subject?.since ?? base, subject?.files);
   const named = new Set(lenses.map((lens) => lens.trim().toLowerCase()).filter(Boolean));

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
+import { RECIPES } from "../../../src/core/recipes.ts";
 import { resultText, review, synthesise } from "../../../src/index.ts";
-import { locate } from "../../../src/runs/project.ts";
 import { chooseSubject } from "../../../src/runs/recipes/review-subject.ts";
+import { setOut } from "../../../src/runs/start.ts";
 import { planOf, project } from "../../support/project.ts";
 import { commitFiles, writeFiles } from "../../support/scratch.ts";
 
@@ -12,7 +13,8 @@ async function reviewed(p, lenses) {
 
 test("the subject is the uncommitted work, else the branch, else the tree, unless refs choose it", async () => {
   const p = project();
-  const files = async (...refs) => (await chooseSubject(await locate(p), ...refs)).subject?.files;
+  const files = async (...refs) =>
+    (await chooseSubject(await setOut(RECIPES.review, p.options), ...refs)).subject?.files;
   expect(await files()).toBeUndefined();
 
   p.git("switch", "-qc", "feature");
