@@ -4,9 +4,8 @@ import { type Action, currentAction } from "../../report/action.ts";
 import { type Ask, asksOf, replyTo } from "../../report/asks.ts";
 import { attentionWatcher } from "../../report/attention.ts";
 import { boardOf } from "../../report/board.ts";
-import { drawBoard, drawText, HEADER_LINES } from "./frame.ts";
+import { drawAsk, drawBoard, drawHint, drawInput, HEADER_LINES } from "./frame.ts";
 import { Keyboard } from "./keyboard.ts";
-import { drawAsk, drawInput } from "./prompt.ts";
 import { Screen } from "./screen.ts";
 
 export interface Controls {
@@ -31,8 +30,6 @@ export class Display {
   readonly keyboard: Keyboard;
   #above: string[] = [];
   #told = 0;
-  /** Layout is most of the cost of a frame, and most frames are like the last. */
-  #drawn = { key: "", lines: [""] };
   #soon?: NodeJS.Immediate;
   /** What the typed line will be taken as a reply to. */
   #ask?: Ask & { printed?: boolean };
@@ -80,14 +77,14 @@ export class Display {
     const ask = this.#focus(asks);
     const { columns, rows } = this.#screen.size;
     const hints = [ask && HOW_TO[ask.kind], asks.length > 1 && `Tab: next of ${asks.length}`, this.controls.hint(view)];
-    const hint = drawText(hints.filter(Boolean).join(" · "), columns, { dimColor: true, wrap: "truncate" });
+    const hint = drawHint(hints.filter(Boolean).join(" · "), columns);
     const question = ask && drawAsk(ask, columns, Math.floor(rows / 2) - 1);
     const input = ask && drawInput(this.keyboard.typed, columns);
     if (question?.cut && !ask?.printed) {
       this.#above.push(`${ask?.heading}\n${ask?.text}`);
       this.#ask = ask && { ...ask, printed: true };
     }
-    const foot = ["", ...(question?.lines ?? []), ...hint, input?.line ?? ""];
+    const foot = ["", ...(question?.lines ?? []), hint, input?.line ?? ""];
     const frame = [...this.#board(view, foot.length), ...foot].slice(-rows);
     this.#screen.draw(frame, input?.cursor, this.#above.splice(0));
   };
@@ -112,9 +109,7 @@ export class Display {
       return this.#actions.get(turn);
     };
     const board = boardOf(view, actionOf, rows - 1 - HEADER_LINES - reserved);
-    const key = JSON.stringify([board, columns]);
-    if (this.#drawn.key !== key) this.#drawn = { key, lines: ["", ...drawBoard(board, columns)] };
-    return this.#drawn.lines;
+    return ["", ...drawBoard(board, columns)];
   }
 
   /** Stays on one question while it is open. What was typed for another, or for none, is never its reply. */

@@ -1,9 +1,13 @@
-// The layout of the progress bar and the tasks.
-import { Box, type BoxProps, renderToString, Text, type TextProps } from "ink";
-import { createElement as h, type ReactNode } from "react";
+// The layout of the progress bar, the tasks, a question, and the line in which it is answered.
+import { type ChalkInstance, chalkStderr as chalk } from "chalk";
+import truncate from "cli-truncate";
 import stringWidth from "string-width";
+import wrap from "wrap-ansi";
 import type { TaskStatus } from "../../index.ts";
+import type { Ask } from "../../report/asks.ts";
 import type { Board, Row } from "../../report/board.ts";
+import { inert } from "../../text.ts";
+import type { Keyboard } from "./keyboard.ts";
 
 /** The lines that a board takes besides its rows. */
 export const HEADER_LINES = 3;
@@ -11,86 +15,110 @@ const WIDEST = 120;
 /** Below this width, a row has no time, cost or aside. */
 const NARROW = 60;
 const STAGE_WIDTH = 15;
-const DIM = { dimColor: true };
+const PROMPT = "> ";
 
-const LOOKS: Record<TaskStatus, { mark: string; style: TextProps }> = {
-  pending: { mark: "·", style: DIM },
-  building: { mark: "▸", style: { color: "cyan" } },
-  checking: { mark: "▸", style: { color: "cyan" } },
-  reviewing: { mark: "▸", style: { color: "magenta" } },
-  landing: { mark: "▸", style: { color: "green" } },
-  landed: { mark: "✓", style: { color: "green" } },
-  waiting: { mark: "?", style: { color: "yellow", bold: true } },
-  blocked: { mark: "✗", style: { color: "red", bold: true } },
-  skipped: { mark: "-", style: DIM },
+const LOOKS: Record<TaskStatus, { mark: string; paint: ChalkInstance }> = {
+  pending: { mark: "·", paint: chalk.dim },
+  building: { mark: "▸", paint: chalk.cyan },
+  checking: { mark: "▸", paint: chalk.cyan },
+  reviewing: { mark: "▸", paint: chalk.magenta },
+  landing: { mark: "▸", paint: chalk.green },
+  landed: { mark: "✓", paint: chalk.green },
+  waiting: { mark: "?", paint: chalk.bold.yellow },
+  blocked: { mark: "✗", paint: chalk.bold.red },
+  skipped: { mark: "-", paint: chalk.dim },
 };
 
 export function drawBoard({ title, spent, progress, standing, rows, hidden }: Board, columns: number): string[] {
   const width = Math.min(columns, WIDEST);
   const idWidth = Math.max(0, ...rows.map(({ id }) => stringWidth(id)));
   const costWidth = Math.max(0, ...rows.map(({ cost }) => (cost ? cost.length + 2 : 0)));
-  const lines = [
-    line({ gap: 2 }, rest(title, { bold: true }), fixed(spent)),
-    line({ gap: 2, marginBottom: 1 }, bar(progress, Math.floor(width / 4)), rest(standing)),
-    ...rows.flatMap((row) => task(row, { idWidth, costWidth, wide: width >= NARROW })),
-    hidden && line({ marginLeft: 2 }, rest(hidden, DIM)),
+  return [
+    line(width, "", chalk.bold(title), `  ${spent}`),
+    line(width, `${bar(progress, Math.floor(width / 4))}  `, standing),
+    "",
+    ...rows.flatMap((row) => task(row, { width, idWidth, costWidth })),
+    ...(hidden ? [line(width, "  ", chalk.dim(hidden))] : []),
   ];
-  return linesOf(h(Box, { flexDirection: "column" }, ...lines), width);
 }
 
-/** Wraps text, or with `wrap: "truncate"` cuts it to one line. */
-export function drawText(text: string, columns: number, style: TextProps = {}): string[] {
-  return linesOf(h(Text, style, text), Math.min(columns, WIDEST));
+export function drawHint(text: string, columns: number): string {
+  return truncate(chalk.dim(text), Math.min(columns, WIDEST));
 }
 
-function linesOf(node: ReactNode, columns: number): string[] {
-  return renderToString(node, { columns }).split("\n");
+/** `cut` says that the text did not fit in `room` lines, so the caller has to show it above. */
+export function drawAsk(ask: Ask, columns: number, room: number): { lines: string[]; cut: boolean } {
+  const width = Math.min(columns, WIDEST);
+  const fitting = Math.max(1, room - 1);
+  // More than this cannot fit, and wrapping takes time.
+  const text = wrapped(ask.text.slice(0, fitting * columns * 2).replaceAll("\t", "  "), width);
+  const cut = text.length > fitting;
+  const body = cut
+    ? [...text.slice(0, fitting - 1), ...wrapped(chalk.dim("… The whole question is above."), width)]
+    : text;
+  return { lines: [truncate(chalk.bold.yellow(ask.heading), width), ...body], cut };
+}
+
+/** One line that scrolls sideways to keep the cursor in view. */
+export function drawInput({ before, after }: Keyboard["typed"], columns: number): { line: string; cursor: number } {
+  const room = columns - PROMPT.length;
+  const head = take(graphemes(before).reverse(), room - 1)
+    .reverse()
+    .join("");
+  const tail = take(graphemes(after), room - stringWidth(head)).join("");
+  return { line: `${PROMPT}${head}${tail}`, cursor: PROMPT.length + stringWidth(head) };
 }
 
 function task(
   { id, status, stage, title, aside, doing, time, cost }: Row,
-  { idWidth, costWidth, wide }: { idWidth: number; costWidth: number; wide: boolean },
-): ReactNode[] {
-  const { mark, style } = LOOKS[status];
+  { width, idWidth, costWidth }: { width: number; idWidth: number; costWidth: number },
+): string[] {
+  const { mark, paint } = LOOKS[status];
+  const left = `${paint(mark)} ${padded(id, idWidth + 1)} ${padded(truncate(paint(stage), STAGE_WIDTH), STAGE_WIDTH)} `;
+  const right = [aside && `  ${chalk.dim(aside)}`, time && ` ${time.padStart(7)}${cost.padStart(costWidth)}`].join("");
   return [
-    line(
-      { gap: 1 },
-      fixed(mark, style),
-      fixed(id, {}, idWidth + 1),
-      fixed(stage, style, STAGE_WIDTH),
-      rest(title, { dimColor: style.dimColor }),
-      wide && aside !== "" && fixed(` ${aside}`, DIM),
-      wide && time !== "" && fixed(`${time.padStart(7)}${cost.padStart(costWidth)}`),
-    ),
-    doing && line({ marginLeft: idWidth + 4 }, rest(`└ ${doing}`, DIM)),
+    line(width, left, paint === chalk.dim ? paint(title) : title, width >= NARROW ? right : ""),
+    ...(doing ? [line(width, " ".repeat(idWidth + 4), chalk.dim(`└ ${doing}`))] : []),
   ];
 }
 
-function bar({ landed, busy, held, total }: Board["progress"], width: number): ReactNode {
+function bar({ landed, busy, held, total }: Board["progress"], width: number): string {
   const cells = (count: number): number => Math.ceil((width * count) / Math.max(total, 1));
   const [first, second, third] = [cells(landed), cells(landed + busy), cells(landed + busy + held)];
-  return line(
-    { flexShrink: 0 },
-    fixed("━".repeat(first), { color: "green" }),
-    fixed("╍".repeat(second - first), { color: "cyan" }),
-    fixed("╍".repeat(third - second), { color: "yellow" }),
-    fixed("─".repeat(width - third), DIM),
-  );
+  return [
+    chalk.green("━".repeat(first)),
+    chalk.cyan("╍".repeat(second - first)),
+    chalk.yellow("╍".repeat(third - second)),
+    chalk.dim("─".repeat(width - third)),
+  ].join("");
 }
 
-function line(layout: BoxProps, ...cells: ReactNode[]): ReactNode {
-  return h(Box, layout, ...cells);
+/** `middle` takes the width that is left, and is cut one short of it: a cut through a wide character runs one over. */
+function line(width: number, left: string, middle: string, right = ""): string {
+  const room = width - stringWidth(left + right);
+  return truncate(`${left}${padded(truncate(middle, room - 1), room)}${right}`.trimEnd(), width);
 }
 
-function fixed(text: string, style: TextProps = {}, width?: number): ReactNode {
-  return h(Box, { flexShrink: 0, width }, h(Text, { ...style, wrap: "truncate" }, text));
+function padded(text: string, width: number): string {
+  return text + " ".repeat(Math.max(0, width - stringWidth(text)));
 }
 
-/** Takes the width that is left, and cuts its text to it. A cut through a wide character runs one column over. */
-function rest(text: string, style: TextProps = {}): ReactNode {
-  return h(
-    Box,
-    { flexGrow: 1, flexBasis: 0, minHeight: 1, paddingRight: 1 },
-    h(Text, { ...style, wrap: "truncate" }, text),
-  );
+function wrapped(text: string, width: number): string[] {
+  return wrap(text, width, { trim: false, hard: true })
+    .split("\n")
+    .map((each) => each.trimEnd());
+}
+
+function graphemes(text: string): string[] {
+  const shown = inert(text).replaceAll("\n", "↵").replaceAll("\t", " ");
+  return Array.from(new Intl.Segmenter().segment(shown), ({ segment }) => segment);
+}
+
+function take(characters: string[], width: number): string[] {
+  let used = 0;
+  const over = characters.findIndex((character) => {
+    used += stringWidth(character);
+    return used > width;
+  });
+  return over < 0 ? characters : characters.slice(0, over);
 }

@@ -1,16 +1,16 @@
-import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
 import type { Run, RunEvent, RunView } from "../../index.ts";
 import { asksOf } from "../../report/asks.ts";
 import { interruption, refuseAgents } from "../flags.ts";
 import { type Globals, hasTerminal } from "../output.ts";
+import { Display } from "./display.ts";
 
 const POLL_MS = 200;
 
 /** A job in the background would be stopped by the system as soon as it took the keyboard. */
 export async function canDraw(globals: Globals): Promise<boolean> {
   if (!hasTerminal(globals) || process.env.TERM === "dumb") return false;
-  const { execa } = await import("execa");
   const { stdout = "" } = await execa("ps", ["-o", "pgid=", "-o", "tpgid=", "-p", `${process.pid}`], { reject: false });
   const [own, foreground] = stdout.trim().split(/\s+/);
   return own === (foreground ?? "");
@@ -23,7 +23,6 @@ export async function canDraw(globals: Globals): Promise<boolean> {
 export async function showLive(run: Run, watch: boolean, keep: (event: RunEvent) => string[]): Promise<void> {
   const interrupted = interruption();
   const left = new AbortController();
-  const { Display } = await loadDisplay();
   const drives = (): boolean => !watch && run.journal.state.pid === process.pid;
   let needsResume = false;
 
@@ -57,22 +56,6 @@ export async function showLive(run: Run, watch: boolean, keep: (event: RunEvent)
     interrupted.removeEventListener("abort", onInterrupt);
     display.close(!watch);
   }
-}
-
-/**
- * React picks its build by NODE_ENV, and the development build keeps a record of every frame. The variable is set
- * for no longer than one synchronous load, so that no agent or test command inherits it.
- */
-function loadDisplay(): Promise<typeof import("./display.ts")> {
-  const require = createRequire(import.meta.resolve("ink"));
-  const { env } = process;
-  process.env = { ...env, NODE_ENV: "production" };
-  try {
-    for (const name of ["react", "react-reconciler"]) require(name);
-  } finally {
-    process.env = env;
-  }
-  return import("./display.ts");
 }
 
 function hintFor({ status }: RunView, drives: boolean, interrupted: boolean): string {

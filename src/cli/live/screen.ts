@@ -4,10 +4,7 @@ import { inert, oneLine } from "../../text.ts";
 
 const CSI = "\x1b[";
 
-/**
- * A frame at the foot of the terminal, redrawn in place below lines that stay. Ink's own writer is not used: it wipes
- * the scrollback when the window gets shorter than its frame, and leaves copies behind when it gets narrower.
- */
+/** A frame at the foot of the terminal, redrawn in place below lines that stay, also after the window is resized. */
 export class Screen {
   #lines: string[] = [];
   #cursor = 0;

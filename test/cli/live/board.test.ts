@@ -2,8 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
-import { drawBoard, HEADER_LINES } from "../../../src/cli/live/frame.ts";
-import { drawInput } from "../../../src/cli/live/prompt.ts";
+import { drawBoard, drawInput, HEADER_LINES } from "../../../src/cli/live/frame.ts";
 import { currentAction } from "../../../src/report/action.ts";
 import { boardOf } from "../../../src/report/board.ts";
 

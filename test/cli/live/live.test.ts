@@ -1,7 +1,6 @@
 import stringWidth from "string-width";
 import { describe, expect, test, vi } from "vitest";
 import { planOf, project } from "../../support/project.ts";
-import { scratch, writeFiles } from "../../support/scratch.ts";
 import { deputant, hasTmux, terminal } from "./terminal.ts";
 
 const asks = ({ role, n, prompt }) =>
@@ -104,17 +103,11 @@ describe.skipIf(!hasTmux)("in a pseudo-terminal (skipped without tmux)", () => {
     expect(agent.calls()[1].prompt).toContain("Green.");
   });
 
-  test("a dumb terminal gets plain lines, and neither ink nor React is loaded", async () => {
+  test("a dumb terminal gets plain lines", async () => {
     const { cwd, flags } = project({ script: asks });
-    const folder = scratch();
-    const probe = `process.on("exit", () => Object.keys(require.cache).some((path) => /react/.test(path)) && console.log("React"));`;
-    writeFiles(folder, { "probe.cjs": probe });
-    const tty = await terminal(
-      cwd,
-      `TERM=dumb NODE_OPTIONS='-r ${folder}/probe.cjs' ${deputant("delegate", "Paint it.", ...flags)}`,
-    );
+    const tty = await terminal(cwd, `TERM=dumb ${deputant("delegate", "Paint it.", ...flags)}`);
 
-    expect(await tty.shows(/exit 3/)).not.toContain("React");
+    await tty.shows(/exit 3/);
     expect(tty.raw()).toContain("Which colour?");
     expect(tty.raw()).not.toContain("\x1b");
   });
