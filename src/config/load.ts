@@ -13,9 +13,17 @@ export interface SettingFiles {
 }
 
 export async function loadFiles(root: string, env: NodeJS.ProcessEnv): Promise<SettingFiles> {
-  const projectFile = join(root, "deputant.json");
-  const [user, project] = await Promise.all([loadFile(userFile(env)), loadFile(projectFile)]);
+  const [user, project] = await Promise.all([loadUserFile(env), loadProjectFile(root, env)]);
+  return { user, project };
+}
 
+export function loadUserFile(env: NodeJS.ProcessEnv): Promise<Options> {
+  return loadFile(userFile(env));
+}
+
+export async function loadProjectFile(root: string, env: NodeJS.ProcessEnv): Promise<Options> {
+  const projectFile = join(root, "deputant.json");
+  const project = await loadFile(projectFile);
   const forbidden = userOnlySetting(project);
   if (forbidden) {
     throw new DeputantError(
@@ -24,7 +32,7 @@ export async function loadFiles(root: string, env: NodeJS.ProcessEnv): Promise<S
         `Use a flag, or move it to ${userFile(env)}.`,
     );
   }
-  return { user, project };
+  return project;
 }
 
 /** Checks flags, or the library's options, and names a bad one as its flag. */

@@ -1,4 +1,5 @@
 import type { Role } from "../vocabulary.ts";
+import type { Options } from "./schema.ts";
 
 /** What a run goes by, once flags, files and defaults have been merged. */
 export interface Settings {
@@ -27,6 +28,8 @@ export interface Settings {
     files: string[];
   };
   notify?: string;
+  /** The project's file as the run read it, which a resume goes by. */
+  projectFile?: Options;
 }
 
 /** Times are in milliseconds. */

@@ -49,6 +49,8 @@ export interface Revised {
   source: Source;
   /** `was` is the id of the task whose progress it keeps; only its work, if it has `changed`. */
   tasks: (TaskSeed & { was?: string; changed?: boolean })[];
+  /** The sequencer has to place tasks that it has not seen. */
+  wantsSequencer?: boolean;
 }
 
 export type Happening =

@@ -3,7 +3,8 @@ import type { RunState, TaskState } from "./state.ts";
 import { newTask, taskOf, withOrder } from "./tasks.ts";
 
 /** The plan was edited while the run was stopped. Tasks keep their progress only where the event says so. */
-export function afterRevision(state: RunState, { source, tasks: seeds }: Revised): RunState {
+export function afterRevision(state: RunState, revised: Revised): RunState {
+  const { source, tasks: seeds, wantsSequencer = state.wantsSequencer } = revised;
   const tasks = seeds.map(({ was, changed, ...seed }) => {
     const fresh = newTask(seed);
     return was === undefined ? fresh : carryOver(taskOf(state, was), fresh, changed);
@@ -13,7 +14,7 @@ export function afterRevision(state: RunState, { source, tasks: seeds }: Revised
   const decisions = state.decisions.map((decision) => ({ ...decision, task: renamed.get(decision.task) ?? "" }));
   const fixTask = state.final.fixTask && renamed.get(state.final.fixTask);
   const final = { ...state.final, fixTask, rounds: 0, verdicts: {}, reviewed: {} };
-  return withOrder({ ...state, source, tasks, decisions, final }) ?? state;
+  return withOrder({ ...state, source, tasks, decisions, final, wantsSequencer }) ?? state;
 }
 
 /** The plan says which tasks are left out, but not what has landed or what the person skipped. */

@@ -28,6 +28,8 @@ export interface RunInfo {
   /** The delegate run whose child asked for this one. */
   parent?: string;
   depth: number;
+  /** Its turns count against one `jobs` with those of the project's other such runs. */
+  shareJobs?: boolean;
 }
 
 /** The plan or brief, apart from its tasks. */

@@ -26,6 +26,8 @@ export interface Context {
   /** What each running turn has used so far, by step. */
   spending: Map<number, Usage>;
   openChannel?: ChannelOpener;
+  /** Where runs share `jobs`: waits until an agent may start. `undefined` if the signal ended the wait. */
+  takeJobSlot?(signal: AbortSignal): Promise<{ release(): void } | undefined>;
 }
 
 /** Opens the way by which a delegate hands work on, for one turn. */

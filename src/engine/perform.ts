@@ -13,7 +13,11 @@ import { takeTurn } from "./steps/turn.ts";
 export async function perform(context: Context, running: Running, signal: AbortSignal): Promise<Outcome> {
   const { step, id } = running;
   // A stopped turn still has work to store, so it sees to its own ending.
-  if (step.kind === "turn") return takeTurn(context, { ...running, step }, signal);
+  if (step.kind === "turn") {
+    const slot = await context.takeJobSlot?.(signal);
+    if (context.takeJobSlot && !slot) return { kind: "none" };
+    return takeTurn(context, { ...running, step }, signal).finally(() => slot?.release());
+  }
   try {
     const outcome = await performOther(context, id, step, signal);
     // A command that was stopped has not failed.

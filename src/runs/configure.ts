@@ -1,10 +1,13 @@
+import { isDeepStrictEqual } from "node:util";
 import { cheaperModel, firstInstalled } from "../agents/registry.ts";
 import { userFile } from "../config/folders.ts";
-import { loadFiles } from "../config/load.ts";
+import { loadFiles, loadProjectFile, loadUserFile, type SettingFiles } from "../config/load.ts";
 import { resolveSettings } from "../config/resolve.ts";
 import type { Options } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Recipe } from "../core/recipes.ts";
+import type { RunState } from "../core/state.ts";
+import { messageOf } from "../errors.ts";
 import type { Role } from "../vocabulary.ts";
 
 export interface Configured {
@@ -13,25 +16,81 @@ export interface Configured {
   notices: string[];
 }
 
-/** `earlier` is what a resumed run went by, so that it keeps an agent that was picked for it. */
-export async function configure(
+/** A new run's settings. */
+export async function configure(root: string, recipe: Recipe, flags: Options[]): Promise<Configured> {
+  const files = await loadFiles(root, process.env);
+  const unnamed = Object.values(resolveSettings(files, flags, process.env).settings.roles).includes("");
+  const installed = unnamed ? await firstInstalled(process.env) : undefined;
+  const { settings, notices } = combine(files, flags, recipe, () => installed ?? "");
+  if (installed) notices.push(`No agent is set, so this run uses ${installed}, the first that is installed.`);
+  return { settings, notices };
+}
+
+/**
+ * A resumed run's settings. It keeps its copy of the project's file unless the person asks to `reload` it: the
+ * checkout may now be on another branch, or on one where a builder wrote that file.
+ */
+export async function reconfigure(
   root: string,
-  recipe: Recipe,
-  flags: Options[],
-  earlier?: Settings,
+  { run, settings: earlier }: RunState,
+  { flags, reload }: { flags: Options[]; reload?: boolean },
 ): Promise<Configured> {
+  const user = await loadUserFile(process.env);
+  const using = (project: Options): Configured =>
+    combine({ user, project }, flags, run.recipe, (role) => earlier.roles[role]);
+  if (reload) return using(await loadProjectFile(root, process.env));
+
+  const { settings, notices } = using(earlier.projectFile ?? inferProjectFile(earlier, using({}).settings));
+  const difference = await loadProjectFile(root, process.env).then(
+    (project) => differingKeys(settings, using(project).settings).join(", "),
+    (error) => `it cannot be used: ${messageOf(error).split("\n")[0]}`,
+  );
+  if (difference) {
+    notices.push(
+      `deputant.json now differs from the settings that the run started with (${difference}). The run keeps its own. ` +
+        "To change them, resume with a flag, or with --reload-settings to take the file as it is now.",
+    );
+  }
+  return { settings, notices };
+}
+
+function combine(files: SettingFiles, flags: Options[], recipe: Recipe, fallback: (role: Role) => string): Configured {
   const { env } = process;
-  const { settings, ignored } = resolveSettings(await loadFiles(root, env), flags, env);
+  const { settings, ignored } = resolveSettings(files, flags, env);
   const notices = ignored.map(
     (key) =>
       `deputant.json may lower a limit but not raise it, so its "${key}" is not used. Raise it with a flag or in ${userFile(env)}.`,
   );
-
   const roles = { ...settings.roles };
-  const unnamed = (Object.keys(roles) as Role[]).filter((role) => !roles[role]);
-  const installed = unnamed.length > 0 && !earlier ? await firstInstalled(env) : undefined;
-  for (const role of unnamed) roles[role] = earlier?.roles[role] ?? installed ?? "";
-  if (installed) notices.push(`No agent is set, so this run uses ${installed}, the first that is installed.`);
+  for (const role of Object.keys(roles) as Role[]) roles[role] ||= fallback(role);
   if (recipe.name === "implement") roles.builder = cheaperModel(roles.builder);
-  return { settings: { ...settings, roles }, notices };
+  return { settings: { ...settings, roles, projectFile: files.project }, notices };
+}
+
+/** A run stored by 0.1.0 has no copy of the file. The file gave whatever its settings have beyond those `without` it. */
+function inferProjectFile(stored: Settings, without: Settings): Options {
+  const [values, otherwise] = [projectValues(stored), projectValues(without)];
+  const entries = differingKeys(stored, without).flatMap((key): [string, unknown][] => {
+    const value = values[key];
+    if (key === "roles") {
+      const { builder, reviewer, ...roles } = stored.roles;
+      return Object.entries({ builder, reviewer, roles });
+    }
+    if (value === undefined) return [];
+    if (typeof value !== "number" || key === "checkpoint") return [[key, value]];
+    // The file can only have lowered a limit.
+    if (value > Number(otherwise[key])) return [];
+    return [[key, /Time(out)?$/.test(key) ? `${value}ms` : value]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function differingKeys(a: Settings, b: Settings): string[] {
+  const [left, right] = [projectValues(a), projectValues(b)];
+  return Object.keys({ ...left, ...right }).filter((key) => !isDeepStrictEqual(left[key], right[key]));
+}
+
+/** The settings that a project's file has a say in, by their names there. */
+function projectValues({ limits, sandbox, notify, projectFile, ...others }: Settings): Record<string, unknown> {
+  return { ...others, ...limits };
 }

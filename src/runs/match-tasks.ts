@@ -1,39 +1,67 @@
-// Which of a run's tasks each task of its edited plan is. Titles decide, since an edit may renumber them.
+// Which of a run's tasks each task of its edited plan is. An edit may renumber tasks, and titles repeat.
 import type { Revised } from "../core/events.ts";
 import type { RunState, TaskSeed, TaskState } from "../core/state.ts";
 import { partsOf } from "../core/tasks.ts";
 import type { PlanTask } from "../plan/plan.ts";
 import { sameTask } from "../plan/tick.ts";
 
-/** By the id in the edited plan. */
-export type Matches = Map<string, { task: TaskState; part: PlanTask }>;
+interface OldTask {
+  task: TaskState;
+  part: PlanTask;
+}
 
+/** By the id in the edited plan. */
+export type Matches = Map<string, OldTask>;
+
+/** Pairs the surest first, so that a newcomer cannot take the place of an old task that is still in the plan. */
 export function matchTasks(edited: PlanTask[], state: RunState): Matches {
   const matches: Matches = new Map();
   let left = state.tasks.flatMap((task) => partsOf(task).map((part) => ({ task, part })));
-  const keys = [
-    ({ id, title }: PlanTask) => `${id} ${title}`,
-    ({ title }: PlanTask) => title,
-    // A task that was only given a new title.
-    ({ id, text }: PlanTask) =>
-      text.trim().includes("\n") ? `${id} ${text.replace(/^.*|\[[ xX]\]|\s+/g, "")}` : undefined,
-  ];
-  for (const keyOf of keys) {
-    const free = new Map(
-      edited
-        .filter(({ id }) => !matches.has(id))
-        .reverse()
-        .map((task) => [keyOf(task), task.id]),
-    );
-    free.delete(undefined);
+  const pair = (
+    keyOf: (task: PlanTask) => string | undefined,
+    choose = (_: OldTask, free: PlanTask[]): PlanTask | undefined => free[0],
+  ): void => {
+    const groups = new Map<string | undefined, PlanTask[]>();
+    for (const task of edited.filter(({ id }) => !matches.has(id))) {
+      const key = keyOf(task);
+      if (key !== undefined) groups.set(key, [...(groups.get(key) ?? []), task]);
+    }
     left = left.filter((old) => {
-      const id = free.get(keyOf(old.part));
-      if (id === undefined || matches.has(id)) return true;
-      matches.set(id, old);
-      return false;
+      const free = (groups.get(keyOf(old.part)) ?? []).filter(({ id }) => !matches.has(id));
+      const chosen = choose(old, free);
+      if (chosen) matches.set(chosen.id, old);
+      return !chosen;
     });
-  }
+  };
+  pair((task) => JSON.stringify([task.title, wordsOf(task), task.setting]));
+  pair((task) => JSON.stringify([task.title, wordsOf(task)]));
+  pair((task) => task.title, mostAlike);
+  // A task that was only given a new title.
+  pair((task) => (wordsOf(task).length > 0 ? JSON.stringify([task.id, wordsOf(task)]) : undefined));
   return matches;
+}
+
+/** A match with a landed task is never built, so it must name no other file and have most of its words in common. */
+function mostAlike({ task, part }: OldTask, namesakes: PlanTask[]): PlanTask | undefined {
+  const old = new Set(wordsOf(part));
+  const scored = namesakes.map((namesake) => {
+    const words = new Set(wordsOf(namesake));
+    const shared = [...words].filter((word) => old.has(word)).length;
+    return { namesake, likeness: shared / Math.max(words.size, old.size, 1) };
+  });
+  const possible = scored.filter(
+    ({ namesake, likeness }) =>
+      task.end?.kind !== "landed" || (likeness > 0.5 && namesake.files.every((file) => part.files.includes(file))),
+  );
+  return possible.sort((a, b) => b.likeness - a.likeness)[0]?.namesake;
+}
+
+/** The words below a task's title, without its bullets and tick boxes. */
+function wordsOf({ text }: PlanTask): string[] {
+  return text
+    .replace(/^.*|\[[xX]\]/g, "")
+    .split(/\s+/)
+    .filter((word) => /[\p{L}\p{N}]/u.test(word));
 }
 
 /** The tasks of the `revised` event, and a sentence for each difference. */
@@ -60,7 +88,11 @@ export function compareTasks(
       return was?.task !== old || !sameTask(part, was.part);
     });
     if (old.end?.kind === "landed") {
-      if (edited) changes.push(`Task ${id} changed after it landed, and is not redone.`);
+      if (edited) {
+        changes.push(
+          `Task ${id} changed after it landed, and is not redone. To build the difference, add it as a task.`,
+        );
+      }
       return { ...seed, was: old.id };
     }
     const changed = edited || titlesOf(parts) !== titlesOf(partsOf(old));

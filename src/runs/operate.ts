@@ -1,6 +1,6 @@
 // Holding a run's lease, and driving the run while it is held.
 import { join } from "node:path";
-import type { Context } from "../engine/context.ts";
+import { type Context, notice } from "../engine/context.ts";
 import { drive } from "../engine/loop.ts";
 import { releaseUnused } from "../engine/reconcile.ts";
 import { DeputantError } from "../errors.ts";
@@ -8,6 +8,7 @@ import { Journal } from "../journal/journal.ts";
 import { type RunLayout, runLayout } from "../journal/layout.ts";
 import { acquire, isHeld, type Lease } from "../journal/lease.ts";
 import { stopSurvivors } from "../sandbox/survivors.ts";
+import { takeJobSlot } from "./job-slots.ts";
 import { notifyDuring } from "./notify.ts";
 
 export interface Driven {
@@ -44,6 +45,7 @@ export async function stopOrphans(layout: RunLayout): Promise<void> {
 /** Drives the run until it stops, then closes its sandbox and frees its lease. */
 export async function operate(context: Context, lease: Lease, signal?: AbortSignal): Promise<void> {
   const notifying = notifyDuring(context);
+  if (context.journal.state.run.shareJobs) context.takeJobSlot = (stop) => takeJobSlot(context, stop);
   let turn: Lease | undefined;
   try {
     turn = await waitForFolder(context, signal);
@@ -61,7 +63,8 @@ export async function operate(context: Context, lease: Lease, signal?: AbortSign
  * Runs in the caller's folder take turns. A nested run borrows its parent's turn, so it queues only behind its
  * siblings. Gives up, holding nothing, once the run is cancelled.
  */
-async function waitForFolder({ journal, layout }: Context, signal?: AbortSignal): Promise<Lease | undefined> {
+async function waitForFolder(context: Context, signal?: AbortSignal): Promise<Lease | undefined> {
+  const { journal, layout } = context;
   const { recipe, parent } = journal.state.run;
   if (recipe.place !== "folder") return undefined;
   const above = parent === undefined ? undefined : runLayout(layout.project, parent);
@@ -71,6 +74,7 @@ async function waitForFolder({ journal, layout }: Context, signal?: AbortSignal)
   for (; !signal?.aborted && !journal.state.halt; journal.catchUp()) {
     const turn = await acquire(path, 100);
     if (turn) return turn;
+    notice(context, "Waiting for another delegate that is at work in this project. To see it: deputant list");
   }
   return undefined;
 }

@@ -21,6 +21,8 @@ export interface RunOptions extends Options, Place {
   signal?: AbortSignal;
   /** Agents of your own, which any setting can then name. */
   customAgents?: Record<string, Agent>;
+  /** Counts its agents against one `jobs` with the project's other runs that set this, as the tools' runs do. */
+  shareJobs?: boolean;
 }
 
 export interface PlanOptions extends RunOptions {
@@ -30,6 +32,8 @@ export interface PlanOptions extends RunOptions {
   optional?: boolean;
   /** Whether agents may read documents that the plan names and that are not the repository's to share. */
   allowOutside?: boolean | ((paths: string[]) => Promise<boolean>);
+  /** For a resume: takes `deputant.json` as it is now, in place of the copy that the run started with. */
+  reloadSettings?: boolean;
 }
 
 export interface FinishOptions {
@@ -44,6 +48,7 @@ export interface FinishOptions {
 
 /** The settings among a caller's options. */
 export function flagsOf(options: PlanOptions): Record<string, unknown> {
-  const { cwd, base, includeDirty, detach, signal, customAgents, only, optional, allowOutside, ...flags } = options;
+  const { cwd, base, includeDirty, detach, signal, customAgents, shareJobs, ...others } = options;
+  const { only, optional, allowOutside, reloadSettings, ...flags } = others;
   return Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
 }

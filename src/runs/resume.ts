@@ -10,7 +10,7 @@ import { fullDisk } from "../journal/disk.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { lastSignOfLife } from "../journal/lease.ts";
 import { castAgents } from "./cast.ts";
-import { configure } from "./configure.ts";
+import { reconfigure } from "./configure.ts";
 import { checkDetach, detach } from "./detach.ts";
 import { equip } from "./open-context.ts";
 import { type Driven, operate, takeOver } from "./operate.ts";
@@ -31,7 +31,7 @@ export async function resume(
   const { journal, lease } = await takeOver(layout);
   let context: Context | undefined;
   try {
-    const { run, finished, tasks, settings: earlier, agentFolder } = journal.state;
+    const { run, finished, tasks, agentFolder } = journal.state;
     if (finished) {
       throw new DeputantError(
         "finished",
@@ -40,7 +40,8 @@ export async function resume(
     }
     const flags = [...journal.state.flags, ...(Object.keys(given).length > 0 ? [given] : [])];
     const project = await locate({ cwd: run.folder });
-    const { settings, notices } = await configure(project.repository?.root ?? run.folder, run.recipe, flags, earlier);
+    const root = project.repository?.root ?? run.folder;
+    const { settings, notices } = await reconfigure(root, journal.state, { flags, reload: options.reloadSettings });
     // Read first, so that a plan that no longer parses changes nothing.
     const revise = await reviseFromPlan(journal.state, settings, options, project, layout);
     const seeds = revise?.seeds ?? tasks.map(seedOf);
@@ -64,7 +65,9 @@ export async function resume(
       await storeWorkspaces(context);
       journal.append(...revise.against(journal.state));
     }
-    for (const text of [...notices, ...cast.notices]) notice(context, text);
+    // What the settings leave unused is said at each resume, since the person may have just edited them.
+    for (const text of notices) journal.append({ type: "notice", text });
+    for (const text of cast.notices) notice(context, text);
     if (!options.detach) return { journal, done: operate(context, lease, options.signal) };
   } catch (error) {
     await context?.sandbox.close();

@@ -3,11 +3,15 @@ import { existsSync } from "node:fs";
 import type { Settings } from "../config/settings.ts";
 import type { Happening } from "../core/events.ts";
 import type { RunState, TaskSeed } from "../core/state.ts";
-import { partsOf } from "../core/tasks.ts";
+import { partsOf, taskOf } from "../core/tasks.ts";
 import { digestOf } from "../digest.ts";
 import { DeputantError } from "../errors.ts";
+import { isUneditedSinceFork } from "../git/ancestry.ts";
+import { describeCheckout } from "../git/repository.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { readPlan } from "../plan/read.ts";
+import { needsSequencer } from "../plan/sequence.ts";
+import { keepOrder } from "./keep-order.ts";
 import { compareTasks, matchTasks } from "./match-tasks.ts";
 import type { PlanOptions } from "./options.ts";
 import type { Project } from "./project.ts";
@@ -29,11 +33,11 @@ export async function reviseFromPlan(
   layout: RunLayout,
 ): Promise<Revision | undefined> {
   const { source, run } = before;
-  if (run.recipe.name !== "run" || !source.path || !existsSync(source.path)) {
+  if (run.recipe.name !== "run" || !source.path || !existsSync(source.path) || (await isOlderCopy(before, project))) {
     if (!options.only && !options.optional) return undefined;
     throw new DeputantError(
       "bad-setting",
-      "--only and --optional need the plan's file, and this run has none.\nUse retry or skip on its tasks instead.",
+      "--only and --optional need the plan's file, and this checkout does not have it.\nUse retry or skip on its tasks instead.",
     );
   }
   const { text, name } = await readInput({ path: source.path }, "plan");
@@ -57,11 +61,22 @@ export async function reviseFromPlan(
   const seeds = await withSpecialists(seedsOf(plan, settings, selection, [...landed.keys()]), settings, where);
   const revised = { ...source, context: plan.context, digest, selection };
   const against = (state: RunState): Happening[] => {
-    const { tasks, changes } = compareTasks(state, seeds, matchTasks(plan.tasks, state));
+    const { tasks: compared, changes } = compareTasks(state, seeds, matchTasks(plan.tasks, state));
+    const tasks = keepOrder(state, compared);
+    const open = tasks.filter(({ was, leftOut }) => !leftOut && (was === undefined || !taskOf(state, was).end));
+    const unseen = open.some(({ was, changed }) => was === undefined || changed);
+    const wantsSequencer = state.wantsSequencer || (unseen && needsSequencer(open.map(({ unit }) => unit)));
     if (plan.context !== source.context) changes.push("Its context changed.");
     const told: Happening[] =
       changes.length > 0 ? [{ type: "notice", text: `The plan was edited. ${changes.join(" ")}` }] : [];
-    return [{ type: "revised", source: revised, tasks }, ...told];
+    return [{ type: "revised", source: revised, tasks, wantsSequencer }, ...told];
   };
   return { seeds, against };
+}
+
+/** A switch of branch can put an older version of the plan in its place, and that is no edit. */
+async function isOlderCopy({ run, source }: RunState, { repository }: Project): Promise<boolean> {
+  if (!repository || !source.tracked) return false;
+  const { branch, head } = await describeCheckout(repository);
+  return branch !== run.target && head !== run.base && isUneditedSinceFork(repository, run.base, source.tracked);
 }

@@ -57,7 +57,7 @@ export async function setOut(recipe: Recipe, options: RunOptions): Promise<Outse
 /** Checks all that can be checked, stores the run, and sets it going. */
 export async function start(outset: Outset, draft: Draft): Promise<Run> {
   const { layout, settings, recipe, options, project } = outset;
-  const run: RunInfo = { depth: 1, ...draft.run, id: layout.id, recipe };
+  const run: RunInfo = { depth: 1, ...draft.run, id: layout.id, recipe, shareJobs: options.shareJobs };
   const cast = await castAgents({ settings, recipe, tasks: draft.tasks, cwd: project.cwd }, options.customAgents);
   const equipment = await equip(layout, run, settings, cast.agents);
   let lease: Lease | undefined;

@@ -13,7 +13,8 @@ import type { Toolbox } from "./tool.ts";
 export { replyOf } from "../runs/calls/reply.ts";
 
 /** All nine tools. The options are the person's, and no argument of a tool changes them. */
-export function openTools(options: PlanOptions): Toolbox {
+export function openTools(given: PlanOptions): Toolbox {
+  const options = { ...given, shareJobs: true };
   parseFlags(flagsOf(options));
   const desk = openDesk(options);
   return { tools: toolsOf(desk, recipeTools(desk, options)), close: () => desk.close() };

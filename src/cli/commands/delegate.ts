@@ -1,4 +1,3 @@
-import { text as readAll } from "node:stream/consumers";
 import type { Command } from "commander";
 import { DeputantError } from "../../errors.ts";
 import { delegate, openRun } from "../../index.ts";
@@ -16,7 +15,8 @@ export function addCommands(program: Command): void {
     .action(async (given: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       const channel = channelOf(command);
-      const prompt = given === "-" ? await readAll(process.stdin) : given;
+      const { readInput } = await import("../../tools/remote.ts");
+      const { text: prompt } = await readInput(given === "-" ? { path: given } : { text: given }, "prompt");
       await (channel ? throughChannel(channel, prompt, flags) : directly(prompt, flags));
     });
 }

@@ -73,6 +73,7 @@ export function addCommands(program: Command): void {
 
   withPlanFlags(withAgentFlags(program.command("resume")))
     .description("go on with a stopped run, with the options that it had and any that you add")
+    .option("--reload-settings", "take deputant.json as it is now, not as the run started with it")
     .action(async (_, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       const options = optionsOf(flags);

@@ -1,24 +1,19 @@
 import { rm } from "node:fs/promises";
 import { basename, dirname, parse } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
-import type { Source } from "../../core/state.ts";
 import { digestOf } from "../../digest.ts";
-import { treeOf } from "../../git/objects.ts";
 import { readPlan } from "../../plan/read.ts";
 import { needsSequencer } from "../../plan/sequence.ts";
-import { type Base, dirtyNotice, settleBase } from "../base.ts";
+import { dirtyNotice, settleBase } from "../base.ts";
 import { gatherDocuments } from "../documents.ts";
+import { findEarlierRun } from "../earlier-run.ts";
 import type { PlanOptions, TextInput } from "../options.ts";
 import { readInput } from "../read-input.ts";
-import { Run } from "../run.ts";
-import { sameWork, seedsOf } from "../seeds.ts";
+import type { Run } from "../run.ts";
+import { seedsOf } from "../seeds.ts";
 import { makeRoom } from "../shelve.ts";
 import { withSpecialists } from "../specialists.ts";
-import { type Outset, setOut, start } from "../start.ts";
-import { runsOf } from "../stored.ts";
-
-/** How many earlier runs are searched for one of the same plan. */
-const RECENT_RUNS = 10;
+import { setOut, start } from "../start.ts";
 
 export async function runPlan(input: TextInput, options: PlanOptions = {}): Promise<Run> {
   const { text, name, path } = await readInput(input, "plan", options.cwd);
@@ -30,10 +25,12 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
   const tasks = await withSpecialists(seeds, outset.settings, { ...outset, base: base.where.base });
   const digest = digestOf(text);
 
-  const interrupted = await findInterrupted(outset, base, { digest, selection });
-  if (interrupted) {
+  const earlier = await findEarlierRun(outset, base, { digest, selection, path });
+  if (earlier.run) {
     await rm(outset.layout.root, { recursive: true });
-    return interrupted.resume(options);
+    const run = await earlier.run.resume(options);
+    for (const text of earlier.notices) run.journal.append({ type: "notice", text });
+    return run;
   }
 
   const { documents, tracked, leftBehind, notices, furnish } = await gatherDocuments(
@@ -60,35 +57,9 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
     tasks,
     branch: path ? nameOf(path) : plan.title,
     wantsSequencer: needsSequencer(running.map((task) => task.unit)),
-    notices: [...dirtyNotice(leftBehind, outset), ...notices],
+    notices: [...earlier.notices, ...dirtyNotice(leftBehind, outset), ...notices],
     furnish,
   });
-}
-
-/** Typing the same command again after an interruption goes on, and pays for nothing twice. */
-async function findInterrupted(
-  { project, options }: Outset,
-  { store, where }: Base,
-  wanted: Pick<Source, "digest" | "selection">,
-): Promise<Run | undefined> {
-  // Each start with uncommitted work makes a commit of its own for the same tree.
-  const isBase = async (commit: string, path: string): Promise<boolean> =>
-    commit === where.base ||
-    (options.includeDirty === true && (await treeOf({ ...store, path }, commit)) === (await treeOf(store, where.base)));
-  const recent = runsOf(project.layout).filter(({ id }) => id.startsWith("run-"));
-  for (const layout of recent.slice(0, RECENT_RUNS)) {
-    const run = new Run(layout);
-    const { source, finished, run: info } = run.journal.state;
-    const same = sameWork(source, wanted);
-    const stopped =
-      same &&
-      !finished &&
-      (await isBase(info.base, layout.store)) &&
-      ["cancelled", "waiting"].includes(run.view().status);
-    run.close();
-    if (same) return stopped ? run : undefined;
-  }
-  return undefined;
 }
 
 /** Some tools give every plan the same file name, and name its folder instead. */
