@@ -38,6 +38,16 @@ export interface CheckResult {
   tested: boolean;
   /** In order, up to the first failure. */
   runs: CommandRun[];
+  /** Of the tests that the runners reported. Known failures count as failed. */
+  counts?: { passed: number; failed: number; skipped: number };
+  /** The tests that fail the check. Each of these lists is cut to its first 20 names. */
+  failed?: string[];
+  /** Tests that fail as they did on the base, under `knownFailures`. */
+  known?: string[];
+  /** Old tests that failed and then passed; the command, where no test can be named. */
+  flaky?: string[];
+  /** Test commands that left no report, so that their exit code decided. */
+  unreported?: string[];
 }
 
 export interface CommandRun {

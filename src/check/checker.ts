@@ -1,11 +1,20 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { aborted } from "node:util";
+import pLimit from "p-limit";
+import { digestOf } from "../digest.ts";
+import { textIn, writeWhole } from "../files.ts";
+import { treeOf } from "../git/objects.ts";
 import type { Pool } from "../git/workspace/pool.ts";
 import type { Workspace } from "../git/workspace/workspace.ts";
+import { parseAs } from "../json.ts";
 import type { CheckResult, CommandRun } from "../vocabulary.ts";
-import { type CommandOptions, runCommand } from "./command.ts";
-import { detectSuites, joinCommands, type Suite } from "./detect.ts";
-import { createLanes } from "./lanes.ts";
+import type { CommandOptions } from "./command.ts";
+import { detectSuites, fromTop, joinCommands, type Suite } from "./detect.ts";
+import { type Judged, judge, judgedSchema, summarize } from "./judge.ts";
+import { withObstacles } from "./obstacles.ts";
 import { prepareWorkspace } from "./prepare.ts";
+import { runSuite, type SuiteRun, type SuiteStep, type TestResult } from "./runners.ts";
 
 export interface CheckerOptions extends CommandOptions {
   pool: Pool;
@@ -15,13 +24,25 @@ export interface CheckerOptions extends CommandOptions {
   test?: string;
   /** Its test command always runs, so that no candidate can choose its own. */
   base: string;
+  /** Whether tests that fail on a request's base may go on failing. */
+  knownFailures?: boolean;
   concurrency: number;
 }
 
 export interface CheckRequest {
   commit: string;
   tree: string;
+  /** The commit that it builds on. Without one it is a baseline, whose tests are all old. */
+  base?: string;
   verify: string[];
+}
+
+export interface TestsRequest {
+  commit: string;
+  /** By default, those of a check. */
+  commands?: string[];
+  /** For each test command. Set-up keeps the checker's limit. */
+  timeoutMs?: number;
 }
 
 export interface Checker {
@@ -29,15 +50,29 @@ export interface Checker {
   prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined>;
   /** Runs set-up, the tests and each `verify` command on exactly that tree, where no agent has written. */
   check(request: CheckRequest, signal?: AbortSignal): Promise<CheckResult>;
+  /**
+   * Runs each test command once on any commit, to its end whatever fails, and neither judges nor stores the results.
+   * Where set-up fails, that is the only run.
+   */
+  runTests(request: TestsRequest, signal?: AbortSignal): Promise<SuiteRun[]>;
+  /** A commit's results as its check found them. They are run only if they are not on disk. */
+  resultsOf(commit: string, signal?: AbortSignal): Promise<TestResult[]>;
 }
 
-type Step = Pick<CommandRun, "kind" | "command">;
+/** A claimed workspace of a check. */
+interface Lane {
+  workspace: Workspace;
+  signal: AbortSignal;
+  /** The commit that it is set up for. Absent once a failure may have left files behind. */
+  holds?: string;
+  lastSetUp?: CommandRun;
+}
 
 export function createChecker(options: CheckerOptions): Checker {
-  const { store, pool } = options;
-  const inLane = createLanes(options.concurrency);
-  const passes = new Map<string, CommandRun>();
-  const running = new Map<string, { verify: string; result: Promise<CheckResult | undefined> }>();
+  const { store, pool, knownFailures = false } = options;
+  const limit = pLimit(Math.max(options.concurrency, 1));
+  const owners = Array.from({ length: limit.concurrency }, (_, index) => `${options.runId}/check-${index + 1}`);
+  const running = new Map<string, { rest: string; result: Promise<CheckResult | undefined> }>();
   const detected = new Map<string, Suite[]>();
 
   async function suitesOf(commit: string): Promise<Suite[]> {
@@ -52,60 +87,162 @@ export function createChecker(options: CheckerOptions): Checker {
     return { setup: joinCommands(suites, "setup"), rebuild: joinCommands(suites, "rebuild") };
   }
 
-  async function testFor(commit: string): Promise<string | undefined> {
-    if (options.test !== undefined) return options.test;
+  async function testsFor(commit: string): Promise<string[]> {
+    if (options.test !== undefined) return options.test ? [options.test] : [];
     // A change can bring tests that the base's command would pass over, in a new language or for another runner.
-    return joinCommands([...(await suitesOf(options.base)), ...(await suitesOf(commit))], "test");
+    const suites = [...(await suitesOf(options.base)), ...(await suitesOf(commit))];
+    return [...new Set(suites.flatMap(({ folder, test }) => (test ? fromTop(folder, test) : [])))];
   }
 
   async function prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined> {
     return prepareWorkspace(options, workspace, { commit, ...(await setUpFor(commit)) }, signal);
   }
 
-  async function runCheck({ commit, tree, verify }: CheckRequest, signal?: AbortSignal): Promise<CheckResult> {
-    const test = await testFor(commit);
-    const steps = [...new Set(test ? [test, ...verify] : verify)].map(
-      (command): Step => ({ kind: command === test ? "test" : "verify", command }),
-    );
-    const keyOf = ({ command }: Step) => `${tree} ${command}`;
-    const resultOf = (runs: CommandRun[]) => ({ passed: runs.every((run) => run.passed), tested: Boolean(test), runs });
-
-    const known = steps.flatMap((step) => passes.get(keyOf(step)) ?? []);
-    const onlySetUp = steps.length === 0 && (await setUpFor(commit)).setup;
-    if (known.length === steps.length && !onlySetUp) return resultOf(known);
-
-    return inLane(async (lane) => {
-      const owner = `${options.runId}/check-${lane}`;
-      const workspace = await pool.claim("check", owner);
+  async function inLane<T>(signal: AbortSignal, job: (lane: Lane) => Promise<T>): Promise<T> {
+    let owner: string | undefined;
+    const result = limit(async () => {
+      signal.throwIfAborted();
+      owner = owners.shift() ?? "";
       try {
-        await workspace.checkout({ base: commit }, signal);
-        const setUp = await prepare(workspace, commit, signal);
-        const runs = setUp ? [setUp] : [];
-        for (const step of steps) {
-          if (runs.at(-1)?.passed === false) break;
-          const run = passes.get(keyOf(step)) ?? (await runCommand(options, workspace, step, signal));
-          if (run.passed) passes.set(keyOf(step), run);
-          runs.push(run);
-        }
-        return resultOf(runs);
+        return await job({ workspace: await pool.claim("check", owner), signal });
       } finally {
-        await pool.release(owner);
+        await pool.release(owner).finally(() => owners.unshift(owner ?? ""));
       }
-    }, signal);
+    });
+    // A cancelled job leaves the queue at once. One that has started stops its processes first.
+    await Promise.race([result, aborted(signal, result)]);
+    if (!owner) signal.throwIfAborted();
+    return result;
+  }
+
+  /** Makes the lane hold the commit. Resolves to its set-up, if that failed. */
+  async function enter(lane: Lane, commit: string): Promise<CommandRun | undefined> {
+    if (lane.holds === commit) return undefined;
+    await lane.workspace.checkout({ base: commit }, lane.signal);
+    lane.lastSetUp = await prepare(lane.workspace, commit, lane.signal);
+    const failed = lane.lastSetUp?.passed === false ? lane.lastSetUp : undefined;
+    lane.holds = failed ? undefined : commit;
+    return failed;
+  }
+
+  async function attempt(
+    lane: Lane,
+    commit: string,
+    step: SuiteStep,
+    timeoutMs = options.timeoutMs,
+  ): Promise<SuiteRun> {
+    const failedSetUp = await enter(lane, commit);
+    if (failedSetUp) return { run: failedSetUp, tests: [], broke: true };
+    return runSuite({ ...options, timeoutMs }, lane.workspace, step, lane.signal);
+  }
+
+  function fileOf(tree: string, { kind, command }: SuiteStep): string {
+    const key = digestOf(JSON.stringify([kind, command, options.setup, knownFailures]));
+    return join(options.logFolder, "results", `${tree}-${key}.json`);
+  }
+
+  function stored(tree: string, step: SuiteStep): Judged | undefined {
+    return parseAs(judgedSchema, textIn(fileOf(tree, step)));
+  }
+
+  async function runStep(
+    lane: Lane,
+    { commit, tree, base }: Omit<CheckRequest, "verify">,
+    step: SuiteStep,
+  ): Promise<Judged> {
+    const isTest = step.kind === "test";
+    // A task's own command has to pass outright.
+    const keepGoing = knownFailures && isTest;
+    let tries = 0;
+    const judged = await judge({
+      attempt: () => {
+        if (tries++ > 0) lane.holds = undefined;
+        return attempt(lane, commit, { ...step, keepGoing });
+      },
+      baseTests: base === undefined ? undefined : () => resultsIn(lane, base, isTest ? step.command : undefined),
+      knownFailures: keepGoing,
+      mustRunTests: isTest && base !== undefined,
+    });
+    mkdirSync(join(options.logFolder, "results"), { recursive: true });
+    writeWhole(fileOf(tree, step), JSON.stringify(judged));
+    return judged;
+  }
+
+  /** Of all the commit's test commands, or `only` of that one, if the commit has it. */
+  async function resultsIn(lane: Lane, commit: string, only?: string): Promise<TestResult[]> {
+    const tree = await treeOf(store, commit);
+    const suites: Judged[] = [];
+    for (const command of await testsFor(commit)) {
+      const step: SuiteStep = { kind: "test", command };
+      if (command === (only ?? command))
+        suites.push(stored(tree, step) ?? (await runStep(lane, { commit, tree }, step)));
+    }
+    return suites.flatMap(({ tests }) => tests);
+  }
+
+  async function runCheck(request: CheckRequest, signal: AbortSignal): Promise<CheckResult> {
+    const { commit, tree, base, verify } = request;
+    const tests = await testsFor(commit);
+    const steps = [...new Set([...tests, ...verify])].map(
+      (command): SuiteStep => ({ kind: tests.includes(command) ? "test" : "verify", command }),
+    );
+    const passes = steps.map((step) => stored(tree, step)).map((judged) => (judged?.run.passed ? judged : undefined));
+    const resultOf = (judged: Judged[], runs = judged.map(({ run }) => run)): CheckResult => ({
+      passed: runs.every((run) => run.passed),
+      tested: tests.length > 0,
+      runs,
+      ...summarize(judged),
+    });
+
+    const onlySetUp = steps.length === 0 && (await setUpFor(commit)).setup;
+    if (passes.every((pass) => pass !== undefined) && !onlySetUp) return resultOf(passes);
+
+    return inLane(signal, async (lane) => {
+      // A download can fail by chance too.
+      if (await enter(lane, commit)) await enter(lane, commit);
+      const runs = lane.lastSetUp ? [lane.lastSetUp] : [];
+      const judged: Judged[] = [];
+      for (const [index, step] of steps.entries()) {
+        if (runs.at(-1)?.passed === false) break;
+        const result = passes[index] ?? (await runStep(lane, request, step));
+        judged.push(result);
+        runs.push(result.run);
+      }
+      const explain = (run: CommandRun) => (run.passed || base ? run : withObstacles(options, lane.workspace, run));
+      return resultOf(judged, runs.map(explain));
+    });
   }
 
   /** Checks of one tree take turns, so that no command runs twice; equal ones share a result. */
   async function check(request: CheckRequest, signal = new AbortController().signal): Promise<CheckResult> {
-    const verify = JSON.stringify(request.verify);
+    const rest = JSON.stringify([request.base, request.verify]);
     for (let other = running.get(request.tree); other; other = running.get(request.tree)) {
       const result = await Promise.race([other.result, aborted(signal, other)]);
       signal.throwIfAborted();
-      if (result && other.verify === verify) return result;
+      if (result && other.rest === rest) return result;
     }
     const result = runCheck(request, signal).finally(() => running.delete(request.tree));
-    running.set(request.tree, { verify, result: result.catch(() => undefined) });
+    running.set(request.tree, { rest, result: result.catch(() => undefined) });
     return result;
   }
 
-  return { prepare, check };
+  function runTests(
+    { commit, commands, timeoutMs }: TestsRequest,
+    signal = new AbortController().signal,
+  ): Promise<SuiteRun[]> {
+    return inLane(signal, async (lane) => {
+      const suites: SuiteRun[] = [];
+      for (const command of commands ?? (await testsFor(commit))) {
+        if (suites.at(-1)?.run.kind === "setup") break;
+        suites.push(await attempt(lane, commit, { kind: "test", command, keepGoing: true }, timeoutMs));
+      }
+      return suites;
+    });
+  }
+
+  function resultsOf(commit: string, signal = new AbortController().signal): Promise<TestResult[]> {
+    return inLane(signal, (lane) => resultsIn(lane, commit));
+  }
+
+  return { prepare, check, runTests, resultsOf };
 }

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import type { Store } from "../git/store.ts";
 import type { Workspace } from "../git/workspace/workspace.ts";
 import { SPOOL_FILES } from "../sandbox/protocol.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Access, Sandbox } from "../sandbox/sandbox.ts";
 import type { CommandRun } from "../vocabulary.ts";
 import { cutFailure, cutPass, plainText } from "./output.ts";
 
@@ -17,23 +17,39 @@ export interface CommandOptions {
   logFolder: string;
 }
 
+export interface CommandStep extends Pick<CommandRun, "kind" | "command"> {
+  /** Shell code that runs first. */
+  prelude?: string;
+  access?: Access;
+  /** Keeps as much output as for a failure, where the exit code does not settle it. */
+  mayHaveFailed?: boolean;
+}
+
 // One stream keeps messages in order. A virtual environment is active, as it would be in the person's shell.
-const SHELL = 'exec 2>&1; if [ -d .venv/bin ]; then PATH="$PWD/.venv/bin:$PATH"; fi; exec sh -c "$1"';
+const START = 'exec 2>&1; if [ -d .venv/bin ]; then PATH="$PWD/.venv/bin:$PATH"; fi';
+// People write for bash, and a pipe must not hide a failure. Set-up has no `pipefail`, which `yes | install` would fail.
+const STRICT_SHELL = '"$(command -v bash || echo sh)" -o pipefail';
+const SHELLS = { setup: "sh", test: STRICT_SHELL, verify: STRICT_SHELL };
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 export async function runCommand(
   { store, sandbox, timeoutMs, logFolder }: CommandOptions,
   workspace: Workspace,
-  { kind, command }: Pick<CommandRun, "kind" | "command">,
+  { kind, command, prelude = "", access = {}, mayHaveFailed }: CommandStep,
   signal?: AbortSignal,
 ): Promise<CommandRun> {
   const spool = join(logFolder, `${kind}-${randomUUID().slice(0, 8)}`);
   const started = performance.now();
   const launched = await sandbox.launch({
-    argv: ["sh", "-c", SHELL, "sh", command],
+    argv: ["sh", "-c", `${START}\n${prelude}\nexec ${SHELLS[kind]} -c "$1"`, "sh", command],
     cwd: workspace.path,
     home: workspace.home,
-    access: { ...workspace.access, env: { CI: "1", NO_COLOR: "1" } },
+    access: {
+      ...workspace.access,
+      readable: [...(workspace.access.readable ?? []), ...(access.readable ?? [])],
+      writable: [...(workspace.access.writable ?? []), ...(access.writable ?? [])],
+      env: { ...workspace.access.env, CI: "1", ...access.env },
+    },
     // Agents can write to their package cache, so checks have another.
     cache: workspace.kind === "check" ? "checks" : "agents",
     purpose: kind === "setup" ? "setup" : "test",
@@ -68,7 +84,9 @@ export async function runCommand(
   const ending = timedOut
     ? `[Stopped at the time limit of ${timeoutMs / 1000} s]`
     : `[${exit.code === undefined ? "Killed by a signal" : `Exit code ${exit.code}`}]`;
-  const output = passed ? cutPass(text) : [cutFailure(text), ending, ...exit.denials.map(clean)].join("\n").trim();
+  const output = passed
+    ? (mayHaveFailed ? cutFailure : cutPass)(text)
+    : [cutFailure(text), ending, ...exit.denials.map(clean)].join("\n").trim();
   const ms = Math.round(performance.now() - started);
   const denials = passed || exit.denials.length === 0 ? undefined : exit.denials;
   return { kind, command, passed, timedOut, ms, output, denials, log: join(spool, SPOOL_FILES.stdout) };

@@ -27,6 +27,7 @@ export function withAgentFlags(command: Command): Command {
     .optionsGroup("Work:")
     .option("--test <command>", "the test command (default: detected)")
     .option("--setup <command>", "the set-up command (default: detected)")
+    .option("--known-failures", "go on from tests that already fail, and block only on new failures")
     .option("--lang <en|ja>", "the language of reports (default: from the locale)")
     .option("--no-sandbox", "run agents and tests with all your access")
     .option("--detach", "go on in the background");

@@ -42,6 +42,7 @@ export function resolveSettings({ user, project }: SettingFiles, flags: Options[
     batch: last("batch") ?? false,
     checkpoint: last("checkpoint"),
     allowRed: last("allowRed") ?? false,
+    knownFailures: last("knownFailures"),
     lang: last("lang") ?? ((env.LC_ALL || env.LC_MESSAGES || env.LANG)?.startsWith("ja") ? "ja" : "en"),
     limits,
     sandbox: {

@@ -41,6 +41,7 @@ export const optionsSchema = z
     batch: flag.describe("Let neighbouring tiny tasks share a builder and their reviews."),
     checkpoint: whole(1).describe("Wait for the person after this many tasks."),
     allowRed: flag.describe("Start although the tests fail on the base."),
+    knownFailures: flag.describe("Go on from tests that fail on the base, and block only on new failures."),
     lang: z.enum(["en", "ja"], "must be en or ja").describe("The language of reports."),
     maxRounds: whole(0).describe("Fix rounds per task. A replacement builder takes over after three."),
     maxFinalRounds: whole(1).describe("Rounds of the final review."),

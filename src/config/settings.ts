@@ -17,6 +17,7 @@ export interface Settings {
   batch: boolean;
   checkpoint?: number;
   allowRed: boolean;
+  knownFailures?: boolean;
   lang: "en" | "ja";
   limits: Limits;
   sandbox: {

@@ -139,6 +139,7 @@ function afterCheck(state: RunState, step: Step, { check }: Outcome & { kind: "c
     failed?.kind === "setup"
       ? `The set-up command fails before any change: ${failed.command}\n\n${failed.output}\n\nFix it, or name another with --setup.`
       : `The tests fail before any change: ${failed?.command}\n\n${failed?.output}\n\n` +
-        "Fix them, name another command with --test, or pass --allow-red to have the first task make them pass.";
+        "Fix them, name another command with --test, or pass --allow-red to have the first task make them pass." +
+        (check.failed ? "\nTo leave them failing, and block only on new failures, pass --known-failures." : "");
   return { ...state, baseline: check, halt: state.halt ?? { kind: "error", code: "red-baseline", message } };
 }

@@ -167,11 +167,13 @@ function describeReports(task: TaskState): string {
     .join("\n");
 }
 
-function describeCheck({ runs, tested }: CheckResult): string {
+function describeCheck({ runs, tested, failed, known }: CheckResult): string {
   const shown = runs.filter((run) => run.kind !== "setup" || !run.passed);
   const lines = shown.map(
     (run) => `$ ${run.command}\n${run.output}\n[${run.timedOut ? "timed out" : run.passed ? "passed" : "failed"}]`,
   );
+  if (failed) lines.push(`Failing tests:\n${failed.join("\n")}`);
+  if (known) lines.push(`These failed before the change too, and do not count:\n${known.join("\n")}`);
   return [...lines, ...(tested ? [] : ["No tests were run."])].join("\n\n");
 }
 

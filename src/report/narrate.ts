@@ -110,7 +110,11 @@ function describeTurn(state: RunState, { role, purpose, task: id, session }: Tur
 
 function describeOutcome(state: RunState, step: Step, outcome: Outcome): string[] {
   if (outcome.kind === "check") {
-    return [`${step.kind === "baseline" ? "baseline: " : ""}${describeCheck(outcome.check)}`];
+    if (step.kind !== "baseline") return [describeCheck(outcome.check)];
+    const unreported = (outcome.check.unreported ?? []).map(
+      (command) => `no result for each test from ${command}, so its exit code decides`,
+    );
+    return [`baseline: ${describeCheck(outcome.check)}`, ...unreported];
   }
   if (outcome.kind === "rebase" && outcome.conflicts.length > 0) {
     return [`sent back: it conflicts in ${outcome.conflicts.join(", ")}`];
@@ -118,10 +122,14 @@ function describeOutcome(state: RunState, step: Step, outcome: Outcome): string[
   return outcome.kind === "turn" && step.kind === "turn" ? describeResult(state, step, outcome.result) : [];
 }
 
-function describeCheck({ passed, tested, runs }: CheckResult): string {
+function describeCheck({ passed, tested, runs, counts, flaky = [] }: CheckResult): string {
   const last = runs.at(-1);
-  if (passed) return tested ? "tests passed" : "no tests to run";
-  return `${last?.kind === "setup" ? "set-up" : "tests"} ${last?.timedOut ? "timed out" : "failed"}: ${last?.command}`;
+  const figures = Object.entries({ ...counts, flaky: flaky.length })
+    .filter(([, count]) => count > 0)
+    .map(([status, count]) => `${count} ${passed && status === "failed" ? "known to fail" : status}`);
+  const tally = figures.length > 0 && last?.kind !== "setup" ? ` (${figures.join(", ")})` : "";
+  if (passed) return tested ? `tests passed${tally}` : "no tests to run";
+  return `${last?.kind === "setup" ? "set-up" : "tests"} ${last?.timedOut ? "timed out" : "failed"}: ${last?.command}${tally}`;
 }
 
 function describeResult(state: RunState, step: TurnStep, result: TurnResult): string[] {

@@ -105,10 +105,20 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     startedAt: events[0]?.at ?? 0,
     elapsed: state.elapsed + (live && state.running.length > 0 ? Math.max(0, Date.now() - state.now) : 0),
     notices: events.flatMap((event) => (event.type === "notice" ? event.text : [])),
-    warnings: events.flatMap((event) => (event.type === "notice" && event.warning ? event.text : [])),
+    warnings: [
+      ...events.flatMap((event) => (event.type === "notice" && event.warning ? event.text : [])),
+      ...flakyTests(events).map((name) => `This test is flaky. It failed, and passed when run again: ${name}`),
+    ],
     error: halt?.kind === "error" ? { code: halt.code, message: halt.message } : undefined,
     finished: state.finished,
   };
+}
+
+function flakyTests(events: readonly RunEvent[]): string[] {
+  const checks = events.flatMap((event) =>
+    "outcome" in event && event.outcome.kind === "check" ? event.outcome.check : [],
+  );
+  return [...new Set(checks.flatMap(({ flaky = [] }) => flaky))];
 }
 
 export function spendOf(all: TurnView[]): Spend {

@@ -105,7 +105,7 @@ async function merge(context: Context, { into: wanted, signal }: FinishOptions):
   }
   if (merged.kind === "merged") {
     const check = await checker.check(
-      { commit: merged.commit, tree: await treeOf(store, merged.commit), verify: [] },
+      { commit: merged.commit, tree: await treeOf(store, merged.commit), base: commit, verify: [] },
       signal,
     );
     const failed = check.runs.find((each) => !each.passed);

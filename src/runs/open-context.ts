@@ -63,6 +63,7 @@ function openWorkshop(
     runId: run.id,
     setup: settings.setup,
     test: settings.test,
+    knownFailures: settings.knownFailures,
     base: run.base,
     timeoutMs: settings.limits.commandTimeout,
     concurrency: settings.serial ? 1 : settings.jobs,

@@ -51,7 +51,7 @@ test("tests that the base's command would pass over are run too", async () => {
   const failing = "import unittest\nclass A(unittest.TestCase):\n  def test_a(self): self.fail()\n";
   expect(await checker.check(await commit({ "test_a.py": failing }))).toMatchObject({
     passed: false,
-    runs: [{ command: "make test && python3 -m unittest" }],
+    runs: [{ command: "make test" }, { command: "python3 -m unittest" }],
   });
 });
 

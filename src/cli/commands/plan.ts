@@ -61,12 +61,16 @@ export function addCommands(program: Command): void {
     .argument("<plan>", "a plan's file, or - for stdin")
     .action(async (path: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
-      const attempt = async (allowRed?: boolean): Promise<void> =>
-        show(await runPlan({ path }, optionsOf({ ...flags, allowRed })), flags);
-      await attempt(flags.allowRed).catch(async (error: unknown) => {
+      const attempt = async (more?: Partial<Flags>): Promise<void> =>
+        show(await runPlan({ path }, optionsOf({ ...flags, ...more })), flags);
+      await attempt().catch(async (error: unknown) => {
         if (!(error instanceof DeputantError && error.code === "red-baseline" && hasTerminal(flags))) throw error;
         say(error.message);
-        if (await confirm("Start anyway?")) await attempt(true);
+        const isOffered = error.message.includes("--known-failures");
+        if (isOffered && (await confirm("Start, and block only on new failures?")))
+          await attempt({ knownFailures: true });
+        else if (await confirm("Start anyway, and have the first task make them pass?"))
+          await attempt({ allowRed: true });
         else process.exitCode = 2;
       });
     });

@@ -18,7 +18,7 @@ export async function checkChange(
   step: Step & { kind: "check" },
   signal: AbortSignal,
 ): Promise<Outcome> {
-  if (step.task === undefined) return checkCommit(context, step.change.commit, signal);
+  if (step.task === undefined) return checkCommit(context, step.change.commit, signal, step.change.base);
   const { store, checker } = workshopOf(context);
   const task = taskOf(context.journal.state, step.task);
   const tree = await ticked(context, step.change.tree, task);
@@ -27,7 +27,9 @@ export async function checkChange(
       ? step.change.commit
       : await commitTree(store, { tree, parent: step.change.base, message: "Candidate" });
   const reader = warmReader(context, step.change.commit, signal);
-  const check = await checker.check({ commit, tree, verify: verifyCommands([task]) }, signal).finally(() => reader);
+  const check = await checker
+    .check({ commit, tree, base: step.change.base, verify: verifyCommands([task]) }, signal)
+    .finally(() => reader);
   reportDenials(context, check.runs.at(-1)?.denials ?? [], task.id);
   return { kind: "check", check };
 }
@@ -54,10 +56,10 @@ export function verifyCommands(tasks: TaskState[]): string[] {
   return [...new Set(parts.flatMap((part) => part.fields.verify ?? []))];
 }
 
-async function checkCommit(context: Context, commit: string, signal: AbortSignal): Promise<Outcome> {
+async function checkCommit(context: Context, commit: string, signal: AbortSignal, base?: string): Promise<Outcome> {
   const { store, checker } = workshopOf(context);
   return {
     kind: "check",
-    check: await checker.check({ commit, tree: await treeOf(store, commit), verify: [] }, signal),
+    check: await checker.check({ commit, tree: await treeOf(store, commit), base, verify: [] }, signal),
   };
 }

@@ -67,7 +67,10 @@ async function bisect(context: Context, stack: Layer[], signal: AbortSignal): Pr
     const untouched = stack.slice(good, size).every(({ task }) => isManual(task));
     const check = untouched
       ? undefined
-      : await checker.check({ commit: layer.commit, tree: layer.tree, verify }, signal);
+      : await checker.check(
+          { commit: layer.commit, tree: layer.tree, base: context.journal.state.head, verify },
+          signal,
+        );
     if (check && !check.passed) bad = { size, layer, check };
     else good = size;
   }
