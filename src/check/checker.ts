@@ -174,8 +174,8 @@ export function createChecker(options: CheckerOptions): Checker {
     const suites: Judged[] = [];
     for (const command of await testsFor(commit)) {
       const step: SuiteStep = { kind: "test", command };
-      if (command === (only ?? command))
-        suites.push(stored(tree, step) ?? (await runStep(lane, { commit, tree }, step)));
+      if (only !== undefined && command !== only) continue;
+      suites.push(stored(tree, step) ?? (await runStep(lane, { commit, tree }, step)));
     }
     return suites.flatMap(({ tests }) => tests);
   }

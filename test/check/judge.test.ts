@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createChecker } from "../../src/check/checker.ts";
-import { gitIn, writeFiles } from "../support/scratch.ts";
+import { gitIn, scratch, writeFiles } from "../support/scratch.ts";
 import { scratchPool } from "../support/workspaces.ts";
 
 async function scratchChecker(files, options) {
-  const world = await scratchPool(files);
+  const world = await scratchPool(files, { confined: false });
   const logFolder = join(world.state, "logs");
   const open = () =>
     createChecker({
@@ -28,8 +28,8 @@ const suite = (tests) =>
     .join("\n");
 const FAIL = "throw 1";
 /** Fails the first time, by a mark that outlasts checkouts. */
-const failsOnce = (mark) =>
-  `const fs = require("fs"), mark = process.env.DEPUTANT_HOOKS + "/../${mark}";
+const failsOnce = (mark = join(scratch(), "mark")) =>
+  `const fs = require("fs"), mark = ${JSON.stringify(mark)};
    if (!fs.existsSync(mark)) { fs.writeFileSync(mark, ""); throw 1; }`;
 
 test("known failures are borne, and neither a new failure nor a failed lint step hides behind them", async () => {
@@ -49,15 +49,15 @@ test("known failures are borne, and neither a new failure nor a failed lint step
 });
 
 test("a flaky old test passes, on the baseline too, and a flaky new one fails", async () => {
-  const old = { old: failsOnce("old") };
+  const old = { old: failsOnce() };
   const { check, baseline } = await scratchChecker({ test: "node a.js", "a.js": suite(old) });
 
   expect(await baseline()).toMatchObject({ passed: true, flaky: ["a.js > old"] });
-  expect(await check({ "a.js": suite({ old: failsOnce("again") }) })).toMatchObject({
+  expect(await check({ "a.js": suite({ old: failsOnce() }) })).toMatchObject({
     passed: true,
     flaky: ["a.js > old"],
   });
-  expect(await check({ "a.js": suite({ ...old, added: failsOnce("added") }) })).toMatchObject({
+  expect(await check({ "a.js": suite({ ...old, added: failsOnce() }) })).toMatchObject({
     passed: false,
     failed: ["a.js > added"],
   });

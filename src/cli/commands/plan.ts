@@ -67,11 +67,11 @@ export function addCommands(program: Command): void {
         if (!(error instanceof DeputantError && error.code === "red-baseline" && hasTerminal(flags))) throw error;
         say(error.message);
         const isOffered = error.message.includes("--known-failures");
-        if (isOffered && (await confirm("Start, and block only on new failures?")))
-          await attempt({ knownFailures: true });
-        else if (await confirm("Start anyway, and have the first task make them pass?"))
-          await attempt({ allowRed: true });
-        else process.exitCode = 2;
+        if (isOffered && (await confirm("Start, and block only on new failures?"))) {
+          return attempt({ knownFailures: true });
+        }
+        if (await confirm("Start anyway? The first task must then make them pass.")) return attempt({ allowRed: true });
+        process.exitCode = 2;
       });
     });
 
