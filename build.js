@@ -1,47 +1,37 @@
-// Runs after tsc, and replaces the two programs in dist/ with bundles: Node takes longer to find and link hundreds of
-// small modules than to run them. The library stays as tsc wrote it, and `dependencies` stay in node_modules.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+// Builds dist/: the engine as tsc writes it, and the dashboard's page as one bundle. Arguments go to tsc.
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { execa } from "execa";
 
-const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const { failed } = await execa("tsc", process.argv.slice(2), { preferLocal: true, stdio: "inherit", reject: false });
+if (failed) process.exit(1);
+chmodSync("dist/cli/main.js", 0o755);
 
-for (const name of readdirSync("dist")) if (name.startsWith("chunk-")) rmSync(`dist/${name}`);
+// tsc leaves the output of a source that is gone. Emptying dist/ first would break a deputant that is running from it.
+for (const path of readdirSync("dist", { recursive: true })) {
+  const source = join("src", path.replace(/\.(d\.ts|js)$/, ".ts"));
+  if (!existsSync(source)) rmSync(join("dist", path), { recursive: true, force: true });
+}
 
-await bundle("dist/LICENSES.txt", {
-  entryPoints: ["src/cli/main.ts", "src/sandbox/keeper/main.ts"],
-  outdir: "dist",
-  // At the depth of assets.js, which finds the assets from its own path.
-  chunkNames: "chunk-[hash]",
-  splitting: true,
-  external: Object.keys(dependencies),
-  platform: "node",
-  target: "node20",
-  // commander is CommonJS, and requires Node's own modules.
-  banner: {
-    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
-  },
-});
-
-await bundle("dist/web/LICENSES.txt", {
+const { metafile } = await build({
   entryPoints: { page: "src/web/page/main.tsx" },
   outdir: "dist/web",
+  bundle: true,
+  format: "esm",
   minify: true,
   target: "es2023",
+  metafile: true,
   legalComments: "none",
   banner: { js: "/*! The licences of the libraries in this file are in LICENSES.txt, beside it. */" },
 });
 
-/** The licences of the libraries that a bundle holds go with it. */
-async function bundle(licences, options) {
-  const { metafile } = await build({ ...options, bundle: true, format: "esm", metafile: true });
-  const packages = Object.keys(metafile.inputs).flatMap(
-    (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
-  );
-  const notices = [...new Set(packages)].sort().map((folder) => {
-    const { name, version } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-    const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
-    return `${name} ${version}\n\n${readFileSync(join(folder, licence), "utf8")}`;
-  });
-  writeFileSync(licences, notices.join(`\n${"-".repeat(80)}\n\n`));
-}
+const packages = Object.keys(metafile.inputs).flatMap(
+  (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
+);
+const notices = [...new Set(packages)].sort().map((folder) => {
+  const { name, version } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+  return `${name} ${version}\n\n${readFileSync(join(folder, licence), "utf8")}`;
+});
+writeFileSync("dist/web/LICENSES.txt", notices.join(`\n${"-".repeat(80)}\n\n`));
