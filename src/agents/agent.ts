@@ -108,5 +108,5 @@ export type TurnEnd =
   | { kind: "finished"; text: string }
   | { kind: "stopped"; text: string }
   | { kind: "failed"; text: string; message: string }
-  /** From the protocol's own error events, never from prose. For `login`, `message` names the fix. `resetsAt` is in ms since the epoch. */
-  | { kind: "refused"; cause: Refusal; message: string; resetsAt?: number };
+  /** From the protocol's own error events, never from prose. `login` and `cannot-start` stop the run, and their `message` names the fix. `resetsAt` is in ms since the epoch. */
+  | { kind: "refused"; cause: Refusal | "cannot-start"; message: string; resetsAt?: number };

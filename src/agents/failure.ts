@@ -1,4 +1,5 @@
 import type { Exit } from "../sandbox/sandbox.ts";
+import type { TurnEnd } from "./agent.ts";
 
 const SHOWN_CHARACTERS = 2000;
 
@@ -8,4 +9,10 @@ export function failureOf(subject: string, exit: Exit): string {
   return [`${subject} ${ending}.`, exit.stderr.trim().slice(-SHOWN_CHARACTERS), ...exit.denials]
     .filter(Boolean)
     .join("\n");
+}
+
+/** Another try would fail the same way, whatever the task, so the run stops with this cause. */
+export function cannotStart(cause: string): TurnEnd {
+  const message = `${cause}\nThe agent cannot work like this. \`deputant doctor --live\` tries it on a tiny task; resume once that passes.`;
+  return { kind: "refused", cause: "cannot-start", message };
 }

@@ -19,30 +19,28 @@ export function agentFor(state: RunState, role: Role, task?: TaskState): string 
 }
 
 export function pauseOf(state: RunState, agent: string): Pause | undefined {
-  const pause = state.pauses[providerOf(agent)];
+  const pause = state.pauses[agent];
   return pause && (pause.until > state.now || pause.count >= REFUSALS) ? pause : undefined;
 }
 
-/** A refusal pauses the provider and counts against no task. A bad login stops the run. */
+/**
+ * A refusal counts against no task. It pauses that agent alone, since a limit can belong to one model.
+ * An agent that has a bad login or cannot start stops the run.
+ */
 export function afterProviderTurn(state: RunState, agent: string, result: TurnResult): RunState {
-  const provider = providerOf(agent);
-  const { [provider]: last, ...others } = state.pauses;
+  const { [agent]: last, ...others } = state.pauses;
   if (result.kind !== "refusal") {
     const served = last && last.until <= state.now && result.kind !== "interruption";
     return served ? { ...state, pauses: others } : state;
   }
   const { cause, message, resetsAt } = result;
-  if (cause === "login") return { ...state, halt: state.halt ?? { kind: "error", code: "login", message } };
+  if (cause === "login" || cause === "cannot-start") {
+    return { ...state, halt: state.halt ?? { kind: "error", code: cause, message } };
+  }
 
   // Turns that were already under way are refused together, and count once.
   const count = (last?.count ?? 0) + (last && last.until > state.now ? 0 : 1);
   const { first, longest } = BACK_OFF[resetsAt ? "overloaded" : cause];
   const until = Math.max(resetsAt ?? 0, state.now + Math.min(first * 2 ** (count - 1), longest));
-  return { ...state, pauses: { ...others, [provider]: { until, count, message } } };
-}
-
-/** Models of one agent share its limits; each command is a provider of its own. */
-function providerOf(agent: string): string {
-  if (/^(command|acp):/.test(agent)) return agent;
-  return agent.split(agent.startsWith("api:") ? "/" : ":")[0] ?? agent;
+  return { ...state, pauses: { ...others, [agent]: { until, count, message } } };
 }

@@ -12,7 +12,7 @@ export type TurnResult =
   | { kind: "order"; order: Pick<Unit, "id" | "files" | "edges">[] }
   /** It crashed, stalled or cannot be read. `canAsk` says that its session can still be asked for its state. */
   | { kind: "failure"; reason: string; partial: string; canAsk: boolean }
-  | { kind: "refusal"; cause: Refusal; message: string; resetsAt?: number }
+  | { kind: "refusal"; cause: Refusal | "cannot-start"; message: string; resetsAt?: number }
   /** The engine stopped it through no fault of its own. */
   | { kind: "interruption"; partial: string };
 

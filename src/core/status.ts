@@ -15,7 +15,7 @@ export function runStatus(state: RunState, live: boolean): RunStatus {
   const needs = [...state.tasks.map((task) => needOf(state, task)), finalNeed(state)];
   const complete = state.tasks.every((task) => task.end) && needs.every((need) => need.kind === "nothing");
   if (complete && state.running.length === 0 && nextSteps({ ...state, halt: undefined }).length === 0) return "done";
-  if (halt?.kind === "error") return halt.code === "login" ? "waiting" : "failed";
+  if (halt?.kind === "error") return ["login", "cannot-start"].includes(halt.code) ? "waiting" : "failed";
   if (halt || active) return "cancelled";
 
   // A run that could go on waits for the person to resume it.

@@ -77,3 +77,22 @@ test("a bad login stops the run once and names the fix, and a resume goes on", a
   loggedIn = true;
   expect(statuses(await p.resume(stopped.run))).toEqual({ 1: "landed", 2: "landed" });
 });
+
+test("another model of the same agent takes over from a limit that belongs to one model", async () => {
+  const small = inProcessAgent();
+  const large = inProcessAgent(() => refusal("usage-limit"));
+  const p = projectWith(() => {}, { others: { "claude:opus": large, "claude:sonnet": small } });
+
+  expect((await p.run({ agent: "claude:opus", fallback: "claude:sonnet" })).status).toBe("done");
+  expect(large.calls("builder")).toHaveLength(1);
+});
+
+test("an agent that cannot start stops the run with that cause, and no task is blocked", async () => {
+  const result = await projectWith(() => {}).run({ agent: "command:no-such-agent" });
+
+  expect(result).toMatchObject({
+    status: "waiting",
+    error: { code: "cannot-start", message: expect.stringContaining("no-such-agent") },
+  });
+  expect(Object.values(statuses(result))).not.toContain("blocked");
+});

@@ -1,13 +1,15 @@
 import type { Exit, Launched } from "../../sandbox/sandbox.ts";
 import { readSpool } from "../../sandbox/spool.ts";
 import type { Agent, AgentContext, Turn, TurnEnd } from "../agent.ts";
-import { failureOf } from "../failure.ts";
+import { cannotStart, failureOf } from "../failure.ts";
 import { locateFiles } from "./named-files.ts";
 
 const KEPT_BYTES = 1024 * 1024;
 const LOOK_EVERY_MS = 500;
 /** How long a program may take to exit once it has printed its result. */
 const GRACE_MS = 3000;
+/** The codes with which a shell says that it could not find or run a program. */
+const NOT_RUNNABLE = [126, 127];
 
 /** Any program as an agent: the prompt on stdin, the final message on stdout. */
 export function commandAgent(text: string, context: AgentContext): Agent {
@@ -85,5 +87,7 @@ async function watch(launched: Launched, turn: Turn): Promise<string | undefined
 
 function endOf(exit: Exit): TurnEnd {
   if (exit.code === 0) return { kind: "finished", text: exit.stdout };
-  return { kind: "failed", text: exit.stdout, message: failureOf("The command", exit) };
+  const message = failureOf("The command", exit);
+  if (!exit.stdout && NOT_RUNNABLE.includes(exit.code ?? 0)) return cannotStart(message);
+  return { kind: "failed", text: exit.stdout, message };
 }
