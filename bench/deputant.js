@@ -24,8 +24,8 @@ export function projectWith(plan, scenario = {}) {
 }
 
 /** Runs the plan from the start of the process to its exit. Throws unless every task lands. */
-export async function timeDeputant(plan, scenario, flags = [], given) {
-  const project = given ?? (await projectWith(plan, scenario));
+export async function timeDeputant(plan, scenario, flags = []) {
+  const project = await projectWith(plan, scenario);
   const subprocess = deputant(project, ["run", "plan.md", "--optional", "--json", ...flagsFor(project), ...flags]);
   const memory = peakMegabytes(subprocess);
   const seconds = await secondsFor(() => memory);

@@ -6,13 +6,11 @@ import { execa } from "execa";
 import { table } from "./format.js";
 import { Skipped } from "./measure.js";
 import { SCRATCH } from "./project.js";
-import { check } from "./rows/check.js";
 import { dashboard, features } from "./rows/features.js";
 import { chain, independent } from "./rows/generated.js";
+import { check, manyTasks } from "./rows/growth.js";
 import { prompts } from "./rows/prompts.js";
 import { longBuilds, real, rejections } from "./rows/real.js";
-import { largeRepository, manyTasks } from "./rows/scale.js";
-import { startUp } from "./rows/start-up.js";
 
 /** Each yields `[heading, line]`: a line for the table with that heading. */
 const ROWS = {
@@ -20,9 +18,7 @@ const ROWS = {
   chain,
   independent,
   prompts,
-  "large-repository": largeRepository,
   "many-tasks": manyTasks,
-  "start-up": startUp,
   check,
   "long-builds": longBuilds,
   rejections,

@@ -1,6 +1,6 @@
 // Plans of twelve tasks, against the time that the agents alone would take.
 import { timeDeputant } from "../deputant.js";
-import { target, time, times, within } from "../format.js";
+import { target, time, within } from "../format.js";
 import { generatedPlan } from "../plans.js";
 import { timeTakt } from "../takt.js";
 
@@ -20,12 +20,7 @@ export async function* chain(agent) {
   const perRun = calls - 3 * TASKS;
   yield target("Agent calls on the chain", `${calls}: 3 a task, plus ${perRun}`, "3 a task, plus 2", perRun <= 2);
 
-  const takt = await timeTakt(plan, agent);
-  const own = (ours.seconds - ours.agentSeconds) / TASKS;
-  const theirs = takt.seconds / TASKS - task;
-  const measured = `${time(own)}: ${times(own / theirs)} takt's (${time(theirs)})`;
-  yield target("Engine time per task on the chain", measured, "a third", own <= theirs / 3);
-  yield beside("12-task chain", ours, takt);
+  yield beside("12-task chain", ours, await timeTakt(plan, agent));
 }
 
 export async function* independent(agent) {

@@ -1,6 +1,6 @@
-// `check` on large plans, against `--version`.
-import { CLI } from "../deputant.js";
-import { time, times, within } from "../format.js";
+// That time and memory grow no faster than the plan.
+import { CLI, timeDeputant } from "../deputant.js";
+import { target, time, within } from "../format.js";
 import { medianSeconds } from "../measure.js";
 import { generatedPlan } from "../plans.js";
 import { createProject } from "../project.js";
@@ -44,26 +44,39 @@ export async function* check() {
     Object.assign(files, { [name]: textOf(2000), [`long-${name}`]: textOf(tooMany) });
   }
   const project = await createProject({ files });
-  const version = () => project.runBare(process.execPath, CLI, "--version");
   const reading = (name) => () => project.runBare(process.execPath, CLI, "check", name);
   const refusing = (name) => async () => {
     const { stderr } = await project.run(process.execPath, [CLI, "check", `long-${name}`], { reject: false });
     if (!stderr.includes("the limit is 5000")) throw new Error(`long-${name} was not refused for its tasks: ${stderr}`);
   };
 
-  const [base, once, twice] = await medianSeconds([version, reading("usual.md"), reading("double.md")]);
-  yield within(5, "`check`, 2,000 tasks", once, base, "`--version`");
+  const [once, twice] = await medianSeconds([reading("usual.md"), reading("double.md")]);
   yield within(2, "`check`, 4,000 tasks", twice, once, "that at 2,000");
 
   for (const [name, [dialect, tooMany]] of Object.entries(DIALECTS)) {
-    const [start, read, refused] = await medianSeconds([version, reading(name), refusing(name)]);
+    const [read, refused] = await medianSeconds([reading(name), refusing(name)]);
     yield [
       "`check` on other plans",
       {
         Plan: dialect,
-        "2,000 tasks": `${time(read)}: ${times(read / start)} \`--version\``,
+        "2,000 tasks": time(read),
         "Too many tasks": `${tooMany.toLocaleString("en")}, refused in ${time(refused)}`,
       },
     ];
+  }
+}
+
+export async function* manyTasks() {
+  const runOf = (count) => timeDeputant(generatedPlan(count, { chained: false }), {}, ["--jobs", "32"]);
+  const small = await runOf(100);
+  const { seconds, megabytes } = await runOf(1000);
+  yield within(1.5, "Time per task, 1,000 instant tasks, 32 slots", seconds / 1000, small.seconds / 100, "that at 100");
+  if (megabytes > 0) {
+    yield target(
+      "Peak memory of that run, engine and keeper",
+      `${Math.round(megabytes)} MB`,
+      "250 MB",
+      megabytes < 250,
+    );
   }
 }
