@@ -15,9 +15,8 @@ const mayImport = {
   runs: ["engine", "report", "core", "plan", "config", "journal", "prompts", "agents", "git", "check", "sandbox"],
   hosts: ["config", "agents", "git", "sandbox"],
   tools: ["runs", "config"],
-  mcp: ["tools"],
   web: ["index.ts", "report"],
-  cli: ["index.ts", "report", "hosts", "tools", "mcp", "web"],
+  cli: ["index.ts", "report", "hosts", "tools", "web"],
 };
 
 module.exports = {

@@ -12,7 +12,10 @@ export function textIn(file: string): string | undefined {
   return unlessMissing(() => new TextDecoder().decode(readFileSync(file)));
 }
 
-/** Readers see the old text or the new, never a part. Only the owner may read it, and a link is replaced, not followed. */
+/**
+ * Readers see the old text or the new, never a part, and only the owner may read it. A link is replaced:
+ * write-file-atomic would follow one that an agent left in its home to any file of the user's.
+ */
 export function writeWhole(file: string, text: string, { flush = false } = {}): void {
   const draft = `${file}.${randomUUID()}`;
   try {

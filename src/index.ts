@@ -1,5 +1,4 @@
 // The library's public API. The CLI, the MCP server and the dashboard are shells over it.
-// Each function is loaded on first use, so that a short command pays for no other.
 export type { Agent, AgentEvent, Capabilities, Turn, TurnEnd } from "./agents/agent.ts";
 export type { Options } from "./config/schema.ts";
 export type { Request, RunEvent } from "./core/events.ts";
@@ -10,42 +9,29 @@ export type { PlanView } from "./report/plan-view.ts";
 export type { RunView, Spend, TaskView } from "./report/view.ts";
 export { resultText } from "./report/written/result.ts";
 export { type Synthesis, synthesise } from "./report/written/synthesis.ts";
+/** Reads a plan and shows its order. Starts no agent and needs no repository. */
+export { checkPlan } from "./runs/check-plan.ts";
+/** Frees the space that this project's stopped runs take, and loses no work. */
+export { clean } from "./runs/clean.ts";
+/** Runs the bundled plan in a scratch repository, with a scripted agent. */
+export { demo } from "./runs/demo.ts";
+/** Checks git, the sandbox, the settings and each agent. */
+export { doctor } from "./runs/doctor.ts";
+export { listRuns, openRun } from "./runs/find.ts";
 export type { FinishOptions, Place, PlanOptions, RunOptions, TextInput } from "./runs/options.ts";
-export type { ReviewJob } from "./runs/recipes/review.ts";
+/** Hands one prompt to an agent that works in the caller's folder. */
+export { delegate } from "./runs/recipes/delegate.ts";
+/** Has a read-only agent draft a plan. It is the `result` of the run's one task. */
+export { draftPlan } from "./runs/recipes/draft.ts";
+/** Has one brief built, tested and checked for compliance. */
+export { implement } from "./runs/recipes/implement.ts";
+/** Builds, tests, reviews and lands each task of a plan on a new branch. */
+export { runPlan } from "./runs/recipes/plan.ts";
+/** Has read-only specialists examine the working tree, a branch or a range, in parallel. */
+export { type ReviewJob, review } from "./runs/recipes/review.ts";
+/** Runs independent prompts in parallel, each within its own paths, and tests and reviews what they add up to. */
+export { spawn } from "./runs/recipes/spawn.ts";
 export type { SpawnJob } from "./runs/recipes/spawn-schema.ts";
 export type { Run } from "./runs/run.ts";
-export type { AgentTool } from "./tools/library.ts";
+export { type AgentTool, agentTools } from "./tools/toolbox.ts";
 export type { Role, Usage } from "./vocabulary.ts";
-
-/** Reads a plan and shows its order. Starts no agent and needs no repository. */
-export const checkPlan = lazy(async () => (await import("./runs/check-plan.ts")).checkPlan);
-/** The run with this id, in any project; by default this project's latest plan or brief, else its latest run. */
-export const openRun = lazy(async () => (await import("./runs/find.ts")).openRun);
-/** This project's runs, or with `all` those of every project, newest first. */
-export const listRuns = lazy(async () => (await import("./runs/find.ts")).listRuns);
-/** Builds, tests, reviews and lands each task of a plan on a new branch. */
-export const runPlan = lazy(async () => (await import("./runs/recipes/plan.ts")).runPlan);
-/** Has one brief built, tested and checked for compliance. */
-export const implement = lazy(async () => (await import("./runs/recipes/implement.ts")).implement);
-/** Hands one prompt to an agent that works in the caller's folder. */
-export const delegate = lazy(async () => (await import("./runs/recipes/delegate.ts")).delegate);
-/** Runs independent prompts in parallel, each within its own paths, and tests and reviews what they add up to. */
-export const spawn = lazy(async () => (await import("./runs/recipes/spawn.ts")).spawn);
-/** Has read-only specialists examine the working tree, a branch or a range, in parallel. */
-export const review = lazy(async () => (await import("./runs/recipes/review.ts")).review);
-/** The nine tools of `deputant mcp`, for the `tools` of an `ai` SDK loop. */
-export const agentTools = lazy(async () => (await import("./tools/library.ts")).agentTools);
-/** Has a read-only agent draft a plan. It is the `result` of the run's one task. */
-export const draftPlan = lazy(async () => (await import("./runs/recipes/draft.ts")).draftPlan);
-/** Runs the bundled plan in a scratch repository, with a scripted agent. */
-export const demo = lazy(async () => (await import("./runs/demo.ts")).demo);
-/** Frees the space that this project's stopped runs take, and loses no work. */
-export const clean = lazy(async () => (await import("./runs/clean.ts")).clean);
-/** Checks git, the sandbox, the settings and each agent. */
-export const doctor = lazy(async () => (await import("./runs/doctor.ts")).doctor);
-
-function lazy<Args extends unknown[], Result>(
-  load: () => Promise<(...args: Args) => Promise<Result>>,
-): (...args: Args) => Promise<Result> {
-  return async (...args) => (await load())(...args);
-}

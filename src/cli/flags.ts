@@ -2,12 +2,13 @@
 import type { Command } from "commander";
 import { DeputantError } from "../errors.ts";
 import type { PlanOptions } from "../index.ts";
+import type { CliCommand } from "./command.ts";
 import { confirm, type Globals, hasTerminal } from "./output.ts";
 
 /** As commander gives them. */
 export type Flags = Omit<PlanOptions, "sandbox"> & Globals & { sandbox?: boolean };
 
-export function withAgentFlags(command: Command): Command {
+export function withAgentFlags(command: CliCommand): CliCommand {
   return command
     .optionsGroup(
       "Agents (claude[:MODEL], codex, gemini, opencode, antigravity, api:PROVIDER/MODEL, acp:CMD, command:CMD):",
@@ -33,13 +34,13 @@ export function withAgentFlags(command: Command): Command {
     .option("--detach", "go on in the background");
 }
 
-export function withBaseFlags(command: Command): Command {
+export function withBaseFlags(command: CliCommand): CliCommand {
   return command
     .option("--base <ref>", "the commit to start from (default: HEAD)")
     .option("--include-dirty", "start from your checkout as it is, uncommitted work included");
 }
 
-export function withPlanFlags(command: Command): Command {
+export function withPlanFlags(command: CliCommand): CliCommand {
   return command
     .option("--only <ids>", "run only these tasks, such as 1,3-5", (ids) => ids.split(/[\s,]+/).filter(Boolean))
     .option("--optional", "run the optional tasks too")

@@ -1,10 +1,20 @@
 // Showing a run from its start to its end.
-import { setFlagsFromString } from "node:v8";
 import { DeputantError } from "../errors.ts";
-import { openRun, type Run, type RunEvent, type RunStatus, type RunView } from "../index.ts";
+import {
+  openRun,
+  type Run,
+  type RunDetails,
+  type RunEvent,
+  type RunStatus,
+  type RunView,
+  resultText,
+  type Synthesis,
+  synthesise,
+} from "../index.ts";
 import { formatTime } from "../report/format.ts";
 import { type Line, narrator } from "../report/narrate.ts";
 import { summary } from "../report/summary.ts";
+import { endsInSynthesis } from "../report/written/result.ts";
 import { interruption } from "./flags.ts";
 import { canDraw, showLive } from "./live/live.ts";
 import { type Globals, print, say } from "./output.ts";
@@ -18,8 +28,6 @@ const EXIT_CODES: Record<RunStatus, number> = { running: 0, done: 0, failed: 1, 
  * answers in place and the run goes on, `run` still reads all of it.
  */
 export async function follow(run: Run, flags: Globals & { detach?: boolean }): Promise<RunView> {
-  // A run mostly waits, so it trades speed for a smaller heap. That also makes each of its many forks cheaper.
-  setFlagsFromString("--optimize-for-size");
   const { events } = run.journal;
   // What happened before this start or resume has been told already.
   const since = flags.detach ? 0 : events.findLastIndex(({ type }) => type === "resumed" || type === "started");
@@ -42,6 +50,22 @@ export async function watch(run: Run, globals: Globals): Promise<void> {
   if (await canDraw(globals)) await showLive(run, true, keeping(tell));
   else for await (const event of run.events({ signal: interruption() })) tell(event).forEach(say);
   process.exitCode = EXIT_CODES[run.view().status];
+}
+
+/** Prints how a run ended, in the form that its recipe promises. */
+export async function printResult(run: Run, view: RunView, globals: Globals): Promise<void> {
+  const promisesText = view.recipe === "implement" || endsInSynthesis(view);
+  if (!promisesText || view.status === "running") return printSummary(run, view, globals);
+  const details = run.details();
+  if (globals.json) return printSummary(run, { ...view, ...resultData(details) }, globals);
+  // What to type next goes to stderr, so that stdout can be saved as the report.
+  print(globals, undefined, () => resultText(details));
+  say(`\n${summary(view, await flagFor(run), await run.workspaces())}`);
+}
+
+/** What JSON output adds to a run: the result as Markdown, and a synthesis as data too. */
+export function resultData(details: RunDetails): { report: string; synthesis?: Synthesis } {
+  return { report: resultText(details), synthesis: endsInSynthesis(details) ? synthesise(details) : undefined };
 }
 
 export async function printSummary(run: Run, view: RunView, globals: Globals, lead = ""): Promise<void> {

@@ -1,7 +1,8 @@
-// What the page asks for: an overview first, and all else on demand.
+// What the page asks for, an overview first and all else on demand, and the decisions that it sends.
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { DeputantError } from "../errors.ts";
+import { z } from "zod";
+import { DeputantError, messageOf } from "../errors.ts";
 import type { Run } from "../index.ts";
 import { currentAction } from "../report/action.ts";
 import { costsByRole } from "../report/costs.ts";
@@ -9,9 +10,8 @@ import { overviewOf } from "../report/overview.ts";
 import { taskSheet } from "../report/task-sheet.ts";
 import { timelineOf } from "../report/timeline.ts";
 import { inert } from "../text.ts";
-import type { OpenRuns } from "./open-runs.ts";
-import { runLister } from "./run-list.ts";
-import type { Patch, TurnText } from "./wire.ts";
+import { type OpenRuns, runLister } from "./runs.ts";
+import { decisionSchema, type Patch, type TurnText } from "./wire.ts";
 
 const PATCH_CHARS = 2_000_000;
 const DECISION_BYTES = 1_000_000;
@@ -51,7 +51,6 @@ export function api(runs: OpenRuns, cwd?: string): Hono {
     throw new DeputantError("bad-request", "That message is over 1 MB. Send a shorter one.");
   };
   app.post("/runs/:id/decisions", bodyLimit({ maxSize: DECISION_BYTES, onError }), async (c) => {
-    const { decide } = await import("./decision.ts");
     const body = await c.req.json().catch(() => undefined);
     await runs.decide(c.req.param("id"), (run, signal) => decide(run, body, signal));
     return c.json({});
@@ -63,4 +62,22 @@ export function api(runs: OpenRuns, cwd?: string): Hono {
 function plain(c: Context, model: unknown): Response {
   const json = JSON.stringify(model, (_, value) => (typeof value === "string" ? inert(value) : value));
   return c.body(json, 200, { "Content-Type": "application/json" });
+}
+
+/** Carries out what the person chose. A decision about a task sets a stopped run going again. */
+async function decide(run: Run, body: unknown, signal: AbortSignal): Promise<void> {
+  const { data: decision, error } = decisionSchema.safeParse(body);
+  if (!decision) throw new DeputantError("bad-request", `That is no decision:\n${z.prettifyError(error)}`);
+
+  if (decision.type === "cancel") await run.cancel();
+  else if (decision.type === "resume") await run.resume({ detach: true });
+  else if (decision.type === "finish") await run.finish(decision.how, { ...decision, signal });
+  else if (!run.request(decision).live) {
+    await run.carryOn({ detach: true }).catch((cause) => {
+      throw new DeputantError(
+        "not-resumed",
+        `Your decision is recorded, but the run cannot go on.\n${messageOf(cause)}`,
+      );
+    });
+  }
 }

@@ -10,7 +10,7 @@ import { assetPath } from "../assets.ts";
 import { DeputantError, messageOf } from "../errors.ts";
 import { api } from "./api.ts";
 import { guard, protectiveHeaders } from "./guard.ts";
-import { OpenRuns } from "./open-runs.ts";
+import { OpenRuns } from "./runs.ts";
 
 export interface Dashboard {
   /** It carries the token, so whoever has it can steer the user's runs. */

@@ -1,16 +1,18 @@
 // The commands by which a person decides for a run.
-import { Argument, type Command } from "commander";
+
+import { Argument } from "commander";
 import { DeputantError } from "../../errors.ts";
 import { type FinishOptions, openRun, type Request } from "../../index.ts";
+import type { CliCommand } from "../command.ts";
 import { interruption, refuseAgents } from "../flags.ts";
 import { flagFor, printSummary } from "../follow.ts";
 import { ask, type Globals, hasTerminal, print } from "../output.ts";
 
 const ENDINGS = ["merge", "pr", "keep", "discard"] as const;
 
-export function addCommands(program: Command): void {
+export function addControlCommands(program: CliCommand): void {
   const globals = (): Globals => program.opts();
-  const forTask = (name: string, description: string): Command =>
+  const forTask = (name: string, description: string): CliCommand =>
     program.command(name).description(description).argument("<task>", "the task's id");
   const record = async (request: Request): Promise<void> => {
     refuseAgents();
@@ -31,24 +33,30 @@ export function addCommands(program: Command): void {
   };
 
   forTask("answer", "answer a task's question")
+    .examples('3 "Use UTC everywhere."')
     .argument("<text...>", "your answer")
     .allowUnknownOption()
     .action((task: string, words: string[]) => record({ type: "answer", task, text: textOf(words) }));
   forTask("tell", "give a task's agent a new instruction, which its reviewers see too")
+    .examples('2 "Keep the old flag working."')
     .argument("<text...>", "the instruction")
     .allowUnknownOption()
     .action((task: string, words: string[]) => record({ type: "tell", task, text: textOf(words) }));
-  forTask("approve", "let a task start, pass a checkpoint, or say that a manual task is done").action((task: string) =>
-    record({ type: "approve", task }),
-  );
+  forTask("approve", "let a task start, pass a checkpoint, or say that a manual task is done")
+    .examples("4")
+    .action((task: string) => record({ type: "approve", task }));
   forTask("retry", "give a blocked or skipped task a fresh agent and fresh limits; `final` retries the final review")
+    .examples("2", "2 --as-is   # after you have fixed its workspace")
     .option("--as-is", "send its workspace through the gates as you left it")
     .action((task: string, { asIs }: { asIs?: boolean }) => record({ type: "retry", task, asIs }));
-  forTask("skip", "go on without a task").action((task: string) => record({ type: "skip", task }));
+  forTask("skip", "go on without a task")
+    .examples("2")
+    .action((task: string) => record({ type: "skip", task }));
 
   program
     .command("cancel")
     .description("stop a run and all that it started; its work is kept, and resume continues")
+    .examples("", "--run ID")
     .action(async () => {
       refuseAgents();
       const run = await openRun(globals().run);
@@ -60,6 +68,7 @@ export function addCommands(program: Command): void {
     .description(
       "end a run: merge its branch (tested first), open a pull request, keep the branch, or discard the work",
     )
+    .examples("merge", "pr --into develop")
     .addArgument(new Argument("<how>").choices(ENDINGS))
     .option("--into <branch>", "the branch to merge into (default: the one that the run started on)")
     .option("--unfinished", "take what has landed although the run is not done")

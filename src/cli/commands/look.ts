@@ -1,20 +1,34 @@
 // The commands that only read.
-import type { Command } from "commander";
+
+import { writeFile } from "node:fs/promises";
+import { type Command, Option } from "commander";
 import { DeputantError, messageOf } from "../../errors.ts";
-import { listRuns, openRun, type Run } from "../../index.ts";
+import { listRuns, openRun, type Run, type RunDetails } from "../../index.ts";
 import { type Line, narrator } from "../../report/narrate.ts";
 import { progressOf } from "../../report/standing.ts";
 import { taskTable } from "../../report/summary.ts";
+import { toHtml } from "../../report/written/html.ts";
+import { toMarkdown } from "../../report/written/markdown.ts";
+import { fullReport } from "../../report/written/result.ts";
 import { oneLine } from "../../text.ts";
-import { formatLine, printSummary, watch } from "../follow.ts";
+import type { CliCommand } from "../command.ts";
+import { formatLine, printSummary, resultData, watch } from "../follow.ts";
 import { type Globals, print, printExact, say } from "../output.ts";
 
-export function addCommands(program: Command): void {
+interface ReportFlags extends Globals {
+  format?: "markdown" | "md" | "json" | "html";
+  html?: string | true;
+  lang?: RunDetails["lang"];
+}
+
+export function addLookCommands(program: CliCommand): void {
   const globals = (): Globals => program.opts();
 
   program
     .command("list")
     .description("list this project's runs, newest first")
+    .examples("--all")
+    .takesNoRun()
     .option("--all", "those of every project")
     .action(async ({ all }: { all?: boolean }) => {
       const runs = (await listRuns({ all })).flatMap(rowOf);
@@ -28,6 +42,7 @@ export function addCommands(program: Command): void {
   program
     .command("status")
     .description("show where a run and its tasks stand")
+    .examples("--watch", "--run ID --json")
     .option("-w, --watch", "keep showing it until it stops; Ctrl-C leaves it running")
     .action(async (options: { watch?: boolean }) => {
       const run = await openRun(globals().run);
@@ -44,6 +59,7 @@ export function addCommands(program: Command): void {
   program
     .command("logs")
     .description("show what has happened in a run; for one task, also what its agents said and did")
+    .examples("--follow", "2")
     .argument("[task]", "a task's id")
     .option("-f, --follow", "keep printing until the run stops")
     .action(async (task: string | undefined, { follow = false }: { follow?: boolean }) => {
@@ -53,12 +69,25 @@ export function addCommands(program: Command): void {
   program
     .command("diff")
     .description("show what has landed, or one task's change, landed or not")
+    .examples("", "2")
     .argument("[task]", "a task's id")
     .action(async (task?: string) => {
       const diff = await (await openRun(globals().run)).diff(task);
       if (globals().json) print(globals(), { diff }, () => "");
       else printExact(diff);
     });
+
+  const formats = ["markdown", "md", "json", "html"];
+  program
+    .command("report")
+    .description("show what landed, the evidence of each gate, the findings and the cost")
+    .examples("> report.md", "--html report.html")
+    .addOption(new Option("--format <format>", "what to print (default: markdown)").choices(formats))
+    .addOption(
+      new Option("--html [file]", "write one self-contained page to the file, or print it").conflicts("format"),
+    )
+    .addOption(new Option("--lang <lang>", "the report's language (default: the run's)").choices(["en", "ja"]))
+    .action((_, command: Command) => report(command.optsWithGlobals<ReportFlags>()));
 }
 
 function rowOf(run: Run): {
@@ -120,4 +149,25 @@ async function printLogs(run: Run, wanted: string | undefined, follow: boolean, 
     else for (const line of lines) print(globals, line, () => formatLine(line, startedAt));
   }
   if (globals.json) print(globals, { id: run.id, lines: all }, () => "");
+}
+
+async function report({ run, json, format, html, lang }: ReportFlags): Promise<void> {
+  const stored = (await openRun(run)).details();
+  const details = { ...stored, lang: lang ?? stored.lang };
+  const page = (): string => toHtml(fullReport(details), details.lang);
+  if (typeof html === "string" && html !== "-") {
+    await writeFile(html, page()).catch((error: unknown) => {
+      throw new DeputantError("unwritable", `Cannot write the report to ${html}: ${messageOf(error)}`);
+    });
+    return json ? print({ json }, { path: html }, () => "") : say(`Wrote ${html}.`);
+  }
+  const wantsPage = html !== undefined || format === "html";
+  if (json || format === "json") {
+    return print(
+      { json: true },
+      { ...details, ...resultData(details), html: wantsPage ? page() : undefined },
+      () => "",
+    );
+  }
+  print({}, undefined, wantsPage ? page : () => toMarkdown(fullReport(details)));
 }

@@ -6,6 +6,8 @@ import { dirname } from "node:path";
 import type { Command } from "commander";
 import { DeputantError } from "../../errors.ts";
 import { checkPlan, demo, draftPlan, openRun, type Run, type RunView, runPlan } from "../../index.ts";
+import { describePlan } from "../../report/plan-view.ts";
+import type { CliCommand } from "../command.ts";
 import {
   type Flags,
   interruption,
@@ -15,14 +17,28 @@ import {
   withBaseFlags,
   withPlanFlags,
 } from "../flags.ts";
-import { follow } from "../follow.ts";
+import { follow, printResult } from "../follow.ts";
 import { confirm, type Globals, hasTerminal, print, say } from "../output.ts";
-import { printResult } from "../result.ts";
 
-export function addCommands(program: Command): void {
+export function addPlanCommands(program: CliCommand): void {
+  program
+    .command("check")
+    .description("show a plan's tasks and order, and advice; starts no agent")
+    .examples("specs/001-albums/tasks.md", "plan.md --mermaid")
+    .takesNoRun()
+    .argument("<plan>", "a plan's file, or - for stdin")
+    .option("--mermaid", "print the order as a Mermaid chart")
+    .action(async (path: string, _, command: Command) => {
+      const flags = command.optsWithGlobals<Globals & { mermaid?: boolean }>();
+      const view = await checkPlan({ path });
+      print(flags, view, () => (flags.mermaid ? view.draw("mermaid") : describePlan(view)));
+    });
+
   program
     .command("demo")
     .description("run a bundled plan in a scratch repository, with a scripted agent")
+    .examples("", "--wait")
+    .takesNoRun()
     .option("--wait", "leave the demo's question to you")
     .action(async (_, command: Command) => {
       const flags = command.optsWithGlobals<Globals & { wait?: boolean }>();
@@ -34,6 +50,8 @@ export function addCommands(program: Command): void {
 
   withBaseFlags(withAgentFlags(program.command("plan")))
     .description("have a read-only agent draft a plan, for you to read and run")
+    .examples('"Add CSV export to the reports page"')
+    .takesNoRun()
     .argument("<goal>", "what you want built")
     .option("-o, --output <file>", "where to save it (default: plan.md, or the next free name)")
     .action(async (goal: string, _, command: Command) => {
@@ -58,6 +76,8 @@ export function addCommands(program: Command): void {
 
   withPlanFlags(withBaseFlags(withAgentFlags(program.command("run"))))
     .description("build, test, review and land each task of a plan on a new branch")
+    .examples("plan.md", "plan.md --builder claude:sonnet --reviewer codex --max-cost 20 --detach")
+    .takesNoRun()
     .argument("<plan>", "a plan's file, or - for stdin")
     .action(async (path: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
@@ -77,6 +97,7 @@ export function addCommands(program: Command): void {
 
   withPlanFlags(withAgentFlags(program.command("resume")))
     .description("go on with a stopped run, with the options that it had and any that you add")
+    .examples("", "--max-rounds 8")
     .option("--reload-settings", "take deputant.json as it is now, not as the run started with it")
     .action(async (_, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
@@ -101,7 +122,7 @@ async function saveDraft(view: RunView, globals: Globals, output?: string): Prom
       `The plan could not be saved: ${error.message}\nTo save it here: deputant resume --run ${view.id}`,
     );
   });
-  const [plan, { describePlan }] = await Promise.all([checkPlan({ path }), import("../../report/plan-view.ts")]);
+  const plan = await checkPlan({ path });
   print(
     globals,
     { ...view, path, plan },

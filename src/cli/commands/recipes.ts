@@ -1,13 +1,22 @@
 // The commands for the recipes other than a plan.
-import type { Command } from "commander";
-import { implement, review, spawn } from "../../index.ts";
-import { type Flags, optionsOf, withAgentFlags, withBaseFlags } from "../flags.ts";
-import { follow } from "../follow.ts";
-import { printResult } from "../result.ts";
 
-export function addCommands(program: Command): void {
+import type { Command } from "commander";
+import { DeputantError } from "../../errors.ts";
+import { delegate, implement, openRun, review, spawn } from "../../index.ts";
+import { readInput, remoteCaller, replyOf } from "../../tools/toolbox.ts";
+import type { Reply } from "../../tools/tools.ts";
+import type { CliCommand } from "../command.ts";
+import { channelOf, type Flags, interruption, optionsOf, withAgentFlags, withBaseFlags } from "../flags.ts";
+import { follow, printResult, printSummary } from "../follow.ts";
+import { print, printExact } from "../output.ts";
+
+const EXIT_CODES: Record<Reply["kind"], number> = { result: 0, running: 0, aborted: 1, question: 3 };
+
+export function addRecipeCommands(program: CliCommand): void {
   withBaseFlags(withAgentFlags(program.command("implement")))
     .description("have one brief built, tested and checked against the brief")
+    .examples("brief.md", "- --builder claude:haiku < brief.md")
+    .takesNoRun()
     .argument("<brief>", "a brief's file, or - for stdin")
     .action(async (path: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
@@ -17,6 +26,8 @@ export function addCommands(program: Command): void {
 
   withBaseFlags(withAgentFlags(program.command("spawn")))
     .description("run independent prompts in parallel, then test and review them as a whole")
+    .examples("tasks.json --jobs 2")
+    .takesNoRun()
     .argument("<file>", 'JSON as in {"tasks": [{"description": "…", "prompt": "…"}]}, or - for stdin')
     .action(async (path: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
@@ -26,6 +37,8 @@ export function addCommands(program: Command): void {
 
   withAgentFlags(program.command("review"))
     .description("have read-only specialists examine a change in parallel")
+    .examples("", "--base main --lenses security,tests")
+    .takesNoRun()
     .argument("[target]", "a branch, or a range A..B (default: your uncommitted work, else this branch, else all)")
     .option("--base <ref>", "review all since this commit, or a range A..B")
     .option("--lenses <names>", "the specialists (default: security,performance,architecture,tests)")
@@ -34,4 +47,41 @@ export function addCommands(program: Command): void {
       const run = await review({ target, lenses: lenses?.split(/[\s,、]+/) }, optionsOf(flags));
       await printResult(run, await follow(run, flags), flags);
     });
+
+  withAgentFlags(program.command("delegate"))
+    .description("hand one prompt to an agent that works in this folder, and print its final text")
+    .examples('"List the unused exports in src/, as path:line."', '--run ID "Use UTC."   # answers the same agent')
+    .argument("<prompt>", "all that the agent needs to know, or - for stdin")
+    .action(async (given: string, _, command: Command) => {
+      const flags = command.optsWithGlobals<Flags>();
+      const channel = channelOf(command);
+      const { text: prompt } = await readInput(given === "-" ? { path: given } : { text: given }, "prompt");
+      await (channel ? throughChannel(channel, prompt, flags) : directly(prompt, flags));
+    });
+}
+
+async function directly(prompt: string, flags: Flags): Promise<void> {
+  const options = optionsOf(flags);
+  const run = flags.run ? await continued(flags.run, prompt, options) : await delegate({ prompt }, options);
+  const view = await follow(run, flags);
+  if (flags.json || view.status === "running") return printSummary(run, view, flags);
+  printExact(`${(await replyOf(run)).text}\n`);
+}
+
+async function continued(id: string, text: string, options: ReturnType<typeof optionsOf>): ReturnType<typeof openRun> {
+  const run = await openRun(id);
+  if (run.view().recipe !== "delegate") {
+    throw new DeputantError("bad-usage", `${id} is not a delegate's run. Use: deputant tell TASK TEXT --run ${id}`);
+  }
+  // Where a question is open, an instruction answers it.
+  return run.request({ type: "tell", task: "1", text }).live ? run : run.resume(options);
+}
+
+async function throughChannel(channel: string, prompt: string, flags: Flags): Promise<void> {
+  const caller = remoteCaller(channel);
+  const call = { signal: interruption() };
+  const reply = await (flags.run ? caller.send(flags.run, prompt, call) : caller.delegate({ prompt }, call));
+  if (flags.json) print(flags, reply, () => "");
+  else printExact(`${reply.text}\n`);
+  process.exitCode = EXIT_CODES[reply.kind];
 }

@@ -1,16 +1,68 @@
-// The commands for set-up and upkeep.
-import type { Command } from "commander";
-import { clean, doctor } from "../../index.ts";
+// The commands for set-up and upkeep, and the two servers.
+
+import { once } from "node:events";
+import { Argument, type Command, InvalidArgumentError, Option } from "commander";
+import { DeputantError } from "../../errors.ts";
+import { HOSTS, type Host, type HostName } from "../../hosts/hosts.ts";
+import { install } from "../../hosts/install.ts";
+import { settleEnvironment } from "../../hosts/server.ts";
+import { clean, doctor, openRun } from "../../index.ts";
 import { counted } from "../../report/format.ts";
-import { refuseAgents } from "../flags.ts";
-import { type Globals, print } from "../output.ts";
+import { openTools, remoteTools } from "../../tools/toolbox.ts";
+import type { CliCommand } from "../command.ts";
+import {
+  channelOf,
+  type Flags,
+  interruption,
+  optionsOf,
+  refuseAgents,
+  withAgentFlags,
+  withBaseFlags,
+  withPlanFlags,
+} from "../flags.ts";
+import { type Globals, print, say } from "../output.ts";
 
-export function addCommands(program: Command): void {
-  const globals = (): Globals => program.opts();
+const KEPT = "left alone, since it is your own";
 
+export function addServiceCommands(program: CliCommand): void {
+  addUi(program);
+  addUpkeep(program);
+  addInstall(program);
+  addMcp(program);
+}
+
+function addUi(program: CliCommand): void {
+  program
+    .command("ui")
+    .description("serve a dashboard on this machine, to follow runs and decide for them")
+    .examples("--port 4000")
+    .option("--port <n>", "the port to listen on (default: a free one)", toPort)
+    .action(async ({ port }: { port?: number }) => {
+      refuseAgents();
+      const { json, run }: Globals = program.opts();
+      const fragment = run === undefined ? "" : `#run=${(await openRun(run)).id}`;
+      const { serveDashboard } = await import("../../web/server.ts");
+      const dashboard = await serveDashboard({ port });
+      const interrupted = once(interruption(), "abort");
+      const url = dashboard.url + fragment;
+      process.stdout.write(`${json ? JSON.stringify({ url }) : url}\n`);
+      if (!json) say("Open this address, and keep it to yourself. Ctrl-C stops the dashboard; runs go on.");
+      await interrupted;
+      await dashboard.close();
+    });
+}
+
+function toPort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("A port is a number up to 65535.");
+}
+
+function addUpkeep(program: CliCommand): void {
   program
     .command("doctor")
     .description("check git, the sandbox, the settings and each agent")
+    .examples("--json")
+    .takesNoRun()
     .action(async () => {
       const result = await doctor();
       const lines = [...result.checks, ...result.agents].flatMap(({ name, ok, detail, fix, capabilities }) => {
@@ -18,7 +70,7 @@ export function addCommands(program: Command): void {
         const notes = [...(able.length > 0 ? [`can: ${able.join(", ")}`] : []), ...(fix?.split("\n") ?? [])];
         return [`${ok ? "ok" : "--"}  ${name.padEnd(12)}${detail}`, ...notes.map((note) => `${" ".repeat(16)}${note}`)];
       });
-      print(globals(), result, () =>
+      print(program.opts(), result, () =>
         [...lines, "", result.ok ? "Ready to run." : "Not ready: a run needs git, the sandbox and one agent."].join(
           "\n",
         ),
@@ -29,13 +81,15 @@ export function addCommands(program: Command): void {
   program
     .command("clean")
     .description("free the workspaces of this project's stopped runs; their work is stored first")
+    .examples("--dry-run")
+    .takesNoRun()
     .option("--dry-run", "only show what would go")
     .action(async ({ dryRun }: { dryRun?: boolean }) => {
       refuseAgents();
       const result = await clean({ dryRun });
       const size = (bytes: number): string => `${(Math.max(bytes, 0) / 1e6).toFixed(1)} MB`;
       const workspaces = counted(result.workspaces, "workspace");
-      print(globals(), result, () =>
+      print(program.opts(), result, () =>
         [
           dryRun
             ? `Would remove ${workspaces}.`
@@ -44,5 +98,63 @@ export function addCommands(program: Command): void {
           `${result.folder} takes ${size(result.bytesAfter)}.`,
         ].join("\n"),
       );
+    });
+}
+
+function addInstall(program: CliCommand): void {
+  const command = program
+    .command("install")
+    .description("let an agent of yours call deputant: adds the MCP server and a skill to its settings")
+    .addArgument(new Argument("<host>", "the agent").choices(Object.keys(HOSTS)))
+    .option("--project", "use this project's files, not yours")
+    .option("--undo", "remove what install added");
+  const own = command.options.length;
+
+  withAgentFlags(command)
+    .addHelpText("after", "\nThe server gets the agent, limit and work options.")
+    .examples("claude", "codex --builder claude:sonnet --max-cost 10", "codex --undo")
+    .takesNoRun()
+    .action(async (name: HostName) => {
+      const { project, undo, ...given } = command.optsWithGlobals<Flags & { project?: boolean; undo?: boolean }>();
+      if (given.detach) throw new DeputantError("bad-usage", "--detach does not apply to install.");
+      const flags = command.options.slice(own).flatMap((option) => {
+        const key = option.attributeName();
+        if (command.getOptionValueSource(key) !== "cli") return [];
+        return option.required ? [`${option.long}`, `${command.getOptionValue(key)}`] : [`${option.long}`];
+      });
+      const { signal, allowOutside, ...options } = optionsOf(given);
+      const changes = await install(name, { project, undo, flags, options });
+
+      const host: Host = HOSTS[name];
+      const lines = changes.map(
+        ({ what, path, result }) => `${what.padEnd(6)}  ${result === "kept" ? KEPT : result}: ${path}`,
+      );
+      const changed = changes.some(({ result }) => ["added", "updated", "removed"].includes(result));
+      const next = [`Restart ${host.title}.`, project && !undo && host.projectStep].filter(Boolean).join(" ");
+      print(given, { host: name, changes }, () => [...lines, changed ? next : "Nothing changed."].join("\n"));
+    });
+}
+
+function addMcp(program: CliCommand): void {
+  withPlanFlags(withBaseFlags(withAgentFlags(program.command("mcp"))))
+    .description("serve the tools to a coding agent, over MCP on stdio")
+    .examples("--agent claude:sonnet --call-timeout 10m")
+    .takesNoRun()
+    .optionsGroup("Host:")
+    .option("--call-timeout <time>", "how long the host lets a call take; a call returns its id before that", "60s")
+    .option("--path <folders>", "where to look for git and the agents, after the host's PATH")
+    .addOption(new Option("--channel <socket>").hideHelp())
+    .action(async (_, command: Command) => {
+      const { callTimeout, path, detach, ...flags } = command.optsWithGlobals<
+        Flags & { callTimeout: string; path?: string }
+      >();
+      if (path) settleEnvironment(path);
+      const channel = channelOf(command);
+      // Stdin carries the protocol, so nothing may prompt on it.
+      const { tools, close } = channel ? remoteTools(channel) : openTools(optionsOf({ ...flags, json: true }));
+      const { serve } = await import("../../tools/mcp.ts");
+      const version = program.version() ?? "";
+      await serve(tools, { version, callTimeout, signal: interruption() });
+      await close();
     });
 }

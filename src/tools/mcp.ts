@@ -1,16 +1,26 @@
+// Serving the tools over MCP.
 import {
   acceptedContent,
   type CallToolResult,
   CLIENT_CAPABILITIES_META_KEY,
   type InputRequiredResult,
   inputRequired,
-  type McpServer,
+  McpServer,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
+import { duration, toMs } from "../config/schema.ts";
 import { digestOf } from "../digest.ts";
-import { messageOf } from "../errors.ts";
-import type { Call, Tool } from "../tools/tool.ts";
+import { DeputantError, messageOf } from "../errors.ts";
+import type { Call, Tool } from "./tools.ts";
+
+interface Serving {
+  version: string;
+  /** How long the host lets a call take, such as `60s`. */
+  callTimeout: string;
+  signal: AbortSignal;
+}
 
 /** Some hosts take a call that sends no progress for dead. */
 const HEARTBEAT_MS = 10_000;
@@ -20,8 +30,32 @@ const consent = z.object({ agree: z.boolean().meta({ title: "Yes, do it" }) });
 /** Ends a call that needs the person. The client asks them, and makes the call again with their answer. */
 class Unasked extends Error {}
 
+/** Serves the tools on stdio, until the client goes away or the signal ends it. */
+export async function serve(tools: Record<string, Tool>, { version, callTimeout, signal }: Serving): Promise<void> {
+  const callTimeoutMs = timeoutOf(callTimeout);
+  const patienceMs = callTimeoutMs - Math.min(callTimeoutMs / 6, 30_000);
+  const connection = serveStdio(
+    () => {
+      const server = new McpServer({ name: "deputant", version });
+      for (const [name, tool] of Object.entries(tools)) {
+        const { description, schema, hints } = tool;
+        server.registerTool(name, { description, inputSchema: schema, annotations: hints }, (input, context) =>
+          handle((call) => tool.run(input, { ...call, patienceMs }), server, context),
+        );
+      }
+      return server;
+    },
+    { transport: new StdioServerTransport(), onerror: ({ message }) => process.stderr.write(`${message}\n`) },
+  );
+  await new Promise((resolve) => {
+    process.stdin.once("end", resolve).once("close", resolve).once("pause", resolve);
+    signal.addEventListener("abort", resolve);
+  });
+  await connection.close();
+}
+
 /** One tool call, with progress, cancellation and elicitation. */
-export async function handle(
+async function handle(
   run: (call: Call) => ReturnType<Tool["run"]>,
   server: McpServer,
   { mcpReq }: ServerContext,
@@ -62,4 +96,11 @@ export async function handle(
 /** An answer counts only for the very question that the person saw. */
 function keyOf(question: string): string {
   return digestOf(question).slice(0, 16);
+}
+
+/** A host's timeout, in milliseconds. */
+function timeoutOf(time: string): number {
+  const { error } = duration.safeParse(time);
+  if (error) throw new DeputantError("bad-setting", `--call-timeout ${error.issues[0]?.message}.`);
+  return toMs(time);
 }

@@ -1,0 +1,75 @@
+// The tools as each caller gets them: a host over MCP, a delegate through its channel, or a program.
+import type { z } from "zod";
+import { parseFlags } from "../config/load.ts";
+import { DeputantError } from "../errors.ts";
+import { Desk } from "../runs/calls/desk.ts";
+import { remoteCaller } from "../runs/calls/remote.ts";
+import { openRun } from "../runs/find.ts";
+import { flagsOf, type PlanOptions } from "../runs/options.ts";
+import { locate } from "../runs/project.ts";
+import { delegate } from "../runs/recipes/delegate.ts";
+import type { Run } from "../runs/run.ts";
+import { recipeTools, type Tool, toolsOf } from "./tools.ts";
+
+export { replyOf } from "../runs/calls/reply.ts";
+export { readInput } from "../runs/read-input.ts";
+export { remoteCaller };
+
+export interface Toolbox {
+  tools: Record<string, Tool>;
+  /** Stops all that the tools started, except plans. */
+  close(): Promise<void>;
+}
+
+/** A tool in the shape that the `ai` SDK takes. */
+export interface AgentTool {
+  description: string;
+  inputSchema: z.ZodObject;
+  /** Resolves to the text for the model. Throws for a refused call or aborted work, which the SDK tells the model. */
+  execute(input: Record<string, unknown>, options?: { abortSignal?: AbortSignal }): Promise<string>;
+}
+
+/** The nine tools of `deputant mcp`, for the `tools` of an `ai` SDK loop. */
+export async function agentTools(options: PlanOptions = {}): Promise<Record<string, AgentTool>> {
+  const { tools, close } = openTools(options);
+  if (options.signal?.aborted) await close();
+  options.signal?.addEventListener("abort", () => void close());
+  const entries = Object.entries(tools).map(([name, { description, schema, run }]): [string, AgentTool] => {
+    const execute: AgentTool["execute"] = async (input, { abortSignal } = {}) => {
+      const { kind, text } = await run(schema.parse(input), { signal: abortSignal });
+      if (kind === "aborted") throw new DeputantError("aborted", text);
+      return text;
+    };
+    return [name, { description, inputSchema: schema, execute }];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The tools that a delegate has. The engine at the channel's other end stops what they started. */
+export function remoteTools(channel: string): Toolbox {
+  return { tools: toolsOf(remoteCaller(channel)), close: async () => undefined };
+}
+
+/** All nine tools. The options are the person's, and no argument of a tool changes them. */
+export function openTools(given: PlanOptions): Toolbox {
+  const options = { ...given, shareJobs: true };
+  parseFlags(flagsOf(options));
+  const desk = openDesk(options);
+  return { tools: toolsOf(desk, recipeTools(desk, options)), close: () => desk.close() };
+}
+
+function openDesk(options: PlanOptions): Desk {
+  return new Desk({
+    delegate: (job, signal) => delegate(job, { ...options, signal }),
+    open: (id) => openOwn(id, options),
+    resumption: () => ({ cwd: options.cwd, customAgents: options.customAgents }),
+  });
+}
+
+async function openOwn(id: string, options: PlanOptions): Promise<Run> {
+  const run = await openRun(id);
+  if (run.journal.state.run.cwd === (options.cwd ?? process.cwd())) return run;
+  if (run.layout.project.root === (await locate(options)).layout.root) return run;
+  await run.close();
+  throw new DeputantError("no-run", `The run ${id} belongs to another project.`);
+}
