@@ -1,3 +1,4 @@
+import { execa } from "execa";
 import { digestOf } from "../digest.ts";
 import type { Workspace } from "../git/workspace/workspace.ts";
 import type { CommandRun } from "../vocabulary.ts";
@@ -8,22 +9,45 @@ export interface PrepareRequest {
   /** The commit that the workspace holds. */
   commit: string;
   setup?: string;
-  rebuild?: string;
 }
 
-/** Runs set-up in a workspace. Undefined when there was nothing to do. */
+/** A command of the person's that is a package manager's install and nothing else. */
+const INSTALL = /^(npm|pnpm|yarn|bun) (ci|install)( --?[\w=-]+)*$/;
+/** Files that list dependencies and are not programs, unlike setup.py or a Gemfile. */
+const DEPENDENCY_LIST =
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-[a-z]+\.yaml|[^/]+\.lockb?|\.(npm|yarn|nvm)rc(\.yml)?|\.gitignore|go\.(mod|sum|work)|Cargo\.toml|[^/]*(requirements|constraints)[^/]*\.txt|requirements\/[^/]+\.txt)$/;
+const OWN_SCRIPT = '"[^"]*(install|prepare|prepublish|dependencies)"[[:space:]]*:[[:space:]]*"';
+const DEPENDENCY_SCRIPT = '"(pre|post)?install"[[:space:]]*:';
+
+/** Runs set-up in a workspace. Undefined when there is none, or what it last made there is still right. */
 export async function prepareWorkspace(
   options: CommandOptions & { setup?: string },
   workspace: Workspace,
-  { commit, setup, rebuild }: PrepareRequest,
+  { commit, setup }: PrepareRequest,
   signal?: AbortSignal,
 ): Promise<CommandRun | undefined> {
   if (!setup) return workspace.setUp<CommandRun>(undefined, signal);
 
   const manifests = [...(await listProject(options.store, commit))].filter(([path]) => MANIFEST.test(path)).sort();
-  const key = digestOf(JSON.stringify([setup, process.version, manifests]));
-  const run = (command: string) => () => runCommand(options, workspace, { kind: "setup", command }, signal);
-  // A builder can rebuild for itself. A check must never test what was built from another tree.
-  const again = workspace.kind === "check" && options.setup ? "all" : rebuild ? run(rebuild) : undefined;
-  return workspace.setUp({ key, run: run(setup), rebuild: again }, signal);
+  return workspace.setUp(
+    {
+      key: digestOf(JSON.stringify([setup, process.version, manifests])),
+      commit,
+      run: () => runCommand(options, workspace, { kind: "setup", command: setup }, signal),
+      onlyDownloaded: async (read, made) =>
+        (options.setup === undefined || INSTALL.test(setup)) &&
+        read.every((path) => DEPENDENCY_LIST.test(path)) &&
+        (await lacksScripts(workspace, read, OWN_SCRIPT)) &&
+        (await lacksScripts(workspace, made, DEPENDENCY_SCRIPT)),
+    },
+    signal,
+  );
+}
+
+/** Whether it is certain that no package.json among these files and folders matches. */
+async function lacksScripts({ path: cwd }: Workspace, paths: string[], pattern: string): Promise<boolean> {
+  const searched = paths.filter((path) => /(\/|package\.json)$/.test(path));
+  if (searched.length === 0) return true;
+  const args = ["-rqiE", "--devices=skip", "--include=package.json", pattern, "--", ...searched];
+  return (await execa("grep", args, { cwd, reject: false })).exitCode === 1;
 }

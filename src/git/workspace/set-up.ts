@@ -1,11 +1,14 @@
 // What set-up made in a workspace is learned by watching: the untracked paths after it, less those before it.
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
+import { digestOf } from "../../digest.ts";
 import { namesIn } from "../../files.ts";
 import { fieldsOf } from "../git.ts";
 import { agentExcludes } from "./clone.ts";
 import { isPresent, leavesOf, removeTree, replaceFile } from "./files.ts";
 import { runScript } from "./script.ts";
+import { isStale, watchReads } from "./set-up-inputs.ts";
 import { lastCheckout, lastSetUp, type SetUpRecord, type Site, writeRecord } from "./site.ts";
 
 export interface SetUpOutcome {
@@ -13,19 +16,18 @@ export interface SetUpOutcome {
 }
 
 export interface SetUp<T> {
-  /** Changes whenever set-up has to run again. */
+  /** Set-up runs again when this changes, as it does when a file that it read changes. */
   key: string;
+  /** The commit that the workspace holds. */
+  commit: string;
   run(): Promise<T>;
-  /**
-   * Runs in its place when the key is the same but set-up made more than dependencies: that may be stale.
-   * `all` starts set-up afresh, for a command whose building part cannot be run alone.
-   */
-  rebuild?: (() => Promise<T>) | "all";
+  /** Whether a set-up that read and made these paths ran no code of the project or of a dependency. */
+  onlyDownloaded(read: string[], made: string[]): Promise<boolean>;
 }
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|\.venv|[^/]+\.egg-info)\/$/;
 /** Where test runners and compilers keep their own files among the dependencies. */
-const CACHES = [".cache", ".vite*", ".tmp", ".prisma", "*.tsbuildinfo", "__pycache__"];
+const CACHES = [".cache", ".vite*", ".tmp", "*.tsbuildinfo", "__pycache__"];
 /** Smaller folders are remembered file by file, so that what an agent or a test adds to them is told apart. */
 const LARGE_FOLDER = 300;
 
@@ -37,7 +39,9 @@ export async function setUp<T extends SetUpOutcome>(
   const last = lastSetUp(site);
   const isCurrent =
     wanted &&
-    last.key === wanted.key &&
+    last.inputs &&
+    last.key === keyOf(site, wanted) &&
+    !(await isStale(site, last.inputs, wanted.commit)) &&
     (await allPresent(site, last.made)) &&
     !(await isTamperedWith(site, last.made));
   // Nothing that a test or an earlier set-up left, such as a dependency that has since been dropped, may help.
@@ -45,39 +49,37 @@ export async function setUp<T extends SetUpOutcome>(
     if (!isCurrent || !last.home?.includes(name)) await removeTree(join(site.home, name));
   }
 
-  if (isCurrent) {
-    const { key, rebuild } = wanted;
-    const built = last.made.filter((path) => !DEPENDENCY_FOLDER.test(path));
-    if (!rebuild || built.every(isEmptyFolder)) return undefined;
-    if (rebuild !== "all") return watch(site, { key, run: rebuild }, built, signal);
-  }
-  if (wanted) return watch(site, wanted, last.made, signal);
+  if (isCurrent) return undefined;
+  if (wanted) return runAfresh(site, wanted, signal);
   if (last.made.length > 0) await removeAndList(site, last.made, signal);
   if (last.key !== undefined || last.made.length > 0) await remember(site, { made: [] });
   return undefined;
 }
 
-/** Removes the stale paths, runs set-up and remembers what it made, also when it fails. */
-async function watch<T extends SetUpOutcome>(
-  site: Site,
-  wanted: SetUp<T>,
-  stale: string[],
-  signal?: AbortSignal,
-): Promise<T> {
+/** Carried files are in no commit, so they count through the key. */
+function keyOf(site: Site, { key }: SetUp<unknown>): string {
+  const carried = (lastCheckout(site)?.carried ?? []).map((path) => join(site.store.repository.root, path));
+  return digestOf(JSON.stringify([key, carried.map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs)]));
+}
+
+/** Removes what set-up last made, runs it, and remembers what it read and made, also when it fails. */
+async function runAfresh<T extends SetUpOutcome>(site: Site, wanted: SetUp<T>, signal?: AbortSignal): Promise<T> {
   const last = lastSetUp(site);
   writeRecord(site.setUpFile, { ...last, key: undefined });
-  const present = await removeAndList(site, stale, signal);
-  const kept = last.made.filter((path) => !stale.includes(path));
+  const present = await removeAndList(site, last.made, signal);
   // After a kill, what the interrupted set-up made is already there.
   const before = last.before ?? present;
-  writeRecord(site.setUpFile, { made: kept, before });
+  writeRecord(site.setUpFile, { made: [], before });
 
+  const readSince = watchReads(site.path);
   const outcome = await wanted.run();
-  const known = new Set([...before, ...kept]);
+  const reads = readSince();
+  const known = new Set(before);
   const made = (await removeAndList(site, [], signal)).filter((path) => !known.has(path));
   await remember(site, {
-    key: outcome.passed ? wanted.key : undefined,
-    made: [...kept, ...made],
+    key: outcome.passed ? keyOf(site, wanted) : undefined,
+    inputs: { ...reads, commit: wanted.commit, ranCode: !(await wanted.onlyDownloaded(reads.read, made)) },
+    made,
     home: namesIn(site.home),
   });
   return outcome;
@@ -113,12 +115,12 @@ async function allPresent(site: Site, paths: string[]): Promise<boolean> {
   return (await Promise.all(paths.map((path) => isPresent(join(site.path, path))))).every(Boolean);
 }
 
-/** A test that edits a dependency must not decide later checks. No program can put a file's change time back. */
+/** A test that edits what set-up made must not decide later checks. No program can put a file's change time back. */
 async function isTamperedWith(site: Site, made: string[]): Promise<boolean> {
-  const folders = made.filter((path) => DEPENDENCY_FOLDER.test(path)).map((path) => join(site.path, path.slice(0, -1)));
-  if (site.kind !== "check" || folders.length === 0) return false;
+  const paths = made.map((path) => `./${path.replace(/\/\.?$/, "")}`);
+  if (site.kind !== "check" || paths.length === 0) return false;
   const caches = CACHES.flatMap((name) => ["-name", name, "-prune", "-o"]);
   const changed = ["!", "-type", "d", "-cnewer", site.setUpFile, "-print", "-quit"];
-  const { stdout, failed } = await execa("find", [...folders, ...caches, ...changed], { reject: false });
+  const { stdout, failed } = await execa("find", [...paths, ...caches, ...changed], { cwd: site.path, reject: false });
   return failed || stdout !== "";
 }

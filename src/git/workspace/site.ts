@@ -50,9 +50,22 @@ const checkoutSchema = z.object({
   sealed: z.boolean(),
 });
 
+const inputsSchema = z.object({
+  /** The commit that set-up ran on. */
+  commit: z.string(),
+  read: z.array(z.string()),
+  /** The folders whose names it read. */
+  listed: z.array(z.string()),
+  /** It changed one of the project's files, which a checkout undoes. */
+  edited: z.boolean(),
+  /** It may have run code of the project or of a dependency. */
+  ranCode: z.boolean(),
+});
+
 const setUpSchema = z.object({
   /** Present once set-up has succeeded. */
   key: z.string().optional(),
+  inputs: inputsSchema.optional(),
   /** Files; `folder/` for all of a folder; `folder/.` for an empty one. */
   made: z.array(z.string()),
   /** What it left at the top of its home. */
@@ -62,6 +75,7 @@ const setUpSchema = z.object({
 });
 
 export type CheckoutRecord = z.infer<typeof checkoutSchema>;
+export type SetUpInputs = z.infer<typeof inputsSchema>;
 export type SetUpRecord = z.infer<typeof setUpSchema>;
 
 /** Undefined while a checkout is under way, and after one that was killed. */
