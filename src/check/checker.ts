@@ -81,10 +81,10 @@ export function createChecker(options: CheckerOptions): Checker {
     return suites;
   }
 
-  async function setUpFor(commit: string): Promise<{ setup?: string; rebuild?: string }> {
+  async function setUpFor(commit: string): Promise<{ setup?: string }> {
     if (options.setup !== undefined) return { setup: options.setup };
     const suites = await suitesOf(commit);
-    return { setup: joinCommands(suites, "setup"), rebuild: joinCommands(suites, "rebuild") };
+    return { setup: joinCommands(suites, "setup") };
   }
 
   async function testsFor(commit: string): Promise<string[]> {

@@ -16,6 +16,7 @@ const INSTALL = /^(npm|pnpm|yarn|bun) (ci|install)( --?[\w=-]+)*$/;
 /** Files that list dependencies and are not programs, unlike setup.py or a Gemfile. */
 const DEPENDENCY_LIST =
   /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-[a-z]+\.yaml|[^/]+\.lockb?|\.(npm|yarn|nvm)rc(\.yml)?|\.gitignore|go\.(mod|sum|work)|Cargo\.toml|[^/]*(requirements|constraints)[^/]*\.txt|requirements\/[^/]+\.txt)$/;
+const PNPM_RUNS_SCRIPTS = { npm_config_side_effects_cache: "false", pnpm_config_side_effects_cache: "false" };
 const OWN_SCRIPT = '"[^"]*(install|prepare|prepublish|dependencies)"[[:space:]]*:[[:space:]]*"';
 const DEPENDENCY_SCRIPT = '"(pre|post)?install"[[:space:]]*:';
 
@@ -29,11 +30,15 @@ export async function prepareWorkspace(
   if (!setup) return workspace.setUp<CommandRun>(undefined, signal);
 
   const manifests = [...(await listProject(options.store, commit))].filter(([path]) => MANIFEST.test(path)).sort();
+  // pnpm would otherwise restore what a dependency's script last did, in place of running it.
+  const usesPnpm = [setup, ...manifests.flat()].some((text) => text.includes("pnpm"));
+  const env = { ...workspace.access.env, ...(usesPnpm && PNPM_RUNS_SCRIPTS) };
+  const place = { ...workspace, access: { ...workspace.access, env } };
   return workspace.setUp(
     {
       key: digestOf(JSON.stringify([setup, process.version, manifests])),
       commit,
-      run: () => runCommand(options, workspace, { kind: "setup", command: setup }, signal),
+      run: () => runCommand(options, place, { kind: "setup", command: setup }, signal),
       onlyDownloaded: async (read, made) =>
         (options.setup === undefined || INSTALL.test(setup)) &&
         read.every((path) => DEPENDENCY_LIST.test(path)) &&

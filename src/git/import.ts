@@ -1,11 +1,9 @@
 // Copying the user's work into the store.
-import { DeputantError } from "../errors.ts";
 import { commitTree } from "./commits.ts";
 import { FETCH, LOCAL_TRANSPORT } from "./fetch.ts";
-import { fieldsOf, git } from "./git.ts";
+import { git } from "./git.ts";
 import { treeOf } from "./objects.ts";
 import { keep } from "./refs.ts";
-import type { Repository } from "./repository.ts";
 import { readStatus } from "./status.ts";
 import { type Store, withScratchIndex, withStoreObjects } from "./store.ts";
 
@@ -14,10 +12,6 @@ const PLAIN_INDEX = { "core.splitIndex": "false", "core.sparseCheckout": "false"
 
 /** Copies a commit that work will start from, with its history, and keeps it under a ref. */
 export async function importCommit(store: Store, commit: string): Promise<void> {
-  await Promise.all([refuseLfs(store.repository), fetchCommit(store, commit)]);
-}
-
-export async function fetchCommit(store: Store, commit: string): Promise<void> {
   // The user's settings stay on, because they say whether git may read a repository that someone else owns.
   await git(store.path, [...FETCH, "--update-shallow", "--", store.repository.commonDir, commit], {
     env: { GIT_DIR: store.path },
@@ -51,14 +45,4 @@ export async function importDirty(store: Store, head: string): Promise<string> {
   const commit = await commitTree(store, { tree, parent: head, message: "Uncommitted work" });
   await keep(store, `refs/imported/${commit}`, commit);
   return commit;
-}
-
-export async function refuseLfs({ root }: Repository): Promise<void> {
-  const [path] = fieldsOf(await git(root, ["ls-files", "-z", "--", ":(attr:filter=lfs)"]));
-  if (path === undefined) return;
-  throw new DeputantError(
-    "lfs",
-    `${root} keeps files in Git LFS, such as ${JSON.stringify(path)}. Workspaces would hold pointers in their place.\n` +
-      "Work from a branch without LFS files, or use deputant delegate, which works in your own folder.",
-  );
 }

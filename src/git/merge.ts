@@ -2,7 +2,7 @@
 import { DeputantError } from "../errors.ts";
 import { commitTree, mergeTrees } from "./commits.ts";
 import { fieldsOf, git, tryGit } from "./git.ts";
-import { fetchCommit } from "./import.ts";
+import { importCommit } from "./import.ts";
 import { publish, sendCommit, tipOf } from "./publish.ts";
 import type { Repository } from "./repository.ts";
 import { inStore, type Store } from "./store.ts";
@@ -19,7 +19,7 @@ export async function mergeAside(
   if (!from) {
     throw new DeputantError("unknown-ref", `There is no branch ${into} to merge into.\ngit branch lists them.`);
   }
-  await fetchCommit(store, from);
+  await importCommit(store, from);
 
   const { stdout: common } = await tryGit(store.path, ["merge-base", from, commit], inStore(store));
   if (!common) {

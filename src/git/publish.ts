@@ -3,6 +3,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { FETCH, LOCAL_TRANSPORT } from "./fetch.ts";
 import { git, gitFailure, tryGit } from "./git.ts";
+import { sendLfsObjects } from "./lfs.ts";
 import { LOCK_WAIT } from "./refs.ts";
 import type { Repository } from "./repository.ts";
 import { DURABLE, type Store } from "./store.ts";
@@ -14,6 +15,7 @@ const config = { ...LOCAL_TRANSPORT, ...DURABLE, ...LOCK_WAIT };
 /** Creates the branch or moves it forward. Unlike `update-ref`, a fetch refuses a branch that is checked out. */
 export async function publish(store: Store, commit: string, branch: string): Promise<Published> {
   const { repository } = store;
+  await sendLfsObjects(store, commit);
   const args = [...FETCH, "--", store.path, `${commit}:refs/heads/${branch}`];
   let { code, stderr } = await tryGit(repository.root, args, { config });
   // A fetch that was killed leaves its lock. Only on a run's own branch is that lock ours to remove.
@@ -30,6 +32,7 @@ export async function publish(store: Store, commit: string, branch: string): Pro
 
 /** Gives the user's repository the commit's objects, and moves no ref. */
 export async function sendCommit(store: Store, commit: string): Promise<void> {
+  await sendLfsObjects(store, commit);
   await git(store.repository.root, [...FETCH, "--", store.path, commit], { config });
 }
 

@@ -1,6 +1,6 @@
 import { DeputantError } from "../errors.ts";
 import { importHistory } from "../git/history.ts";
-import { importDirty, refuseLfs } from "../git/import.ts";
+import { importDirty } from "../git/import.ts";
 import { openStore } from "../git/open-store.ts";
 import { tipOf } from "../git/publish.ts";
 import { describeCheckout, type Repository, resolveCommit } from "../git/repository.ts";
@@ -50,7 +50,6 @@ export async function createStore(
   base: string,
   commit: string,
 ): Promise<Store> {
-  await refuseLfs(repository);
   const store = await openStore(repository, layout.store);
   await importHistory(store, { base, commit, shared: layout.project.history });
   return store;

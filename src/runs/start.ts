@@ -9,6 +9,7 @@ import type { ChannelOpener, Context } from "../engine/context.ts";
 import { DeputantError } from "../errors.ts";
 import { checkSigning } from "../git/commits.ts";
 import { freeBranchName } from "../git/repository.ts";
+import { refuseBrokenFilters } from "../git/workspace/filters.ts";
 import { Journal } from "../journal/journal.ts";
 import { type RunLayout, runLayout } from "../journal/layout.ts";
 import { acquire, isHeld, type Lease } from "../journal/lease.ts";
@@ -64,6 +65,10 @@ export async function start(outset: Outset, draft: Draft): Promise<Run> {
   let context: Context;
   try {
     if (draft.branch && equipment.repository) await checkSigning(equipment.repository.store);
+    const { repository } = equipment;
+    if (repository) {
+      await refuseBrokenFilters(repository, run.base, (workspace) => repository.checker.prepare(workspace, run.base));
+    }
     await mkdir(layout.documents, { recursive: true, mode: 0o700 });
     await draft.furnish?.();
     lease = await acquire(layout.lease, 1000);

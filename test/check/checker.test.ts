@@ -69,12 +69,15 @@ test("nothing that an earlier check left behind helps a later one", async () => 
 test("a dependency that a test has edited is installed afresh, and a cache beside it is not a reason to", async () => {
   const setup = "mkdir -p node_modules/.cache && echo good > node_modules/lib";
   const test =
-    "cat node_modules/lib; touch node_modules/.cache/a; if [ -f edit ]; then echo bad > node_modules/lib; fi";
-  const { checker, start, commit } = await scratchChecker({}, { setup, test });
+    "cat node_modules/lib; touch node_modules/.cache/a; if [ -s edit ]; then echo bad > node_modules/lib; fi";
+  const { checker, start, commit } = await scratchChecker({ edit: "" }, { setup, test });
   await checker.check(start);
 
-  expect(kinds(await checker.check(await commit({ edit: "" })))).toEqual(["test"]);
-  expect((await checker.check(await commit({ a: "" }))).runs).toMatchObject([{ kind: "setup" }, { output: "good" }]);
+  expect(kinds(await checker.check(await commit({ edit: "1" })))).toEqual(["test"]);
+  expect((await checker.check(await commit({ edit: "2" }))).runs).toMatchObject([
+    { kind: "setup" },
+    { output: "good" },
+  ]);
 });
 
 test("what the person's own set-up builds follows the source", async () => {
@@ -125,14 +128,14 @@ test("a command that hangs is stopped, and fails", async () => {
   ]);
 });
 
-test("set-up runs again only for a changed manifest, and what the old one made is gone", async () => {
+test("set-up runs again for a changed manifest, and what the old one made is gone", async () => {
   const setup = 'mkdir -p node_modules && touch "node_modules/$(cat app/requirements.txt)"';
   const { checker, start, commit } = await scratchChecker(
-    { "app/requirements.txt": "old" },
+    { "app/requirements.txt": "old", a: "" },
     { setup, test: "ls node_modules" },
   );
   expect(kinds(await checker.check(start))).toEqual(["setup", "test"]);
-  expect(kinds(await checker.check(await commit({ a: "" })))).toEqual(["test"]);
+  expect(kinds(await checker.check(await commit({ a: "1" })))).toEqual(["test"]);
 
   const changed = await checker.check(await commit({ "app/requirements.txt": "new" }));
   expect(changed.runs).toMatchObject([{ kind: "setup" }, { output: "new" }]);
@@ -190,5 +193,5 @@ test("what a package builds when it is installed is built again for each tree", 
   expect((await checker.check(start)).passed).toBe(true);
 
   const { runs } = await checker.check(await commit({ source: "new" }));
-  expect(runs).toMatchObject([{ command: "npm run prepare" }, { output: "new", passed: true }]);
+  expect(runs).toMatchObject([{ kind: "setup" }, { output: "new", passed: true }]);
 });

@@ -73,3 +73,12 @@ test("what set-up takes from git, or writes into the project's files, is never l
   await writing.after({ a: "b" });
   expect(await writing.shell("cat version")).toBe("1");
 });
+
+test("pnpm's store is the workspace's own, and outlasts an install unless a test has edited a dependency", async () => {
+  const setup = 'mkdir -p "$PNPM_HOME"; cat a >>"$PNPM_HOME/store"; touch node_modules/lib';
+  const { after, shell } = await checkWith({ a: "1" }, setup);
+  await after({ a: "2" });
+  expect(await shell("cat node_modules/.pnpm-home/store; echo bad >node_modules/lib")).toBe("12");
+  await after({ a: "3" });
+  expect(await shell("cat node_modules/.pnpm-home/store")).toBe("3");
+});

@@ -70,13 +70,6 @@ test("a partial clone is refused, with a fix that works", async () => {
   expect(await readFileAt(store, `${base}^`, "a.txt")).toBe("1");
 });
 
-test("LFS is refused only where a file uses it", async () => {
-  const { root, store } = await storedProject({ ".gitattributes": "*.psd filter=lfs\n" });
-  const commit = commitFiles(root, { "art/logo.psd": "pointer" });
-
-  await expect(importCommit(store, commit)).rejects.toThrow('Git LFS, such as "art/logo.psd"');
-});
-
 test("uncommitted work is copied without a write to the user's git folder", async () => {
   const files = { ".gitignore": "*.log\n.env\n", edited: "1", gone: "1", "was-file": "1", "was-folder/x": "1" };
   const root = scratchRepository(files);

@@ -207,7 +207,7 @@ describe("unusual repositories", () => {
       },
     ],
     [
-      "LFS files",
+      "LFS files without Git LFS",
       /LFS/,
       (cwd) => {
         const from = origin();

@@ -4,6 +4,7 @@ import { copyCarried } from "./carry.ts";
 import { agentExcludes, removeOtherRunsFiles, writeGitFolders } from "./clone.ts";
 import { exactPatterns } from "./excludes.ts";
 import { removeTree, replaceFile } from "./files.ts";
+import { provideLfsObjects } from "./lfs.ts";
 import { runScript } from "./script.ts";
 import { lastCheckout, lastSetUp, type Site, writeRecord } from "./site.ts";
 import { findSubmodules } from "./submodules.ts";
@@ -39,6 +40,7 @@ async function writeFiles(
     removeTree(join(site.path, ".git")),
   ]);
   writeGitFolders(site, { commit, settings, submodules });
+  await provideLfsObjects(site, commit, submodules);
 
   const { made, before } = lastSetUp(site);
   if (before) writeRecord(site.setUpFile, { made });

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { assetPath } from "../../assets.ts";
 import { DeputantError } from "../../errors.ts";
 import type { Exit } from "../../sandbox/sandbox.ts";
+import { filtersIn } from "./settings.ts";
 import type { Site } from "./site.ts";
 
-type Script = "checkout" | "snapshot" | "untracked";
+type Script = "checkout" | "filters" | "snapshot" | "untracked";
 
 interface ScriptOptions {
   args?: string[];
@@ -25,13 +26,19 @@ export async function runScript(site: Site, script: Script, options: ScriptOptio
   const { args = [], excludes = [], signal } = options;
   const objects = join(site.store.path, "objects");
   const text = ["prelude", script].map((name) => readFileSync(assetPath(`workspace/${name}.sh`), "utf8")).join("\n");
+  // Git would otherwise store a file as it is when its filter fails.
+  const required = script === "snapshot" ? filtersIn(await site.settings(), ["clean", "process"]) : [];
+  const config = [
+    ["lfs.storage", join(site.scriptHome, "lfs")],
+    ...required.map((name) => [`filter.${name}.required`, "true"]),
+  ];
   const launched = await site.sandbox.launch({
     argv: ["sh", "-c", text, script, ...args, ...excludes.map((pattern) => `--exclude=${pattern}`)],
     cwd: site.path,
     readOnly: script === "snapshot",
     home: site.scriptHome,
     access: {
-      readable: [objects, site.gitDir],
+      readable: [objects, site.gitDir, site.lfsContent],
       env: {
         LC_ALL: "C",
         GIT_DIR: site.gitDir,
@@ -42,6 +49,13 @@ export async function runScript(site: Site, script: Script, options: ScriptOptio
         GIT_CONFIG_GLOBAL: "/dev/null",
         GIT_CONFIG_NOSYSTEM: "1",
         GIT_ATTR_NOSYSTEM: "1",
+        GIT_CONFIG_COUNT: String(config.length),
+        ...Object.fromEntries(
+          config.flatMap(([key, value], index) => [
+            [`GIT_CONFIG_KEY_${index}`, key],
+            [`GIT_CONFIG_VALUE_${index}`, value],
+          ]),
+        ),
         ...options.env,
       },
     },

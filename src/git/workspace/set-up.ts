@@ -1,6 +1,7 @@
 // What set-up made in a workspace is learned by watching: the untracked paths after it, less those before it.
 import { statSync } from "node:fs";
-import { join } from "node:path";
+import { mkdir, realpath, rename } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { digestOf } from "../../digest.ts";
 import { namesIn } from "../../files.ts";
@@ -25,6 +26,12 @@ export interface SetUp<T> {
   onlyDownloaded(read: string[], made: string[]): Promise<boolean>;
 }
 
+/**
+ * pnpm's store, in the workspace. There its files are hard links to the dependencies, and take no more room. A store
+ * elsewhere would be a second copy in the sandbox, and outside it would let one workspace write to another's files.
+ */
+export const PNPM_HOME = "node_modules/.pnpm-home";
+
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|\.venv|[^/]+\.egg-info)\/$/;
 /** Where test runners and compilers keep their own files among the dependencies. */
 const CACHES = [".cache", ".vite*", ".tmp", "*.tsbuildinfo", "__pycache__"];
@@ -37,20 +44,21 @@ export async function setUp<T extends SetUpOutcome>(
   signal?: AbortSignal,
 ): Promise<T | undefined> {
   const last = lastSetUp(site);
+  const isIntact = !(await isTamperedWith(site, last.made));
   const isCurrent =
+    isIntact &&
     wanted &&
     last.inputs &&
     last.key === keyOf(site, wanted) &&
     !(await isStale(site, last.inputs, wanted.commit)) &&
-    (await allPresent(site, last.made)) &&
-    !(await isTamperedWith(site, last.made));
+    (await allPresent(site, last.made));
   // Nothing that a test or an earlier set-up left, such as a dependency that has since been dropped, may help.
   for (const name of namesIn(site.home)) {
     if (!isCurrent || !last.home?.includes(name)) await removeTree(join(site.home, name));
   }
 
   if (isCurrent) return undefined;
-  if (wanted) return runAfresh(site, wanted, signal);
+  if (wanted) return runAfresh(site, wanted, { keepDownloads: isIntact }, signal);
   if (last.made.length > 0) await removeAndList(site, last.made, signal);
   if (last.key !== undefined || last.made.length > 0) await remember(site, { made: [] });
   return undefined;
@@ -63,15 +71,22 @@ function keyOf(site: Site, { key }: SetUp<unknown>): string {
 }
 
 /** Removes what set-up last made, runs it, and remembers what it read and made, also when it fails. */
-async function runAfresh<T extends SetUpOutcome>(site: Site, wanted: SetUp<T>, signal?: AbortSignal): Promise<T> {
+async function runAfresh<T extends SetUpOutcome>(
+  site: Site,
+  wanted: SetUp<T>,
+  { keepDownloads }: { keepDownloads: boolean },
+  signal?: AbortSignal,
+): Promise<T> {
   const last = lastSetUp(site);
   writeRecord(site.setUpFile, { ...last, key: undefined });
+  const putBack = keepDownloads ? await setAside(site, PNPM_HOME) : undefined;
   const present = await removeAndList(site, last.made, signal);
   // After a kill, what the interrupted set-up made is already there.
   const before = last.before ?? present;
   writeRecord(site.setUpFile, { made: [], before });
 
   const readSince = watchReads(site.path);
+  await putBack?.();
   const outcome = await wanted.run();
   const reads = readSince();
   const known = new Set(before);
@@ -83,6 +98,18 @@ async function runAfresh<T extends SetUpOutcome>(site: Site, wanted: SetUp<T>, s
     home: namesIn(site.home),
   });
   return outcome;
+}
+
+/** Moves a folder out of the workspace, unless a link leads to it. Resolves to a function that moves it back. */
+async function setAside(site: Site, folder: string): Promise<(() => Promise<void>) | undefined> {
+  const [path, aside] = [join(await realpath(site.path), folder), join(dirname(site.path), "aside")];
+  await removeTree(aside);
+  if ((await realpath(path).catch(() => undefined)) !== path) return undefined;
+  await rename(path, aside);
+  return async () => {
+    await mkdir(dirname(path), { recursive: true });
+    await rename(aside, path);
+  };
 }
 
 async function removeAndList(site: Site, stale: string[], signal?: AbortSignal): Promise<string[]> {

@@ -13,6 +13,24 @@ export interface GitSettings {
 
 const WANTED = String.raw`^(filter\..*|core\.(excludesfile|ignorecase|precomposeunicode))$`;
 
+/** In place of the user's, which may skip content. What a workspace was not given stays a pointer, with no download. */
+const LFS: GitSettings["config"] = [
+  ["filter.lfs.process", "git-lfs filter-process"],
+  ["filter.lfs.required", "true"],
+  ["lfs.repositoryFormatVersion", "0"],
+  ["lfs.url", "file:///dev/null"],
+  ["lfs.skipDownloadErrors", "true"],
+];
+
+/** The names of the filters that have a command for these steps. */
+export function filtersIn({ config }: GitSettings, steps = ["clean", "smudge", "process"]): string[] {
+  const names = config.flatMap(([key]) => {
+    const [, name, step = ""] = /^filter\.(.+)\.(\w+)$/.exec(key) ?? [];
+    return name && steps.includes(step) ? [name] : [];
+  });
+  return [...new Set(names)];
+}
+
 export async function readGitSettings({ root, commonDir }: Repository): Promise<GitSettings> {
   const { stdout } = await tryGit(root, ["config", "-z", "--get-regexp", WANTED]);
   const config = new Map(
@@ -31,7 +49,8 @@ export async function readGitSettings({ root, commonDir }: Repository): Promise<
   return {
     config: [...config]
       .filter(([key]) => !/^(core\.excludesfile|filter\.lfs\.)/.test(key))
-      .map(([key, value]) => [key, relocate(value)]),
+      .map(([key, value]): [string, string] => [key, relocate(value)])
+      .concat(config.has("filter.lfs.clean") || config.has("filter.lfs.process") ? LFS : []),
     excludes: `${await read(resolve(root, globalExcludes))}\n${await read(join(commonDir, "info", "exclude"))}`,
     attributes: await read(join(commonDir, "info", "attributes")),
   };

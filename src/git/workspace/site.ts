@@ -24,6 +24,8 @@ interface SiteLayout {
   scriptHome: string;
   /** The home of set-up and test commands. */
   home: string;
+  /** The LFS content of the checked-out commit. */
+  lfsContent: string;
   /** Holds the base of the holder's last completed checkout. */
   tokenFile: string;
   checkoutFile: string;
@@ -37,6 +39,7 @@ export function layoutOf({ folder, kind, token }: Slot): SiteLayout {
     gitDir: join(folder, "git"),
     scriptHome: join(folder, "scripts"),
     home: join(folder, "home"),
+    lfsContent: join(folder, "lfs"),
     tokenFile: join(folder, token),
     checkoutFile: join(folder, "checkout.json"),
     setUpFile: join(folder, "set-up.json"),

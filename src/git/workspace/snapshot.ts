@@ -7,6 +7,7 @@ import { fieldsOf, gitFailure } from "../git.ts";
 import { treeOf } from "../objects.ts";
 import { type Store, storeGit } from "../store.ts";
 import { hiddenPatterns } from "./excludes.ts";
+import { keepLfsObjects } from "./lfs.ts";
 import { runScript } from "./script.ts";
 import { lastCheckout, lastSetUp, type Site } from "./site.ts";
 
@@ -57,6 +58,7 @@ export async function snapshot(site: Site, reported: string[] = [], signal?: Abo
     };
   }
 
+  await keepLfsObjects(site);
   const [tree = ""] = values("tree");
   await storeGit(site.store, ["cat-file", "-e", "--end-of-options", `${tree}^{tree}`], { signal });
   const problems = Object.entries(LEFT_OUT).flatMap(([label, why]) => values(label).map((path) => `${path} ${why}`));

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import type { Access } from "../../sandbox/sandbox.ts";
 import { checkout, type Target } from "./checkout.ts";
 import type { WorkspaceKind } from "./pool-claims.ts";
-import { type SetUp, type SetUpOutcome, setUp } from "./set-up.ts";
+import { runScript } from "./script.ts";
+import { PNPM_HOME, type SetUp, type SetUpOutcome, setUp } from "./set-up.ts";
 import { lastCheckout, lastSetUp, type Site, writeRecord } from "./site.ts";
 import { type Snapshot, snapshot } from "./snapshot.ts";
 
@@ -12,7 +13,7 @@ import { type Snapshot, snapshot } from "./snapshot.ts";
 export interface Workspace {
   kind: WorkspaceKind;
   path: string;
-  /** What a sandboxed process needs to use git here. */
+  /** What a sandboxed process needs to use git and pnpm here. */
   access: Access;
   /** The scratch home for set-up and test commands. Agents have their own. */
   home: string;
@@ -27,6 +28,8 @@ export interface Workspace {
   snapshot(reported?: string[], signal?: AbortSignal): Promise<Snapshot>;
   /** Runs set-up unless it is up to date. What it makes outlasts checkouts and stays out of snapshots. */
   setUp<T extends SetUpOutcome>(wanted: SetUp<T> | undefined, signal?: AbortSignal): Promise<T | undefined>;
+  /** Throws unless these git filters work here. */
+  tryFilters(names: string[]): Promise<unknown>;
   /** Makes the next set-up start afresh. */
   expireSetUp(): void;
 }
@@ -38,12 +41,16 @@ export function openWorkspace(site: Site): Workspace {
   return {
     kind: site.kind,
     path: site.path,
-    access: { readable: [join(site.store.path, "objects")] },
+    access: {
+      readable: [join(site.store.path, "objects"), site.lfsContent],
+      env: site.kind === "read" ? {} : { PNPM_HOME: join(site.path, PNPM_HOME) },
+    },
     home: site.home,
     base: async () => (existsSync(site.path) && (await readFile(site.tokenFile, "utf8"))) || undefined,
     checkout: (target, signal) => checkout(site, target, signal),
     snapshot: (reported, signal) => snapshot(site, reported, signal),
     setUp: (wanted, signal) => setUp(site, wanted, signal),
+    tryFilters: (args) => runScript(site, "filters", { args }),
     expireSetUp: () => writeRecord(site.setUpFile, { ...lastSetUp(site), key: undefined }),
   };
 }

@@ -1,0 +1,73 @@
+// Git LFS keeps a file's content outside git, under its SHA-256, and commits a pointer to it. A run reads content
+// from the user's repository, and keeps what its builders add in the store until a branch needs it.
+import { createHash, randomUUID } from "node:crypto";
+import { constants, createReadStream, existsSync } from "node:fs";
+import { copyFile, mkdir, open, rename, rm } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { fieldsOf, git, tryGit } from "./git.ts";
+import type { Repository } from "./repository.ts";
+import { type Store, storeGit } from "./store.ts";
+
+const POINTER_BYTES = { least: 120, most: 1024 };
+const POINTER =
+  /^(\w+) blob \d+\nversion https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})$/gm;
+
+/** The content's id for each path in the commit or tree that holds a pointer. */
+export async function lfsPointers(store: Store, tree: string): Promise<Map<string, string>> {
+  const small = fieldsOf(await storeGit(store, ["ls-tree", "-r", "-l", "-z", tree])).flatMap((entry) => {
+    const [, blob = "", size, path = ""] = /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(entry) ?? [];
+    return Number(size) >= POINTER_BYTES.least && Number(size) <= POINTER_BYTES.most ? [{ blob, path }] : [];
+  });
+  const input = small.map(({ blob }) => `${blob}\n`).join("");
+  const texts = await storeGit(store, ["cat-file", "--batch"], { input });
+  const ids = new Map([...texts.matchAll(POINTER)].map(([, blob, id = ""]) => [blob, id]));
+  return new Map(small.filter(({ blob }) => ids.has(blob)).map(({ blob, path }) => [path, ids.get(blob) ?? ""]));
+}
+
+export async function lfsFolderOf({ root, commonDir }: Repository): Promise<string> {
+  const { stdout } = await tryGit(root, ["config", "--get", "lfs.storage"]);
+  return resolve(commonDir, stdout || "lfs");
+}
+
+export function storeLfsFolder(store: Store): string {
+  return join(store.path, "lfs");
+}
+
+export function lfsObjectPath(folder: string, id: string): string {
+  return join(folder, "objects", id.slice(0, 2), id.slice(2, 4), id);
+}
+
+/** Copies a file into an LFS folder, under the id that its content really has. It appears whole or not at all. */
+export async function addLfsObject(folder: string, source: string): Promise<void> {
+  const draft = join(folder, "tmp", randomUUID());
+  await mkdir(dirname(draft), { recursive: true });
+  try {
+    await copyFile(source, draft, constants.COPYFILE_FICLONE);
+    const hash = createHash("sha256");
+    await pipeline(createReadStream(draft), hash);
+    const file = await open(draft);
+    await file.sync().finally(() => file.close());
+    const target = lfsObjectPath(folder, hash.digest("hex"));
+    await mkdir(dirname(target), { recursive: true });
+    await rename(draft, target);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+/** Gives the user's repository the content of every commit that it is about to gain, and of no rejected work. */
+export async function sendLfsObjects(store: Store, commit: string): Promise<void> {
+  const from = storeLfsFolder(store);
+  if (!existsSync(from)) return;
+  const to = await lfsFolderOf(store.repository);
+  const gained = await git(store.repository.root, ["rev-list", commit, "--not", "--branches"], {
+    env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(store.path, "objects")) },
+  });
+  for (const each of gained.split("\n").filter(Boolean)) {
+    for (const id of (await lfsPointers(store, each)).values()) {
+      const source = lfsObjectPath(from, id);
+      if (existsSync(source) && !existsSync(lfsObjectPath(to, id))) await addLfsObject(to, source);
+    }
+  }
+}
