@@ -1,11 +1,14 @@
+# shellcheck shell=sh
 # The simulated agent: sleeps for as long as its role takes, then writes a file or gives a verdict.
 # Usage: sh agent.sh SCENARIO, where SCENARIO sets BUILD and REVIEW (seconds), REJECTS and ORDER.
+# shellcheck source=/dev/null
 . "$1"
 
 # Each build adds a line to the task's file, so its length tells a reviewer the round.
 file=tasks/${DEPUTANT_TASK:-1}.txt
 
 pause() { [ "$1" = 0 ] || sleep "$1"; }
+# shellcheck disable=SC2016 # The backticks are Markdown.
 result() { printf '```json\n{"turn":"%s",%s}\n```\n' "$DEPUTANT_TURN" "$1"; }
 
 case $DEPUTANT_ROLE in

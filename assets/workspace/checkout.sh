@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Makes the current folder hold exactly the files of $COMMIT. $UNCHANGED is not empty if the folder is known to be
 # as the last checkout left it.
 # Arguments: --exclude=PATTERN for each untracked path that stays. For the rest, see src/git/workspace/script.ts.

@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Takes one file of each git filter that the arguments name out of git and back in. Fails if a filter does.
 
 for name; do

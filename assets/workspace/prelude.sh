@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Runs before each of the other scripts here.
 set -eu
 

@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Records the current folder as a tree, and writes the objects that the store lacks to $HOME/pack.
 # Arguments: --exclude=PATTERN for each untracked path that stays out. For the rest, see src/git/workspace/script.ts.
 # Prints "tree ID", and a line for each piece of work that the tree lacks: "submodule PATH" for an edited submodule,
@@ -116,30 +117,33 @@ tree=$(git write-tree)
 echo "tree $tree"
 printf '%s\n^%s^{tree}\n' "$tree" "$COMMIT" | git pack-objects -q --revs --local --window=0 --stdout >"$HOME/pack"
 
+# Runs git in the folder $1, with the index $2.
+git_in() (
+  cd "./$1" || exit
+  index=$2 && shift 2
+  GIT_INDEX_FILE=$index git "$@"
+)
+
 report_edits() {
   [ -d "./$1" ] || return 0
+  git_in "$1" "$3" update-index -q --ignore-submodules --refresh >/dev/null || :
   edits=$(
-    export GIT_INDEX_FILE="$3"
-    cd "./$1"
-    git update-index -q --ignore-submodules --refresh >/dev/null || :
-    git diff-files --name-only --ignore-submodules
-    git ls-files --others --exclude-standard --exclude-from="$GIT_DIR/clone/info/exclude"
+    git_in "$1" "$3" diff-files --name-only --ignore-submodules
+    git_in "$1" "$3" ls-files --others --exclude-standard --exclude-from="$GIT_DIR/clone/info/exclude"
   )
   if [ -n "$edits" ]; then printf 'submodule %s\n' "$1"; fi
 }
 each_submodule report_edits
 
 # A copy holds work if a file in it is neither as it was checked out nor as it is in the tree.
-while IFS= read -r folder; do
-  (
-    export GIT_INDEX_FILE="$lists/index"
-    cd "./$folder"
-    git read-tree "$COMMIT"
-    git ls-files --cached --others --exclude-standard "$@" | git update-index --add --remove --replace --stdin
-    git diff-index --cached --name-only "$COMMIT" >"$lists/edited"
-    git diff-index --cached --name-only "$tree" >"$lists/different"
-  ) || exit 3
-  if grep -qxFf "$lists/edited" "$lists/different"; then printf 'copy %s\n' "$folder"; fi
+in_copy() { git_in "$copy" "$lists/index" "$@"; }
+while IFS= read -r copy; do
+  in_copy read-tree "$COMMIT"
+  in_copy ls-files --cached --others --exclude-standard "$@" >"$lists/copied"
+  in_copy update-index --add --remove --replace --stdin <"$lists/copied" || exit 3
+  in_copy diff-index --cached --name-only "$COMMIT" >"$lists/edited"
+  in_copy diff-index --cached --name-only "$tree" >"$lists/different"
+  if grep -qxFf "$lists/edited" "$lists/different"; then printf 'copy %s\n' "$copy"; fi
 done <"$lists/copies"
 
 # Some tools give a virtual environment a .gitignore that hides its whole folder.

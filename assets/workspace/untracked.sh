@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Deletes the untracked files under the paths given as arguments, and the folders that this empties.
 # Then lists the untracked paths that are left.
 

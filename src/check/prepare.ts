@@ -13,9 +13,9 @@ export interface PrepareRequest {
 
 /** A command of the person's that is a package manager's install and nothing else. */
 const INSTALL = /^(npm|pnpm|yarn|bun) (ci|install)( --?[\w=-]+)*$/;
-/** Files that list dependencies and are not programs, unlike setup.py or a Gemfile. */
-const DEPENDENCY_LIST =
-  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-[a-z]+\.yaml|[^/]+\.lockb?|\.(npm|yarn|nvm)rc(\.yml)?|\.gitignore|go\.(mod|sum|work)|Cargo\.toml|[^/]*(requirements|constraints)[^/]*\.txt|requirements\/[^/]+\.txt)$/;
+/** What installers read as data. Any other file may be a program, as setup.py and a Gemfile are. */
+const DATA_FILE =
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-[a-z]+\.yaml|[^/]+\.lockb?|\.(npm|yarn|nvm)rc(\.yml)?|\.gitignore|go\.(mod|sum|work)|Cargo\.toml|[^/]*(requirements|constraints)[^/]*\.txt|requirements\/[^/]+\.txt|(README|LICEN[CS]E|AUTHORS|NOTICE)[^/]*)$/;
 const PNPM_RUNS_SCRIPTS = { npm_config_side_effects_cache: "false", pnpm_config_side_effects_cache: "false" };
 const OWN_SCRIPT = '"[^"]*(install|prepare|prepublish|dependencies)"[[:space:]]*:[[:space:]]*"';
 const DEPENDENCY_SCRIPT = '"(pre|post)?install"[[:space:]]*:';
@@ -41,7 +41,7 @@ export async function prepareWorkspace(
       run: () => runCommand(options, place, { kind: "setup", command: setup }, signal),
       onlyDownloaded: async (read, made) =>
         (options.setup === undefined || INSTALL.test(setup)) &&
-        read.every((path) => DEPENDENCY_LIST.test(path)) &&
+        read.every((path) => DATA_FILE.test(path)) &&
         (await lacksScripts(workspace, read, OWN_SCRIPT)) &&
         (await lacksScripts(workspace, made, DEPENDENCY_SCRIPT)),
     },

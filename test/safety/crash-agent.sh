@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # A command agent with no memory: each result follows from the prompt and the workspace, so a kill changes none.
 # It logs a turn only after printing its result. A line that is logged twice is a finished turn that was repeated.
 prompt=$(cat)
@@ -20,5 +21,6 @@ case $role$task:$phase in
   spec1:first) result='"verdict": "fail", "findings": [{"severity": "important", "file": "1.txt", "message": "MEND-THIS"}]' ;;
   *) result='"verdict": "pass", "evidence": [{"file": "'${task:-1}'.txt", "line": 1, "note": "Read."}]' ;;
 esac
+# shellcheck disable=SC2016 # The backticks are Markdown.
 printf '```json\n{"turn": "%s", %s}\n```\n' "$DEPUTANT_TURN" "$result"
 echo "$role$task $phase" >>"$1/finished"
