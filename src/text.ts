@@ -16,7 +16,7 @@ export function oneLine(text: string, length: number): string {
 
 /** One word for a shell, in quotes unless it is plain. */
 export function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+  return /^[\w.:/-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }
 
 /** A run of at least `shortest` backticks that nothing in the text can close. */

@@ -1,37 +1,18 @@
 // The few files of a commit that decide how it is set up and tested.
+import { join } from "node:path/posix";
 import { fieldsOf } from "../git/git.ts";
 import { emptyTreeLike, readFiles } from "../git/objects.ts";
 import { type Store, storeGit } from "../git/store.ts";
+import type { Folder } from "../kinds/folder.ts";
+import { testLanguageOf } from "../kinds/languages.ts";
+import { MANIFEST } from "../kinds/table.ts";
+
+export { MANIFEST };
 
 /** Object ids by path. */
 export type Listing = ReadonlyMap<string, string>;
 
-export interface Project {
-  paths: string[];
-  has(path: string): boolean;
-  /** Empty for a file that is missing. */
-  read(path: string): Promise<string>;
-  /** The texts in the same order, for one call to git. */
-  readAll(paths: string[]): Promise<string[]>;
-}
-
-export interface Commands {
-  setup?: string;
-  test?: string;
-  /** The part of set-up that builds from the project's own source. */
-  rebuild?: string;
-}
-
-const NAMES = [
-  /package\.json|package-lock\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?/,
-  /\.npmrc|\.yarnrc(\.yml)?|\.nvmrc|\.python-version|\.tool-versions|patches\/[^/]+\.patch/,
-  /pyproject\.toml|setup\.(py|cfg)|(uv|poetry|pdm)\.lock|Pipfile(\.lock)?|[^/]*(requirements|constraints)[^/]*\.txt|requirements\/[^/]+\.txt/,
-  /go\.(mod|sum|work)|Cargo\.(toml|lock)|rust-toolchain(\.toml)?|(GNUm|M|m)akefile/,
-  /Gemfile(\.lock)?|composer\.(json|lock)|mix\.(exs|lock)|pom\.xml|[^/]+\.gradle(\.kts)?|[^/]+\.csproj/,
-];
-/** Manifests and lockfiles, in any folder. */
-export const MANIFEST = new RegExp(`(^|/)(${NAMES.map((name) => name.source).join("|")})$`);
-const TEST_FILE = /(^|\/)(test[^/]*\.py|conftest\.py|__init__\.py|pytest\.ini)$|_test\.(py|go)$/;
+const ALSO_READ = /(^|\/)(conftest\.py|__init__\.py|pytest\.ini|\.gitignore)$/;
 
 const latest = new WeakMap<Store, { commit: string; listing: Listing }>();
 
@@ -44,7 +25,7 @@ export async function listProject(store: Store, commit: string): Promise<Listing
   const listing = new Map(from.listing);
   for (let index = 0; index < fields.length; index += 2) {
     const path = fields[index + 1] ?? "";
-    if (!MANIFEST.test(path) && !TEST_FILE.test(path)) continue;
+    if (!MANIFEST.test(path) && !ALSO_READ.test(path) && !testLanguageOf(path)) continue;
     const [, , , id = "", status] = fields[index]?.split(" ") ?? [];
     if (status === "D") listing.delete(path);
     else listing.set(path, id);
@@ -56,7 +37,19 @@ export async function listProject(store: Store, commit: string): Promise<Listing
 const texts = new Map<string, string>();
 const REMEMBERED = 4096;
 
-export function openProject(store: Store, commit: string, listing: Listing): Project {
+/** Returns a function that opens any folder of the commit. */
+export async function openProject(store: Store, commit: string): Promise<(path: string) => Folder> {
+  const listing = await listProject(store, commit);
+  const inside = new Map<string, string[]>([[".", []]]);
+  for (const path of [...listing.keys()].sort()) {
+    const parts = path.split("/");
+    for (const depth of parts.keys()) {
+      const folder = parts.slice(0, depth).join("/") || ".";
+      if (!inside.has(folder)) inside.set(folder, []);
+      inside.get(folder)?.push(parts.slice(depth).join("/"));
+    }
+  }
+
   async function readAll(paths: string[]): Promise<string[]> {
     const known = paths.map((path) => (listing.has(path) ? texts.get(listing.get(path) ?? "") : ""));
     const unread = paths.filter((_, index) => known[index] === undefined);
@@ -68,10 +61,12 @@ export function openProject(store: Store, commit: string, listing: Listing): Pro
       return text;
     });
   }
-  return {
-    paths: [...listing.keys()].sort(),
-    has: (path) => listing.has(path),
-    read: async (path) => (await readAll([path])).join(""),
-    readAll,
-  };
+
+  return (folder) => ({
+    path: folder,
+    paths: inside.get(folder) ?? [],
+    has: (path) => listing.has(join(folder, path)),
+    read: async (path) => (await readAll([join(folder, path)])).join(""),
+    readAll: (paths) => readAll(paths.map((path) => join(folder, path))),
+  });
 }

@@ -14,6 +14,7 @@ const whole = (least: number): z.ZodInt => {
   return z.int(message).min(least, message);
 };
 const text = z.string("must be text").trim().min(1, "must not be empty");
+const command = z.string("must be text").trim();
 const LIST = "must be a list of strings";
 const list = z.array(text, LIST);
 const flag = z.boolean("must be true or false");
@@ -33,8 +34,8 @@ export const optionsSchema = z
       .record(z.string(), text, 'must be an object such as {"strong": "claude:opus"}')
       .describe("Named agents, for a task's Agent: field."),
     fallback: text.describe("The agent that takes over while a provider is paused."),
-    test: text.describe("The test command. Detected by default."),
-    setup: text.describe("The set-up command. Detected by default."),
+    test: command.describe("The test command. Detected by default; empty to run none."),
+    setup: command.describe("The set-up command. Detected by default; empty to run none."),
     jobs: whole(1).describe("Agents at work at once."),
     serial: flag.describe("Allow no overlap at all."),
     lookahead: flag.describe("Build on a checked candidate while it is in review."),

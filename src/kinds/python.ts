@@ -1,0 +1,190 @@
+import { dirname } from "node:path/posix";
+import { z } from "zod";
+import { shellWord } from "../text.ts";
+import { type Commands, type Folder, NO_COMMANDS, type ProjectFolder } from "./folder.ts";
+import { LANGUAGES, sidelineOf } from "./languages.ts";
+
+const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.object(shape).optional().catch(undefined);
+const byName = <Value extends z.ZodType>(value: Value) => z.record(z.string(), value).catch({});
+const group = z.array(z.unknown()).catch([]);
+const poetryTable = byName(z.unknown());
+const pyprojectSchema = z.object({
+  "build-system": z.unknown().optional(),
+  "dependency-groups": byName(group),
+  project: section({ dependencies: group, "optional-dependencies": byName(group) }),
+  tool: section({
+    poetry: section({
+      "package-mode": z.boolean().optional(),
+      dependencies: poetryTable,
+      "dev-dependencies": poetryTable,
+      group: byName(z.object({ dependencies: poetryTable })),
+    }),
+    pdm: section({ "dev-dependencies": byName(group) }),
+    uv: section({ "dev-dependencies": group }),
+    hatch: section({ envs: byName(z.object({ dependencies: group, "extra-dependencies": group })) }),
+  }),
+});
+type Pyproject = z.infer<typeof pyprojectSchema>;
+
+const FOR_TESTS = ["test", "tests", "testing", "dev"];
+const REQUIREMENTS =
+  /^(requirements([-_.](dev|tests?|testing))?|(dev|tests?)[-_./]requirements|requirements\/(base|dev|tests?|testing))\.txt$/;
+const SETTINGS = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini"];
+/** What pytest collects unless it is told otherwise. */
+const COLLECTED = /(^|\/)(test_[^/]+|[^/]+_test)\.py$/;
+const NEW_VENV = "python3 -m venv .venv && .venv/bin/pip install -q";
+const UV_WORKSPACE = /^\[tool\.uv\.workspace\]/m;
+
+export async function pythonCommands(folder: ProjectFolder): Promise<Commands> {
+  const { has, paths, readAll, outer } = folder;
+  const parents = await Promise.all(outer.map(({ read }) => read("pyproject.toml")));
+  const isMember = parents.some((text) => UV_WORKSPACE.test(text)) && !has("uv.lock");
+  const manifests = [...SETTINGS.filter(has), ...paths.filter((path) => REQUIREMENTS.test(path))];
+  const settings = (await readAll(manifests)).join("\n");
+  const isNamed = (path: string) => LANGUAGES.python.tests.test(path) || /python_files/.test(settings);
+  const tests = folder.testFiles.filter((path) => isNamed(path) && !sidelineOf(path));
+  const texts = await readAll(tests);
+  const hasTests = texts.some((text) => /^\s*(async )?def test|TestCase\b/m.test(text));
+  if (!hasTests && (isMember || (manifests.length === 0 && !has("Pipfile")))) return { ...NO_COMMANDS, isMember };
+
+  const declaresPytest = /\bpytest\b/.test(settings) || has("pytest.ini");
+  const plain = declaresPytest ? undefined : plainRunner(folder, tests, texts);
+  const runner = plain ?? `-m pytest${pytestArguments(folder, tests, settings)}`;
+  if (isMember) return { tests: [`uv run --no-sync --with pytest python ${runner}`], isMember };
+
+  const needsPytest = hasTests && !plain;
+  const setup = await installCommand(folder, needsPytest);
+  if (!hasTests) return { setup, tests: [] };
+  if (setup) return { setup, tests: [`.venv/bin/python ${runner}`] };
+
+  const sources = paths.some((path) => path.startsWith("src/")) ? "PYTHONPATH=src " : "";
+  if (!needsPytest) return { tests: [`${sources}python3 ${runner}`] };
+  // pytest can come from the machine, which spares a download.
+  const venv = "python3 -m venv --system-site-packages --without-pip .venv";
+  return {
+    setup: `${venv} && { .venv/bin/python -m pytest --version || { ${NEW_VENV} pytest; }; }`,
+    tests: [`${sources}.venv/bin/python ${runner}`],
+  };
+}
+
+/** Django's runner or unittest, but only where it would find every test: where it finds none, it passes. */
+function plainRunner({ has, paths, inner }: ProjectFolder, tests: string[], texts: string[]): string | undefined {
+  if (paths.some((path) => /(^|\/)conftest\.py$/.test(path) && !sidelineOf(path))) return undefined;
+  if (texts.some((text) => /^(import pytest|from pytest|(async )?def test|class Test\w*:)/m.test(text))) {
+    return undefined;
+  }
+  if (has("manage.py")) return "manage.py test";
+  if (!tests.every((path) => /(^|\/)test\w*\.py$/.test(path))) return undefined;
+
+  const startOf = (folder: string): string =>
+    has(`${folder}/__init__.py`) && !inner.includes(folder) ? startOf(dirname(folder)) : folder;
+  const [start, ...others] = new Set(tests.map((path) => startOf(dirname(path))));
+  if (start === undefined || others.length > 0) return undefined;
+  return start === "." ? "-m unittest" : `-m unittest discover -s ${shellWord(start)}`;
+}
+
+/** Keeps pytest out of inner projects and examples, and shows it files such as `tests.py`, which it would pass over. */
+function pytestArguments({ inner, paths }: ProjectFolder, tests: string[], settings: string): string {
+  const findsAll = /python_files/.test(settings) || tests.every((path) => COLLECTED.test(path));
+  const names = findsAll ? "" : " -o 'python_files=test_*.py *_test.py test.py tests.py'";
+  if (/^\s*testpaths\b/m.test(settings)) return names;
+  const collected = paths.filter((path) => COLLECTED.test(path));
+  const others = collected.flatMap(
+    (path) => inner.find((folder) => path.startsWith(`${folder}/`)) ?? sidelineOf(path) ?? [],
+  );
+  return names + [...new Set(others)].map((path) => ` --ignore=${shellWord(path)}`).join("");
+}
+
+async function installCommand(folder: ProjectFolder, needsPytest: boolean): Promise<string | undefined> {
+  const { has, paths, read, isInstalled } = folder;
+  const text = await read("pyproject.toml");
+  const pyproject = await parsePyproject(text);
+  const older = `${await read("setup.py")}\n${await read("setup.cfg")}`
+    .split(/extras_require/i)
+    .slice(1)
+    .join();
+  const extras = FOR_TESTS.filter(
+    (name) => pyproject.project?.["optional-dependencies"][name] ?? new RegExp(`\\b${name}["']?\\s*[:=]`).test(older),
+  );
+  const lacksPytest = async (lockfile: string) => needsPytest && !/^name = "pytest"/m.test(await read(lockfile));
+
+  if (has("uv.lock")) {
+    const flags = [
+      ...(UV_WORKSPACE.test(text) ? [" --all-packages"] : []),
+      ...extras.map((name) => ` --extra ${name}`),
+      ...FOR_TESTS.filter((name) => pyproject["dependency-groups"][name]).map((name) => ` --group ${name}`),
+    ].join("");
+    const uv = isInstalled("uv") ? "uv" : ".venv/bin/uv";
+    const sync = isInstalled("uv") ? "uv sync" : `${NEW_VENV} uv && ${uv} sync --inexact --python .venv/bin/python`;
+    return `${sync} --locked${flags}${(await lacksPytest("uv.lock")) ? ` && ${uv} pip install pytest` : ""}`;
+  }
+  if (has("poetry.lock") && isInstalled("poetry")) {
+    const flags = extras.map((name) => ` --extras ${name}`).join("");
+    const pytest = (await lacksPytest("poetry.lock")) ? " && .venv/bin/pip install -q pytest" : "";
+    return `POETRY_VIRTUALENVS_IN_PROJECT=true poetry install${flags}${pytest}`;
+  }
+
+  const wanted: string[] = [];
+  for (const path of paths.filter((path) => REQUIREMENTS.test(path))) {
+    if (/^\s*[^#\s]/m.test(await read(path))) wanted.push("-r", path);
+  }
+  const listed = new Set([...testRequirements(pyproject), ...(await otherRequirements(folder))]);
+  const { project, tool } = pyproject;
+  if (has("setup.py") || (pyproject["build-system"] && tool?.poetry?.["package-mode"] !== false)) {
+    wanted.push("-e", extras.length > 0 ? `.[${extras.join(",")}]` : ".");
+  } else {
+    const optional = extras.flatMap((name) => project?.["optional-dependencies"][name] ?? []);
+    const needed = [...(project?.dependencies ?? []), ...optional, ...namesIn(tool?.poetry?.dependencies)];
+    for (const entry of needed) listed.add(entry);
+  }
+  // An entry that starts with a dash would be an option to pip.
+  wanted.push(...[...listed].filter((entry) => typeof entry === "string").filter((entry) => /^\w/.test(entry)));
+  if (wanted.length === 0) return undefined;
+  if (needsPytest && !wanted.includes("pytest")) wanted.push("pytest");
+  return `${NEW_VENV} ${wanted.map(shellWord).join(" ")}`;
+}
+
+/** What the tests need, from wherever the project's own tool keeps that in pyproject.toml. */
+function testRequirements({ tool, "dependency-groups": groups }: Pyproject): unknown[] {
+  const names = new Set(FOR_TESTS);
+  for (const name of names) {
+    for (const entry of groups[name] ?? []) names.add(Object(entry)["include-group"] ?? name);
+  }
+  const hatch = ["default", "test", "hatch-test"].flatMap((name) =>
+    Object.values(tool?.hatch?.envs[name] ?? {}).flat(),
+  );
+  return [
+    ...[...names].flatMap((name) => groups[name] ?? []),
+    ...FOR_TESTS.flatMap((name) => tool?.pdm?.["dev-dependencies"][name] ?? []),
+    ...FOR_TESTS.flatMap((name) => namesIn(tool?.poetry?.group[name]?.dependencies)),
+    ...namesIn(tool?.poetry?.["dev-dependencies"]),
+    ...(tool?.uv?.["dev-dependencies"] ?? []),
+    ...hatch,
+  ];
+}
+
+/** The packages of a Pipfile, and those that tox installs for every environment. */
+async function otherRequirements({ read }: Folder): Promise<string[]> {
+  const sectionOf = (text: string, name: string) => text.split(/^(?=\[)/m).find((part) => part.startsWith(`[${name}]`));
+  const pipfile = await read("Pipfile");
+  const packages = ["packages", "dev-packages"].flatMap(
+    (name) => sectionOf(pipfile, name)?.match(/^\w[\w.-]*/gm) ?? [],
+  );
+  const deps = /^deps *=(.*(?:\r?\n[ \t].*)*)/m.exec(sectionOf(await read("tox.ini"), "testenv") ?? "")?.[1] ?? "";
+  const lines = deps.split("\n").map((line) => line.replace(/#.*/, "").trim());
+  return [...packages, ...lines.filter((line) => /^\w[^:{]*$/.test(line))];
+}
+
+/** pip cannot read Poetry's ranges, so it gets the names alone. */
+function namesIn(poetry: Record<string, unknown> = {}): string[] {
+  return Object.keys(poetry).filter((name) => name !== "python");
+}
+
+async function parsePyproject(text: string): Promise<Pyproject> {
+  try {
+    return pyprojectSchema.parse(text ? (await import("smol-toml")).parse(text) : {});
+  } catch {
+    // Installing a project whose manifest is broken fails, and pip says why.
+    return { "dependency-groups": {}, "build-system": true };
+  }
+}
