@@ -1,15 +1,15 @@
 import { expect, test } from "vitest";
-import { project } from "../support/project.ts";
+import { createProgram } from "../../src/cli/program.ts";
 
-test("every command's help has an example, whose flags that help lists", async () => {
-  const { cli } = project();
-  const commands = (await cli(["--help"])).stdout.split(/^Commands:$|^Examples:$/m)[1];
-  const names = commands.match(/(?<=^ {2})(?!help)\w+/gm);
-  expect(names).toContain("finish");
+test("every command's help has an example, whose flags that help lists", () => {
+  const { commands } = createProgram();
+  expect(commands.map((command) => command.name())).toContain("finish");
 
-  for (const name of names) {
-    const [help, examples] = (await cli([name, "--help"])).stdout.split(/^Examples?:$/m);
-    expect(examples).toContain(`deputant ${name}`);
-    for (const flag of examples.match(/--[\w-]+/g) ?? []) expect(help, name).toContain(` ${flag} `);
+  for (const command of commands) {
+    let printed = "";
+    command.configureOutput({ writeOut: (text) => (printed += text) }).outputHelp();
+    const [help, examples] = printed.split(/^Examples?:$/m);
+    expect(examples).toContain(`deputant ${command.name()}`);
+    for (const flag of examples.match(/--[\w-]+/g) ?? []) expect(help, command.name()).toContain(` ${flag} `);
   }
 });
