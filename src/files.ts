@@ -1,6 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { hasCode } from "./errors.ts";
+
+/** The absolute path of a file that ships in the package's `assets/` folder. */
+export function assetPath(name: string): string {
+  return fileURLToPath(new URL(`../assets/${name}`, import.meta.url));
+}
 
 /** Empty where there is no such folder. */
 export function namesIn(folder: string): string[] {

@@ -3,7 +3,7 @@
 import { chmodSync, copyFileSync, cpSync, existsSync, lstatSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
-import { assetPath } from "../assets.ts";
+import { assetPath } from "../files.ts";
 import { removeTree } from "../git/workspace/files.ts";
 import type { Workspace } from "../git/workspace/workspace.ts";
 import type { CommandRun } from "../vocabulary.ts";

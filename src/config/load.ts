@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { z } from "zod";
 import { DeputantError, messageOf } from "../errors.ts";
-import { parseJsonc } from "../jsonc.ts";
+import { parseJsonc } from "../json.ts";
 import { userFile } from "./folders.ts";
 import { type Options, optionsSchema } from "./schema.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJsonc } from "../jsonc.ts";
+import { parseJsonc } from "../json.ts";
 
 // JSON strings hold no real line break, so a fence that is quoted inside a block neither opens nor closes one.
 const OPENING = /``` ?json[ \t]*\r?\n/i;

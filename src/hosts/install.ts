@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { checkAgentName } from "../agents/registry.ts";
-import { assetPath } from "../assets.ts";
 import { loadFiles, parseFlags } from "../config/load.ts";
 import { DeputantError } from "../errors.ts";
+import { assetPath } from "../files.ts";
 import { findRepository } from "../git/repository.ts";
 import { Additions, readText } from "./files.ts";
 import { type Entry, HOSTS, type Host, type HostName } from "./hosts.ts";

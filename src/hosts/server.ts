@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { AGENT_EXECUTABLES } from "../agents/registry.ts";
-import { assetPath } from "../assets.ts";
+import { assetPath } from "../files.ts";
 import { findExecutable } from "../programs.ts";
 import { isInherited } from "../sandbox/keeper/environment.ts";
 import type { Entry, Host, Server } from "./hosts.ts";

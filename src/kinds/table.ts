@@ -1,6 +1,6 @@
 // Every kind of project: how to find it, set it up and run its tests.
 import { basename, relative } from "node:path/posix";
-import { parseJsonc } from "../jsonc.ts";
+import { parseJsonc } from "../json.ts";
 import { shellWord } from "../text.ts";
 import { type Commands, NO_COMMANDS, type ProjectFolder } from "./folder.ts";
 import { LANGUAGES, type Language } from "./languages.ts";

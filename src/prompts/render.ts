@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import Mustache from "mustache";
-import { assetPath } from "../assets.ts";
 import { DeputantError, messageOf } from "../errors.ts";
+import { assetPath } from "../files.ts";
 import { fenceFor } from "../text.ts";
 import type { Role } from "../vocabulary.ts";
 import type { Assignment } from "./assignment.ts";

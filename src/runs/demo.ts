@@ -1,7 +1,7 @@
 import { cp, mkdtemp, realpath } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { assetPath } from "../assets.ts";
+import { assetPath } from "../files.ts";
 import { git } from "../git/git.ts";
 import { shellWord } from "../text.ts";
 import { runPlan } from "./recipes/plan.ts";

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { open, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { assetPath } from "../assets.ts";
 import { DeputantError } from "../errors.ts";
+import { assetPath } from "../files.ts";
 import { Journal } from "../journal/journal.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import type { RunOptions } from "./options.ts";

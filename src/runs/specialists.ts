@@ -1,11 +1,11 @@
 // A specialist is a Markdown file of instructions: one that is bundled, or a project's own under `.agents/`.
 import { readdirSync, readFileSync } from "node:fs";
 import { z } from "zod";
-import { assetPath } from "../assets.ts";
 import type { Settings } from "../config/settings.ts";
 import type { TaskSeed } from "../core/state.ts";
 import { partsOf } from "../core/tasks.ts";
 import { DeputantError, messageOf } from "../errors.ts";
+import { assetPath } from "../files.ts";
 import { listFiles, readFileAt } from "../git/objects.ts";
 import { openStore } from "../git/open-store.ts";
 import type { Store } from "../git/store.ts";

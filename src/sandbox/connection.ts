@@ -1,5 +1,5 @@
 import { type ChildProcess, fork } from "node:child_process";
-import { assetPath } from "../assets.ts";
+import { assetPath } from "../files.ts";
 import { markOf, withMarks } from "./marks.ts";
 import { endFamily } from "./processes.ts";
 import type { Reply, Request, Setup } from "./protocol.ts";

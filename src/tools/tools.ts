@@ -2,8 +2,8 @@
 
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
-import { assetPath } from "../assets.ts";
 import { DeputantError } from "../errors.ts";
+import { assetPath } from "../files.ts";
 import type { Call, Caller, Reply } from "../runs/calls/caller.ts";
 import type { Desk } from "../runs/calls/desk.ts";
 import type { PlanOptions, TextInput } from "../runs/options.ts";

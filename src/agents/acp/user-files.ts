@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { textIn } from "../../files.ts";
-import { parseJsonc } from "../../jsonc.ts";
+import { parseJsonc } from "../../json.ts";
 
 /** JSON with comments and trailing commas, as Gemini CLI and opencode accept it. */
 export function parseSettings(text: string): unknown {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { assetPath } from "../../assets.ts";
 import { DeputantError } from "../../errors.ts";
+import { assetPath } from "../../files.ts";
 import type { Exit } from "../../sandbox/sandbox.ts";
 import { filtersIn } from "./settings.ts";
 import type { Site } from "./site.ts";

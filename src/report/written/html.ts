@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { assetPath } from "../../assets.ts";
+import { assetPath } from "../../files.ts";
 import { inert } from "../../text.ts";
 import { type Block, type Section, spansOf, type Text } from "./document.ts";
 

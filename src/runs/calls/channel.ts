@@ -1,8 +1,8 @@
 import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { assetPath } from "../../assets.ts";
 import type { Channel, Context } from "../../engine/context.ts";
+import { assetPath } from "../../files.ts";
 import { Children, type Kin } from "./children.ts";
 import { Desk } from "./desk.ts";
 import { listen } from "./listen.ts";
