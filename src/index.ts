@@ -33,5 +33,7 @@ export { type ReviewJob, review } from "./runs/recipes/review.ts";
 export { spawn } from "./runs/recipes/spawn.ts";
 export type { SpawnJob } from "./runs/recipes/spawn-schema.ts";
 export type { Run } from "./runs/run.ts";
+/** Takes back what the latest `delegate` in this folder changed. Refuses to overwrite later edits. */
+export { type Undone, type UndoOptions, undo } from "./runs/undo/undo.ts";
 export { type AgentTool, agentTools } from "./tools/toolbox.ts";
 export type { Role, Usage } from "./vocabulary.ts";

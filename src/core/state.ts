@@ -80,7 +80,8 @@ export interface RunState {
   pid: number;
   /** Where its agents were last named. Relative paths in their commands are meant from there. */
   agentFolder: string;
-  finished?: { how: Ending; detail?: string };
+  /** `edited` is the change that was merged, where the person had edited the run's branch. */
+  finished?: { how: Ending; detail?: string; edited?: { base: string; commit: string } };
   usage: Usage;
   /** Running time so far, and the time of the last event. */
   elapsed: number;

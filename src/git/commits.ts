@@ -1,8 +1,9 @@
 // Making commits in the store.
 import { DeputantError, messageOf } from "../errors.ts";
 import type { Change } from "../vocabulary.ts";
-import { fieldsOf, git, gitFailure, tryGit } from "./git.ts";
-import { inStore, type Store, storeGit, withStoreObjects } from "./store.ts";
+import { fieldsOf, git, tryGit } from "./git.ts";
+import { mergeTrees } from "./merge-trees.ts";
+import { type Store, storeGit, withStoreObjects } from "./store.ts";
 
 export { replaceFiles } from "./replace-files.ts";
 
@@ -12,6 +13,8 @@ interface NewCommit {
   message: string;
   /** Signs the commit if the user's settings sign theirs. */
   sign?: boolean;
+  /** The default is the user, now. */
+  author?: { name: string; email: string; date: string };
 }
 
 interface Committer {
@@ -24,13 +27,14 @@ const NEUTRAL = { "user.name": "deputant", "user.email": "deputant@localhost" };
 const committers = new WeakMap<Store, Promise<Committer>>();
 
 /** Commits as the user. Git runs in their checkout, so that it finds their identity and keys as it does for them. */
-export async function commitTree(store: Store, { tree, parent, message, sign }: NewCommit): Promise<string> {
+export async function commitTree(store: Store, { tree, parent, message, sign, author }: NewCommit): Promise<string> {
   const { fallback, signs } = await committerOf(store);
   const parents = [parent].flat().flatMap((commit) => ["-p", commit]);
   const args = ["commit-tree", sign && signs ? "--gpg-sign" : "--no-gpg-sign", ...parents, tree];
   const input = `${message.replaceAll("\0", "").trimEnd()}\n`;
   const config = { ...fallback, "i18n.commitEncoding": "UTF-8" };
-  return git(store.repository.root, args, withStoreObjects(store, { input, config }));
+  const env = author && { GIT_AUTHOR_NAME: author.name, GIT_AUTHOR_EMAIL: author.email, GIT_AUTHOR_DATE: author.date };
+  return git(store.repository.root, args, withStoreObjects(store, { input, config, env }));
 }
 
 /** Makes one trial signature, if the user signs their commits. */
@@ -48,32 +52,19 @@ export async function checkSigning(store: Store): Promise<void> {
   }
 }
 
-/** The same change on another base. Where there are `conflicts`, the new tree holds git's markers. */
+/** The same change on another base. Where there are `conflicts`, the new tree holds git's markers. See `mergeTrees` for `rulesFrom`. */
 export async function rebase(
   store: Store,
   change: Change,
   onto: string,
+  rulesFrom?: string,
 ): Promise<{ change: Change; conflicts: string[] }> {
   if (onto === change.base) return { change, conflicts: [] };
   // Git 2.39 cannot be told the merge base, so `onto` is restated as a child of it.
   const sibling = await commitTree(store, { tree: `${onto}^{tree}`, parent: change.base, message: "New base" });
-  const { tree, conflicts } = await mergeTrees(store, sibling, change.commit);
+  const { tree, conflicts } = await mergeTrees(store, sibling, change.commit, rulesFrom);
   const commit = await commitTree(store, { tree, parent: onto, message: "Rebased change" });
   return { change: { base: onto, commit, tree }, conflicts };
-}
-
-export async function mergeTrees(
-  store: Store,
-  ours: string,
-  theirs: string,
-): Promise<{ tree: string; conflicts: string[] }> {
-  const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
-  // Guessing that a folder was renamed moves files where no one put them, or fails without naming a file.
-  const config = { "merge.directoryRenames": "false" };
-  const { code, stdout, stderr } = await tryGit(store.path, args, inStore(store, { config }));
-  const [tree, ...conflicts] = fieldsOf(stdout);
-  if (!tree || (code !== 0 && conflicts.length === 0)) throw gitFailure(store.path, args, stderr);
-  return { tree, conflicts };
 }
 
 function committerOf(store: Store): Promise<Committer> {

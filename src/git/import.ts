@@ -5,10 +5,10 @@ import { git } from "./git.ts";
 import { treeOf } from "./objects.ts";
 import { keep } from "./refs.ts";
 import { readStatus } from "./status.ts";
-import { type Store, withScratchIndex, withStoreObjects } from "./store.ts";
+import { PLAIN_INDEX, type Store, withScratchIndex, withStoreObjects } from "./store.ts";
 
-/** With any of these on, writing a scratch index would leave files in the user's git folder, or leave paths out. */
-const PLAIN_INDEX = { "core.splitIndex": "false", "core.sparseCheckout": "false", "core.fsmonitor": "false" };
+/** The message of the commit that `importDirty` makes. */
+export const UNCOMMITTED_WORK = "Uncommitted work";
 
 /** Copies a commit that work will start from, with its history, and keeps it under a ref. */
 export async function importCommit(store: Store, commit: string): Promise<void> {
@@ -42,7 +42,7 @@ export async function importDirty(store: Store, head: string): Promise<string> {
   });
   if (tree === (await treeOf(store, head))) return head;
 
-  const commit = await commitTree(store, { tree, parent: head, message: "Uncommitted work" });
+  const commit = await commitTree(store, { tree, parent: head, message: UNCOMMITTED_WORK });
   await keep(store, `refs/imported/${commit}`, commit);
   return commit;
 }

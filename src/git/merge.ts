@@ -1,40 +1,61 @@
 // A merge is made in the store and tested there. The user's branch then only has to fast-forward.
 import { DeputantError } from "../errors.ts";
-import { commitTree, mergeTrees } from "./commits.ts";
+import { commitTree, rebase } from "./commits.ts";
 import { fieldsOf, git, tryGit } from "./git.ts";
 import { importCommit } from "./import.ts";
+import type { Incoming } from "./incoming.ts";
+import { mergeTrees } from "./merge-trees.ts";
+import { treeOf } from "./objects.ts";
 import { publish, sendCommit, tipOf } from "./publish.ts";
 import type { Repository } from "./repository.ts";
-import { inStore, type Store } from "./store.ts";
+import { inStore, type Store, storeGit } from "./store.ts";
 
 type Merge =
   { kind: "merged"; commit: string; from: string } | { kind: "conflict"; files: string[] } | { kind: "already" };
 
-/** Merges `commit` into the tip of the user's branch `into`, which is `from` in the result and does not move. */
-export async function mergeAside(
-  store: Store,
-  { commit, into, message }: { commit: string; into: string; message: string },
-): Promise<Merge> {
-  const from = await tipOf(store.repository, into);
-  if (!from) {
-    throw new DeputantError("unknown-ref", `There is no branch ${into} to merge into.\ngit branch lists them.`);
-  }
+/** Puts the incoming commits, and no others, on top of `from`. The user's branch does not move. */
+export async function mergeAside(store: Store, incoming: Incoming, message: string): Promise<Merge> {
+  const { into, from, commit, commits, leftOut } = incoming;
+  if (commits.length === 0) return { kind: "already" };
   await importCommit(store, from);
+  if (leftOut.length > 0) return replay(store, incoming);
 
   const { stdout: common } = await tryGit(store.path, ["merge-base", from, commit], inStore(store));
   if (!common) {
     throw new DeputantError("unrelated-histories", `${into} has no commit in common with this work. Keep its branch.`);
   }
-  if (common === commit) return { kind: "already" };
   if (common === from) return { kind: "merged", commit, from };
 
-  const { tree, conflicts } = await mergeTrees(store, from, commit);
+  const { tree, conflicts } = await mergeTrees(store, from, commit, from);
   if (conflicts.length > 0) return { kind: "conflict", files: conflicts };
   return {
     kind: "merged",
     commit: await commitTree(store, { tree, parent: [from, commit], message, sign: true }),
     from,
   };
+}
+
+/** A merge would bring the commits below the work with it, so each of the work's own is made again on `from`. */
+async function replay(store: Store, { into, from, commits }: Incoming): Promise<Merge> {
+  let top = from;
+  for (const { id, parents } of commits) {
+    const [base, other] = parents;
+    if (!base || other) {
+      throw new DeputantError(
+        "cannot-replay",
+        `The run started from commits that ${into} does not have, and its branch holds a merge, so nothing was merged.\n` +
+          `Rebase the branch onto ${into} without them, then merge again.`,
+      );
+    }
+    const { change, conflicts } = await rebase(store, { base, commit: id, tree: await treeOf(store, id) }, top, from);
+    if (conflicts.length > 0) return { kind: "conflict", files: conflicts };
+    if (change.tree === (await treeOf(store, top))) continue;
+    const fields = await storeGit(store, ["log", "-1", "--format=%an%x00%ae%x00%aI%x00%B", id, "--"]);
+    const [name = "", email = "", date = "", message = ""] = fields.split("\0");
+    const author = { name, email, date };
+    top = await commitTree(store, { tree: change.tree, parent: top, message, author, sign: true });
+  }
+  return top === from ? { kind: "already" } : { kind: "merged", commit: top, from };
 }
 
 /** Fast-forwards the user's branch from `from` to `commit`, with the worktree that has it checked out, or throws. */

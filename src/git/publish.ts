@@ -1,6 +1,7 @@
 // Creating, moving and deleting branches in the user's repository.
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { isAncestor } from "./ancestry.ts";
 import { FETCH, LOCAL_TRANSPORT } from "./fetch.ts";
 import { git, gitFailure, tryGit } from "./git.ts";
 import { sendLfsObjects } from "./lfs.ts";
@@ -12,9 +13,14 @@ type Published = { ok: true } | { ok: false; reason: "checked-out" | "moved" };
 
 const config = { ...LOCAL_TRANSPORT, ...DURABLE, ...LOCK_WAIT };
 
-/** Creates the branch or moves it forward. Unlike `update-ref`, a fetch refuses a branch that is checked out. */
-export async function publish(store: Store, commit: string, branch: string): Promise<Published> {
+/**
+ * Creates the branch or moves it forward. Unlike `update-ref`, a fetch refuses a branch that is checked out.
+ * A branch that the user has reset to before `last`, where it was published, counts as moved.
+ */
+export async function publish(store: Store, commit: string, branch: string, last?: string): Promise<Published> {
   const { repository } = store;
+  const tip = last && (await tipOf(repository, branch));
+  if (last && tip && tip !== last && (await isAncestor(repository, tip, last))) return { ok: false, reason: "moved" };
   await sendLfsObjects(store, commit);
   const args = [...FETCH, "--", store.path, `${commit}:refs/heads/${branch}`];
   let { code, stderr } = await tryGit(repository.root, args, { config });

@@ -13,6 +13,8 @@ interface PullRequest {
 
 /** The exit code that gh documents for a command that needs a login. */
 const NEEDS_LOGIN = 4;
+/** The exit code of `git ls-remote --exit-code` where the remote answered and has no such ref. */
+const NO_SUCH_REF = 2;
 
 /** Pushes the branch and resolves to the URL of its pull request, whether new or already open. */
 export async function openPullRequest(repo: Repository, { branch, base, title, body }: PullRequest): Promise<string> {
@@ -20,6 +22,7 @@ export async function openPullRequest(repo: Repository, { branch, base, title, b
   // Asked first, so that nothing is pushed where no pull request can follow.
   const probe = await gh(repo, ["repo", "view", "--json", "name"]);
   if (probe.failed) throw ghFailure(`gh cannot reach this repository on GitHub, so nothing was pushed`, probe.stderr);
+  if (base) await checkBase(repo, base);
   await push(repo, remote, branch);
 
   const flags = [`--head=${head}`, `--title=${title}`, "--body-file=-", ...(base ? [`--base=${base}`] : [])];
@@ -46,6 +49,21 @@ async function destination({ root }: Repository, branch: string): Promise<{ remo
   // The pull request may go to another remote than the push, as from a fork, so gh needs the branch's owner.
   const owner = /[:/]([^/:]+)\/[^/]+\/?$/.exec(await git(root, ["remote", "get-url", "--push", remote]))?.[1];
   return { remote, head: owner ? `${owner}:${branch}` : branch };
+}
+
+/** GitHub needs the base branch on its side. Any remote counts, since a fork's pull request goes to another. */
+async function checkBase({ root }: Repository, base: string): Promise<void> {
+  const remotes = (await git(root, ["remote"])).split("\n");
+  for (const remote of remotes) {
+    const { code } = await tryGit(root, ["ls-remote", "--exit-code", "--", remote, `refs/heads/${base}`]);
+    // A remote that cannot be reached may have it.
+    if (code !== NO_SUCH_REF) return;
+  }
+  throw new DeputantError(
+    "no-remote-base",
+    `A pull request needs its base, ${base}, on ${remotes.join(" or ")}, so nothing was pushed.\n` +
+      `Push ${base} first, or name another base with --into BRANCH.`,
+  );
 }
 
 async function push({ root }: Repository, remote: string, branch: string): Promise<void> {

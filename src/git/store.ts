@@ -14,6 +14,9 @@ export interface Store {
 /** The journal names commits, so they have to survive a power cut as it does. */
 export const DURABLE = { "core.fsync": "objects,reference", "core.fsyncMethod": "batch" };
 
+/** With any of these on, writing a scratch index would leave files in the user's git folder, or leave paths out. */
+export const PLAIN_INDEX = { "core.splitIndex": "false", "core.sparseCheckout": "false", "core.fsmonitor": "false" };
+
 /** Runs git in the store, where none of the user's settings apply. */
 export function storeGit(store: Store, args: string[], options: GitOptions = {}): Promise<string> {
   return git(store.path, args, inStore(store, options));

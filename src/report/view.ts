@@ -16,6 +16,8 @@ export interface RunView {
   status: RunStatus;
   /** Absent where the recipe makes none, or has not yet. */
   branch?: string;
+  /** The branch that `finish` merges into by default. */
+  target?: string;
   folder: string;
   base: string;
   head: string;
@@ -93,6 +95,7 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     title: run.title,
     status,
     branch: state.published || !run.recipe.independent ? state.branch : undefined,
+    target: run.target,
     folder: run.folder,
     base: run.base,
     head: state.head,

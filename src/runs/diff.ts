@@ -9,6 +9,7 @@ import { openStore } from "../git/open-store.ts";
 import { listWorkspaces } from "../git/workspace/pool.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { locate, repositoryOf } from "./project.ts";
+import { workOf } from "./run-branch.ts";
 
 export async function diffOf(layout: RunLayout, state: RunState, taskId?: string): Promise<string> {
   const { run, head, finished } = state;
@@ -25,7 +26,8 @@ export async function diffOf(layout: RunLayout, state: RunState, taskId?: string
   const change = task ? (task.candidate ?? task.work) : { base: run.subject?.since ?? run.base, commit: head };
   if (!change || change.base === change.commit) return "";
   const store = await openStore(repositoryOf(await locate({ cwd: run.folder })), layout.store);
-  return fullDiff(store, change.base, change.commit);
+  const { base, commit } = task || !state.branch ? change : await workOf(store, layout, state);
+  return fullDiff(store, base, commit);
 }
 
 export async function workspacesOf(layout: RunLayout, { run, tasks }: RunState): Promise<Record<string, string>> {

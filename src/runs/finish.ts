@@ -3,13 +3,13 @@ import type { Ending, RunState } from "../core/state.ts";
 import { runStatus } from "../core/status.ts";
 import { type Context, workshopOf } from "../engine/context.ts";
 import { DeputantError } from "../errors.ts";
-import { importCommit } from "../git/import.ts";
+import { describeCommits, findIncoming, type Incoming } from "../git/incoming.ts";
 import { advance, mergeAside } from "../git/merge.ts";
 import { treeOf } from "../git/objects.ts";
 import { deleteBranch, publish, tipOf } from "../git/publish.ts";
 import { openPullRequest } from "../git/pull-request.ts";
 import { dropRefs } from "../git/refs.ts";
-import { mergeBase } from "../git/repository.ts";
+import { freeBranchName } from "../git/repository.ts";
 import { removeTree } from "../git/workspace/files.ts";
 import { releaseWorkspaces } from "../git/workspace/pool.ts";
 import type { RunLayout } from "../journal/layout.ts";
@@ -18,7 +18,10 @@ import { toMarkdown } from "../report/written/markdown.ts";
 import { fullReport } from "../report/written/result.ts";
 import { oneLine } from "../text.ts";
 import type { FinishOptions } from "./options.ts";
+import { ownTip, workOf } from "./run-branch.ts";
 import { shelve, withStoppedRun } from "./shelve.ts";
+
+type Finished = NonNullable<RunState["finished"]>;
 
 /** GitHub refuses a longer body. */
 const PULL_REQUEST_CHARS = 60_000;
@@ -47,11 +50,11 @@ export async function finish(
     if (how === "merge" || how === "pr") checkReady(state, options);
     if (how !== "discard") await shelve(context);
 
-    let detail: string | undefined;
-    if (how === "merge") detail = await merge(context, options);
-    if (how === "pr") detail = await propose(context, body, options);
-    if (how === "discard") detail = await discard(context);
-    context.journal.append({ type: "finished", finished: { how, detail } }, { type: "stopped" });
+    let finished: Finished = { how };
+    if (how === "merge") finished = await merge(context, options);
+    if (how === "pr") finished = await propose(context, body, options);
+    if (how === "discard") finished = { how, detail: await discard(context) };
+    context.journal.append({ type: "finished", finished }, { type: "stopped" });
     await removeTree(layout.homes);
   });
 }
@@ -81,52 +84,102 @@ function checkReady(state: RunState, { unfinished }: FinishOptions): void {
 }
 
 /** Merges aside, tests the result, and only then moves the user's branch. */
-async function merge(context: Context, { into: wanted, signal }: FinishOptions): Promise<string> {
-  const { store, checker } = workshopOf(context);
-  const { run, head, branch = "", published } = context.journal.state;
-  const into = wanted ?? run.target;
-  if (!into) {
-    throw new DeputantError(
-      "no-target",
-      "The run did not start on a branch.\nName one to merge into with --into BRANCH.",
-    );
+async function merge(context: Context, options: FinishOptions): Promise<Finished> {
+  const { store } = workshopOf(context);
+  const { state } = context.journal;
+  const { run, head, branch = "" } = state;
+  const into = options.into ?? run.target;
+  if (!into || into === branch) {
+    const problem = into ? `${into} is the run's own branch.` : "The run did not start on a branch.";
+    throw new DeputantError("no-target", `${problem}\nName one to merge into with --into BRANCH.`);
   }
-  // Commits that the person added to the run's branch go with it.
-  const tip = published === head ? await tipOf(store.repository, branch) : undefined;
-  const commit = tip && (await mergeBase(store.repository, tip, head).catch(() => undefined)) === head ? tip : head;
-  await importCommit(store, commit);
+  const work = await workOf(store, context.layout, state);
+  const incoming = await findIncoming(store, { base: run.base, head, commit: work.commit }, into);
+  await seekApproval(options, `Merge ${branch} into ${into}`, incoming);
 
-  const merged = await mergeAside(store, { commit, into, message: `Merge ${branch}\n\n${oneLine(run.title, 200)}` });
+  const merged = await mergeAside(store, incoming, `Merge ${branch}\n\n${oneLine(run.title, 200)}`);
   if (merged.kind === "conflict") {
+    const advice =
+      incoming.leftOut.length > 0 ? rebaseAdvice(incoming, branch) : `To merge by hand: git merge ${branch}`;
     throw new DeputantError(
       "merge-failed",
-      `${branch} conflicts with ${into} in ${merged.files.join(", ")}, so nothing was merged.\nTo merge by hand: git merge ${branch}`,
+      `${branch} conflicts with ${into} in ${merged.files.join(", ")}, so nothing was merged.\n${advice}`,
     );
   }
   if (merged.kind === "merged") {
-    const check = await checker.check(
-      { commit: merged.commit, tree: await treeOf(store, merged.commit), base: commit, verify: [] },
-      signal,
-    );
-    const failed = check.runs.find((each) => !each.passed);
-    if (failed) {
-      throw new DeputantError(
-        "merge-failed",
-        `Merged with ${into}, the work fails ${failed.command}, so nothing was merged.\n\n${failed.output}`,
-      );
-    }
+    await testMerge(context, merged.commit, into, options.signal);
     await advance(store, { branch: into, from: merged.from, commit: merged.commit });
   }
-  await deleteBranch(store.repository, branch, commit);
-  return into;
+  const edited = work.commit === head ? undefined : work;
+  // Where the commits were made again, only the branch still holds the person's own.
+  const holdsTheirs = edited && incoming.leftOut.length > 0;
+  if (!holdsTheirs && (await ownTip(store.repository, context.layout, state))) {
+    await deleteBranch(store.repository, branch, work.commit);
+  }
+  return { how: "merge", detail: into, edited };
 }
 
-async function propose(context: Context, body: string, { into }: FinishOptions): Promise<string> {
+async function testMerge(context: Context, commit: string, into: string, signal?: AbortSignal): Promise<void> {
+  const { store, checker } = workshopOf(context);
+  const check = await checker.check({ commit, tree: await treeOf(store, commit), verify: [] }, signal);
+  const failed = check.runs.find((each) => !each.passed);
+  if (failed) {
+    throw new DeputantError(
+      "merge-failed",
+      `Merged with ${into}, the work fails ${failed.command}, so nothing was merged.\n\n${failed.output}`,
+    );
+  }
+}
+
+async function propose(context: Context, report: string, options: FinishOptions): Promise<Finished> {
   const { store } = workshopOf(context);
-  const { run, branch = "", head } = context.journal.state;
-  // Where it is refused, the person has moved the branch on, and theirs is the one to propose.
-  await publish(store, head, branch);
-  return openPullRequest(store.repository, { branch, base: into ?? run.target, title: oneLine(run.title, 200), body });
+  const { repository } = store;
+  const { state } = context.journal;
+  const { run, head, branch: named = "" } = state;
+  const into = options.into ?? run.target;
+  const { commit } = await workOf(store, context.layout, state);
+  const tip = await ownTip(repository, context.layout, state);
+  const branch = tip ? named : await freeBranchName(repository, named, []);
+  if (tip !== commit && !(await publish(store, commit, branch)).ok) {
+    throw new DeputantError(
+      "branch-moved",
+      `${branch} is checked out or was edited, and lacks what the run landed last, so nothing was pushed.\nFirst: deputant resume`,
+    );
+  }
+  if (into && (await tipOf(repository, into))) {
+    const incoming = await findIncoming(store, { base: run.base, head, commit }, into);
+    if (incoming.leftOut.length > 0) {
+      throw new DeputantError(
+        "removed-commits",
+        `${branch} stands on commits that ${into} does not have, so nothing was pushed:\n` +
+          `${describeCommits(incoming.leftOut)}\n${rebaseAdvice(incoming, branch)}`,
+      );
+    }
+    await seekApproval(options, `Propose ${branch} for ${into}`, incoming);
+  } else await seekApproval(options, `Propose ${branch} for ${into ?? "the default branch"}`);
+
+  const body =
+    commit === head ? report : `The branch was edited after the run that this report describes.\n\n${report}`;
+  const url = await openPullRequest(repository, { branch, base: into, title: oneLine(run.title, 200), body });
+  return { how: "pr", detail: url };
+}
+
+async function seekApproval({ approve }: FinishOptions, action: string, incoming?: Incoming): Promise<void> {
+  const lines = [
+    incoming
+      ? `${action}:\n${describeCommits(incoming.commits) || "  (it has all the commits already)"}`
+      : `${action}.`,
+  ];
+  if (incoming?.leftOut.length) {
+    lines.push(`Without these, which the run started from and ${incoming.into} does not have:`);
+    lines.push(describeCommits(incoming.leftOut));
+  }
+  if ((await approve?.(lines.join("\n"))) === false) throw new DeputantError("declined", "Nothing has changed.");
+}
+
+function rebaseAdvice({ into, leftOut }: Incoming, branch: string): string {
+  const since = leftOut.at(-1)?.id.slice(0, 12);
+  return `To leave out the commits that ${into} lacks: git rebase --onto ${into} ${since} ${branch}, then finish again.`;
 }
 
 async function discard({ repository, journal, layout }: Context): Promise<string | undefined> {
@@ -134,8 +187,8 @@ async function discard({ repository, journal, layout }: Context): Promise<string
   let detail: string | undefined;
   if (repository) {
     const { store } = repository;
-    const tip = branch && (await tipOf(store.repository, branch));
-    if (tip && published) {
+    const tip = await ownTip(store.repository, layout, journal.state);
+    if (tip && branch) {
       const deleted = (tip === published || tip === head) && (await deleteBranch(store.repository, branch, tip));
       if (!deleted) detail = `${branch} is checked out or has commits of yours, so it was left in place.`;
     }

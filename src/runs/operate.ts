@@ -10,11 +10,18 @@ import { acquire, isHeld, type Lease } from "../journal/lease.ts";
 import { stopSurvivors } from "../sandbox/survivors.ts";
 import { takeJobSlot } from "./job-slots.ts";
 import { notifyDuring } from "./notify.ts";
+import { recordChanges, storeFolder } from "./undo/record.ts";
 
 export interface Driven {
   journal: Journal;
   done: Promise<void>;
 }
+
+/** What a nested run changes during a `borrowed` turn is recorded with its parent's changes. */
+type FolderTurn = Lease & { borrowed: boolean };
+
+/** How many paths of one kind a notice names. */
+const NAMED = 20;
 
 /** Takes over a run that no process drives, and first ends whatever a dead one left running. */
 export async function takeOver(layout: RunLayout): Promise<{ journal: Journal; lease: Lease }> {
@@ -46,10 +53,10 @@ export async function stopOrphans(layout: RunLayout): Promise<void> {
 export async function operate(context: Context, lease: Lease, signal?: AbortSignal): Promise<void> {
   const notifying = notifyDuring(context);
   if (context.journal.state.run.shareJobs) context.takeJobSlot = (stop) => takeJobSlot(context, stop);
-  let turn: Lease | undefined;
+  let turn: FolderTurn | undefined;
   try {
     turn = await waitForFolder(context, signal);
-    await drive(context, signal);
+    await (turn && !turn.borrowed ? driveInFolder(context, signal) : drive(context, signal));
     await releaseUnused(context);
   } finally {
     await context.sandbox.close();
@@ -59,21 +66,50 @@ export async function operate(context: Context, lease: Lease, signal?: AbortSign
   }
 }
 
+/** Held by whatever writes in the person's folder. */
+export function folderLease({ project }: RunLayout): string {
+  return join(project.root, "folder.lease");
+}
+
+/** Stores the folder first, and says afterwards what has changed in it, however the run ends. */
+async function driveInFolder(context: Context, signal?: AbortSignal): Promise<void> {
+  const { journal, layout } = context;
+  const { folder } = journal.state.run;
+  const left = await storeFolder(layout, folder);
+  if (left.length > 0) notice(context, `Too much to copy, or unreadable, so undo cannot bring back: ${named(left)}.`);
+  try {
+    await drive(context, signal);
+  } finally {
+    const changes = await recordChanges(layout, folder);
+    const kinds = Object.entries({
+      Changed: changes.filter(({ before, after }) => before && after),
+      Deleted: changes.filter(({ after }) => !after),
+      New: changes.filter(({ before }) => !before),
+    }).flatMap(([kind, some]) => (some.length > 0 ? `${kind}: ${named(some.map(({ path }) => path))}.` : []));
+    const text = `${kinds.join(" ")} To take that back: deputant undo --run ${layout.id}`;
+    if (kinds.length > 0) journal.append({ type: "notice", text });
+  }
+}
+
+function named(paths: string[]): string {
+  return `${paths.slice(0, NAMED).join(", ")}${paths.length > NAMED ? ` and ${paths.length - NAMED} more` : ""}`;
+}
+
 /**
  * Runs in the caller's folder take turns. A nested run borrows its parent's turn, so it queues only behind its
  * siblings. Gives up, holding nothing, once the run is cancelled.
  */
-async function waitForFolder(context: Context, signal?: AbortSignal): Promise<Lease | undefined> {
+async function waitForFolder(context: Context, signal?: AbortSignal): Promise<FolderTurn | undefined> {
   const { journal, layout } = context;
   const { recipe, parent } = journal.state.run;
   if (recipe.place !== "folder") return undefined;
   const above = parent === undefined ? undefined : runLayout(layout.project, parent);
   // One that the person resumes by itself has no turn to borrow.
-  const path =
-    above && isHeld(above.lease) ? join(above.root, "children.lease") : join(layout.project.root, "folder.lease");
+  const borrowed = above !== undefined && isHeld(above.lease);
+  const path = borrowed ? join(above.root, "children.lease") : folderLease(layout);
   for (; !signal?.aborted && !journal.state.halt; journal.catchUp()) {
     const turn = await acquire(path, 100);
-    if (turn) return turn;
+    if (turn) return { ...turn, borrowed };
     notice(context, "Waiting for another delegate that is at work in this project. To see it: deputant list");
   }
   return undefined;

@@ -43,6 +43,8 @@ export interface FinishOptions {
   unfinished?: boolean;
   /** For `discard`: the word "discard", as the person typed it. */
   confirm?: string;
+  /** For `merge` and `pr`: is told the target and the exact commits before anything changes, and stops it with `false`. */
+  approve?(proposal: string): boolean | Promise<boolean>;
   signal?: AbortSignal;
 }
 

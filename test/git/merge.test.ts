@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { findIncoming } from "../../src/git/incoming.ts";
 import { advance, mergeAside } from "../../src/git/merge.ts";
 import { commitFiles, gitIn, scratch, writeFiles } from "../support/scratch.ts";
 import { changeIn, storedProject, useAwkwardSettings } from "./stored.ts";
@@ -11,7 +12,10 @@ async function finishedRun(files = { "a.txt": "run\n", "new.txt": "run\n" }) {
   return {
     ...project,
     commit,
-    merge: (into = "main") => mergeAside(project.store, { commit, into, message: "Merge the run" }),
+    merge: async (into = "main") => {
+      const incoming = await findIncoming(project.store, { base: project.base, head: commit, commit }, into);
+      return mergeAside(project.store, incoming, "Merge the run");
+    },
     advanceTo: (merged, branch = "main") => advance(project.store, { branch, ...merged }),
   };
 }
@@ -80,4 +84,28 @@ test("a branch that moves while the merge is tested stays where the user put it,
 
   await expect(advanceTo(merged)).rejects.toThrow("main moved");
   expect(gitIn(root, "rev-parse", "main")).toBe(base);
+});
+
+test("files are merged as the target's attributes say, never as the change's do", async () => {
+  const { root, merge, advanceTo } = await finishedRun({
+    "a.txt": "a\nrun\n",
+    "sub/.gitattributes": "* merge=union\n",
+    "sub/c": "run\n",
+  });
+  const union = commitFiles(root, { "a.txt": "a\nuser\n", ".gitattributes": "a.txt merge=union\n" });
+  commitFiles(root, { "sub/c": "user\n" });
+  expect(await merge()).toEqual({ kind: "conflict", files: ["sub/c"] });
+
+  gitIn(root, "reset", "-q", "--hard", union);
+  await advanceTo(await merge());
+  expect(readFileSync(join(root, "a.txt"), "utf8")).toBe("a\nuser\nrun\n");
+});
+
+test("a file that the target forbids to merge as text conflicts, even where its lines would merge", async () => {
+  const project = await storedProject({ lock: "1\n2\n3\n4\n5\n", ".gitattributes": "lock -merge\n" });
+  const { commit } = await changeIn(project, { lock: "run\n2\n3\n4\n5\n" });
+  commitFiles(project.root, { lock: "1\n2\n3\n4\nuser\n" });
+  const incoming = await findIncoming(project.store, { base: project.base, head: commit, commit }, "main");
+
+  expect(await mergeAside(project.store, incoming, "Merge")).toEqual({ kind: "conflict", files: ["lock"] });
 });

@@ -17,6 +17,7 @@ async function project(script) {
   mkdirSync(remote, { recursive: true });
   gitIn(remote, "init", "-q", "--bare");
   gitIn(root, "remote", "add", "origin", remote);
+  gitIn(root, "push", "-q", "origin", "main");
   gitIn(root, "branch", "run");
   for (const name of ["git", "cat"]) {
     symlinkSync(
@@ -33,8 +34,8 @@ async function project(script) {
   const repo = await findRepository(root);
   return {
     root,
-    open: () => openPullRequest(repo, request),
-    pushed: () => gitIn(remote, "for-each-ref", "--format=%(refname)"),
+    open: (more = {}) => openPullRequest(repo, { ...request, ...more }),
+    pushed: () => gitIn(remote, "for-each-ref", "--format=%(refname)").replace(/^refs\/heads\/main\n?/, ""),
     lastCall: () => readFileSync(join(bin, "gh.call"), "utf8"),
   };
 }
@@ -86,4 +87,11 @@ test("a repository with no remote is told how to add one", async () => {
   gitIn(root, "remote", "remove", "origin");
 
   await expect(open()).rejects.toThrow("git remote add origin");
+});
+
+test("a base that the remote lacks is found out before anything is pushed", async () => {
+  const { open, pushed } = await project(`echo ${URL}`);
+
+  await expect(open({ base: "local-only" })).rejects.toThrow("needs its base, local-only, on origin");
+  expect(pushed()).toBe("");
 });

@@ -256,12 +256,14 @@ describe("finish", () => {
     await refuses(/the work fails/);
   });
 
-  test("merge goes into the branch given as --base, and takes no other run's branch of the same name", async () => {
+  test("merge goes into the branch given as --base, and takes no other branch of the run's name", async () => {
     const p = project();
     p.git("switch", "-qc", "feature");
     const { run } = await p.run({ base: "main" });
     p.git("switch", "-qC", "deputant/plan", "main");
     commitFiles(p.cwd, { "other.txt": "x\n" });
+    await expect(run.finish("merge")).rejects.toThrow("no longer holds any of the work");
+    p.git("branch", "-m", "other");
     await run.finish("merge");
 
     expect(p.filesOn("main")).toEqual(["1.txt", "README.md", "plan.md"]);
@@ -272,6 +274,7 @@ describe("finish", () => {
     const [remote, bin] = [scratch(), scratch()];
     gitIn(remote, "init", "-q", "--bare");
     p.git("remote", "add", "origin", remote);
+    p.git("push", "-q", "origin", "main");
     writeFiles(bin, {
       gh: `#!/bin/sh\n[ "$1" = pr ] || exit 0\necho "$@" > '${bin}/args'\ncat > '${bin}/body'\necho https://example.com/pull/1\n`,
     });

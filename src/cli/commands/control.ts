@@ -6,7 +6,7 @@ import { type FinishOptions, openRun, type Request } from "../../index.ts";
 import type { CliCommand } from "../command.ts";
 import { interruption, refuseAgents } from "../flags.ts";
 import { flagFor, printSummary } from "../follow.ts";
-import { ask, type Globals, hasTerminal, print } from "../output.ts";
+import { ask, type Globals, hasTerminal, print, say } from "../output.ts";
 
 const ENDINGS = ["merge", "pr", "keep", "discard"] as const;
 
@@ -80,7 +80,12 @@ export function addControlCommands(program: CliCommand): void {
       const confirm = asks
         ? await ask(`This deletes ${run.view().branch ?? run.id} and all its work. Type "discard" to go ahead:`)
         : options.confirm;
-      await printSummary(run, await run.finish(how, { ...options, confirm, signal: interruption() }), globals());
+      const approve = (proposal: string): boolean => {
+        say(proposal);
+        return true;
+      };
+      const view = await run.finish(how, { ...options, confirm, approve, signal: interruption() });
+      await printSummary(run, view, globals());
     });
 }
 

@@ -2,13 +2,21 @@
 
 import type { Command } from "commander";
 import { DeputantError } from "../../errors.ts";
-import { delegate, implement, openRun, review, spawn } from "../../index.ts";
+import { delegate, implement, openRun, review, spawn, type Undone, undo } from "../../index.ts";
 import { readInput, remoteCaller, replyOf } from "../../tools/toolbox.ts";
 import type { Reply } from "../../tools/tools.ts";
 import type { CliCommand } from "../command.ts";
-import { channelOf, type Flags, interruption, optionsOf, withAgentFlags, withBaseFlags } from "../flags.ts";
+import {
+  channelOf,
+  type Flags,
+  interruption,
+  optionsOf,
+  refuseAgents,
+  withAgentFlags,
+  withBaseFlags,
+} from "../flags.ts";
 import { follow, printResult, printSummary } from "../follow.ts";
-import { print, printExact } from "../output.ts";
+import { type Globals, print, printExact } from "../output.ts";
 
 const EXIT_CODES: Record<Reply["kind"], number> = { result: 0, running: 0, aborted: 1, question: 3 };
 
@@ -58,6 +66,31 @@ export function addRecipeCommands(program: CliCommand): void {
       const { text: prompt } = await readInput(given === "-" ? { path: given } : { text: given }, "prompt");
       await (channel ? throughChannel(channel, prompt, flags) : directly(prompt, flags));
     });
+
+  program
+    .command("undo")
+    .description("take back what the latest delegate in this folder changed; later edits are never overwritten")
+    .examples("", "src/ --remove-new")
+    .argument("[paths...]", "only these files and folders")
+    .option("--remove-new", "also remove the files that appeared while it worked, yours included")
+    .action(async (paths: string[], _, command: Command) => {
+      refuseAgents();
+      const flags = command.optsWithGlobals<Globals & { removeNew?: boolean }>();
+      const undone = await undo({ run: flags.run, paths, removeNew: flags.removeNew });
+      print(flags, undone, () => describeUndone(undone));
+      if (undone.notStored.length > 0) process.exitCode = 1;
+    });
+}
+
+function describeUndone({ id, restored, removed, kept, notStored, replaced }: Undone): string {
+  const lists = Object.entries({
+    Restored: restored,
+    Removed: removed,
+    "Left alone, since they are new and may be yours (--remove-new removes them)": kept,
+    "Not restored, since there is no copy": notStored,
+  }).flatMap(([title, paths]) => (paths.length > 0 ? [`${title}:`, ...paths.map((path) => `  ${path}`)] : []));
+  if (lists.length === 0) return `${id} has no change left to take back. For an earlier delegate, add --run ID.`;
+  return [...lists, ...(replaced ? [`What was there until now is in ${replaced}`] : [])].join("\n");
 }
 
 async function directly(prompt: string, flags: Flags): Promise<void> {

@@ -10,13 +10,14 @@ export async function publishHead(context: Context, commit: string): Promise<Out
   if (!wanted) throw new Error("This run has no branch.");
 
   let branch = wanted;
-  let result = await publish(store, commit, branch);
+  let result = await publish(store, commit, branch, context.journal.state.published);
   if (!result.ok) {
-    const why = result.reason === "moved" ? "has commits that are not this run's" : "is checked out";
+    const warning = result.reason === "moved";
+    const why = warning ? "has edits that this run does not take" : "is checked out";
     branch = await freeBranchName(store.repository, wanted, [wanted]);
     result = await publish(store, commit, branch);
     if (!result.ok) throw new Error(`Cannot create the branch ${branch}.`);
-    notice(context, `${wanted} ${why}, so it was left alone. The run goes on in ${branch}.`);
+    notice(context, `${wanted} ${why}, so it was left alone. The run goes on in ${branch}.`, { warning });
   }
   return { kind: "publish", branch };
 }

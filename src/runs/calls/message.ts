@@ -1,4 +1,4 @@
-import { DeputantError } from "../../errors.ts";
+import { DeputantError, hasCode } from "../../errors.ts";
 import type { RunView, TaskView } from "../../report/view.ts";
 import type { Run } from "../run.ts";
 import type { Call, Reply } from "./caller.ts";
@@ -35,15 +35,22 @@ async function approve(run: Run, { id, title, question }: TaskView, call: Call):
   return { kind: "question", id: run.id, text: refusal(agreed, "approve it", commands) };
 }
 
-async function merge(run: Run, { id, status, branch, head }: RunView, call: Call): Promise<Reply> {
+async function merge(run: Run, { id, status, branch }: RunView, call: Call): Promise<Reply> {
   if (status !== "done") {
     throw new DeputantError("bad-request", `${id} is ${status}. Only a run that is done is merged.`);
   }
-  const { target = "the branch that it started on" } = run.journal.state.run;
-  const agreed = await call.confirm?.(`Merge ${branch} (${head.slice(0, 12)}) into ${target}?`);
-  if (!agreed) return { kind: "question", id, text: refusal(agreed, "merge it", `deputant finish merge --run ${id}`) };
-  const { finished } = await run.finish("merge", { signal: call.signal });
-  return { kind: "result", id, text: `Merged ${branch} into ${finished?.detail}.` };
+  let agreed: boolean | undefined;
+  const approve = async (proposal: string): Promise<boolean> => {
+    agreed = await call.confirm?.(`${proposal}\nGo ahead?`);
+    return agreed === true;
+  };
+  try {
+    const { finished } = await run.finish("merge", { approve, signal: call.signal });
+    return { kind: "result", id, text: `Merged ${branch} into ${finished?.detail}.` };
+  } catch (error) {
+    if (!hasCode(error, "declined")) throw error;
+    return { kind: "question", id, text: refusal(agreed, "merge it", `deputant finish merge --run ${id}`) };
+  }
 }
 
 function refusal(agreed: boolean | undefined, what: string, commands: string): string {

@@ -38,7 +38,10 @@ export function FinishButton({ run }: { run: Overview }): VNode {
             <label key={each} class="option">
               <input type="radio" name="how" checked={each === how} onChange={() => pick(each)} />
               <span>
-                <b>{ENDINGS[each][0]}</b>
+                <b>
+                  {ENDINGS[each][0]}
+                  {run.target && (each === "merge" || each === "pr") ? ` into ${run.target}` : ""}
+                </b>
                 <small class="muted">{ENDINGS[each][1]}</small>
               </span>
             </label>
