@@ -11,6 +11,8 @@ export { resultText } from "./report/written/result.ts";
 export { type Synthesis, synthesise } from "./report/written/synthesis.ts";
 /** Reads a plan and shows its order. Starts no agent and needs no repository. */
 export { checkPlan } from "./runs/check-plan.ts";
+/** The set-up and test commands that a run would use here. Undefined outside a repository. */
+export { type ChosenCommands, findCommands } from "./runs/choose-commands.ts";
 /** Frees the space that this project's stopped runs take, and loses no work. */
 export { clean } from "./runs/clean.ts";
 /** Runs the bundled plan in a scratch repository, with a scripted agent. */
