@@ -5,6 +5,7 @@ import { loadFiles } from "../config/load.ts";
 import { messageOf } from "../errors.ts";
 import { git } from "../git/git.ts";
 import { sandboxProblem } from "../sandbox/open.ts";
+import { type ChosenCommands, findCommands } from "./choose-commands.ts";
 import type { Place } from "./options.ts";
 import { locate } from "./project.ts";
 
@@ -21,16 +22,18 @@ export interface Finding {
 
 /** `ok` says that a run could start. Agents that are merely not installed are listed, and fail nothing. */
 export async function doctor(place: Place = {}): Promise<{ ok: boolean; checks: Finding[]; agents: Finding[] }> {
-  const [gitCheck, problem, settings, diagnoses] = await Promise.all([
+  const [gitCheck, problem, settings, commands, diagnoses] = await Promise.all([
     checkGit(),
     sandboxProblem(),
     checkSettings(place),
+    findCommands(place),
     diagnoseAgents(process.env),
   ]);
   const checks = [
     gitCheck,
     { name: "sandbox", ok: !problem, detail: problem ? "not available" : "works", fix: problem },
     settings.finding,
+    ...(commands ? [commandsFinding(commands)] : []),
   ];
   const agents = diagnoses.map(({ name, installed, version, login, fix, capabilities }): Finding => {
     const logins = { ok: "login found", missing: "no login", unknown: "login unknown" };
@@ -42,6 +45,10 @@ export async function doctor(place: Place = {}): Promise<{ ok: boolean; checks: 
     checks,
     agents,
   };
+}
+
+function commandsFinding({ lines, problem }: ChosenCommands): Finding {
+  return { name: "commands", ok: !problem, detail: lines.join("\n"), fix: problem };
 }
 
 async function checkGit(): Promise<Finding> {
