@@ -64,6 +64,20 @@ def pytest_configure(config):
         config.option.maxfail = 0
 
 
+class UnittestFinder:
+    """Watches unittest's runner once something imports it."""
+
+    def find_spec(self, name, path, target=None):
+        if name != "unittest.runner":
+            return None
+        from importlib.machinery import PathFinder
+
+        spec = PathFinder.find_spec(name, path)
+        load = spec.loader.exec_module
+        spec.loader.exec_module = lambda module: (load(module), watch_unittest(module.TextTestRunner))
+        return spec
+
+
 def watch_unittest(runner):
     run = runner.run
 

@@ -14,6 +14,10 @@ finish() { # EXIT_CODE PATTERN_OF_A_FAILURE REPORT
 }
 
 case "$tool $* " in
+node*\ --*permission\ *)
+  # Node's permission model would refuse to load the listener.
+  case $NODE_OPTIONS in *"$DEPUTANT_NODE_OPTION"*) NODE_OPTIONS=${NODE_OPTIONS%%"$DEPUTANT_NODE_OPTION"*}${NODE_OPTIONS#*"$DEPUTANT_NODE_OPTION"} ;; esac
+  ;;
 node\ *)
   # A script may have replaced the variable with its own.
   case $NODE_OPTIONS in *"$DEPUTANT_NODE_OPTION"*) ;; *) export NODE_OPTIONS="$NODE_OPTIONS $DEPUTANT_NODE_OPTION" ;; esac
