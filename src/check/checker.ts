@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { aborted } from "node:util";
 import pLimit from "p-limit";
+import { z } from "zod";
 import { digestOf } from "../digest.ts";
 import { textIn, writeWhole } from "../files.ts";
 import { treeOf } from "../git/objects.ts";
@@ -11,7 +12,7 @@ import { parseAs } from "../json.ts";
 import type { CheckResult, CommandRun } from "../vocabulary.ts";
 import type { CommandOptions } from "./command.ts";
 import { detectSuites, fromTop, joinCommands, type Suite } from "./detect.ts";
-import { type Judged, judge, judgedSchema, summarize } from "./judge.ts";
+import { type Judged, judge, summarize } from "./judge.ts";
 import { withObstacles } from "./obstacles.ts";
 import { prepareWorkspace } from "./prepare.ts";
 import { runSuite, type SuiteRun, type SuiteStep, type TestResult } from "./runners.ts";
@@ -58,6 +59,9 @@ export interface Checker {
   /** A commit's results as its check found them. They are run only if they are not on disk. */
   resultsOf(commit: string, signal?: AbortSignal): Promise<TestResult[]>;
 }
+
+/** Only the checker writes these, and each one whole. */
+const storedSchema = z.object({ isBaseline: z.boolean(), judged: z.custom<Judged>() });
 
 /** A claimed workspace of a check. */
 interface Lane {
@@ -141,8 +145,8 @@ export function createChecker(options: CheckerOptions): Checker {
     return join(options.logFolder, "results", `${tree}-${key}.json`);
   }
 
-  function stored(tree: string, step: SuiteStep): Judged | undefined {
-    return parseAs(judgedSchema, textIn(fileOf(tree, step)));
+  function stored(tree: string, step: SuiteStep): z.infer<typeof storedSchema> | undefined {
+    return parseAs(storedSchema, textIn(fileOf(tree, step)));
   }
 
   async function runStep(
@@ -164,7 +168,7 @@ export function createChecker(options: CheckerOptions): Checker {
       mustRunTests: isTest && base !== undefined,
     });
     mkdirSync(join(options.logFolder, "results"), { recursive: true });
-    writeWhole(fileOf(tree, step), JSON.stringify(judged));
+    writeWhole(fileOf(tree, step), JSON.stringify({ isBaseline: base === undefined, judged }));
     return judged;
   }
 
@@ -175,7 +179,7 @@ export function createChecker(options: CheckerOptions): Checker {
     for (const command of await testsFor(commit)) {
       const step: SuiteStep = { kind: "test", command };
       if (only !== undefined && command !== only) continue;
-      suites.push(stored(tree, step) ?? (await runStep(lane, { commit, tree }, step)));
+      suites.push(stored(tree, step)?.judged ?? (await runStep(lane, { commit, tree }, step)));
     }
     return suites.flatMap(({ tests }) => tests);
   }
@@ -186,7 +190,11 @@ export function createChecker(options: CheckerOptions): Checker {
     const steps = [...new Set([...tests, ...verify])].map(
       (command): SuiteStep => ({ kind: tests.includes(command) ? "test" : "verify", command }),
     );
-    const passes = steps.map((step) => stored(tree, step)).map((judged) => (judged?.run.passed ? judged : undefined));
+    // A baseline is judged more mildly, so its pass does not count for a change.
+    const isChange = base !== undefined && (await treeOf(store, base)) !== tree;
+    const passes = steps
+      .map((step) => stored(tree, step))
+      .map((found) => (found?.judged.run.passed && !(found.isBaseline && isChange) ? found.judged : undefined));
     const resultOf = (judged: Judged[], runs = judged.map(({ run }) => run)): CheckResult => ({
       passed: runs.every((run) => run.passed),
       tested: tests.length > 0,

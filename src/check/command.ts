@@ -15,6 +15,8 @@ export interface CommandOptions {
   /** For each command. */
   timeoutMs: number;
   logFolder: string;
+  /** Masked in the names of tests. The sandbox masks output. */
+  secrets?: string[];
 }
 
 export interface CommandStep extends Pick<CommandRun, "kind" | "command"> {

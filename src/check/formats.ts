@@ -85,7 +85,12 @@ export function readCargo(text: string): Reported[] {
     const title = `${program.name} > ${test[1]?.replace(/ ?\(line \d+\)/, "")}`;
     results.push({ title, file: program.file, status: CARGO_STATUS[test[2] ?? ""] ?? "failed" });
   }
-  return results;
+  // Under `--quiet` or `--nocapture` a test has no line of its own, and only the totals show that it failed.
+  const totals = [...text.matchAll(/^test result: .* (\d+) failed;/gm)].reduce(
+    (sum, [, count]) => sum + Number(count),
+    0,
+  );
+  return totals > results.filter(({ status }) => status === "failed").length ? [] : results;
 }
 
 const junitCase = z.looseObject({ "@name": z.string().catch(""), "@classname": z.string().catch("") });

@@ -1,5 +1,4 @@
 // Decides what a command's results mean, given the base's: a pass, a flake, a known failure or a fault.
-import { z } from "zod";
 import { oneLine } from "../text.ts";
 import type { CheckResult, CommandRun } from "../vocabulary.ts";
 import { cutPass } from "./output.ts";
@@ -9,6 +8,8 @@ import type { SuiteRun, TestResult } from "./runners.ts";
 const TRIES = 3;
 const MOST_NAMES = 20;
 const NAME_LENGTH = 300;
+const RAN_NONE = "[This command ran no test, although it ran some before the change.]";
+const CUT_SHORT = "[Fewer tests ran than before the change, beside one that already failed. That can hide a crash.]";
 
 export interface Judged {
   /** `passed` is the verdict. */
@@ -20,9 +21,6 @@ export interface Judged {
   known: string[];
   flaky: string[];
 }
-
-/** Only the checker writes these, and each one whole. */
-export const judgedSchema = z.custom<Judged>((value) => z.object({ run: z.object({}) }).safeParse(value).success);
 
 export interface Trial {
   /** Runs the command. Each call after the first starts from a clean checkout. */
@@ -36,58 +34,46 @@ export interface Trial {
 }
 
 export async function judge({ attempt, baseTests, knownFailures, mustRunTests }: Trial): Promise<Judged> {
-  const first = await attempt();
-  const clean = {
-    run: { ...first.run, output: cutPass(first.run.output) },
-    tests: first.tests,
-    failed: [],
-    known: [],
-    flaky: [],
-  };
-  if (first.run.passed && (ranAny(first.tests) || !mustRunTests)) return clean;
-
-  // Without a report, a failure gives nothing to compare.
-  const onBase = new Map<string, TestResult["status"]>();
-  const consultBase = async ({ tests }: SuiteRun): Promise<void> => {
-    if (tests.length > 0) for (const { name, status } of (await baseTests?.()) ?? []) onBase.set(name, status);
-  };
-  await consultBase(first);
+  let base: TestResult[] = [];
+  let onBase = new Map<string, TestResult["status"]>();
   const isKnown = (name: string) => knownFailures && onBase.get(name) === "failed";
   const isNew = (name: string) => baseTests !== undefined && !onBase.has(name);
-
   const failuresOf = (suite: SuiteRun) =>
     suite.run.passed ? [] : namesOf(suite, "failed").filter((name) => !isKnown(name));
-  // Where known failures still set the exit code, only missing tests show that something else went wrong.
-  const isCutShort = (suite: SuiteRun) => suite.stopped === true && suite.tests.length < onBase.size;
-  const fails = (suite: SuiteRun) => suite.broke || isCutShort(suite) || failuresOf(suite).length > 0;
+  const fails = (suite: SuiteRun) => suite.broke || isCutShort(suite, base) || failuresOf(suite).length > 0;
 
   // One whole try must pass, since a failed test can keep the rest of a command from running.
   // A new test that fails once has failed, flaky or not.
-  const earlier: SuiteRun[] = [];
-  let last = first;
-  while (fails(last) && !failuresOf(last).some(isNew) && earlier.length + 1 < (last.run.timedOut ? 2 : TRIES)) {
-    earlier.push(last);
+  const tries: SuiteRun[] = [];
+  let last: SuiteRun;
+  do {
     last = await attempt();
-    await consultBase(last);
-  }
+    tries.push(last);
+    const needsBase = last.run.passed ? mustRunTests && !ranAny(last.tests) : last.tests.length > 0;
+    if (needsBase && baseTests) {
+      base = await baseTests();
+      onBase = new Map(base.map(({ name, status }) => [name, status]));
+    }
+  } while (fails(last) && !failuresOf(last).some(isNew) && tries.length < (last.run.timedOut ? 2 : TRIES));
 
-  const tries = [...earlier, last];
   const passedOnce = new Set(tries.flatMap((suite) => namesOf(suite, "passed")));
-  const recovered = tries.flatMap(failuresOf).filter((name) => (passedOnce.has(name) || !fails(last)) && !isNew(name));
-  const flaky = new Set(recovered.length === 0 && earlier.length > 0 && !fails(last) ? [last.run.command] : recovered);
+  const hasRecovered = tries.length > 1 && !fails(last);
+  const recovered = tries.flatMap(failuresOf).filter((name) => (hasRecovered || passedOnce.has(name)) && !isNew(name));
+  const flaky = new Set(hasRecovered && recovered.length === 0 ? [last.run.command] : recovered);
+  const tests = last.tests.map((test): TestResult => (flaky.has(test.name) ? { ...test, status: "passed" } : test));
+
   // On a baseline, whatever fails is known.
   const excusesAll = knownFailures && !baseTests;
   const failed = excusesAll ? [] : failuresOf(last);
   const known = namesOf(last, "failed").filter((name) => isKnown(name) || (excusesAll && !flaky.has(name)));
-  const tests = last.tests.map((test): TestResult => (flaky.has(test.name) ? { ...test, status: "passed" } : test));
-  const isRed = last.broke || isCutShort(last) || failed.length > 0;
-
-  const ranNone = mustRunTests && !ranAny(tests) && !isRed && ranAny((await baseTests?.()) ?? []);
-  const shown = isRed ? last.run.output : cutPass(last.run.output);
-  const output = ranNone
-    ? `${shown}\n[This command ran no test, although it ran some before the change.]`.trim()
-    : shown;
-  return { run: { ...last.run, passed: !isRed && !ranNone, output }, tests, failed, known, flaky: [...flaky] };
+  const faults: string[] = [];
+  if (!last.broke && failed.length === 0) {
+    if (mustRunTests && !ranAny(tests) && ranAny(base)) faults.push(RAN_NONE);
+    else if (isCutShort(last, base)) faults.push(CUT_SHORT);
+  }
+  const passed = !last.broke && failed.length === 0 && faults.length === 0;
+  const output = passed ? cutPass(last.run.output) : [last.run.output, ...faults].join("\n").trim();
+  return { run: { ...last.run, passed, output }, tests, failed, known, flaky: [...flaky] };
 }
 
 /** What goes into the journal: counts, and the first names of each kind. */
@@ -115,4 +101,12 @@ function namesOf({ tests }: SuiteRun, status: TestResult["status"]): string[] {
 
 function ranAny(tests: TestResult[]): boolean {
   return tests.some(({ status, loadError }) => status !== "skipped" && !loadError);
+}
+
+/** A crash can hide behind a known failure in its file, or anywhere in a command that the failure ended. */
+function isCutShort({ run, tests, stopped }: SuiteRun, base: TestResult[]): boolean {
+  if (run.passed) return false;
+  const failing = new Set(tests.flatMap(({ status, file }) => (status === "failed" && file) || []));
+  const count = (results: TestResult[]) => results.filter(({ file = "" }) => stopped || failing.has(file)).length;
+  return count(tests) < count(base);
 }

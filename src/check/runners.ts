@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { assetPath } from "../files.ts";
 import { removeTree } from "../git/workspace/files.ts";
 import type { Workspace } from "../git/workspace/workspace.ts";
+import { maskWithin } from "../sandbox/mask.ts";
 import type { CommandRun } from "../vocabulary.ts";
 import { type CommandOptions, runCommand } from "./command.ts";
 import { type Reported, readCargo, readGo, readJest, readJunit, readResultLines, readTap } from "./formats.ts";
@@ -77,7 +78,8 @@ export async function runSuite(
   signal?: AbortSignal,
 ): Promise<SuiteRun> {
   // Outside the work tree, so no report is ever part of a change. At one path, since build caches compare PATH.
-  const hooks = join(dirname(workspace.path), "reporters");
+  // Coverage tools pass over whatever lies in a `node_modules`.
+  const hooks = join(dirname(workspace.path), "reporters", "node_modules");
   const folder = join(hooks, "reports");
   await installHooks(hooks);
   const started = lstatSync(hooks).ctimeMs;
@@ -112,11 +114,16 @@ export async function runSuite(
   const explained = failing.some(({ stops }) => stops || !keepGoing) && !run.timedOut;
   const broke = lostReport || (!run.passed && !explained);
   const passed = run.passed && !broke && !(keepGoing && failing.length > 0);
-  const results = reports.flatMap(({ results }) => results);
+  const results = maskWithin(
+    reports.flatMap(({ results }) => results),
+    options.secrets ?? [],
+  );
+  // The reports hold output that is not masked.
+  await removeTree(hooks);
   return { run: { ...run, passed }, tests: named(results, realpathSync(workspace.path)), broke, stopped: !run.passed };
 }
 
-/** Afresh for each command, since the last one could write here. */
+/** Afresh for each command, since one that was cancelled leaves its files. */
 async function installHooks(hooks: string): Promise<void> {
   await removeTree(hooks);
   cpSync(assetPath("reporters"), hooks, { recursive: true });

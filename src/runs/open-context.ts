@@ -42,7 +42,7 @@ export async function equip(
   ]);
   try {
     const store = project && (await openStore(repositoryOf(project), layout.store));
-    const repository = store && openWorkshop(store, { layout, run, settings, sandbox });
+    const repository = store && openWorkshop(store, { layout, run, settings, sandbox, secrets });
     const overrides = repository ? await readOverrides(repository, run, settings) : {};
     return { layout, sandbox, agents, secrets, repository, overrides, ticks: new Map(), spending: new Map() };
   } catch (error) {
@@ -53,13 +53,20 @@ export async function equip(
 
 function openWorkshop(
   store: Workshop["store"],
-  { layout, run, settings, sandbox }: { layout: RunLayout; run: RunInfo; settings: Settings; sandbox: Sandbox },
+  {
+    layout,
+    run,
+    settings,
+    sandbox,
+    secrets,
+  }: Pick<Equipment, "layout" | "sandbox" | "secrets"> & { run: RunInfo; settings: Settings },
 ): Workshop {
   const pool = openPool({ store, sandbox, folder: layout.project.workspaces, carry: settings.sandbox.files });
   const checker = createChecker({
     store,
     pool,
     sandbox,
+    secrets,
     runId: run.id,
     setup: settings.setup,
     test: settings.test,

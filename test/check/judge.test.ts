@@ -97,3 +97,17 @@ test("a failed baseline names the .env that it lacked", async () => {
   writeFiles(root, { ".env": "A=1" });
   expect((await baseline()).runs[0].output).toMatch(/has \.env, which is not committed.*sandbox\.files/);
 });
+
+test("a crash does not hide behind a known failure in its file", async () => {
+  const files = { test: "node --test a.js", "a.js": suite({ broken: FAIL, later: "" }) };
+  const { check } = await scratchChecker(files, { knownFailures: true });
+  const crash = "return new Promise(() => setTimeout(() => process.exit(3), 100))";
+
+  expect(await check({ "a.js": suite({ broken: FAIL, later: crash }) })).toMatchObject({ passed: false });
+});
+
+test("a secret in a test's name is masked", async () => {
+  const files = { test: "node a.js", "a.js": suite({ "uses hunter2-hunter2": FAIL }) };
+  const { baseline } = await scratchChecker(files, { secrets: ["hunter2-hunter2"] });
+  expect((await baseline()).failed).toEqual(["a.js > uses [masked]"]);
+});
