@@ -11,7 +11,6 @@ import { openPool } from "../git/workspace/pool.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { checkOverride } from "../prompts/render.ts";
 import { openSandbox } from "../sandbox/open.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Role } from "../vocabulary.ts";
 import { locate, repositoryOf } from "./project.ts";
 import { secretsOf } from "./secrets.ts";
