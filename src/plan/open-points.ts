@@ -1,6 +1,6 @@
 import { ancestry, type Document, headingWords, readDocument } from "./markdown/document.ts";
-import type { Line } from "./markdown/lines.ts";
-import type { Plan } from "./plan.ts";
+import { excerptOf, type Line } from "./markdown/lines.ts";
+import type { Excerpt } from "./plan.ts";
 
 const MARKER =
   /\bTB[DC]\b|NEEDS CLARIFICATION|\b[Tt]o be (?:decided|determined)\b|:\s?tbd\.?$|未定(?![義义])|要確認|要検討|(?<!等)待定(?!义)|待确认/;
@@ -16,7 +16,7 @@ const SETTLED =
 const NOT_BLOCKING = /resolved|deferred|non-?blocking/i;
 
 /** What a Markdown text leaves undecided: markers such as TBD, and the entries under "Open questions". */
-export function findOpenPoints(text: string): Plan["openPoints"] {
+export function findOpenPoints(text: string): Excerpt[] {
   const document = readDocument(text);
   const points: Line[] = [];
   let listed = false;
@@ -29,7 +29,7 @@ export function findOpenPoints(text: string): Plan["openPoints"] {
     const asked = label ? label[1] : (listed || underQuestions(document, line)) && said;
     if ((asked && !SETTLED.test(asked)) || (MARKER.test(said) && !ABOUT_MARKERS.test(said))) points.push(line);
   }
-  return points.map((line) => ({ line: line.number, text: line.raw.trim().slice(0, 300) }));
+  return points.map(excerptOf);
 }
 
 function underQuestions(document: Document, line: Line): boolean {

@@ -1,4 +1,5 @@
 import { DeputantError } from "../errors.ts";
+import { shellWord } from "../text.ts";
 import type { Line } from "./markdown/lines.ts";
 
 const MAX_TASKS = 5000;
@@ -14,6 +15,8 @@ export interface Outline {
   noun?: string;
   /** The lines outside every task, which may state dependencies between them. */
   remarks?: Line[];
+  /** Lines that look like tasks, and were not taken as tasks. */
+  passedOver?: Line[];
 }
 
 export interface Draft {
@@ -35,12 +38,16 @@ export interface Draft {
   /** What marks the task as done. */
   ticks: Edit[];
   optional?: boolean;
+  /** The dialect marks it as a person's work. */
+  manual?: boolean | undefined;
   /** Neighbours with the same value are marked as parallel. */
   parallel?: string | undefined;
   /** Lower goes first, where the dialect orders by priority. */
   rank?: number | undefined;
   /** Dependencies that the dialect states in its own way. An empty list says "none". */
   dependsOn?: Dependency[] | undefined;
+  /** What the subtasks of a record need from other tasks. */
+  subtasksNeed?: Dependency[];
   /** Files that the dialect states in its own way. */
   files?: string[];
 }
@@ -75,6 +82,15 @@ export interface Edit {
 
 export function planError(name: string, line: number, message: string): DeputantError {
   return new DeputantError("invalid-plan", `${name}:${line}: ${message}`);
+}
+
+/** The readers will not guess at the tasks, and an agent can be asked instead. */
+export function unclearPlan(name: string, line: number, reason: string): DeputantError {
+  return new DeputantError("unclear-plan", `${name}:${line}: ${reason}.\n${splitAdvice(name)}`);
+}
+
+export function splitAdvice(name: string): string {
+  return `To have an agent split it into tasks: deputant plan --from ${name === "stdin" ? "-" : shellWord(name)}`;
 }
 
 export function refuseTooMany(count: number, name: string): void {

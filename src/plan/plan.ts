@@ -10,7 +10,14 @@ export interface Plan {
   /** Documents that the plan tells its reader to consult, as written: relative, absolute or under `~`. */
   references: string[];
   /** Points that the plan leaves undecided. */
-  openPoints: { line: number; text: string }[];
+  openPoints: Excerpt[];
+  /** Lines that look like tasks, and were not taken as tasks. */
+  passedOver: Excerpt[];
+}
+
+export interface Excerpt {
+  line: number;
+  text: string;
 }
 
 export interface PlanTask {

@@ -1,8 +1,9 @@
 import { DeputantError } from "../errors.ts";
 import { readOutline } from "./dialects/detect.ts";
+import { excerptOf } from "./markdown/lines.ts";
 import { findOpenPoints } from "./open-points.ts";
 import { orderSafely } from "./order.ts";
-import { planError } from "./outline.ts";
+import { planError, splitAdvice } from "./outline.ts";
 import type { Plan, PlanTask } from "./plan.ts";
 import { mentionFinder, ownDependencies, remarkedDependencies, type Stated } from "./task/dependencies.ts";
 import { readFields } from "./task/fields.ts";
@@ -13,8 +14,11 @@ import { pairFailingTests } from "./test-first.ts";
 
 export const MAX_PLAN_BYTES = 5 * 1024 * 1024;
 
-/** Reads a plan in any dialect. `name` is its path or "stdin": for errors, and to tell JSON and YAML by extension. */
-export function readPlan(text: string, name: string): Plan {
+/**
+ * Reads a plan in any dialect. `name` is its path or "stdin": for errors, and to tell JSON and YAML by extension.
+ * `state` is the text of the file that `stateFileOf` names, where there is one.
+ */
+export function readPlan(text: string, name: string, state?: string): Plan {
   if (Buffer.byteLength(text) > MAX_PLAN_BYTES) {
     throw new DeputantError("plan-too-large", `${name} is over the limit of 5 MB.\nSplit it into smaller plans.`);
   }
@@ -28,7 +32,7 @@ export function readPlan(text: string, name: string): Plan {
       "this line starts with a terminal colour code, which could hide a task.\nSave the plan as plain text.",
     );
   }
-  const outline = text.trim() ? readOutline(text, name) : undefined;
+  const outline = text.trim() ? readOutline(text, name, state) : undefined;
   if (!outline) throw noTasks(text, name);
 
   const { dialect, title, context, drafts, companions = [], remarks = [] } = outline;
@@ -60,15 +64,23 @@ export function readPlan(text: string, name: string): Plan {
 
   const references = consultedDocuments(text, tasks);
   const openPoints = findOpenPoints(text);
-  return { dialect, title, context, tasks, companions, references, openPoints };
+  const passedOver = (outline.passedOver ?? []).map(excerptOf);
+  return { dialect, title, context, tasks, companions, references, openPoints, passedOver };
+}
+
+/** The file in which a plan's own tool keeps its state: Task Master's current tag, or GSD's summary of a finished plan. */
+export function stateFileOf(path: string): string | undefined {
+  if (path.endsWith("/tasks/tasks.json")) return path.replace(/tasks\/tasks\.json$/, "state.json");
+  return /\d-PLAN\.md$/.test(path) ? path.replace(/PLAN\.md$/, "SUMMARY.md") : undefined;
 }
 
 function noTasks(text: string, name: string): DeputantError {
   return new DeputantError(
     "no-tasks",
     `${name}:1: no tasks found${text.trim() ? "" : ": the plan is empty"}.\n` +
-      'Looked for "Task 1", "Step 1" or "Phase 1" headings, "- [ ]" checklists, numbered steps, "todos" in front ' +
-      'matter, and "tasks" or "userStories" in JSON or YAML.\n' +
+      'Looked for "Task 1", "Step 1" or "Phase 1" headings, a checklist, a list under "Steps" or "Tasks", a table of ' +
+      'tasks, <task> tags, and "tasks", "todos" or "userStories" in JSON or YAML.\n' +
+      `${splitAdvice(name)}\n` +
       "If this describes one change, use `deputant implement` instead.",
   );
 }

@@ -1,7 +1,15 @@
+import { basename, extname } from "node:path";
 import { DeputantError } from "../errors.ts";
 import { readOutline } from "./dialects/detect.ts";
+import { narrow, splitLines } from "./markdown/lines.ts";
+import { withoutStatus } from "./markdown/status.ts";
+import { BOX_MARK } from "./markdown/syntax.ts";
 import type { Draft } from "./outline.ts";
 import type { PlanTask } from "./plan.ts";
+
+const ARCHIVE = /(?:^|\/)_?(?:archived?|completed?|done)\//i;
+/** A box, or the status in a task's tag. */
+const TICKED = new RegExp(String.raw`\[(?:${BOX_MARK})\]| status="[^"]*"`, "giu");
 
 /**
  * Marks tasks as done in the dialect's own way, and changes nothing else. `text` may be another version of the
@@ -27,6 +35,13 @@ export function tick(text: string, name: string, tasks: { id: string; title: str
   return result + text.slice(position);
 }
 
+/** Which of the added files is the plan that is gone from `path`: one of its name, else one in an archive. */
+export function movedPlan(path: string, added: string[]): string | undefined {
+  const archived = added.filter((file) => ARCHIVE.test(file) && extname(file) === extname(path));
+  const namesake = (file: string) => basename(file).endsWith(basename(path));
+  return archived.find(namesake) ?? added.find(namesake) ?? (archived.length === 1 ? archived[0] : undefined);
+}
+
 /** Whether an edit to a plan has ticked nothing. */
 export function sameTicks(before: string, after: string, name: string): boolean {
   const ticks = (text: string) => text.match(/\[[xX]\]/g)?.length ?? 0;
@@ -41,7 +56,9 @@ export function sameTask(a: PlanTask, b: PlanTask): boolean {
 }
 
 function unticked(text: string): string {
-  return text.replace(/\r\n?/g, "\n").replace(/[[［][ 　xXｘＸ/~✓✔-]?[\]］]/g, "[ ]");
+  return splitLines(text)
+    .map((line) => withoutStatus(narrow(line.raw)).replace(TICKED, ""))
+    .join("\n");
 }
 
 function find(drafts: Draft[], { id, title }: { id: string; title: string }): Draft | undefined {

@@ -1,9 +1,16 @@
-import { readPlan } from "../plan/read.ts";
+import { textIn } from "../files.ts";
+import type { Plan } from "../plan/plan.ts";
+import { readPlan, stateFileOf } from "../plan/read.ts";
 import { type PlanView, planView } from "../report/plan-view.ts";
 import type { Place, TextInput } from "./options.ts";
-import { readInput } from "./read-input.ts";
+import { readInput, type Text } from "./read-input.ts";
 
 export async function checkPlan(input: TextInput, { cwd }: Place = {}): Promise<PlanView> {
-  const { text, name } = await readInput(input, "plan", cwd);
-  return planView(readPlan(text, name));
+  return planView(planFrom(await readInput(input, "plan", cwd)));
+}
+
+/** Reads a plan together with the state that its own tool keeps beside it. */
+export function planFrom({ text, name, path }: Text): Plan {
+  const stateFile = path && stateFileOf(path);
+  return readPlan(text, name, stateFile && textIn(stateFile));
 }

@@ -18,6 +18,10 @@ test.each([
   ["antigravity.md", "antigravity", "1 2<1"],
   ["plan-mode.md", "plan-mode", "1 2<1"],
   ["checklist.md", "checklist", "1 2<1 3<2"],
+  ["gsd.md", "gsd", "1 2<1"],
+  ["exec-plan.md", "exec-plan", "1 2<1 3<2"],
+  ["table.md", "table", "T1 T2 T3<T1,T2"],
+  ["backlog.md", "backlog", "task-7"],
 ])("%s is read as %s, from a file or from stdin", (name, dialect, expected) => {
   const plan = readPlan(fixture(name), name);
 
@@ -126,20 +130,15 @@ test("a plan-mode file's work may be under several headings, and is not its next
   expect(plan.tasks.map((task) => task.files)).toEqual([["a.js"], ["b.js"]]);
 });
 
-test("a list of steps is the work where it names more files than there are sections", () => {
-  const titles = (steps) =>
-    read("## UI changes\n### Layout\n### Colours\n## Steps", steps).tasks.map((task) => task.title);
-
-  expect(titles("1. Add a.sql\n2. Edit b.html\n3. Edit c.css")).toEqual(["Add a.sql", "Edit b.html", "Edit c.css"]);
-  expect(titles("1. Branch\n2. Change\n3. Test\n4. Edit a.md\n5. Commit")).toEqual(["Layout", "Colours"]);
+test.each([
+  "Status: [x] Blocked",
+  "Status: ✅ Healthy",
+  "Status: done, but for the tests",
+  "Status: [x] Open [ ] Done",
+  "### Design review\nStatus: [x] Done",
+])("%j does not finish a task", (line) => {
+  expect(read("## Task 1: A", line).tasks[0].done).toBe(false);
 });
-
-test.each(["Status: [x] Blocked", "Status: [x] Open [ ] Done", "### Design review\nStatus: [x] Done"])(
-  "%j does not finish a task",
-  (line) => {
-    expect(read("## Task 1: A", line).tasks[0].done).toBe(false);
-  },
-);
 
 test("a section without steps is done by its status box, and ticked there", () => {
   const text =

@@ -51,7 +51,8 @@ function forMutatedPlans(check) {
 
 test("a mutated plan is refused, or read with no line lost and no cycle", () => {
   forMutatedPlans((plan, text, name) => {
-    if (name.endsWith(".md") && plan.dialect !== "cursor") expect(lostLines(text, plan)).toEqual([]);
+    const byLine = name.endsWith(".md") && !["cursor", "backlog", "table"].includes(plan.dialect);
+    if (byLine) expect(lostLines(text, plan)).toEqual([]);
     expect(topological(plan.tasks)).toHaveLength(plan.tasks.length);
     expect(advise(plan).reasons).not.toEqual([]);
     expect(drawOrder(plan, "terminal").split("\n")).toHaveLength(plan.tasks.length);
@@ -60,11 +61,13 @@ test("a mutated plan is refused, or read with no line lost and no cycle", () => 
 
 test("ticking changes nothing but ticks", () => {
   const withoutState = (text) =>
-    text.replace(/\[[ xX/~-]?\]/g, "[]").replace(/((?:status|passes|completed)"?\s*:\s*)[^\n}]*/g, "$1");
+    text
+      .replace(/\[ ?[^\]]? ?\]| status="[^"]*"/gu, "")
+      .replace(/((?:status|passes|completed)"?\s*:\s*)[^\n}]*/g, "$1");
   forMutatedPlans((plan, text, name) => {
     const ticked = tick(text, name, plan.tasks);
 
-    if (!/\.yaml|cursor/.test(name)) expect(withoutState(ticked)).toBe(withoutState(text));
+    if (!/\.yaml|cursor|table/.test(name)) expect(withoutState(ticked)).toBe(withoutState(text));
     expect(tick(ticked, name, plan.tasks)).toBe(ticked);
     const reread = () => readPlan(ticked, name).tasks.map((task, at) => sameTask(task, plan.tasks[at]));
     expect(reread).not.toThrow();

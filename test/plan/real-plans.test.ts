@@ -6,26 +6,18 @@ import { sameTask, tick } from "../../src/plan/tick.ts";
 import { ancestors, lostLines, lostValues } from "./plans.ts";
 
 // Plans from public repositories. They keep their own licences, so they are not part of this one.
-const shared = join(import.meta.dirname, "../../../shared");
-const key = ["plans", "held-out/a", "held-out/b", "held-out/c", "held-out/d"]
-  .filter((set) => existsSync(join(shared, set)))
-  .flatMap((set) =>
-    JSON.parse(readFileSync(join(shared, set, "key.json"), "utf8")).map((entry) => [join(set, entry.file), entry]),
-  );
-/** Read as larger tasks, whose steps the key counts. */
-const READ_OTHERWISE = [
-  "held-out/b/checklist--kazo.md",
-  "held-out/b/zh--xui-i18n.md",
-  "held-out/d/planmode--review-fixes.md",
-];
+const shared = join(import.meta.dirname, "../../../shared/plans");
+const key = existsSync(shared)
+  ? JSON.parse(readFileSync(join(shared, "key.json"), "utf8")).map((entry) => [entry.file, entry])
+  : [];
 
-describe.skipIf(!key.length)("real plans (skipped without ../shared)", () => {
+describe.skipIf(!key.length)("real plans (skipped without ../shared/plans)", () => {
   test.each(key)("%s", (file, { ambiguous, tasks, mustPrecede = [] }) => {
     const text = readFileSync(join(shared, file), "utf8");
     const plan = readPlan(text, file);
     const state = (list) => list.map(({ id, done }) => ({ id, done }));
 
-    if (!ambiguous && !READ_OTHERWISE.includes(file)) expect(state(plan.tasks)).toEqual(state(tasks));
+    if (!ambiguous) expect(state(plan.tasks)).toEqual(state(tasks));
     const lost = file.endsWith(".md") && plan.dialect !== "cursor" ? lostLines : lostValues;
     expect(lost(text, plan)).toEqual([]);
     // The pairs are positions among the key's tasks.

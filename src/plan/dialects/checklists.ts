@@ -1,9 +1,24 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
-import { type Document, itemEnd, sectionOf, workBoxes } from "../markdown/document.ts";
+import {
+  ancestry,
+  boxesIn,
+  type Document,
+  fillDocument,
+  headingWords,
+  itemEnd,
+  listsTasks,
+  type Section,
+  sectionOf,
+  workBoxes,
+} from "../markdown/document.ts";
 import { titleOf } from "../markdown/lines.ts";
+import { stateOf } from "../markdown/status.ts";
 import { type Box, numberedOf } from "../markdown/syntax.ts";
 
 const DEEPEST = 8;
+const EXEC_PLAN = /^(?:concrete steps|plan of work|surprises\b.*discoveries|outcomes\b.*retrospective)$/i;
+const STAMP = /^\(\d{4}-\d\d-\d\d[^()]*\)\s*/;
+const CONDUCTOR = /^\**task:\**\s*/i;
 
 /** spec-kit: `- [ ] T001 [P] Title`. */
 export function readSpecKit(document: Document): Reading | undefined {
@@ -30,22 +45,47 @@ export function readKiro(document: Document): Reading | undefined {
   return { dialect: "kiro", companions: ["requirements.md", "design.md"], spans };
 }
 
-/** ralphy, Antigravity's `task.md` and any other checklist, nested by indent. */
-export function readChecklist(document: Document): Reading {
-  return checklistOf(document, workBoxes(document));
+/** A Codex ExecPlan: the boxes under "Progress" are the work, and its other sections explain them. */
+export function readExecPlan(document: Document): Reading | undefined {
+  const progress = document.sections.find((section) => /^progress$/i.test(headingWords(section)));
+  if (!progress || !document.sections.some((section) => EXEC_PLAN.test(headingWords(section)))) return undefined;
+  const spans = nested(document, boxesIn(document, progress));
+  return {
+    dialect: "exec-plan",
+    spans: spans.map((span) => Object.assign(span, { title: span.title.replace(STAMP, "") })),
+  };
 }
 
-/** A last resort: boxes that look like criteria are the work when there is nothing else. */
-export function readAnyBoxes(document: Document): Reading {
-  const boxes = document.boxes.filter((box) => box.text);
-  return checklistOf(document, boxes);
+/** Boxes without ids. They are tasks where a heading says so, or where the document holds little else. */
+export function readChecklist(document: Document): Reading | undefined {
+  const all = workBoxes(document);
+  const under = (test: (section: Section) => boolean) =>
+    all.filter((box) => ancestry(sectionOf(document, box.line)).some(test));
+  const isPhase = ({ level, numbered }: Section) => level > 1 && numbered?.noun === "phase";
+  // The columns of a board: "In progress", "Done".
+  const isState = (section: Section) =>
+    /^[a-z ]{4,11}$/i.test(headingWords(section)) && Boolean(stateOf(headingWords(section)));
+  const whole = !under(isPhase).length && fillDocument(document, nested(document, all));
+  const boxes =
+    whole || all.some(namesTask)
+      ? all
+      : under((section) => isPhase(section) || listsTasks(section) || isState(section));
+  if (!boxes.length) return undefined;
+  const companions = boxes.some((box) => CONDUCTOR.test(box.text)) ? ["spec.md"] : [];
+  return { dialect: "checklist", companions, spans: nested(document, boxes) };
 }
 
-function checklistOf(document: Document, all: Box[]): Reading {
+/** `Task 1: Title`, or Conductor's `Task: Title`. The boxes below it are its steps. */
+function namesTask({ text }: Box): boolean {
+  return numberedOf(text)?.noun === "task" || CONDUCTOR.test(text);
+}
+
+/** The boxes as items, nested by indent. */
+function nested(document: Document, all: Box[]): Span[] {
   let taskIndent = Number.POSITIVE_INFINITY;
   const boxes = all.filter((box) => {
-    if (box.indent > taskIndent) return false;
-    taskIndent = numberedOf(box.text)?.noun === "task" ? box.indent : Number.POSITIVE_INFINITY;
+    if (!box.text || box.indent > taskIndent) return false;
+    taskIndent = namesTask(box) ? box.indent : Number.POSITIVE_INFINITY;
     return true;
   });
 
@@ -59,7 +99,7 @@ function checklistOf(document: Document, all: Box[]): Reading {
     if (parent) adopt(parent.span, span);
     if (open.length < DEEPEST) open.push({ span, indent });
   }
-  return { dialect: "checklist", spans };
+  return spans;
 }
 
 /** A parent stays a task while all of its children are optional: it holds the work itself. */
@@ -109,7 +149,7 @@ function itemSpans(document: Document, boxes: Box[]): Span[] {
       start: line.number - 1,
       end: itemEnd(document, line, stops),
       id: numbered?.id ?? /<!--\s?id:\s?([\w.-]+?)\s?-->/i.exec(text)?.[1],
-      title: titleOf(line, numbered?.rest ?? text),
+      title: titleOf(line, numbered?.rest ?? text.replace(CONDUCTOR, "")),
       optional: starred,
     };
   });

@@ -1,14 +1,19 @@
 import { assemble } from "../markdown/assemble.ts";
 import { readDocument } from "../markdown/document.ts";
-import type { Outline } from "../outline.ts";
-import { readAnyBoxes, readChecklist, readKiro, readSpecKit } from "./checklists.ts";
-import { readAntigravity, readFreeForm } from "./plan-mode.ts";
-import { readCursor, readRecords } from "./records.ts";
+import { type Outline, unclearPlan } from "../outline.ts";
+import { readChecklist, readExecPlan, readKiro, readSpecKit } from "./checklists.ts";
+import { doubtAbout, passedOver } from "./doubts.ts";
+import { readAntigravity, readListedSteps } from "./plan-mode.ts";
+import { readBacklogTask, readCursor, readRecords } from "./records.ts";
 import { readCodedSections, readOpenSpec, readStepSections, readTaskSections, readUnmarkedTasks } from "./sections.ts";
-import { parseJson, parseYaml, sourceOf } from "./tree.ts";
+import { readTables } from "./tables.ts";
+import { readTaskTags } from "./tags.ts";
+import { get, parseJson, parseYaml, sourceOf } from "./tree.ts";
 
 /** From the most explicit way of marking a task to the least. The first reader that finds one has the plan. */
 const MARKDOWN_READERS = [
+  readTaskTags,
+  readExecPlan,
   readTaskSections,
   readSpecKit,
   readOpenSpec,
@@ -18,26 +23,33 @@ const MARKDOWN_READERS = [
   readAntigravity,
   readStepSections,
   readChecklist,
-  readFreeForm,
-  readAnyBoxes,
+  readTables,
+  readListedSteps,
 ];
 
-/** Finds the tasks, in whichever dialect the text is. Undefined where there are none. */
-export function readOutline(text: string, name: string): Outline | undefined {
+/** Finds the tasks, in whichever dialect the text is. Undefined where there are none; an error where they are unclear. */
+export function readOutline(text: string, name: string, state?: string): Outline | undefined {
+  const source = sourceOf(text, name);
   const parse = dataParser(text, name);
   if (parse) {
-    const source = sourceOf(text, name);
+    const [saved] = state ? parseJson(sourceOf(state, `the state.json of ${name}`)) : [];
     return parse(source)
-      .map((root) => readRecords(source, root))
+      .map((root) => readRecords(source, root, get(saved, "currenttag")?.scalar))
       .find((outline) => outline?.drafts.length);
   }
 
   const document = readDocument(text);
-  const cursor = readCursor(document, text, name);
-  if (cursor) return cursor;
+  const inFrontMatter = readCursor(document, source) ?? readBacklogTask(document, source);
+  if (inFrontMatter) return inFrontMatter;
   for (const read of MARKDOWN_READERS) {
     const reading = read(document);
-    if (reading?.spans.length) return assemble(document, reading, name);
+    if (!reading?.spans.length) continue;
+    const outline = assemble(document, reading, name);
+    const doubt = reading.doubt ?? doubtAbout(document, reading, outline.drafts);
+    if (doubt) throw unclearPlan(name, doubt.line, doubt.reason);
+    // GSD writes a plan's summary once it has run the plan, and never ticks it.
+    if (reading.dialect === "gsd" && state !== undefined) for (const draft of outline.drafts) draft.done = true;
+    return { ...outline, passedOver: passedOver(document, reading) };
   }
   return undefined;
 }

@@ -1,23 +1,34 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
-import { type Document, headingWords, isBackground, itemEnd, type Section } from "../markdown/document.ts";
+import {
+  ancestry,
+  type Document,
+  fillDocument,
+  headingWords,
+  isBackground,
+  itemEnd,
+  listsTasks,
+  type Section,
+} from "../markdown/document.ts";
 import { type Line, titleOf } from "../markdown/lines.ts";
 import { pathsMentioned } from "../task/files.ts";
 import { sectionSpan } from "./sections.ts";
 
 const FILE_CHANGE = /^\W{0,4}\[(?:new|modify|delete|move|rename)\]/i;
-/** Headings that hold the work, the surest first. */
-const WORK = [
-  /\b(?:steps|tasks|to-?dos?|task list|work items)$|^implementation(?: plan)?$|手順$|ステップ$|タスク(?:一覧)?$|步骤$|任务(?:列表)?$/i,
-  /\bchanges\b|^(?:the )?(?:plan|work|fix(?:es)?)$|^implementation|^files to|(?:実装|変更)(?:内容|計画)|(?:实施|实现|修改)(?:计划|方案|内容)/i,
-  /\b(?:approach|solution)$/i,
-];
-const NOT_THE_WORK = /\b(?:next|testing|test|manual|rollback|future|reproduction) steps|summary|overview|breaking/i;
-const ABOUT =
-  /^(?:overview|introduction|background|context|summary|goals?|problem|purpose|scope|概要|背景|目的|概述|目标)/i;
+/** Headings over the changes to make. Unlike "Steps", they also head descriptions, so their entries need numbers. */
+const CHANGES = new RegExp(
+  "^(?:(?:proposed|required|planned|detailed|code|file) )?changes(?: required| needed)?$|^(?:the )?(?:plan|fix(?:es)?)$|" +
+    "^implementation(?: plan| order)?$|^files to (?:create|modify|change)|^(?:実装|変更)(?:内容|計画)$|^(?:实施|实现|修改)(?:计划|方案|内容)$",
+  "i",
+);
+const NUMBERED_ITEM = /^(?:\*\*)?\d+[.)、]\s*(\D.*)/;
+const BULLET = /^[-*+]\s+(.*)/;
 
 /** Antigravity's implementation plan: `[MODIFY] file` headings, grouped by component. */
-export function readAntigravity(document: Document): Reading {
+export function readAntigravity(document: Document): Reading | undefined {
   const changes = new Set(document.sections.filter((section) => FILE_CHANGE.test(section.text)));
+  const holding = new Set([...changes].flatMap(ancestry));
+  // Where only some of the phases name files in this way, the phases are the tasks.
+  if (document.sections.some((each) => each.numbered?.noun === "phase" && !holding.has(each))) return undefined;
   const isComponent = (section: Section) => section.level > 2 || (section.level > 1 && !holdsWork(section));
   const tasks = new Set([...changes].map((each) => (each.parent && isComponent(each.parent) ? each.parent : each)));
   for (const holder of new Set([...tasks].map((task) => task.parent))) {
@@ -40,44 +51,45 @@ export function readAntigravity(document: Document): Reading {
   return { dialect: "antigravity", companions: ["task.md"], spans };
 }
 
-/** What agents write in plan mode: subsections or a numbered list under a heading such as "Steps". */
-export function readFreeForm(document: Document): Reading | undefined {
-  const { sections, lines } = document;
-  const candidates = sections.filter((each) => each.level > 1 && !isBackground(each) && !NOT_THE_WORK.test(each.text));
-  const found = WORK.map((pattern) => {
-    const holders = candidates.filter((each) => pattern.test(headingWords(each)));
-    const peers = holders.filter((each) => each.level === holders[0]?.level);
-    return peers.map((holder) => stepsUnder(document, holder, pattern !== WORK.at(-1))).filter((spans) => spans.length);
-  });
-  // Beside sections that give the detail, a list is only their summary, unless more of its steps name files than
-  // there are sections and these have no numbers.
-  const [surest] = found.flat();
-  const naming = surest?.filter((span) => span.form === "item" && pathsMentioned(span.title).length).length ?? 0;
-  const detailed = found.slice(0, -1).map((each) => each.flat().filter((span) => span.form === "section"));
-  const steps = detailed.find((spans) => spans.length && (spans[0]?.id || spans.length >= naming)) ?? surest;
-  if (steps) return { dialect: "plan-mode", noun: "step", spans: steps };
+/** What agents write in plan mode: subsections or a list under a heading such as "Steps", or a bare numbered list. */
+export function readListedSteps(document: Document): Reading {
+  const reading = { dialect: "plan-mode", noun: "step" };
+  const lists = stepLists(document);
+  // Beside numbered sections that give the detail, a list is their summary.
+  const detailed = lists.filter(({ spans: [first] }) => first?.form === "section" && first.id);
+  const chosen = detailed.length ? detailed : lists;
+  const rival = chosen.find(({ holder }) => listsTasks(holder) !== chosen.some((other) => listsTasks(other.holder)));
+  const doubt = rival && { line: rival.holder.line.number, reason: "the work could be here, or in the list of steps" };
+  if (chosen.length) return { ...reading, spans: chosen.flatMap(({ spans }) => spans), doubt };
 
-  const numbered = sections.filter((section) => section.numbered?.noun === "number");
-  const peers = numbered.filter((section) => section.level === numbered[0]?.level);
-  if (peers.some((section) => ABOUT.test(headingWords(section)))) return undefined;
-  const top = lines.slice(0, sections.find((section) => section.level > 1)?.start);
-  const spans = peers.length > 1 ? peers.map(sectionSpan) : listItems(document, top, /^(\d+)[.)、]\s*(\D.*)/);
-  return { dialect: "plan-mode", noun: "step", spans };
+  const [chapter] = document.sections.filter((section) => section.level > 1);
+  const spans = listItems(document, document.lines.slice(0, chapter?.start), NUMBERED_ITEM);
+  const alone = document.sections.every((section) => section.level === 1 || isBackground(section));
+  return { ...reading, spans: alone && fillDocument(document, spans) ? spans : [] };
+}
+
+/** The entries under each chapter whose heading says that it holds the work. */
+export function stepLists(document: Document): { holder: Section; spans: Span[] }[] {
+  return document.sections
+    .filter((section) => section.level > 1 && (section.parent?.level ?? 1) === 1 && holdsWork(section))
+    .map((holder) => ({ holder, spans: stepsUnder(document, holder) }))
+    .filter(({ spans }) => spans.length);
 }
 
 function holdsWork(section: Section): boolean {
-  return WORK.some((pattern) => pattern.test(headingWords(section)));
+  return listsTasks(section) || CHANGES.test(headingWords(section));
 }
 
-function stepsUnder(document: Document, holder: Section, unnumbered: boolean): Span[] {
+function stepsUnder(document: Document, holder: Section): Span[] {
   const children = holder.children.filter((child) => child.numbered ?? !isBackground(child));
   const numbered = children.filter((child) => child.numbered);
   if (numbered.length) return numbered.map(sectionSpan);
   const own = document.lines.slice(holder.start + 1, holder.children[0]?.start ?? holder.end);
-  const listed = listItems(document, own, /^(?:\*\*)?(\d+)[.)、]\s*(\D.*)/);
-  if (listed.length || !unnumbered) return listed;
-  if (children.length) return children.map(sectionSpan);
-  return WORK[0]?.test(headingWords(holder)) ? listItems(document, own, /^()[-*+]\s+(.*)/) : [];
+  const listed = listItems(document, own, NUMBERED_ITEM);
+  if (listed.length) return listed;
+  if (!children.length) return listsTasks(holder) ? listItems(document, own, BULLET) : [];
+  const areSteps = listsTasks(holder) || children.every((child) => pathsMentioned(child.text).length);
+  return areSteps ? children.map(sectionSpan) : [];
 }
 
 function listItems(document: Document, lines: Line[], item: RegExp): Span[] {
@@ -87,7 +99,7 @@ function listItems(document: Document, lines: Line[], item: RegExp): Span[] {
     start: line.number - 1,
     end: itemEnd(document, line, starts),
     id: String(index + 1),
-    title: titleOf(line, item.exec(line.text)?.[2] ?? ""),
+    title: titleOf(line, item.exec(line.text)?.[1] ?? ""),
   }));
 }
 

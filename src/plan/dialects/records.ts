@@ -1,21 +1,22 @@
 // Plans whose tasks are JSON or YAML records.
 import type { Document } from "../markdown/document.ts";
-import { isProse, narrow, splitLines, textOf } from "../markdown/lines.ts";
-import { numberedOf } from "../markdown/syntax.ts";
-import { type Draft, type Edit, type Outline, planError, refuseTooMany } from "../outline.ts";
-import { get, parseYaml, type Source, sourceOf, type Tree } from "./tree.ts";
+import { isProse, type Line, narrow, splitLines, textOf } from "../markdown/lines.ts";
+import { stateOf } from "../markdown/status.ts";
+import { isSubTask, numberedOf, ticksOf } from "../markdown/syntax.ts";
+import { type Dependency, type Draft, type Edit, type Outline, planError, refuseTooMany } from "../outline.ts";
+import { get, parseYaml, type Source, type Tree } from "./tree.ts";
 
 const STATE = ["passes", "completed", "done", "status"];
 /** Keys that change as work goes on, and say nothing about the work. */
 const BOOKKEEPING = new Set([...STATE, "updatedat"]);
-const DONE = /^(?:true|yes|done|completed?)$/i;
-const SET_ASIDE = /^(?:cancell?ed|deferred|skipped)$/i;
+/** Keys of a Backlog.md task, beside `id`, `title` and `status`, that other front matter seldom has. */
+const BACKLOG_KEYS = ["assignee", "labels", "createddate", "dependencies"];
 
 /** Ralph's `prd.json`, Task Master's `tasks.json`, and ralphy's YAML or JSON. */
-export function readRecords(source: Source, root: Tree): Outline | undefined {
+export function readRecords(source: Source, root: Tree, currentTag?: string): Outline | undefined {
   const stories = get(root, "userstories", "stories");
   const list = stories ?? get(root, "tasks") ?? root;
-  if (!list.items) return readTags(source, root);
+  if (!list.items) return readTags(source, root, currentTag);
 
   const drafts = draftsOf(source, list.items, "done");
   const title = get(root, "project", "name", "title")?.scalar ?? "";
@@ -30,32 +31,47 @@ export function readRecords(source: Source, root: Tree): Outline | undefined {
 }
 
 /** Cursor: `todos` in the front matter. The body, which has the detail, is every task's context. */
-export function readCursor(document: Document, text: string, name: string): Outline | undefined {
-  const block = document.frontMatter.find((lines) => lines.some((line) => /^todos:/i.test(line.text)));
-  const [first, last] = [block?.[0], block?.at(-1)];
-  if (!first || !last) return undefined;
-  const source = sourceOf(text, name);
-  const [root] = parseYaml(source, first.start, last.start + last.raw.length);
-  const todos = get(root, "todos");
-  if (!root || !todos) {
-    throw planError(name, first.number, 'broken YAML: "todos" is not a key.\nWrite it with a plain colon.');
-  }
-  if (!todos.items?.length) return undefined;
-
-  const body = document.lines.filter(({ number }) => number < first.number - 1 || number > last.number + 1);
+export function readCursor(document: Document, source: Source): Outline | undefined {
+  const matter = frontMatter(document, source, ["todos"]);
+  const todos = get(matter?.root, "todos");
+  if (!matter || !todos?.items?.length) return undefined;
   return {
     dialect: "cursor",
-    title: get(root, "name")?.scalar ?? document.title,
-    context: `${describe(root, todos)}\n\n${textOf(body)}`.trim(),
+    title: get(matter.root, "name")?.scalar ?? document.title,
+    context: `${describe(matter.root, todos)}\n\n${textOf(matter.body)}`.trim(),
     drafts: draftsOf(source, todos.items, "completed"),
   };
 }
 
+/** Backlog.md: the file is one task, and its boxes are criteria. Its dependencies are other files, so they give no order. */
+export function readBacklogTask(document: Document, source: Source): Outline | undefined {
+  const matter = frontMatter(document, source, ["id", "title", "status"]);
+  if (!matter || !get(matter.root, ...BACKLOG_KEYS)) return undefined;
+  const record = readRecord(source, matter.root, 0, "Done");
+  const text = `${record.text}\n\n${textOf(matter.body)}`;
+  const draft = { ...record, text, ticks: [...record.ticks, ...ticksOf(document.boxes)], dependsOn: [] };
+  return { dialect: "backlog", title: record.title, context: "", drafts: [draft] };
+}
+
+/** The front matter that has all of the keys, and the rest of the document. */
+function frontMatter(document: Document, source: Source, keys: string[]): { root: Tree; body: Line[] } | undefined {
+  const has = (lines: Line[], key: string) => lines.some((line) => line.text.toLowerCase().startsWith(`${key}:`));
+  const block = document.frontMatter.find((lines) => keys.every((key) => has(lines, key)));
+  const [first, last] = [block?.[0], block?.at(-1)];
+  if (!first || !last) return undefined;
+  const [root] = parseYaml(source, first.start, last.start + last.raw.length);
+  const missing = keys.find((key) => !get(root, key));
+  if (!root || missing) {
+    throw planError(source.name, first.number, `broken YAML: "${missing}" is not a key.\nWrite it with a plain colon.`);
+  }
+  return { root, body: document.lines.filter(({ number }) => number < first.number - 1 || number > last.number + 1) };
+}
+
 /**
- * Task Master's tags are separate lists, each numbered from 1. Ids outside `master` start with their tag. The first
- * tag with work left is the plan, and the tasks of the others are optional.
+ * Task Master's tags are separate lists, each numbered from 1. Ids outside `master` start with their tag. The current
+ * tag is the plan, else the first with work left, and the tasks of the others are optional.
  */
-function readTags(source: Source, root: Tree): Outline | undefined {
+function readTags(source: Source, root: Tree, currentTag: string | undefined): Outline | undefined {
   const tags = (root.entries ?? []).flatMap(({ key: tag, value: tree }) => {
     const list = get(tree, "tasks");
     return list?.items?.length
@@ -64,14 +80,17 @@ function readTags(source: Source, root: Tree): Outline | undefined {
   });
   const others = root.entries?.filter(({ value }) => !get(value, "tasks")?.items?.length);
   const context = describe({ ...root, entries: others });
-  if (tags.length < 2) {
+  const named = root.entries?.some(({ key }) => key === currentTag);
+  if (tags.length < 2 && (!named || tags[0]?.tag === currentTag)) {
     const [only] = tags;
     return (
       only && { dialect: "task-master", title: "", context: `${context}\n${only.about}`.trim(), drafts: only.drafts }
     );
   }
 
-  const current = tags.find(({ drafts }) => drafts.some((draft) => !draft.done && !draft.optional));
+  const current = tags.find(({ tag, drafts }) =>
+    named ? tag === currentTag : drafts.some((draft) => !draft.done && !draft.optional),
+  );
   for (const each of tags) {
     const scope = each.tag === "master" ? "" : `${each.tag}:`;
     const parents = [{ title: each.tag, text: `tag: ${each.tag}\n${each.about}`.trim(), ticks: [] }];
@@ -100,29 +119,45 @@ function readRecord(source: Source, record: Tree, index: number, doneWord: strin
   const [title = ""] = heading.split("\n", 1);
   const numbered = ownId ? undefined : numberedOf(narrow(title.slice(0, 2000)));
   const inTitle = numbered?.rest && numbered.noun !== "phase" ? numbered : undefined;
-  const state = get(record, ...STATE)?.scalar ?? "";
+  const state = stateOf(get(record, ...STATE)?.scalar ?? "");
   const text = describe(record);
   const group = get(record, "parallelgroup")?.scalar;
-  const dependencies = get(record, "dependencies", "dependson", "blockedby");
+  const id = narrow(ownId || (inTitle?.id ?? String(index + 1)));
+  const subtasks = get(record, "subtasks")?.items ?? [];
   return {
     form: "record",
-    id: narrow(ownId || (inTitle?.id ?? String(index + 1))),
+    id,
     title: inTitle ? title.slice(-inTitle.rest.length) : title,
     names: [narrow(title), narrow(get(record, "name")?.scalar ?? "")].filter(Boolean),
     text,
     line,
     prose: splitLines(text).filter(isProse),
     parents: [],
-    done: DONE.test(state),
-    ticks: [record, ...(get(record, "subtasks")?.items ?? [])].flatMap((each) => ticksOf(source, each, doneWord)),
-    optional: SET_ASIDE.test(state),
+    done: state === "done",
+    ticks: [record, ...subtasks].flatMap((each) => statusTicks(source, each, doneWord)),
+    optional: state === "dropped",
     parallel: group === "0" ? undefined : group,
-    dependsOn: (dependencies?.scalar ? [dependencies] : dependencies?.items)?.map(({ scalar = "", start }) => ({
-      on: narrow(scalar),
-      line: source.lineAt(start),
-      words: `depends on ${scalar}`,
-    })),
+    dependsOn: dependenciesOf(source, record),
+    subtasksNeed: outsideNeeds(source, id, subtasks),
   };
+}
+
+function dependenciesOf(source: Source, record: Tree): Dependency[] | undefined {
+  const listed = get(record, "dependencies", "dependson", "blockedby");
+  return (listed?.scalar ? [listed] : listed?.items)?.map(({ scalar = "", start }) => ({
+    on: narrow(scalar),
+    line: source.lineAt(start),
+    words: `depends on ${scalar}`,
+  }));
+}
+
+/** A subtask names another task's subtask as `3.2`. A bare id is its sibling where it has one, and else may be a task. */
+function outsideNeeds(source: Source, id: string, subtasks: Tree[]): Dependency[] {
+  const siblings = new Set(subtasks.map((subtask) => get(subtask, "id")?.scalar));
+  return subtasks
+    .flatMap((subtask) => dependenciesOf(source, subtask) ?? [])
+    .filter(({ on }) => !siblings.has(on) && !isSubTask(on, id))
+    .map((need) => ({ ...need, loose: !/^\d+\.\d+$/.test(need.on) }));
 }
 
 /** The tree as text for an agent to read, with every string word for word. */
@@ -138,9 +173,9 @@ function describe(tree: Tree, without?: Tree): string {
     .join("\n");
 }
 
-function ticksOf({ text }: Source, record: Tree, doneWord: string): Edit[] {
+function statusTicks({ text }: Source, record: Tree, doneWord: string): Edit[] {
   const state = get(record, ...STATE);
-  if (!state?.scalar || DONE.test(state.scalar) || SET_ASIDE.test(state.scalar)) return [];
+  if (!state?.scalar || (stateOf(state.scalar) ?? "open") !== "open") return [];
   const quote = /["']/.test(text.charAt(state.start)) ? 1 : 0;
   const word = state === get(record, "status") ? doneWord : "true";
   return [{ start: state.start + quote, end: state.end - quote, text: word }];

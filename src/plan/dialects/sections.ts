@@ -3,14 +3,17 @@ import {
   ancestry,
   boxesIn,
   type Document,
-  headingWords,
+  fillDocument,
   isBackground,
+  listsTasks,
   type Section,
   sectionOf,
   workBoxes,
 } from "../markdown/document.ts";
 import { type Line, titleOf } from "../markdown/lines.ts";
 import { isNext, isSubTask, type Numbered, numberedOf, UNMARKED } from "../markdown/syntax.ts";
+
+import { taskRows } from "./tables.ts";
 
 interface Start extends Pick<Numbered, "id" | "rest"> {
   line: Line;
@@ -35,7 +38,7 @@ export function readCodedSections(document: Document): Reading {
   return { dialect: "task-sections", spans: spansFrom(document, starts) };
 }
 
-/** `Step 1` or `Phase 1` sections, unless the work is all in a checklist. */
+/** `Step 1` or `Phase 1` sections, unless the work is all in a checklist or in tables. */
 export function readStepSections(document: Document): Reading | undefined {
   const steps = spansFrom(document, startsOf(document, "step"));
   const phases = spansFrom(document, startsOf(document, "phase"));
@@ -44,10 +47,13 @@ export function readStepSections(document: Document): Reading | undefined {
     const marked = new Set(positions);
     return phases.every(({ start, end }) => document.lines.slice(start, end).some((_, at) => marked.has(start + at)));
   };
-  const boxes = workBoxes(document).map((box) => box.line.number - 1);
+  const boxes = [
+    ...workBoxes(document).map((box) => box.line.number - 1),
+    ...taskRows(document).map((row) => row.start),
+  ];
   const dialect = "plan-mode";
   if (steps.length && eachPhaseHolds(steps.map((step) => step.start))) return { dialect, noun: "step", spans: steps };
-  const listed = boxes.some((at) => /^(?:to-?dos?|tasks|task list)$/i.test(wordsAt(document, at)));
+  const listed = boxes.some((at) => ancestry(document.sectionAt[at]).slice(-1).some(listsTasks));
   const listedApart = listed && !phases.some((phase) => boxesIn(document, phase).length);
   return eachPhaseHolds(boxes) || listedApart ? undefined : { dialect, noun: "phase", spans: phases };
 }
@@ -63,18 +69,16 @@ export function readOpenSpec(document: Document): Reading | undefined {
 
   const peers = document.sections.filter((section) => section.level === top.level && section.start >= top.start);
   const spans = peers
-    .filter((peer) => peer.numbered || (boxesIn(document, peer).length > 0 && !isBackground(peer)))
+    .filter((peer) => boxesIn(document, peer).length > 0 && (peer.numbered || !isBackground(peer)))
     .map((peer) => sectionSpan(peer));
+  // Without ids on the boxes, only a document that is all such sections differs from one with numbered chapters.
+  const chapters = peers.some((peer) => peer.numbered && !boxesIn(document, peer).length);
+  if (!id && (chapters || !fillDocument(document, spans))) return undefined;
   return { dialect: "openspec", companions: ["proposal.md", "design.md"], spans };
 }
 
 export function sectionSpan({ start, end, line, text, numbered }: Section): Span {
   return { form: "section", start, end, id: numbered?.id, title: titleOf(line, numbered?.rest ?? text) };
-}
-
-function wordsAt(document: Document, at: number): string {
-  const section = document.sectionAt[at];
-  return section ? headingWords(section) : "";
 }
 
 /** Headings with the noun, and the bold or plain lines that fill gaps in their numbers. */

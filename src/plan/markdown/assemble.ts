@@ -1,11 +1,14 @@
 import { type Draft, type Outline, type Parent, refuseTooMany } from "../outline.ts";
 import { ancestry, boxesIn, type Document, type Section, sectionOf } from "./document.ts";
 import { isProse, type Line, textOf, titleOf } from "./lines.ts";
-import { type Box, statusBoxOf, ticksOf } from "./syntax.ts";
+import { saysDone, statusOf } from "./status.ts";
+import { type Mark, ticksOf } from "./syntax.ts";
 
 /** What a Markdown dialect's reader finds: where the tasks are. */
 export interface Reading extends Pick<Outline, "dialect" | "companions" | "noun"> {
   spans: Span[];
+  /** Why these may not be the tasks. The plan is then refused. */
+  doubt?: { line: number; reason: string } | undefined;
 }
 
 export interface Span {
@@ -20,17 +23,24 @@ export interface Span {
   /** It only holds other spans, and is no task. */
   holder?: boolean;
   optional?: boolean;
+  manual?: boolean;
   files?: string[];
+  /** What says whether it is done, where its boxes do not. */
+  marks?: Mark[];
+  /** What it says, where its own lines do not read as Markdown. */
+  lines?: Line[];
 }
 
 /** A phase that says more than this says it once, in the context, and not again in each of its tasks. */
 const LONGEST_SETTING = 4000;
+/** An emoji that says nothing of progress. Where it leads a heading, a ✅ on another may be decoration too. */
+const DECORATION = /^#+ (?![✅✔☑⬜🔲⏳🚧🔄❌])\p{Extended_Pictographic}/u;
 const PARALLEL = /\[P\]|\(P\)|\[parallel\]/i;
 const MARKS = /^(?:\s*(?:\[(?:P|US\d[\w, +/-]*|Final)\]|\(P\)):?)+\s*/i;
 const PARALLEL_GROUP = /^\W*(?:parallel (?:group|batch|tasks)|並列グループ|并行组)|\((?:in )?parallel\)/i;
 
 /** Gives every line of the document to a task, to the setting of some tasks, or to the context. */
-export function assemble(document: Document, { spans, ...reading }: Reading, name: string): Outline {
+export function assemble(document: Document, { spans, doubt, ...reading }: Reading, name: string): Outline {
   const tasks = spans.filter((span) => !span.holder);
   refuseTooMany(tasks.length, name);
   const taken = new Uint8Array(document.lines.length);
@@ -47,15 +57,17 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
     holders.set(span, [...(holders.get(span.under) ?? []), parent]);
   }
 
+  const decorated = tasks.some((span) => DECORATION.test(document.lines[span.start]?.text ?? ""));
   const ids = idsOf(tasks, phaseOf);
   const drafts = tasks.map((span, index): Draft => {
-    const lines = document.lines.slice(span.start, span.end);
+    const lines = span.lines ?? document.lines.slice(span.start, span.end);
     const phase = phaseOf(span);
     const phases = settings.get(phase) ?? [];
     const prose = lines.filter(isProse);
-    const listed = boxesIn(document, span);
-    const boxes = listed.length ? listed : statusBoxes(document, prose);
-    const own = document.boxAt[span.start];
+    const marks = span.marks ?? marksIn(document, span, prose);
+    const headings = ancestry(phase).filter(({ level }) => level > 1);
+    const titles = [lines[0]?.text ?? "", ...headings.map(({ line }) => line.text)];
+    const calledDone = titles.some((title) => saysDone(decorated ? title.replace(/^#+ ✅/u, "") : title));
     const marked = PARALLEL.test(lines[0]?.text ?? "") || PARALLEL_GROUP.test(phase?.text ?? "");
     const { id = "", scope } = ids[index] ?? {};
     return {
@@ -67,9 +79,10 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
       line: span.start + 1,
       prose,
       parents: span.under ? phases.concat(holders.get(span.under) ?? []) : phases,
-      done: own ? own.done : boxes.length > 0 && boxes.every((box) => box.done),
-      ticks: ticksOf(boxes),
-      optional: span.optional ?? false,
+      done: marks.length ? marks.every((mark) => mark.done) : calledDone,
+      ticks: ticksOf(marks),
+      optional: Boolean(span.optional) || marks.some((mark) => mark.dropped),
+      manual: span.manual,
       parallel: marked ? `${phase?.start} ${span.under?.start}` : undefined,
       files: span.files,
     };
@@ -79,10 +92,12 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
   return { ...reading, title: document.title, context, drafts, remarks: rest.filter(isProse) };
 }
 
-/** Those under a sub-heading are about something else. */
-function statusBoxes(document: Document, prose: Line[]): Box[] {
-  const own = prose[0] && sectionOf(document, prose[0]);
-  return prose.map(statusBoxOf).filter((box): box is Box => box !== undefined && sectionOf(document, box.line) === own);
+/** A task's boxes, else its status. A status under a sub-heading is about something else. */
+function marksIn(document: Document, span: Span, prose: Line[]): Mark[] {
+  const boxes = boxesIn(document, span);
+  if (boxes.length) return boxes;
+  const own = prose.filter((line) => sectionOf(document, line) === document.sectionAt[span.start]);
+  return own.flatMap((line) => statusOf(line) ?? []);
 }
 
 /** The innermost section that holds the span. */

@@ -3,6 +3,8 @@ import { isProse, isRule, type Line, splitLines, titleOf } from "./lines.ts";
 import { type Box, boxOf, headingOf, indentOf, type Numbered, numberedOf } from "./syntax.ts";
 
 const FRONT_MATTER_STARTS_BY = 20;
+/** The lines that may introduce even the shortest list. */
+const INTRODUCTION = 2;
 const UNMARKED_HEADING = /^\*\*|^\p{L}{2,9} ?\d[\w.]{0,8} ?:/u;
 
 /** A Markdown file, as far as plans need it. Positions are indexes into `lines`, and ends are exclusive. */
@@ -38,6 +40,14 @@ const BACKGROUND = new RegExp(
     "^prerequisites$|out of scope|non-goals|questions|^risks|^notes$|\\b(?:execution|progress|work|change) ?log$|" +
     "^progress|parallel (?:execution )?example|^success|" +
     "完了条件|完了基準|成功基準|受け?入れ?(?:条件|基準)|実行ログ|作業ログ|対象外|验收|完成标准|成功标准|执行日志",
+  "i",
+);
+
+/** Headings that say that a list of tasks follows. */
+const TASK_LIST = new RegExp(
+  "^(?:(?:implementation|execution|migration|development|detailed|proposed|remaining|open|current|active|pending) )?" +
+    "(?:steps|tasks|to[ -]?dos?(?: list)?|task (?:list|breakdown)|work(?: items| breakdown)?|action items|backlog)$|" +
+    "^implementation checklist$|^(?:実装|作業|实施|实现|开发)?(?:手順|ステップ|タスク(?:一覧|リスト)?|步骤|任务(?:列表|清单)?)$",
   "i",
 );
 
@@ -106,6 +116,17 @@ function takeFrontMatter(lines: Line[]): Line[][] {
 export function headingWords({ numbered, text }: Section): string {
   const words = numbered?.noun === "number" ? numbered.rest : text;
   return words.replace(/\([^()]*\)|[^\p{L}\p{N}\s-]/gu, "").trim();
+}
+
+export function listsTasks(section: Section): boolean {
+  return TASK_LIST.test(headingWords(section));
+}
+
+/** Whether the items are most of what the document says, so that nothing else in it could be the work. */
+export function fillDocument({ lines, sectionAt }: Document, items: { start: number; end: number }[]): boolean {
+  const said = lines.map((line, at) => isProse(line) && !isRule(line) && sectionAt[at]?.line !== line);
+  const own = items.reduce((count, { start, end }) => count + said.slice(start, end).filter(Boolean).length, 0);
+  return said.filter(Boolean).length - own <= own + INTRODUCTION;
 }
 
 export function isBackground(section: Section | undefined): boolean {

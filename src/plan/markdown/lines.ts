@@ -1,3 +1,5 @@
+import type { Excerpt } from "../plan.ts";
+
 export interface Line {
   /** As written, without its line end. */
   raw: string;
@@ -44,6 +46,10 @@ export function textOf(lines: readonly Line[]): string {
 
 function says(line: Line): boolean {
   return line.text !== "" && !isRule(line);
+}
+
+export function excerptOf({ number, raw }: Line): Excerpt {
+  return { line: number, text: raw.trim().slice(0, 300) };
 }
 
 /** Neither blank nor literal. */

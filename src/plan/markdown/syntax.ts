@@ -13,21 +13,30 @@ export interface Numbered {
 
 const HEADING = /^ {0,3}(#{1,6})(?:\s+|(?=[^\s!-~]|task\s))(.*)/i;
 
-export interface Box {
-  line: Line;
-  indent: number;
+/** What says whether a task is done: a checkbox, or a status. */
+export interface Mark {
   done: boolean;
-  /** Kiro's mark for an optional task. */
-  starred: boolean;
-  text: string;
-  /** What marks it as done. */
+  /** It is cancelled or put off. */
+  dropped?: boolean;
+  /** What makes it say done. */
   tick: Edit;
 }
 
-const BOX = /^(\s*(?:(?:[-*+]|\d+[.)]|#{2,6})\s*`?)?\[)([ xX/~✓✔-]?)\]`?(\\?\*(?=\s))?(?![([:])\s*(.*)/;
-const STATUS_BOX =
-  /^([\s*_-]{0,8}(?:status|状態|ステータス|状态)[*_]{0,2}:[*_]{0,2}\s*\[)([ xX])\]\s*(?:done|completed?|完了|已?完成)?$/i;
-const DONE = new Set("xX✓✔");
+export interface Box extends Mark {
+  line: Line;
+  indent: number;
+  /** Kiro's mark for an optional task. */
+  starred: boolean;
+  text: string;
+}
+
+/** Any one sign or emoji in a box but a digit, which is a footnote, or a word for a state. */
+export const BOX_MARK = String.raw` ?(?:[^\s\d\]]\uFE0F?)? ?|done|wip|todo|blocked`;
+const BOX = new RegExp(
+  String.raw`^(\s*(?:(?:[-*+]|\d+[.)]|#{2,6})\s*\x60?)?\[)(${BOX_MARK})\]\x60?(\\?\*(?=\s))?(?![([:])\s*(.*)`,
+  "iu",
+);
+const DONE = /^ ?(?:[x✓✔✅☑]|done)/iu;
 
 /** The level of a line that acts as a heading without being one, such as `**Task 1: Parse**`. */
 export const UNMARKED = 7;
@@ -61,23 +70,15 @@ export function headingOf({ text }: Line): { level: number; text: string } | und
 
 export function boxOf(line: Line): Box | undefined {
   const match = BOX.exec(line.text);
-  return match ? toBox(line, match) : undefined;
-}
-
-/** `**Status:** [x] Done`. With any other words, a tick need not mean done. */
-export function statusBoxOf(line: Line): Box | undefined {
-  const match = STATUS_BOX.exec(line.text);
-  return match ? toBox(line, match) : undefined;
-}
-
-function toBox(line: Line, { 1: lead = "", 2: mark = "", 3: star, 4: text = "" }: RegExpExecArray): Box {
+  if (!match) return undefined;
+  const { 1: lead = "", 2: mark = "", 3: star, 4: text = "" } = match;
   const start = line.start + lead.length;
   const tick = { start, end: start + mark.length, text: "x" };
-  return { line, indent: indentOf(line), done: DONE.has(mark), starred: Boolean(star), text, tick };
+  return { line, indent: indentOf(line), done: DONE.test(mark), starred: Boolean(star), text, tick };
 }
 
-export function ticksOf(boxes: Box[]): Edit[] {
-  return boxes.filter((box) => !box.done).map((box) => box.tick);
+export function ticksOf(marks: Mark[]): Edit[] {
+  return marks.filter((mark) => !mark.done).map((mark) => mark.tick);
 }
 
 export function indentOf({ text }: Line): number {

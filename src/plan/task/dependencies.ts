@@ -44,10 +44,11 @@ const JOINER = /^(?:[\s,;/&+、。.*_`]|\b(?:and|only|both|completed?|done)\b|�
 
 /** The dependencies that a task states itself: in a field, or in passing in its title. */
 export function ownDependencies(draft: Draft, labels: Labelled[], find: Find): Stated {
-  if (draft.dependsOn) return { dependencies: draft.dependsOn, complete: true };
+  const { dependsOn, subtasksNeed = [] } = draft;
+  if (dependsOn) return { dependencies: [...dependsOn, ...subtasksNeed], complete: true };
   const fields = labels.filter(({ label }) => FIELD.test(label) || VAGUE_FIELD.test(label));
   const ofParts = new Set(linesOfParts(draft));
-  const dependencies: Dependency[] = [];
+  const dependencies = [...subtasksNeed];
   let complete: boolean | undefined;
   const add = (statement: Stated) => {
     dependencies.push(...statement.dependencies);

@@ -46,7 +46,7 @@ export function pathsMentioned(text: string): string[] {
   });
 }
 
-function pathsInEntry(entry: string): string[] {
+export function pathsInEntry(entry: string): string[] {
   if (READS.test(entry)) return [];
   const claim = entry
     .replace(/^[^\p{L}`]{0,8}\p{L}[\p{L} /]{0,24}\*{0,2}:(?:\*\*)?(?:\s|(?=`))/u, "")

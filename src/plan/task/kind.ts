@@ -11,7 +11,7 @@ const MARKED_MANUAL =
 const SAYS_MANUAL =
   /\bthis (?:step|task) (?:is manual|(?:is for|requires|needs|must be done by) an? (?:person|human))\b|\((?:for|requires|needs) an? (?:person|human)\)/i;
 const MANUAL_CHECK =
-  /^(?:(?:final|perform|run|do) )?manual(?:ly)? (?:[\w-]+ )?(?:verif\w+|test(?:s|ing)?|qa|check|validat\w+|steps?)\b|^(?:手動|手动|人工)で?の?(?:動作)?(?:確認|検証|テスト|验证|测试)/i;
+  /^(?:(?:final|perform|run|do|(?:conductor - )?user) )?manual(?:ly)? (?:[\w-]+ )?(?:verif\w+|test(?:s|ing)?|qa|check|validat\w+|steps?)\b|^(?:手動|手动|人工)で?の?(?:動作)?(?:確認|検証|テスト|验证|测试)/i;
 const ABOUT_MANUAL_WORK =
   /\b(?:doc\w*|guide|scripts?|checklist|plan|page|button|endpoint|harness|mode|and|automat\w+)\b|&/i;
 /** An agent has no remote and no credentials. */
@@ -48,7 +48,8 @@ export function kindOf(draft: Draft, labels: Labelled[], files: string[]): PlanT
   const title = narrow(draft.title);
   const phase = draft.parents.at(-1);
   const owner = labels.find(({ label }) => /^(?:owner|assignee|performed by|agent|担当)$/.test(label));
-  if (isManual(title) || (phase && isManual(narrow(phase.title).replace(/^phase \S+ /i, "")))) return "manual";
+  if (draft.manual || isManual(title)) return "manual";
+  if (phase && isManual(narrow(phase.title).replace(/^phase \S+ /i, ""))) return "manual";
   if (owner && /^(?:human|a person|人間)$/i.test(owner.value)) return "manual";
   if (draft.form !== "record" && draft.prose.some((line) => SAYS_MANUAL.test(line.text))) return "manual";
   const checks = (VERIFIES.test(title) || VERIFIES_OUTCOME.test(title)) && !ALSO_CHANGES.test(title);
@@ -70,7 +71,7 @@ function areTests(files: string[]): boolean {
 function isManual(title: string): boolean {
   return (
     MARKED_MANUAL.test(title) ||
-    (MANUAL_CHECK.test(title) && !ABOUT_MANUAL_WORK.test(title)) ||
+    (MANUAL_CHECK.test(title) && !ABOUT_MANUAL_WORK.test(title.replace(/ ['"].*/, ""))) ||
     BEYOND_AGENTS.test(title)
   );
 }

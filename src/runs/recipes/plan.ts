@@ -2,9 +2,10 @@ import { rm } from "node:fs/promises";
 import { basename, dirname, parse } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
 import { digestOf } from "../../digest.ts";
-import { readPlan } from "../../plan/read.ts";
 import { needsSequencer } from "../../plan/sequence.ts";
+import { describePassedOver } from "../../report/plan-view.ts";
 import { dirtyNotice, settleBase } from "../base.ts";
+import { planFrom } from "../check-plan.ts";
 import { gatherDocuments } from "../documents.ts";
 import { findEarlierRun } from "../earlier-run.ts";
 import type { PlanOptions, TextInput } from "../options.ts";
@@ -17,7 +18,7 @@ import { setOut, start } from "../start.ts";
 
 export async function runPlan(input: TextInput, options: PlanOptions = {}): Promise<Run> {
   const { text, name, path } = await readInput(input, "plan", options.cwd);
-  const plan = readPlan(text, name);
+  const plan = planFrom({ text, name, path });
   const outset = await setOut(RECIPES.run, options);
   const selection = { only: options.only, optional: options.optional };
   const seeds = seedsOf(plan, outset.settings, selection);
@@ -57,7 +58,7 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
     tasks,
     branch: path ? nameOf(path) : plan.title,
     wantsSequencer: needsSequencer(running.map((task) => task.unit)),
-    notices: [...earlier.notices, ...dirtyNotice(leftBehind, outset), ...notices],
+    notices: [...earlier.notices, ...dirtyNotice(leftBehind, outset), ...describePassedOver(plan), ...notices],
     furnish,
   });
 }

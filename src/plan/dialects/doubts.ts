@@ -1,0 +1,95 @@
+// A second look at what a reader left out. It is named to the person, or the plan is refused.
+import type { Reading, Span } from "../markdown/assemble.ts";
+import { ancestry, type Document } from "../markdown/document.ts";
+import { isProse, type Line } from "../markdown/lines.ts";
+import { saysDone, statusOf } from "../markdown/status.ts";
+import { numberedOf, taskStartOf } from "../markdown/syntax.ts";
+import type { Draft } from "../outline.ts";
+import { stepLists } from "./plan-mode.ts";
+import { doneRow, taskRows } from "./tables.ts";
+
+/** A list item, after any bracket that is no checkbox. */
+const ITEM = /^(?:[-*+]|\d+\.)\s+(?:\[[^\]]*\]\s)?(.*)/;
+
+/** The lines that look like open tasks, but are neither a task nor part of one, nor a second mention of one. */
+export function passedOver(document: Document, { spans }: Reading): Line[] {
+  const { lines, boxAt, sectionAt } = document;
+  const spanAt = spansByLine(document, spans);
+  const tasks = new Map(spans.map((span) => [nameOf(document, span), span]));
+  const holders = new Set(spans.flatMap((span) => ancestry(sectionAt[span.start])));
+  const peers = new Set(
+    spans.flatMap(({ start, id }) => (id && sectionAt[start]?.start === start ? [sectionAt[start].parent] : [])),
+  );
+  const listed = new Set(
+    [...taskRows(document), ...stepLists(document).flatMap((list) => list.spans)].map(({ start }) => start),
+  );
+  const prefix = /^\D*/.exec(spans[0]?.id ?? "")?.[0];
+
+  return lines.filter((line, at) => {
+    if (!isProse(line) || boxAt[at]?.done || spanAt[at]?.start === at || spanAt[at]?.form === "section") return false;
+    const section = sectionAt[at];
+    if (section?.line === line) {
+      const { numbered, parent, level } = section;
+      const repeats = numbered && tasks.get(`${numbered.noun} ${numbered.id}`)?.form === "item";
+      const isTask = numbered && (numbered.noun !== "number" || peers.has(parent));
+      return level > 1 && !holders.has(section) && !repeats && (isTask || listed.has(at));
+    }
+    const item = numberedOf(boxAt[at]?.text ?? ITEM.exec(line.text)?.[1] ?? "");
+    if (item && item.noun !== "number" && tasks.has(`${item.noun} ${item.id}`)) return false;
+    // A list item that lacks its box reads as more of the task above it.
+    const lostBox = item?.noun === "task" || (item?.noun === "code" && prefix && item.id.startsWith(prefix));
+    return (lostBox && !boxAt[at]) || (!spanAt[at] && (boxAt[at]?.text || listed.has(at)));
+  });
+}
+
+/** Why the reading cannot be trusted, if something outside its tasks contradicts it. */
+export function doubtAbout(document: Document, reading: Reading, drafts: Draft[]): Reading["doubt"] {
+  const spanAt = spansByLine(document, reading.spans);
+  const rival = ["checklist", "table"].includes(reading.dialect) && rivalOf(document, spanAt);
+  if (rival) return { line: rival.start + 1, reason: `the work could be here, or in the ${reading.dialect}` };
+  const progress = progressElsewhere(document, reading, drafts, spanAt);
+  const reason = "this line says that work is done, but the tasks do not say which of them are";
+  return progress && { line: progress.number, reason };
+}
+
+/** A list of steps or a table of tasks that has no part in the tasks that were found. */
+function rivalOf(document: Document, spanAt: (Span | undefined)[]): Span | undefined {
+  const isApart = (spans: Span[]) => !spans.some(({ start, end }) => spanAt.slice(start, end).some(Boolean));
+  return [taskRows(document), ...stepLists(document).map((list) => list.spans)].find(
+    (spans) => spans.length && isApart(spans),
+  )?.[0];
+}
+
+/** Tasks that have no box or status look open for ever. If their progress is kept elsewhere, finished work would be redone. */
+function progressElsewhere(
+  document: Document,
+  { dialect, spans }: Reading,
+  drafts: Draft[],
+  spanAt: (Span | undefined)[],
+): Line | undefined {
+  const unmarked = new Set(drafts.flatMap((draft) => (draft.done || draft.ticks.length ? [] : draft.line - 1)));
+  const names = new Set(spans.filter(({ start }) => unmarked.has(start)).map((span) => nameOf(document, span)));
+  const outside = document.lines.filter((line, at) => isProse(line) && !spanAt[at]);
+  const ticked = outside.flatMap((line) => document.boxAt[line.number - 1] ?? []).filter((box) => box.done);
+  const mention = ticked.find(({ text }) => {
+    const item = numberedOf(text);
+    return item && names.has(`${item.noun} ${item.id}`);
+  });
+  if (mention || unmarked.size < drafts.length) return mention?.line;
+  const status = outside.find((line) => statusOf(line)?.done || (line.text.startsWith("# ") && saysDone(line.text)));
+  // Beside numbered tasks, a ticked box is as likely to be the author's check of the plan.
+  return status ?? doneRow(document) ?? (dialect === "plan-mode" ? ticked[0]?.line : undefined);
+}
+
+function spansByLine({ lines }: Document, spans: Span[]): (Span | undefined)[] {
+  const spanAt = new Array<Span | undefined>(lines.length).fill(undefined);
+  for (const span of spans) spanAt.fill(span, span.start, span.end);
+  return spanAt;
+}
+
+/** Such as "task 3" or "phase 2". */
+function nameOf({ lines }: Document, { start, id, title }: Span): string {
+  const line = lines[start];
+  const numbered = (line && taskStartOf(line)) ?? numberedOf(id ?? title);
+  return numbered ? `${numbered.noun} ${numbered.id}` : `task ${id}`;
+}

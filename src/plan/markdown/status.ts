@@ -1,0 +1,66 @@
+// Progress that is written in words or emoji: in a `Status:` line, a table's cell, a record or a heading.
+import type { Line } from "./lines.ts";
+import type { Mark } from "./syntax.ts";
+
+type State = "done" | "open" | "dropped";
+
+const WORDS: Record<State, string> = {
+  done: "done|completed?|finished|implemented|shipped|merged|true|yes|完了|已?完成",
+  open:
+    "to[ _-]?do|open|pending|planned|ready|new|backlog|not[ _-]started|in[ _-]progress|wip|doing|blocked|false|no|" +
+    "未着手|未完了|進行中|待办|未开始|未完成|进行中",
+  dropped: "cancell?ed|deferred|skipped|dropped",
+};
+const NAMED = Object.entries(WORDS).map(([state, words]) => `(?<${state}>${words})`);
+const STATE = new RegExp(
+  String.raw`^(?<sign>(?:\[x\]|[^\p{L}\p{N}]){0,8})(?:(?:${NAMED.join("|")})(?![\p{L}\d])|$)`,
+  "iu",
+);
+const TICK = /[✅✓✔☑]|\[x\]/iu;
+const NO_TICK = /^(?:[\s*`⬜☐🔲⏳🚧🔄—–-]|\uFE0F|\[ ?\])*$/u;
+const PARTLY = /\b(?:partial\w*|except|but|not|mostly)\b|\d%/i;
+const STATUS_LINE = /^([\s>*_-]{0,8}(?:status|状態|ステータス|状态)[*_]{0,2}:[*_]{0,2}\s*)(.+)/i;
+const FINISHED = "done|completed?|implemented|shipped|完了|已?完成";
+const DONE_SIGN = /[✅✓✔☑]|^[^\p{L}]*~~|\s(?:DONE|COMPLETED?)$/u;
+const DONE_REMARK = new RegExp(String.raw`(?:[([【]|\s[—–-] )\**(?:${FINISHED})\**(?:$|[)\]】,]| [(\d—–-])`, "i");
+
+/** What a status says. Undefined where it is neither a known word nor a known sign. */
+export function stateOf(status: string): State | undefined {
+  const groups = STATE.exec(status)?.groups;
+  if (!groups) return TICK.test(status) && !/\p{L}/u.test(status) ? "done" : undefined;
+  const ticked = TICK.test(groups.sign ?? "");
+  if (groups.dropped) return "dropped";
+  if (groups.open) return ticked ? undefined : "open";
+  if (groups.done) return PARTLY.test(status) || groups.sign?.includes("[ ]") ? "open" : "done";
+  if (ticked) return "done";
+  return NO_TICK.test(status) ? "open" : undefined;
+}
+
+/** A status that stands at `start` in the plan. Ticking fills its box, or puts `doneWord` in place of its word. */
+export function statusMark(status: string, start: number, doneWord = "Done"): Mark | undefined {
+  const state = stateOf(status);
+  if (!state) return undefined;
+  const box = /^\[ ?\](?: (?:done|completed?|完了|已?完成))?$/i.test(status);
+  const [word = ""] = STATE.exec(status) ?? [];
+  const opening = /^[*_`]*/.exec(status)?.[0].length ?? 0;
+  const tick = box
+    ? { start: start + 1, end: start + status.indexOf("]"), text: "x" }
+    : { start: start + opening, end: start + word.length, text: doneWord };
+  return { done: state === "done", dropped: state === "dropped", tick };
+}
+
+/** `**Status:** Done`, or `Status: [ ]`. A line with several boxes offers a choice, and is no status. */
+export function statusOf(line: Line): Mark | undefined {
+  const { 1: label = "", 2: status = "" } = STATUS_LINE.exec(line.text) ?? [];
+  return status && !/\].*\[.\]/.test(status) ? statusMark(status, line.start + label.length) : undefined;
+}
+
+/** Whether a heading or a list item calls itself done: `Parser ✅`, `Parser (complete)` or `~~Parser~~`. */
+export function saysDone(title: string): boolean {
+  return (DONE_SIGN.test(title) || DONE_REMARK.test(title)) && !PARTLY.test(title);
+}
+
+/** The text without what ticking changes in a status line. */
+export function withoutStatus(line: string): string {
+  return line.replace(STATUS_LINE, "$1");
+}

@@ -1,0 +1,114 @@
+import { expect, test } from "vitest";
+import { acceptDraft } from "../../src/plan/drafted.ts";
+import { readPlan } from "../../src/plan/read.ts";
+import { movedPlan, tick } from "../../src/plan/tick.ts";
+import { fixture, order, read } from "./plans.ts";
+
+const open = (text) => read(text).tasks.flatMap((task) => (task.done || task.optional ? [] : task.title));
+const PROSE = "The exporter is slow.\nIt reads each row twice.\nWe will stream it.\nThe format stays.\n";
+
+test.each([
+  ["- [x] T001 A\n- [!] T002 B\n- [🔄] T003 C\n- [✅] T004 D\n- [ x] T005 E\n- [WIP] T006 F", ["B", "C", "F"]],
+  ["- [ ] A\n\n## Sources\n- [1] A paper", ["A"]],
+  ["- [x] T001 A\n  - [ ] its index", ["A"]],
+  ["- [x] Task: A\n  - [ ] its index\n- [x] Task: B", ["A"]],
+  ["## Phase 1: A ✅\n## Phase 2: B (complete)\n## Phase 3: Mark as complete", ["Mark as complete"]],
+  ["## Phase 1 (done)\n### Task 1: A\n## Phase 2\n### Task 2: B", ["B"]],
+  ["## 🔧 Phase 1: A\n## ✅ Phase 2: B", ["A", "B"]],
+  ["## Step 1: A\n**Status:** Complete\n## Step 2: B\nStatus: Not started\n## Step 3: C\nStatus: Skipped", ["B"]],
+  ["## Steps\n1. A\n## Exit checks\n- [ ] The tests pass", ["A"]],
+  ["## Steps\n1. ~~A~~\n2. B", ["B"]],
+  [`${PROSE}${PROSE}## To do\n- [ ] A\n## Exit checks\n- [ ] The tests pass`, ["A"]],
+  ["## Changes\n### 1. A\n### 2. B\n## Steps\n1. Branch\n2. Commit", ["A", "B"]],
+  ["## Phase 1\n| Task | Description | Completed |\n|-|-|-|\n| TASK-001 | A | ✅ |\n| TASK-002 | B | |", ["B"]],
+])("%j leaves %j to do", (text, titles) => {
+  expect(open(text)).toEqual(titles);
+});
+
+test.each([
+  ["numbered chapters", "## 1. Vision\nTrack it.\n## 2. Risks\nLoss.", 1],
+  ["chapters, one with boxes", `## 1. Goals\n- [ ] Be fast\n## 2. Screens\n${PROSE}`, 1],
+  ["criteria alone", "# Export\nStream it.\n## Acceptance criteria\n- [ ] It is fast", 1],
+  ["boxes beside prose", `## Design\n${PROSE}## Exit checks\n- [ ] The tests pass`, 1],
+  ["the parts of a design", "## Implementation\n### Layout\n### Errors", 1],
+  ["boxes beside changes", "## Changes\n1. Stream it\n## To do\n- [ ] Tell the team", 2],
+  ["two lists of work", "## Changes\n1. Stream it\n## Steps\n1. Branch", 1],
+  ["a status that is unknown", "| ID | Task | Status |\n|-|-|-|\n| 1 | A | Fertig |", 3],
+  ["progress in a summary", "- [x] Task 1\n- [ ] Task 2\n## Task 1: A\n## Task 2: B", 1],
+  ["progress in a table", "| Phase | Status |\n|-|-|\n| 1 | done |\n## Phase 1: A\n## Phase 2: B", 3],
+  ["a plan that calls itself finished", "# Export\nStatus: Implemented\n## Step 1: A", 2],
+])("%s: the plan is refused, and --from is named", (_, text, line) => {
+  expect(() => read(text)).toThrow(new RegExp(`^plan.md:${line}: .*deputant plan --from plan.md`, "s"));
+});
+
+test.each([
+  ["## Task 1: A\n- [ ] a\n## Also\n- [ ] B\n- [x] C", [4]],
+  ["## Phase 1\n### Task 1: A\n## Phase 2: Later", [3]],
+  ["- [x] T001 A\n- T002 B\n- [later] T003 C\n- [ ] T004 D", [2, 3]],
+  ["## 1. A\n- [ ] 1.1 a\n## 2. B\nDo b.", [3]],
+  ["## Task 1: A\n## Remaining tasks\n1. B", [3]],
+  ["## Task 1: A\n## More\n| ID | Task |\n|-|-|\n| 7 | B |", [5]],
+  ["- [ ] Task 1\n## Task 1: A\n- [ ] a\n```\n- [ ] quoted\n```", []],
+])("in %j, lines %j are named as not taken", (text, lines) => {
+  expect(read(text).passedOver.map(({ line }) => line)).toEqual(lines);
+});
+
+test("GSD's tasks have their files, its checkpoints are for a person, and its summary finishes them", () => {
+  const { tasks } = read(
+    fixture("gsd.md"),
+    '<task type="checkpoint:human-verify">',
+    "<what-built>An export</what-built>",
+  );
+
+  expect(tasks.map(({ files }) => files)).toEqual([["src/csv.js", "test/csv.test.js"], ["src/button.js"], []]);
+  expect(tasks[2]).toMatchObject({ kind: "manual", title: "An export" });
+  expect(readPlan(fixture("gsd.md"), "02-01-PLAN.md", "# Summary").tasks.every(({ done }) => done)).toBe(true);
+});
+
+test("Conductor's manual verification is for a person", () => {
+  const plan = read(
+    "## Phase 1: Search and filter",
+    "- [ ] Task: Filter the list",
+    "    - [ ] Write the test",
+    "- [ ] Task: Conductor - User Manual Verification 'Search and filter' (Protocol in workflow.md)",
+  );
+
+  expect(plan.tasks.map(({ kind }) => kind)).toEqual(["build", "manual"]);
+});
+
+test.each([
+  ['<task type="auto"><name>A</name></task>', '<task type="auto" status="done"><name>A</name></task>'],
+  ["|#|Task|State|\n|-|-|-|\n|1|A|complete|\n|2|B|⏳ todo|", "|#|Task|State|\n|-|-|-|\n|1|A|complete|\n|2|B|complete|"],
+  ["|#|Task|Done|\n|-|-|-|\n|1|A|[ ]|", "|#|Task|Done|\n|-|-|-|\n|1|A|[x]|"],
+  ["| ID | Title |\n|-|-|\n| T1 | A |", "| ID | Title |\n|-|-|\n| ✅ T1 | A |"],
+  ["## Task 1: A\nStatus: Pending (ask Ops)", "## Task 1: A\nStatus: Done (ask Ops)"],
+  [fixture("backlog.md"), fixture("backlog.md").replace("To Do", "Done").replaceAll("- [ ]", "- [x]")],
+])("%j is ticked in its own way", (text, ticked) => {
+  expect(tick(text, "plan.md", read(text).tasks)).toBe(ticked);
+});
+
+test("a Task Master subtask's need of another task orders the tasks, and its need of a sibling does not", () => {
+  const task = (id, ...needs) => ({
+    id,
+    title: "A",
+    dependencies: [],
+    subtasks: [{ id: 1 }, { id: 2, dependencies: needs }],
+  });
+  const tasks = [task(1, "3.1"), task(2, 1, "2.1"), task(3), task(4, 3)];
+
+  expect(order(readPlan(JSON.stringify({ tasks }), "t.json").tasks)).toBe("1<3 2 3 4<3");
+});
+
+test("a moved plan is found by its name, or by its archive", () => {
+  expect(movedPlan("plans/a.md", ["src/x.js", "plans/old/2026-a.md"])).toBe("plans/old/2026-a.md");
+  expect(movedPlan("plan.md", ["docs/guide.md", "archive/export.md"])).toBe("archive/export.md");
+  expect(movedPlan("plan.md", ["docs/guide.md"])).toBeUndefined();
+});
+
+test("a draft may rearrange its source, and may not drop or reword any of it", () => {
+  const source = "## 2. Screens\n1. Add a **list**, sorted\n   by date.\n\n| Risk | Data loss |";
+  const draft = "Risk: data loss\n## Task 1: Screens\n- [ ] Add a list, sorted by date.\n";
+
+  expect(acceptDraft(draft, source)).toBe(draft);
+  expect(() => acceptDraft(draft.replace("by date", "by name"), source)).toThrow("Keep them:\n3: by date.");
+});
