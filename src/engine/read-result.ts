@@ -6,7 +6,7 @@ import type { Review, TurnResult } from "../core/results.ts";
 import type { TurnStep } from "../core/steps.ts";
 import { DeputantError } from "../errors.ts";
 import { lineCounts } from "../git/objects.ts";
-import { readPlan } from "../plan/read.ts";
+import { acceptDraft } from "../plan/drafted.ts";
 import { resequence } from "../plan/sequence.ts";
 import { type Context, workshopOf } from "./context.ts";
 import { answerSchema, findBlock, orderSchema, reportSchema, reviewSchema } from "./result-block.ts";
@@ -27,7 +27,10 @@ export async function readResult(
   try {
     if (role === "delegate" && !asks) return { kind: "reply", text: text.replace(/\r?\n$/, "") };
     if (role === "planner" && !asks) {
-      return readDraft(typeof value?.plan === "string" ? value.plan : (block?.before ?? text));
+      return readDraft(
+        typeof value?.plan === "string" ? value.plan : (block?.before ?? text),
+        context.journal.state.source.context,
+      );
     }
     if (!value) return unusable("Its message had no valid json block with this turn's token.");
 
@@ -63,11 +66,10 @@ function readAnswer({ answer, escalate }: z.infer<typeof answerSchema>): TurnRes
   return answer ? { kind: "reply", text: answer } : unusable("It neither answered nor escalated.");
 }
 
-function readDraft(message: string): TurnResult {
-  const text = `${(/^(`{3,})(?:markdown|md)?\n(.*)\n\1$/s.exec(message.trim())?.[2] ?? message).trim()}\n`;
+/** `source` is the document that was to be split, if there is one. */
+function readDraft(message: string, source: string): TurnResult {
   try {
-    readPlan(text, "plan.md");
-    return { kind: "reply", text };
+    return { kind: "reply", text: acceptDraft(message, source) };
   } catch (error) {
     if (!(error instanceof DeputantError)) throw error;
     return unusable(`Its plan was not valid: ${error.message}`);

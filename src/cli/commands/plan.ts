@@ -52,10 +52,14 @@ export function addPlanCommands(program: CliCommand): void {
     .description("have a read-only agent draft a plan, for you to read and run")
     .examples('"Add CSV export to the reports page"')
     .takesNoRun()
-    .argument("<goal>", "what you want built")
+    .argument("[goal]", "what you want built")
+    .option("--from <file>", "split this document into tasks, keeping all of its text")
     .option("-o, --output <file>", "where to save it (default: plan.md, or the next free name)")
-    .action(async (goal: string, _, command: Command) => {
-      const { output, ...flags } = command.optsWithGlobals<Flags & { output?: string }>();
+    .action(async (goal: string | undefined, _, command: Command) => {
+      const { output, from, ...flags } = command.optsWithGlobals<Flags & { output?: string; from?: string }>();
+      if (goal === undefined && !from) {
+        throw new DeputantError("bad-usage", "There is nothing to plan.\nGive a goal, or a document with --from FILE.");
+      }
       if (output && flags.detach) {
         throw new DeputantError(
           "bad-usage",
@@ -71,7 +75,11 @@ export function addPlanCommands(program: CliCommand): void {
           `There is no folder ${dirname(output)}.\nMake it, or give another --output.`,
         );
       }
-      await show(await draftPlan(goal, optionsOf(flags)), flags, output);
+      await show(
+        await draftPlan(goal ?? "", { ...optionsOf(flags), from: from ? { path: from } : undefined }),
+        flags,
+        output,
+      );
     });
 
   withPlanFlags(withBaseFlags(withAgentFlags(program.command("run"))))

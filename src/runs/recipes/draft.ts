@@ -1,21 +1,28 @@
 import { RECIPES } from "../../core/recipes.ts";
 import { looseUnit } from "../../core/tasks.ts";
 import { digestOf } from "../../digest.ts";
+import { splitGoal } from "../../plan/drafted.ts";
 import { oneLine } from "../../text.ts";
 import { dirtyNotice, settleBase } from "../base.ts";
-import type { RunOptions } from "../options.ts";
+import type { RunOptions, TextInput } from "../options.ts";
 import { readInput } from "../read-input.ts";
 import type { Run } from "../run.ts";
 import { setOut, start } from "../start.ts";
 
-export async function draftPlan(goal: string, options: RunOptions = {}): Promise<Run> {
-  const { text } = await readInput({ text: goal }, "goal");
+export interface DraftOptions extends RunOptions {
+  /** A document to split into tasks. The goal, which may then be empty, says how. */
+  from?: TextInput;
+}
+
+export async function draftPlan(goal: string, { from, ...options }: DraftOptions = {}): Promise<Run> {
+  const document = from && (await readInput(from, "document", options.cwd));
+  const { text } = await readInput({ text: document ? splitGoal(document.text, document.name, goal) : goal }, "goal");
   const outset = await setOut(RECIPES.plan, options);
   const { where, leftBehind } = await settleBase(outset);
-  const title = oneLine(text, 72);
+  const title = oneLine(document ? `Split ${document.name} into tasks` : text, 72);
   return start(outset, {
     run: { ...where, title },
-    source: { context: "", digest: digestOf(text), documents: [] },
+    source: { context: document?.text ?? "", digest: digestOf(text), documents: [] },
     tasks: [{ unit: looseUnit({ id: "1", title, text }), role: "planner" }],
     notices: dirtyNotice(leftBehind, outset),
   });
