@@ -7,12 +7,11 @@ import { commitTree, rebase, replaceFiles } from "../../git/commits.ts";
 import { changedFiles } from "../../git/diff.ts";
 import { inspectChange } from "../../git/facts/facts.ts";
 import { largeFiles } from "../../git/facts/large-files.ts";
-import { readFileAt } from "../../git/objects.ts";
 import { keep } from "../../git/refs.ts";
-import type { Store } from "../../git/store.ts";
 import type { Snapshot } from "../../git/workspace/snapshot.ts";
 import { sameTicks } from "../../plan/tick.ts";
 import { type Context, ownerOf, workshopOf } from "../context.ts";
+import { type PlanFile, planIn } from "../plan-file.ts";
 
 /** What a builder's workspace stands on, and which files conflicted when its work was moved there. */
 export type Footing = Pick<Work, "base" | "ahead" | "conflicted">;
@@ -65,11 +64,13 @@ async function appraise(
   };
 
   let found = await stored(snapshot.tree, name);
-  const plan = context.journal.state.source.tracked;
-  if (plan && found.files.includes(plan) && !(await mayEditPlan(store, task, plan, base, found.tree))) {
-    found = await stored(await replaceFiles(store, found.tree, { [plan]: { from: base } }), `${name}-plan-restored`);
+  const plan = await planIn(context, base);
+  const restored =
+    plan && found.files.includes(plan.path) && (await restorePlan(context, task, plan, base, found.tree));
+  if (restored) {
+    found = await stored(restored, `${name}-plan-restored`);
     found.facts.push(
-      `The builder's edit to ${plan} was left out. Only a task that lists that file may edit it, and never its ticks.`,
+      `The builder's edit to ${plan.path} was left out. Only a task that lists that file may edit it, and never its ticks.`,
     );
   }
 
@@ -89,9 +90,19 @@ async function appraise(
   return { base, commit, tree, files, facts, problems, ahead, conflicted, refused: snapshot.refused };
 }
 
-/** Only the engine ticks the plan, and only for a task that lands. */
-async function mayEditPlan(store: Store, task: TaskState, plan: string, base: string, tree: string): Promise<boolean> {
-  if (!partsOf(task).some(({ files }) => files.includes(plan))) return false;
-  const [before = "", after] = await Promise.all([readFileAt(store, base, plan), readFileAt(store, tree, plan)]);
-  return after === undefined || sameTicks(before, after, plan);
+/** The tree without an edit to the plan that the task may not make. Only the engine ticks it, but a task may move it. */
+async function restorePlan(
+  context: Context,
+  task: TaskState,
+  before: PlanFile,
+  base: string,
+  tree: string,
+): Promise<string | undefined> {
+  const after = await planIn(context, tree);
+  const listed = partsOf(task).some(({ files }) => files.includes(before.path));
+  if (after?.text === before.text) return undefined;
+  if (listed && sameTicks(before.text, after?.text ?? "", before.path)) return undefined;
+  const moved = after && after.path !== before.path;
+  const files = moved ? { [after.path]: before.text } : { [before.path]: { from: base } };
+  return replaceFiles(workshopOf(context).store, tree, files);
 }

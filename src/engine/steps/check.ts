@@ -3,9 +3,10 @@ import type { TaskState } from "../../core/state.ts";
 import type { Step } from "../../core/steps.ts";
 import { partsOf, taskOf } from "../../core/tasks.ts";
 import { commitTree, replaceFiles } from "../../git/commits.ts";
-import { readFileAt, treeOf } from "../../git/objects.ts";
+import { treeOf } from "../../git/objects.ts";
 import { tick } from "../../plan/tick.ts";
 import { type Context, reportDenials, workshopOf } from "../context.ts";
+import { planIn } from "../plan-file.ts";
 import { warmReader } from "../warm-up.ts";
 
 export function checkBaseline(context: Context, signal: AbortSignal): Promise<Outcome> {
@@ -37,14 +38,14 @@ export async function checkChange(
 /** The tree with the task ticked in its plan, where the plan is a tracked file. */
 export async function ticked(context: Context, tree: string, task: TaskState): Promise<string> {
   const { store } = workshopOf(context);
-  const path = context.journal.state.source.tracked;
   const parts = partsOf(task);
   const key = parts.map(({ id }) => id).join();
   const known = context.ticks.get(key);
   if (known?.from === tree) return known.to;
 
-  const text = path && (await readFileAt(store, tree, path));
-  if (!path || !text) return tree;
+  const plan = await planIn(context, tree);
+  if (!plan) return tree;
+  const { path, text } = plan;
   const after = tick(text, path, parts);
   const to = after === text ? tree : await replaceFiles(store, tree, { [path]: after });
   context.ticks.set(key, { from: tree, to });

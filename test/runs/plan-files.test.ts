@@ -1,0 +1,34 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { planOf, project } from "../support/project.ts";
+
+test("plan --from asks again for a split that drops a line, and saves one with boxes", async () => {
+  const p = project({
+    script: ({ n }) => `# Budget\n\n${n === 1 ? "" : "Risks: data loss.\n\n"}## Task 1: Screens\n\nAdd the list.\n`,
+  });
+  writeFileSync(join(p.cwd, "design.md"), "# Budget\n\n## 1. Screens\n\nAdd the list.\n\n## 2. Risks\n\nData loss.\n");
+  const { exitCode } = await p.cli(["plan", "--from", "design.md", "-o", "split.md", ...p.flags]);
+
+  expect(exitCode).toBe(0);
+  expect(p.agent.calls()[0].prompt).toContain("## 2. Risks");
+  expect(p.agent.calls()[1].prompt).toContain("9: Data loss.");
+  expect(readFileSync(join(p.cwd, "split.md"), "utf8")).toMatch(/data loss[\s\S]*- \[ \] Screens/);
+});
+
+test("a task that moves the plan leaves one copy, which the engine goes on ticking", async () => {
+  const p = project({
+    plan: `${planOf("Move this plan to `done/`.", "Depends on: 1", "Depends on: 2")}\n## Later\n\n- [ ] Tell the team\n`,
+    script: ({ role, task, fs }) => {
+      if (role !== "builder" || task !== "1") return;
+      fs.mkdirSync("done");
+      fs.writeFileSync("done/plan.md", fs.readFileSync("plan.md", "utf8").replaceAll("[ ]", "[x]"));
+      fs.rmSync("plan.md");
+    },
+  });
+  const { branch, notices } = await p.run({ only: ["1", "2"] });
+
+  expect(p.git("ls-tree", "-r", "--name-only", branch).match(/.*plan\.md/g)).toEqual(["done/plan.md"]);
+  expect(p.git("show", `${branch}:done/plan.md`).match(/\[.\]/g)).toEqual(["[x]", "[x]", "[ ]", "[ ]"]);
+  expect(JSON.stringify(notices)).toMatch(/line \d+: - \[ \] Tell the team/);
+});
