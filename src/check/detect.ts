@@ -6,6 +6,7 @@ import {
   ALL_LANGUAGES,
   holdsTest,
   isInTestFolder,
+  isTestProgram,
   isVendored,
   type Language,
   sidelineOf,
@@ -62,6 +63,7 @@ export async function surveyTests(store: Store, commit: string): Promise<Survey>
   const top = search.open(".");
   const folders = new Set(passedOver);
   const unrun: Survey["unrun"] = [];
+  const runsTests = chosen.some(({ tests }) => tests.length > 0);
 
   const testFiles = top.paths.filter((path) => !isVendored(path)).map((path) => ({ path, of: testLanguageOf(path) }));
   for (const language of ALL_LANGUAGES) {
@@ -69,13 +71,14 @@ export async function surveyTests(store: Store, commit: string): Promise<Survey>
     if (files.length === 0) continue;
     const covered = await foldersTestedIn(language, chosen, search);
     const missed = files.filter((path) => !covered.some((folder) => isInside(path, folder)));
-    const placeOf = (path: string) => sidelineOf(path) ?? (covered.length > 0 ? path.split("/")[0] : undefined);
+    const isMinor = covered.length > 0 || (language.endToEnd && runsTests);
+    const placeOf = (path: string) => sidelineOf(path) ?? (isMinor ? path.split("/")[0] : undefined);
+    // Beside a suite that runs, a program in a test folder is more likely its tool than a test.
+    const isTest = (path: string, text: string) =>
+      holdsTest(language, text) || (!runsTests && isTestProgram(path, text));
     for (const place of new Set(missed.map(placeOf))) {
-      const file = await findTest(
-        top,
-        language,
-        missed.filter((path) => placeOf(path) === place),
-      );
+      const there = missed.filter((path) => placeOf(path) === place);
+      const file = await findFile(top, there, isTest);
       if (file && place) folders.add(place);
       else if (file) unrun.push({ language: language.name, file });
     }
@@ -156,7 +159,7 @@ function projectIn(path: string, { language }: Kind, all: string[], { open, isIn
   return {
     ...folder,
     testFiles,
-    hasTests: async () => (await findTest(folder, language, testFiles)) !== undefined,
+    hasTests: async () => (await findFile(folder, testFiles, (_, text) => holdsTest(language, text))) !== undefined,
     outer: others
       .filter((other) => isInside(path, other))
       .reverse()
@@ -190,10 +193,15 @@ async function foldersTestedIn(language: Language, chosen: Found[], { open }: Se
   return folders;
 }
 
-async function findTest(folder: Folder, language: Language, paths: string[]): Promise<string | undefined> {
+async function findFile(
+  folder: Folder,
+  paths: string[],
+  wanted: (path: string, text: string) => boolean,
+): Promise<string | undefined> {
   for (let start = 0; start < paths.length; start += FILES_READ_AT_ONCE) {
     const batch = paths.slice(start, start + FILES_READ_AT_ONCE);
-    const found = batch[(await folder.readAll(batch)).findIndex((text) => holdsTest(language, text))];
+    const texts = await folder.readAll(batch);
+    const found = batch.find((path, index) => wanted(path, texts[index] ?? ""));
     if (found) return found;
   }
   return undefined;

@@ -7,6 +7,8 @@ export interface Language {
   tests?: RegExp;
   /** Its tests may be in any source file. */
   inline?: boolean;
+  /** Its tests drive a program from outside, so they count as an end-to-end suite. */
+  endToEnd?: boolean;
   /** A trimmed line that starts a test. */
   declaration: RegExp;
   /** A trimmed line that turns a test off, or all the others. */
@@ -111,7 +113,22 @@ export const LANGUAGES = {
   r: { name: "R", sources: /\.R$/, declaration: /^test_that\(/, runner: /\b(Rscript|R CMD)\b/ },
   lua: { name: "Lua", sources: /\.lua$/, declaration: /^it\(/, runner: /\bbusted\b/ },
   perl: { name: "Perl", sources: /\.t$/, tests: /(^|\/)t\//, declaration: /^use Test/, runner: /\bprove\b/ },
-  bats: { name: "Bats", sources: /\.bats$/, tests: /\.bats$/, declaration: /^@test/, runner: /\bbats\b/ },
+  shell: {
+    name: "shell",
+    sources: /\.(ba)?sh$/,
+    tests: /(^|\/)test[_-][^/]*$/,
+    endToEnd: true,
+    declaration: /^test\w*\(\)/,
+    runner: /\bshunit2\b/,
+  },
+  bats: {
+    name: "Bats",
+    sources: /\.bats$/,
+    tests: /\.bats$/,
+    endToEnd: true,
+    declaration: /^@test/,
+    runner: /\bbats\b/,
+  },
 } satisfies Record<string, Language>;
 
 export const ALL_LANGUAGES: Language[] = Object.values(LANGUAGES);
@@ -160,6 +177,11 @@ export function holdsTest({ declaration, inline }: Language, text: string): bool
   // A plain script that asserts is a test too, but only in a file that is named as one.
   if (!inline && /\bassert(\.\w+)?\(|^assert |\bexpect\(|\bdescribe\(/m.test(text)) return true;
   return text.split("\n").some((line) => declaration.test(line.trim()));
+}
+
+/** Whether a file in a test folder is a program of its own, as the tests of a project with no framework are. */
+export function isTestProgram(path: string, text: string): boolean {
+  return TEST_FOLDER.test(path) && /^#!|\bmain\(|\b(process|sys)\.exit\(/.test(text);
 }
 
 export function isInTestFolder(path: string): boolean {

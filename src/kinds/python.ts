@@ -1,4 +1,4 @@
-import { dirname } from "node:path/posix";
+import { dirname, join, relative } from "node:path/posix";
 import { z } from "zod";
 import { shellWord } from "../text.ts";
 import { type Commands, type Folder, NO_COMMANDS, type ProjectFolder } from "./folder.ts";
@@ -37,8 +37,8 @@ const UV_WORKSPACE = /^\[tool\.uv\.workspace\]/m;
 
 export async function pythonCommands(folder: ProjectFolder): Promise<Commands> {
   const { has, paths, readAll, outer } = folder;
-  const parents = await Promise.all(outer.map(({ read }) => read("pyproject.toml")));
-  const isMember = parents.some((text) => UV_WORKSPACE.test(text)) && !has("uv.lock");
+  const workspace = has("uv.lock") ? undefined : await uvWorkspaceAmong(outer);
+  const isMember = workspace !== undefined;
   const manifests = [...SETTINGS.filter(has), ...paths.filter((path) => REQUIREMENTS.test(path))];
   const settings = (await readAll(manifests)).join("\n");
   const isNamed = (path: string) => LANGUAGES.python.tests.test(path) || /python_files/.test(settings);
@@ -50,21 +50,31 @@ export async function pythonCommands(folder: ProjectFolder): Promise<Commands> {
   const declaresPytest = /\bpytest\b/.test(settings) || has("pytest.ini");
   const plain = declaresPytest ? undefined : plainRunner(folder, tests, texts);
   const runner = plain ?? `-m pytest${pytestArguments(folder, tests, settings)}`;
-  if (isMember) return { tests: [`uv run --no-sync --with pytest python ${runner}`], isMember };
+  if (workspace) return { tests: [`${pythonOf(folder, workspace)} ${runner}`], isMember };
 
-  const needsPytest = hasTests && !plain;
+  const needsPytest = (hasTests && !plain) || UV_WORKSPACE.test(settings);
   const setup = await installCommand(folder, needsPytest);
   if (!hasTests) return { setup, tests: [] };
-  if (setup) return { setup, tests: [`.venv/bin/python ${runner}`] };
+  if (setup) return { setup, tests: [`${pythonOf(folder)} ${runner}`] };
 
   const sources = paths.some((path) => path.startsWith("src/")) ? "PYTHONPATH=src " : "";
   if (!needsPytest) return { tests: [`${sources}python3 ${runner}`] };
-  // pytest can come from the machine, which spares a download.
-  const venv = "python3 -m venv --system-site-packages --without-pip .venv";
+  // pytest alone can come from the machine, which spares a download.
   return {
-    setup: `${venv} && { .venv/bin/python -m pytest --version || { ${NEW_VENV} pytest; }; }`,
-    tests: [`${sources}.venv/bin/python ${runner}`],
+    setup: `{ python3 -m pytest --version || { ${NEW_VENV} pytest; }; }`,
+    tests: [`${sources}${pythonOf(folder)} ${runner}`],
   };
+}
+
+async function uvWorkspaceAmong(folders: Folder[]): Promise<Folder | undefined> {
+  const texts = await Promise.all(folders.map(({ read }) => read("pyproject.toml")));
+  return folders.find((folder, index) => folder.has("uv.lock") && UV_WORKSPACE.test(texts[index] ?? ""));
+}
+
+/** The Python of the `.venv` that set-up made in `owner`. Only the one at the top is on the PATH already. */
+function pythonOf(folder: Folder, owner = folder): string {
+  if (owner.path === ".") return "python3";
+  return `PATH="$PWD/${join(relative(folder.path, owner.path), ".venv/bin")}:$PATH" python3`;
 }
 
 /** Django's runner or unittest, but only where it would find every test: where it finds none, it passes. */

@@ -74,10 +74,11 @@ export const KINDS: Kind[] = [
     markers: /Cargo\.toml/,
     manifests: /Cargo\.lock|rust-toolchain(\.toml)?/,
     async commands(folder) {
-      const { path, read, outer } = folder;
+      const { path, paths, read, readAll } = folder;
       if (await isInCargoWorkspace(folder)) return MEMBER;
-      // Tests can also be in comments or come from macros, so only a crate inside another needs a visible one.
-      if (outer.length > 0 && path !== "." && !(await folder.hasTests())) return NO_COMMANDS;
+      // A crate in a subfolder is often a tool or a shell with no tests, and may need libraries to build.
+      const sources = path === "." ? [] : await readAll(paths.filter((file) => LANGUAGES.rust.sources.test(file)));
+      if (path !== "." && !sources.some((text) => /#\[[\w:(]*test\b|^\s*\/\/[/!] ```/m.test(text))) return NO_COMMANDS;
       const hasDownloads = /^source = /m.test(await read("Cargo.lock"));
       return { setup: hasDownloads ? "cargo fetch" : undefined, tests: ["cargo test --workspace"] };
     },

@@ -19,7 +19,7 @@ const JUNIT = { "src/test/java/com/example/ATest.java": "class ATest {\n@Test vo
 const PHONY = ".PHONY: test check\n";
 const NPM = "npm install --no-package-lock --no-audit --no-fund";
 const VENV = "python3 -m venv .venv && .venv/bin/pip install -q";
-const IN_VENV = ".venv/bin/python -m pytest";
+const IN_VENV = "python3 -m pytest";
 const ANY_PYTEST = expect.stringContaining("pytest --version");
 const CTEST = "cmake --build build --parallel 4 && ctest --test-dir build --output-on-failure --no-tests=error";
 
@@ -138,7 +138,12 @@ const PYTHON = {
   "a project inside another": [
     { "test_a.py": PYTEST, "api/requirements.txt": "six", "api/test_b.py": PYTEST },
     expect.stringContaining(`(cd ./api && ${VENV} -r requirements.txt pytest)`),
-    `${IN_VENV} --ignore=api && (cd ./api && ${IN_VENV})`,
+    `${IN_VENV} --ignore=api && (cd ./api && PATH="$PWD/.venv/bin:$PATH" ${IN_VENV})`,
+  ],
+  "a uv workspace": [
+    { "pyproject.toml": "[tool.uv.workspace]", "uv.lock": "", "a/pyproject.toml": "", "a/test_a.py": PYTEST },
+    "uv sync --locked --all-packages && uv pip install pytest",
+    `(cd ./a && ${IN_VENV})`,
   ],
 };
 
@@ -163,6 +168,11 @@ const OTHERS = {
     },
     undefined,
     "cargo test --workspace && (cd ./b && cargo test --workspace)",
+  ],
+  "crates in subfolders": [
+    { "a/Cargo.toml": "[workspace]", "a/b/Cargo.toml": "", "a/b/src/lib.rs": RUST, "shell/Cargo.toml": "" },
+    undefined,
+    "(cd ./a && cargo test --workspace)",
   ],
   "Maven with a module": [
     { "pom.xml": "<module>a</module>", "a/pom.xml": "", "a/src/test/java/ATest.java": "" },
@@ -223,6 +233,13 @@ const MISSED = {
   "Java beside Node, with no build file": [{ "package.json": node(), ...JUNIT }, NPM, "npm test", { unrun: ["Java"] }],
   "a language with no row": [{ "test/a_test.exs": 'test "a" do' }, undefined, undefined, { unrun: ["Elixir"] }],
   "the same, behind make": [{ "test/a_test.exs": 'test "a" do', Makefile: `${PHONY}test:\n` }, undefined, "make test"],
+  "plain programs as the only tests": [{ "tests/a.c": "int main() {}" }, undefined, undefined, { unrun: ["C or C++"] }],
+  "the same, and shell tests, beside a suite": [
+    { "go.mod": "", "a_test.go": GO, "tests/a.c": "int main() {}", "tests/cli.sh": "test_a() { :; }" },
+    undefined,
+    "go test ./...",
+    { leftOut: ["the tests in tests"] },
+  ],
   "tests that are not the project's own": [
     { "docs/a.test.js": JS, "e2e/package.json": node(), "tests/fixtures/a_test.go": GO, "vendor/x/a_test.go": GO },
     undefined,
