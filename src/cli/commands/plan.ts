@@ -5,7 +5,7 @@ import { writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Command } from "commander";
 import { DeputantError } from "../../errors.ts";
-import { checkPlan, demo, draftPlan, openRun, type Run, type RunView, runPlan } from "../../index.ts";
+import { checkPlan, demo, draftPlan, findCommands, openRun, type Run, type RunView, runPlan } from "../../index.ts";
 import { describePlan } from "../../report/plan-view.ts";
 import type { CliCommand } from "../command.ts";
 import {
@@ -31,7 +31,11 @@ export function addPlanCommands(program: CliCommand): void {
     .action(async (path: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Globals & { mermaid?: boolean }>();
       const view = await checkPlan({ path });
-      print(flags, view, () => (flags.mermaid ? view.draw("mermaid") : describePlan(view)));
+      const commands = await findCommands();
+      const lines = commands ? ["", ...commands.lines, ...(commands.problem ? [commands.problem] : [])] : [];
+      print(flags, { ...view, commands }, () =>
+        flags.mermaid ? view.draw("mermaid") : [describePlan(view), ...lines].join("\n"),
+      );
     });
 
   program
