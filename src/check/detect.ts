@@ -88,7 +88,7 @@ export async function surveyTests(store: Store, commit: string): Promise<Survey>
     leftOut.map((phrase) => (folder === "." ? phrase : `in ${folder}, ${phrase}`)),
   );
   const places = [...folders].sort().map((folder) => `the tests in ${folder}`);
-  return { suites: suitesOf(chosen), leftOut: [...commands, ...places], unrun };
+  return { suites: suitesOf(chosen), leftOut: [...new Set([...commands, ...places])], unrun };
 }
 
 /** A suite's command, as it is run from the repository's top. */
@@ -133,10 +133,13 @@ async function findProjects(search: Search): Promise<{ chosen: Found[]; passedOv
   };
   for (const found of projects.sort((a, b) => depthOf(a.folder) - depthOf(b.folder))) consider(found);
   for (const path of foldersWith(top, MAKEFILE)) {
-    // An outer project's build usually calls the Makefiles below it.
-    if (isTestedAbove(path)) continue;
-    const below = chosen.filter(({ folder, tests }) => isInside(folder, path) && tests.length > 0);
-    const tested = below.flatMap(({ language }) => language ?? []);
+    const running = chosen.filter(({ tests }) => tests.length > 0);
+    const above = running.filter(({ folder }) => folder !== path && isInside(path, folder));
+    // An outer Makefile calls the ones below it, and CMake replaces them.
+    if (above.some(runsAnyLanguage)) continue;
+    const tested = [...above, ...running.filter(({ folder }) => isInside(folder, path))].flatMap(
+      ({ language }) => language ?? [],
+    );
     consider({ ...(await makeCommands(search.open(path), tested)), folder: path, kind: "make" });
   }
   return { chosen, passedOver };
@@ -184,11 +187,10 @@ function suitesOf(chosen: Found[]): Suite[] {
 async function foldersTestedIn(language: Language, chosen: Found[], { open }: Search): Promise<string[]> {
   const folders: string[] = [];
   for (const found of chosen.filter(({ tests }) => tests.length > 0)) {
-    // Make and CTest run whatever they are given, the JVM's tools build its other languages, and a script can call any runner.
-    const runsAny = found.kind === "make" || found.kind === "cmake";
+    // A script can call any runner, and Java's tools also build the other languages of the JVM.
     const calls = found.kind === "node" && language.runner.test(await open(found.folder).read("package.json"));
     const isJvm = found.language?.name === "Java" && ["Scala", "Clojure"].includes(language.name);
-    if (found.language === language || runsAny || calls || isJvm) folders.push(found.folder);
+    if (found.language === language || runsAnyLanguage(found) || calls || isJvm) folders.push(found.folder);
   }
   return folders;
 }
@@ -205,6 +207,10 @@ async function findFile(
     if (found) return found;
   }
   return undefined;
+}
+
+function runsAnyLanguage({ kind }: Found): boolean {
+  return kind === "make" || kind === "cmake";
 }
 
 function isTestFolder(path: string): boolean {

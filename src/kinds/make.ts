@@ -8,7 +8,7 @@ const RULE = /^([^\s#:=][^#:=\n]*)::?(?![:=])([^\n]*)((?:\n(?:\t[^\n]*|#[^\n]*|(
 const VARIABLE = /^(\w+)\s*[:?+]?=\s*(.*)$/gm;
 const RUNS_A_SCRIPT = /^[\s@-]*((sh|bash|python3?|node|perl|ruby) +\S+\.\w+|\.?\/?(tests?|scripts?)\/|\.\/)/;
 
-/** `tested` are the languages whose tests other commands already run, in this folder or below it. */
+/** `tested` are the languages whose tests other commands already run here. */
 export async function makeCommands({ has, read }: Folder, tested: Language[]): Promise<Commands> {
   const name = ["GNUmakefile", "makefile", "Makefile"].find(has);
   if (!name) {
@@ -18,7 +18,7 @@ export async function makeCommands({ has, read }: Folder, tested: Language[]): P
   const makefile = (await read(name)).replaceAll("\r", "").replaceAll("\\\n", " ");
   const rules = rulesOf(makefile);
   // Beside another way to test, `check` is usually the linters.
-  const target = (tested.length > 0 ? ["test"] : ["test", "check", "tests"]).find((word) => rules.has(word));
+  const target = (tested.length > 0 ? ["test"] : ["test", "check"]).find((word) => rules.has(word));
   if (!target) return NO_COMMANDS;
 
   if (tested.length > 0) {

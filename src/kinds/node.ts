@@ -72,8 +72,9 @@ export async function nodeCommands(folder: ProjectFolder): Promise<Commands> {
   if (monorepo && testsItsMembers(monorepo.manifest)) return { tests: [], isMember: true };
 
   const scripts = testScripts(manifest);
-  const build = (await needsBuild(folder, manifest, scripts)) ? `${run("build")} && ` : "";
-  const tests = scripts.map((script) => build + run(script));
+  const needs = await buildNeededBy(folder, manifest, scripts);
+  const tests = scripts.map((script, index) => (needs && index === 0 ? `${run("build")} && ` : "") + run(script));
+  if (needs === "members" && tests.length === 0) tests.push(run("build"));
   if (tests.length === 0 && tool.name === "bun" && (await folder.hasTests())) tests.push(`${tool.program} test`);
   const leftOut = endToEndScripts(manifest)
     .filter((script) => !scripts.includes(script))
@@ -176,36 +177,50 @@ function testsItsMembers(manifest: Manifest): boolean {
   return testScripts(manifest).some((name) => REACHES_MEMBERS.test(withCalledScripts(manifest, name)));
 }
 
-/** Whether the tests load the package's built files, which git ignores, and nothing else builds them. */
-async function needsBuild(folder: ProjectFolder, manifest: Manifest, scripts: string[]): Promise<boolean> {
-  if (!manifest.scripts.build || scripts.length === 0) return false;
+/** Whose tests load built files, which git ignores and no script on the way builds. */
+async function buildNeededBy(
+  folder: ProjectFolder,
+  manifest: Manifest,
+  scripts: string[],
+): Promise<"own" | "members" | undefined> {
+  if (!manifest.scripts.build) return undefined;
   const builds = [...scripts, ...HOOKS].map((name) => withCalledScripts(manifest, name));
-  if (builds.some((text) => /\b(build|tsc|turbo)\b(?!\/| --noEmit)/.test(text))) return false;
+  if (builds.some((text) => /\b(build|tsc|turbo)\b(?!\/| --noEmit)/.test(text))) return undefined;
 
   const ignored = await Promise.all([folder, ...folder.outer].map(({ read }) => read(".gitignore")));
   const outputs = ["dist", "build", "lib", "out"].filter((name) =>
     new RegExp(`^(\\S*/)?${name}/?\\**\\s*$`, "m").test(ignored.join("\n")),
   );
-  if (outputs.length === 0) return false;
+  if (outputs.length === 0) return undefined;
   const built = `(${outputs.join("|")})[/"']`;
   const isEntryBuilt = ({ main, exports }: Manifest) =>
     new RegExp(`["/]${built}`).test(JSON.stringify([main, exports]));
 
-  if (testsItsMembers(manifest)) {
-    const texts = await folder.readAll(folder.inner.map((path) => `${path}/package.json`));
-    const members = texts.flatMap((text) => parseAs(manifestSchema, text) ?? []);
-    const isUsed = ({ name }: Manifest) => members.some(({ dependencies }) => name in dependencies);
-    if (members.some((member) => isEntryBuilt(member) && isUsed(member))) return true;
-  }
-  const loads = (target: string) => new RegExp(`(from |require\\(|import\\()["']${target}`);
-  return (await folder.readAll(folder.testFiles)).some(
-    (text) => loads(`(\\.\\.?/)+${built}`).test(text) || (isEntryBuilt(manifest) && loads(`\\.\\./?["']`).test(text)),
+  const texts = await folder.readAll(
+    isMonorepo({ folder, manifest }) ? folder.inner.map((path) => `${path}/package.json`) : [],
   );
+  const members = texts.flatMap((text) => parseAs(manifestSchema, text) ?? []);
+  const tested = members.filter((member) => testsItsMembers(manifest) || testScripts(member).length > 0);
+  const isUsed = ({ name }: Manifest) =>
+    tested.some((user) => name in user.dependencies || name in user.devDependencies);
+  if (members.some((member) => isEntryBuilt(member) && isUsed(member))) return "members";
+
+  const target = `(\\.\\.?/)+${built}${isEntryBuilt(manifest) ? `|\\.\\./?["']` : ""}`;
+  const loadsBuilt = new RegExp(`(from |require\\(|import\\()["'](${target})`);
+  return (await folder.readAll(folder.testFiles)).some((text) => loadsBuilt.test(text)) ? "own" : undefined;
+}
+
+function isMonorepo({ folder, manifest }: Package): boolean {
+  return manifest.workspaces.length > 0 || folder.has("pnpm-workspace.yaml");
 }
 
 function needsInstall({ folder, manifest }: Package): boolean {
-  const { dependencies, devDependencies, optionalDependencies, peerDependencies, workspaces, scripts } = manifest;
+  const { dependencies, devDependencies, optionalDependencies, peerDependencies, scripts } = manifest;
   const names = Object.keys({ ...dependencies, ...devDependencies, ...optionalDependencies, ...peerDependencies });
-  const isMonorepo = workspaces.length > 0 || folder.has("pnpm-workspace.yaml");
-  return names.length > 0 || isMonorepo || folder.has("binding.gyp") || HOOKS.some((name) => name in scripts);
+  return (
+    names.length > 0 ||
+    isMonorepo({ folder, manifest }) ||
+    folder.has("binding.gyp") ||
+    HOOKS.some((name) => name in scripts)
+  );
 }

@@ -1,8 +1,8 @@
 import { dirname, join, relative } from "node:path/posix";
 import { z } from "zod";
 import { shellWord } from "../text.ts";
-import { type Commands, type Folder, NO_COMMANDS, type ProjectFolder } from "./folder.ts";
-import { LANGUAGES, sidelineOf } from "./languages.ts";
+import { type Commands, type Folder, isInside, NO_COMMANDS, type ProjectFolder } from "./folder.ts";
+import { LANGUAGES, sidelineOf, testRoleOf } from "./languages.ts";
 
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.object(shape).optional().catch(undefined);
 const byName = <Value extends z.ZodType>(value: Value) => z.record(z.string(), value).catch({});
@@ -42,28 +42,37 @@ export async function pythonCommands(folder: ProjectFolder): Promise<Commands> {
   const manifests = [...SETTINGS.filter(has), ...paths.filter((path) => REQUIREMENTS.test(path))];
   const settings = (await readAll(manifests)).join("\n");
   const isNamed = (path: string) => LANGUAGES.python.tests.test(path) || /python_files/.test(settings);
-  const tests = folder.testFiles.filter((path) => isNamed(path) && !sidelineOf(path));
+  // Deep in a package, a folder such as `template` or `docs` is more likely code than a sideline.
+  const isOwn = (path: string) => !(manifests.length > 0 ? topSidelineOf(path) : sidelineOf(path));
+  const tests = folder.testFiles.filter((path) => isNamed(path) && isOwn(path) && testRoleOf(path) === "test");
   const texts = await readAll(tests);
   const hasTests = texts.some((text) => /^\s*(async )?def test|TestCase\b/m.test(text));
   if (!hasTests && (isMember || (manifests.length === 0 && !has("Pipfile")))) return { ...NO_COMMANDS, isMember };
 
   const declaresPytest = /\bpytest\b/.test(settings) || has("pytest.ini");
   const plain = declaresPytest ? undefined : plainRunner(folder, tests, texts);
-  const runner = plain ?? `-m pytest${pytestArguments(folder, tests, settings)}`;
-  if (workspace) return { tests: [`${pythonOf(folder, workspace)} ${runner}`], isMember };
+  const ignored = plain || /^\s*testpaths\b/m.test(settings) ? [] : ignoredBy(folder);
+  const runner = plain ?? ["-m pytest", ...pytestArguments(tests, ignored, settings)].join(" ");
+  const leftOut = ignored.filter((path) => !folder.inner.includes(path)).map((path) => `the tests in ${path}`);
+  const commands = (python: string, setup?: string) => ({ setup, tests: [`${python} ${runner}`], leftOut, isMember });
+  if (workspace) return commands(pythonOf(folder, workspace));
 
   const needsPytest = (hasTests && !plain) || UV_WORKSPACE.test(settings);
-  const setup = await installCommand(folder, needsPytest);
+  // Tests at the top with no manifest beside them test the projects below.
+  const borrowed = manifests.length > 0 ? [] : folder.inner.map((path) => `${path}/requirements.txt`);
+  const lists = [...paths.filter((path) => REQUIREMENTS.test(path)), ...borrowed.filter(isOwn)];
+  const setup = await installCommand(folder, lists, needsPytest);
   if (!hasTests) return { setup, tests: [] };
-  if (setup) return { setup, tests: [`${pythonOf(folder)} ${runner}`] };
+  if (setup) return commands(pythonOf(folder), setup);
 
   const sources = paths.some((path) => path.startsWith("src/")) ? "PYTHONPATH=src " : "";
-  if (!needsPytest) return { tests: [`${sources}python3 ${runner}`] };
+  if (!needsPytest) return commands(`${sources}python3`);
   // pytest alone can come from the machine, which spares a download.
-  return {
-    setup: `{ python3 -m pytest --version || { ${NEW_VENV} pytest; }; }`,
-    tests: [`${sources}${pythonOf(folder)} ${runner}`],
-  };
+  return commands(sources + pythonOf(folder), `{ python3 -m pytest --version || { ${NEW_VENV} pytest; }; }`);
+}
+
+function topSidelineOf(path: string): string | undefined {
+  return sidelineOf(path.slice(0, path.indexOf("/") + 1));
 }
 
 async function uvWorkspaceAmong(folders: Folder[]): Promise<Folder | undefined> {
@@ -93,20 +102,26 @@ function plainRunner({ has, paths, inner }: ProjectFolder, tests: string[], text
   return start === "." ? "-m unittest" : `-m unittest discover -s ${shellWord(start)}`;
 }
 
-/** Keeps pytest out of inner projects and examples, and shows it files such as `tests.py`, which it would pass over. */
-function pytestArguments({ inner, paths }: ProjectFolder, tests: string[], settings: string): string {
-  const findsAll = /python_files/.test(settings) || tests.every((path) => COLLECTED.test(path));
-  const names = findsAll ? "" : " -o 'python_files=test_*.py *_test.py test.py tests.py'";
-  if (/^\s*testpaths\b/m.test(settings)) return names;
-  const collected = paths.filter((path) => COLLECTED.test(path));
-  const others = collected.flatMap(
-    (path) => inner.find((folder) => path.startsWith(`${folder}/`)) ?? sidelineOf(path) ?? [],
-  );
-  return names + [...new Set(others)].map((path) => ` --ignore=${shellWord(path)}`).join("");
+/** The inner projects and the sidelines, such as `examples`, where pytest would find tests. */
+function ignoredBy({ inner, paths }: ProjectFolder): string[] {
+  const ownerOf = (path: string) => topSidelineOf(path) ?? inner.find((folder) => isInside(path, folder)) ?? [];
+  return [...new Set(paths.filter((path) => COLLECTED.test(path)).flatMap(ownerOf))];
 }
 
-async function installCommand(folder: ProjectFolder, needsPytest: boolean): Promise<string | undefined> {
-  const { has, paths, read, isInstalled } = folder;
+function pytestArguments(tests: string[], ignored: string[], settings: string): string[] {
+  const findsAll = /python_files/.test(settings) || tests.every((path) => COLLECTED.test(path));
+  return [
+    ...(findsAll ? [] : ["-o 'python_files=test_*.py *_test.py test.py tests.py'"]),
+    ...ignored.map((path) => `--ignore=${shellWord(path)}`),
+  ];
+}
+
+async function installCommand(
+  folder: ProjectFolder,
+  lists: string[],
+  needsPytest: boolean,
+): Promise<string | undefined> {
+  const { has, read, isInstalled } = folder;
   const text = await read("pyproject.toml");
   const pyproject = await parsePyproject(text);
   const older = `${await read("setup.py")}\n${await read("setup.cfg")}`
@@ -135,7 +150,7 @@ async function installCommand(folder: ProjectFolder, needsPytest: boolean): Prom
   }
 
   const wanted: string[] = [];
-  for (const path of paths.filter((path) => REQUIREMENTS.test(path))) {
+  for (const path of lists) {
     if (/^\s*[^#\s]/m.test(await read(path))) wanted.push("-r", path);
   }
   const listed = new Set([...testRequirements(pyproject), ...(await otherRequirements(folder))]);

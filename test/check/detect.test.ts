@@ -96,6 +96,16 @@ const NODE = {
     undefined,
     "npm run build && npm test",
   ],
+  "a package whose tests need another built": [
+    {
+      "package.json": scripts({ build: "tsc -b" }, { workspaces: ["*"] }),
+      ".gitignore": "dist\n",
+      "a/package.json": '{"name":"a","main":"dist/a.js"}',
+      "b/package.json": node({ dependencies: { a: "*" } }),
+    },
+    NPM,
+    "npm run build && (cd ./b && npm test)",
+  ],
   "Deno, with a task": [{ "deno.jsonc": '{"tasks":{"test":"x"}} // a' }, undefined, "deno task test"],
   "Deno, without": [{ "deno.json": "{}", "a_test.ts": "Deno.test()" }, undefined, "deno test --allow-all"],
 };
@@ -137,8 +147,14 @@ const PYTHON = {
   "a script that is only named like a test": [{ "package.json": "{}", "tools/test_link.py": "print(1)" }],
   "a project inside another": [
     { "test_a.py": PYTEST, "api/requirements.txt": "six", "api/test_b.py": PYTEST },
-    expect.stringContaining(`(cd ./api && ${VENV} -r requirements.txt pytest)`),
+    `${VENV} -r api/requirements.txt pytest && (cd ./api && ${VENV} -r requirements.txt pytest)`,
     `${IN_VENV} --ignore=api && (cd ./api && PATH="$PWD/.venv/bin:$PATH" ${IN_VENV})`,
+  ],
+  "examples, but not a package's own folder of such a name": [
+    { "requirements.txt": "six", "a/template/test_a.py": PYTEST, "examples/test_b.py": PYTEST },
+    `${VENV} -r requirements.txt pytest`,
+    `${IN_VENV} --ignore=examples`,
+    { leftOut: ["the tests in examples"] },
   ],
   "a uv workspace": [
     { "pyproject.toml": "[tool.uv.workspace]", "uv.lock": "", "a/pyproject.toml": "", "a/test_a.py": PYTEST },
@@ -220,6 +236,11 @@ const OTHERS = {
     undefined,
     "go test ./...",
     { leftOut: ["`make test`, since it starts the same test runner"] },
+  ],
+  "a Makefile below another kind of project": [
+    { "go.mod": "", "a_test.go": GO, "native/Makefile": `${PHONY}test:\n\t./a\n` },
+    undefined,
+    "go test ./... && (cd ./native && make test)",
   ],
   "one that does more": [
     { "go.mod": "", "a_test.go": GO, Makefile: `${PHONY}test:\n\tgo test ./...\n\tsh cli.sh\n` },
