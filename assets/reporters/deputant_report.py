@@ -85,6 +85,7 @@ def watch_unittest(runner):
         report = Report()
         if not report.folder:
             return run(self, suite)
+        self.failfast = self.failfast and not KEEP_GOING
         started = []
         make_result = self._makeResult
 

@@ -59,6 +59,7 @@ function watchMocha(program) {
       outermost ??= this;
       if (this !== outermost) return;
       if (event === "start") claim();
+      if (event === "suite" && keepGoing) test.bail(false);
       if (event === "end") forgiveIf(() => this.stats.failures > 0);
       if (statuses[event]) record({ title: test.fullTitle(), file: test.file, status: statuses[event] });
     });

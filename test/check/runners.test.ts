@@ -70,7 +70,7 @@ const RUNNERS = {
   },
   Mocha: {
     needs: "mocha",
-    command: "mocha --reporter dot --exit --no-warnings",
+    command: "mocha --reporter dot --bail --exit --no-warnings",
     files: { "test/a.js": jsTests("") },
     results: jsResults("test/a.js", " "),
   },
@@ -93,7 +93,7 @@ const RUNNERS = {
   },
   unittest: {
     needs: "python3",
-    command: "python3 -m unittest",
+    command: "python3 -m unittest --failfast",
     files: { "test_a.py": PYTHON, "test_b.py": "(" },
     results: { ...pythonResults("."), test_b: "unloaded" },
   },
