@@ -7,7 +7,7 @@ import { partsOf, taskOf } from "../core/tasks.ts";
 import { digestOf } from "../digest.ts";
 import { DeputantError } from "../errors.ts";
 import { isUneditedSinceFork } from "../git/ancestry.ts";
-import { describeCheckout } from "../git/repository.ts";
+import { readStatus } from "../git/status.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { readPlan } from "../plan/read.ts";
 import { needsSequencer } from "../plan/sequence.ts";
@@ -15,7 +15,7 @@ import { keepOrder } from "./keep-order.ts";
 import { compareTasks, matchTasks } from "./match-tasks.ts";
 import type { PlanOptions } from "./options.ts";
 import type { Project } from "./project.ts";
-import { readInput } from "./read-input.ts";
+import { readInput, type Text } from "./read-input.ts";
 import { sameWork, seedsOf } from "./seeds.ts";
 import { withSpecialists } from "./specialists.ts";
 
@@ -33,14 +33,15 @@ export async function reviseFromPlan(
   layout: RunLayout,
 ): Promise<Revision | undefined> {
   const { source, run } = before;
-  if (run.recipe.name !== "run" || !source.path || !existsSync(source.path) || (await isOlderCopy(before, project))) {
+  const file = await readPlanFile(before, project);
+  if (!file) {
     if (!options.only && !options.optional) return undefined;
     throw new DeputantError(
       "bad-setting",
       "--only and --optional need the plan's file, and this checkout does not have it.\nUse retry or skip on its tasks instead.",
     );
   }
-  const { text, name } = await readInput({ path: source.path }, "plan");
+  const { text, name } = file;
   const selection = {
     only: options.only ?? source.selection?.only,
     optional: options.optional ?? source.selection?.optional,
@@ -74,9 +75,11 @@ export async function reviseFromPlan(
   return { seeds, against };
 }
 
-/** A switch of branch can put an older version of the plan in its place, and that is no edit. */
-async function isOlderCopy({ run, source }: RunState, { repository }: Project): Promise<boolean> {
-  if (!repository || !source.tracked) return false;
-  const { branch, head } = await describeCheckout(repository);
-  return branch !== run.target && head !== run.base && isUneditedSinceFork(repository, run.base, source.tracked);
+/** `undefined` where the run has no plan file, or a switch of branch has put an older version in its place. */
+async function readPlanFile({ run, source }: RunState, { repository }: Project): Promise<Text | undefined> {
+  if (run.recipe.name !== "run" || !source.path || !existsSync(source.path)) return undefined;
+  const file = await readInput({ path: source.path }, "plan");
+  if (!repository || !source.tracked || digestOf(file.text) === source.digest) return file;
+  const { branch } = await readStatus(repository.root);
+  return branch !== run.target && (await isUneditedSinceFork(repository, run.base, source.tracked)) ? undefined : file;
 }

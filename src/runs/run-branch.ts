@@ -23,9 +23,17 @@ export async function workOf(store: Store, layout: RunLayout, state: RunState): 
   const { run, branch, head, published, finished } = state;
   const landed = { base: run.base, commit: head };
   if (finished?.how === "merge") return finished.edited ?? landed;
-  const tip = await ownTip(store.repository, layout, state);
-  // While a landing is on its way to the branch, the branch is only behind.
-  if (!tip || tip === head || tip === published || published !== head) return landed;
+  const tip = branch && (await tipOf(store.repository, branch));
+  if (!tip || tip === head || tip === published || !(await ownTip(store.repository, layout, state))) return landed;
+  if (published !== head) {
+    // A landing is on its way to the branch.
+    if (state.active) return landed;
+    throw new DeputantError(
+      "branch-moved",
+      `${branch} has been edited, and lacks what the run ${run.id} landed last.\n` +
+        "To use the work as it landed, without those edits, rename that branch.",
+    );
+  }
 
   await importCommit(store, tip);
   const work = { base: await startOf(store.repository, state, tip), commit: tip };
