@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import { describe, expect, test, vi } from "vitest";
 import { delegate } from "../../src/index.ts";
 import { reconfigure } from "../../src/runs/configure.ts";
-import { openTools } from "../../src/tools/open.ts";
+import { openTools } from "../../src/tools/toolbox.ts";
 import { planOf, project, statuses } from "../support/project.ts";
 import { commitFiles, writeFiles } from "../support/scratch.ts";
 
