@@ -1,9 +1,9 @@
 // The run does what the person decided, and forgets nothing that an agent objected to.
 import { expect, test } from "vitest";
 import { resultText } from "../../src/index.ts";
-import { decide } from "../../src/web/decision.ts";
 import { projectWith, rejection } from "../safety/in-process.ts";
 import { planOf, project, statuses } from "../support/project.ts";
+import { dashboard } from "../web/dashboard.ts";
 
 test("at a checkpoint, the task that was approved is the one that starts", async () => {
   const p = projectWith(undefined, { plan: planOf("", "", "") });
@@ -15,7 +15,8 @@ test("at a checkpoint, the task that was approved is the one that starts", async
 
 test("a decision in the dashboard that is no approval does not pass a checkpoint", async () => {
   const { run } = await project({ plan: planOf("", "", "") }).run({ checkpoint: 1 });
-  await decide(run, { type: "skip", task: "2" }, new AbortController().signal);
+  const { decide } = await dashboard();
+  expect(await decide(run.id, { type: "skip", task: "2" })).toEqual({});
   for await (const _ of run.events());
 
   expect(run.view().tasks[2]).toMatchObject({ status: "waiting", waitingFor: "checkpoint" });
