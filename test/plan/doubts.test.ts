@@ -5,7 +5,7 @@ import { movedPlan, tick } from "../../src/plan/tick.ts";
 import { fixture, order, read } from "./plans.ts";
 
 const open = (text) => read(text).tasks.flatMap((task) => (task.done || task.optional ? [] : task.title));
-const PROSE = "The exporter is slow.\nIt reads each row twice.\nWe will stream it.\nThe format stays.\n";
+const PROSE = "The exporter is slow.\nIt reads each row twice.\nWe will stream it.\nThe format stays.\n".repeat(3);
 
 test.each([
   ["- [x] T001 A\n- [!] T002 B\n- [🔄] T003 C\n- [✅] T004 D\n- [ x] T005 E\n- [WIP] T006 F", ["B", "C", "F"]],
@@ -17,8 +17,9 @@ test.each([
   ["## 🔧 Phase 1: A\n## ✅ Phase 2: B", ["A", "B"]],
   ["## Step 1: A\n**Status:** Complete\n## Step 2: B\nStatus: Not started\n## Step 3: C\nStatus: Skipped", ["B"]],
   ["## Steps\n1. A\n## Exit checks\n- [ ] The tests pass", ["A"]],
+  ["## In progress\n- [ ] A\n## Cancelled\n- [ ] B", ["A"]],
   ["## Steps\n1. ~~A~~\n2. B", ["B"]],
-  [`${PROSE}${PROSE}## To do\n- [ ] A\n## Exit checks\n- [ ] The tests pass`, ["A"]],
+  [`${PROSE}## To do\n- [ ] A\n## Exit checks\n- [ ] The tests pass`, ["A"]],
   ["## Changes\n### 1. A\n### 2. B\n## Steps\n1. Branch\n2. Commit", ["A", "B"]],
   ["## Phase 1\n| Task | Description | Completed |\n|-|-|-|\n| TASK-001 | A | ✅ |\n| TASK-002 | B | |", ["B"]],
 ])("%j leaves %j to do", (text, titles) => {
@@ -30,6 +31,7 @@ test.each([
   ["chapters, one with boxes", `## 1. Goals\n- [ ] Be fast\n## 2. Screens\n${PROSE}`, 1],
   ["criteria alone", "# Export\nStream it.\n## Acceptance criteria\n- [ ] It is fast", 1],
   ["boxes beside prose", `## Design\n${PROSE}## Exit checks\n- [ ] The tests pass`, 1],
+  ["boxes beside code", `## Schema\n~~~\n${PROSE}~~~\n## Deployment\n- [ ] Migrate`, 1],
   ["the parts of a design", "## Implementation\n### Layout\n### Errors", 1],
   ["boxes beside changes", "## Changes\n1. Stream it\n## To do\n- [ ] Tell the team", 2],
   ["two lists of work", "## Changes\n1. Stream it\n## Steps\n1. Branch", 1],

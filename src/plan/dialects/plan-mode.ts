@@ -58,7 +58,8 @@ export function readListedSteps(document: Document): Reading {
   // Beside numbered sections that give the detail, a list is their summary.
   const detailed = lists.filter(({ spans: [first] }) => first?.form === "section" && first.id);
   const chosen = detailed.length ? detailed : lists;
-  const rival = chosen.find(({ holder }) => listsTasks(holder) !== chosen.some((other) => listsTasks(other.holder)));
+  const mixed = chosen.some(({ holder }) => listsTasks(holder));
+  const rival = mixed ? chosen.find(({ holder }) => !listsTasks(holder)) : undefined;
   const doubt = rival && { line: rival.holder.line.number, reason: "the work could be here, or in the list of steps" };
   if (chosen.length) return { ...reading, spans: chosen.flatMap(({ spans }) => spans), doubt };
 

@@ -3,8 +3,8 @@ import { isProse, isRule, type Line, splitLines, titleOf } from "./lines.ts";
 import { type Box, boxOf, headingOf, indentOf, type Numbered, numberedOf } from "./syntax.ts";
 
 const FRONT_MATTER_STARTS_BY = 20;
-/** The lines that may introduce even the shortest list. */
-const INTRODUCTION = 2;
+/** The characters that may introduce even the shortest list. */
+const INTRODUCTION = 160;
 const UNMARKED_HEADING = /^\*\*|^\p{L}{2,9} ?\d[\w.]{0,8} ?:/u;
 
 /** A Markdown file, as far as plans need it. Positions are indexes into `lines`, and ends are exclusive. */
@@ -123,10 +123,12 @@ export function listsTasks(section: Section): boolean {
 }
 
 /** Whether the items are most of what the document says, so that nothing else in it could be the work. */
-export function fillDocument({ lines, sectionAt }: Document, items: { start: number; end: number }[]): boolean {
-  const said = lines.map((line, at) => isProse(line) && !isRule(line) && sectionAt[at]?.line !== line);
-  const own = items.reduce((count, { start, end }) => count + said.slice(start, end).filter(Boolean).length, 0);
-  return said.filter(Boolean).length - own <= own + INTRODUCTION;
+export function fillDocument(document: Document, items: { start: number; end: number }[]): boolean {
+  const { lines, sectionAt, frontMatter } = document;
+  const sizeOf = (some: Line[]) =>
+    some.reduce((size, line) => size + (sectionAt[line.number - 1]?.line === line ? 0 : line.text.length), 0);
+  const own = sizeOf(items.flatMap(({ start, end }) => lines.slice(start, end)));
+  return sizeOf(lines) - sizeOf(frontMatter.flat()) - own <= own + INTRODUCTION;
 }
 
 export function isBackground(section: Section | undefined): boolean {

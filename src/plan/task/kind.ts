@@ -1,4 +1,5 @@
 import { narrow } from "../markdown/lines.ts";
+import { stateOf } from "../markdown/status.ts";
 import type { Draft, Parent } from "../outline.ts";
 import type { PlanTask } from "../plan.ts";
 import type { Labelled } from "./labels.ts";
@@ -40,7 +41,9 @@ export function isOptional({ title, parents, optional }: Draft): boolean {
 
 /** spec-kit's template calls its test sections optional, but once they are generated they are wanted. */
 function isOptionalPhase({ title }: Parent): boolean {
-  return OPTIONAL.test(narrow(title)) && !TESTS_AHEAD.test(title);
+  return (
+    (!title.includes(" ") && stateOf(title) === "dropped") || (OPTIONAL.test(narrow(title)) && !TESTS_AHEAD.test(title))
+  );
 }
 
 /** `failing-tests` here is a candidate: it stands only if later tasks can make the tests pass. */
