@@ -2,7 +2,8 @@
 import { mkdirSync } from "node:fs";
 import Database from "libsql";
 import { resolveSettings } from "../dist/config/resolve.js";
-import { apply, fold } from "../dist/core/apply.js";
+import { decide } from "../dist/core/decide.js";
+import { fold } from "../dist/core/evolve.js";
 import { RECIPES } from "../dist/core/recipes.js";
 import { nextSteps } from "../dist/core/schedule.js";
 import { looseUnit } from "../dist/core/tasks.js";
@@ -19,9 +20,10 @@ export function simulateRun(stateFolder, count) {
   const events = [startOf(layout.id, count)];
   let state = fold(events);
   const ends = new Map();
-  const emit = (happening, at = state.now) => {
-    events.push({ ...happening, at });
-    state = apply(state, events.at(-1));
+  const emit = (input, at = state.now) => {
+    const decided = decide(state, input, at);
+    events.push(...decided.events);
+    state = decided.state;
   };
   for (;;) {
     for (const step of nextSteps(state)) {
@@ -82,7 +84,7 @@ function outcomeOf(state, { id, step }) {
   const file = `${step.task ?? 1}.txt`;
   const turn = {
     kind: "turn",
-    session: { id: `s${id}`, agent: step.agent, cwd: "/" },
+    session: { id: `s${id}`, agent: step.agent, place: "" },
     usage: { input: 4000, output: 900, cacheRead: 20_000, cacheWrite: 0, cost: step.role === "builder" ? 0.21 : 0.04 },
   };
   if (step.role === "builder") {

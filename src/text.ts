@@ -25,3 +25,9 @@ export function fenceFor(text: string, shortest: number): string {
   for (const [run] of text.matchAll(/`+/g)) length = Math.max(length, run.length + 1);
   return "`".repeat(length);
 }
+
+/** A code block that holds the text, whatever that contains. */
+export function fenced(text: string): string {
+  const marks = fenceFor(text, 4);
+  return `${marks}\n${text.trimEnd()}\n${marks}`;
+}

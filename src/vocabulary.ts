@@ -25,6 +25,16 @@ export interface Usage {
 /** Why a provider would not serve a turn. */
 export type Refusal = "rate-limit" | "usage-limit" | "overloaded" | "login";
 
+/** An agent's conversation, which may span several turns. */
+export interface Session {
+  id: string;
+  agent: string;
+  /** A digest of where it took place. Agents can resume only in the same folder. */
+  place: string;
+  /** Absent where the agent cannot resume, so that each prompt has to be complete. */
+  handle?: string;
+}
+
 /** A change in the store: the difference from `base` to `commit`, whose only parent it is. */
 export interface Change {
   base: string;
@@ -60,6 +70,6 @@ export interface CommandRun {
   output: string;
   /** What the sandbox denied, where the command failed. */
   denials?: string[];
-  /** The path of the full log. */
+  /** The path of the full log. In a run's events, it starts at the run's folder. */
   log: string;
 }

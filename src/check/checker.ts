@@ -36,6 +36,8 @@ export interface CheckRequest {
   /** The commit that it builds on. Without one it is a baseline, whose tests are all old. */
   base?: string;
   verify: string[];
+  /** Runs only the `verify` commands. */
+  withoutTests?: boolean;
 }
 
 export interface TestsRequest {
@@ -186,7 +188,7 @@ export function createChecker(options: CheckerOptions): Checker {
 
   async function runCheck(request: CheckRequest, signal: AbortSignal): Promise<CheckResult> {
     const { commit, tree, base, verify } = request;
-    const tests = await testsFor(commit);
+    const tests = request.withoutTests ? [] : await testsFor(commit);
     const steps = [...new Set([...tests, ...verify])].map(
       (command): SuiteStep => ({ kind: tests.includes(command) ? "test" : "verify", command }),
     );
@@ -223,7 +225,7 @@ export function createChecker(options: CheckerOptions): Checker {
 
   /** Checks of one tree take turns, so that no command runs twice; equal ones share a result. */
   async function check(request: CheckRequest, signal = new AbortController().signal): Promise<CheckResult> {
-    const rest = JSON.stringify([request.base, request.verify]);
+    const rest = JSON.stringify([request.base, request.verify, request.withoutTests]);
     for (let other = running.get(request.tree); other; other = running.get(request.tree)) {
       const result = await Promise.race([other.result, aborted(signal, other)]);
       signal.throwIfAborted();

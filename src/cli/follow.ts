@@ -14,7 +14,6 @@ import {
 import { formatTime } from "../report/format.ts";
 import { type Line, narrator } from "../report/narrate.ts";
 import { summary } from "../report/summary.ts";
-import { endsInSynthesis } from "../report/written/result.ts";
 import { interruption } from "./flags.ts";
 import { canDraw, showLive } from "./live/live.ts";
 import { type Globals, print, say } from "./output.ts";
@@ -28,7 +27,7 @@ const EXIT_CODES: Record<RunStatus, number> = { running: 0, done: 0, failed: 1, 
  * answers in place and the run goes on, `run` still reads all of it.
  */
 export async function follow(run: Run, flags: Globals & { detach?: boolean }): Promise<RunView> {
-  const { events } = run.journal;
+  const events = run.history();
   // What happened before this start or resume has been told already.
   const since = flags.detach ? 0 : events.findLastIndex(({ type }) => type === "resumed" || type === "started");
   const tell = teller(since);
@@ -37,7 +36,7 @@ export async function follow(run: Run, flags: Globals & { detach?: boolean }): P
   else if (flags.detach) await printOpening(run, tell);
   else await printLines(run, tell);
 
-  const view = flags.detach && run.journal.state.halt ? await run.result() : run.view();
+  const view = run.view();
   if (view.error?.code === "red-baseline") throw new DeputantError(view.error.code, view.error.message);
   process.exitCode = EXIT_CODES[view.status === "waiting" && interruption().aborted ? "cancelled" : view.status];
   return view;
@@ -45,8 +44,7 @@ export async function follow(run: Run, flags: Globals & { detach?: boolean }): P
 
 /** Shows a run that another process drives, until it stops or the person leaves. Ctrl-C leaves it running. */
 export async function watch(run: Run, globals: Globals): Promise<void> {
-  run.view();
-  const tell = teller(run.journal.events.length);
+  const tell = teller(run.history().length);
   if (await canDraw(globals)) await showLive(run, true, keeping(tell));
   else for await (const event of run.events({ signal: interruption() })) tell(event).forEach(say);
   process.exitCode = EXIT_CODES[run.view().status];
@@ -54,7 +52,7 @@ export async function watch(run: Run, globals: Globals): Promise<void> {
 
 /** Prints how a run ended, in the form that its recipe promises. */
 export async function printResult(run: Run, view: RunView, globals: Globals): Promise<void> {
-  const promisesText = view.recipe === "implement" || endsInSynthesis(view);
+  const promisesText = view.returns === "report" || view.returns === "synthesis";
   if (!promisesText || view.status === "running") return printSummary(run, view, globals);
   const details = run.details();
   if (globals.json) return printSummary(run, { ...view, ...resultData(details) }, globals);
@@ -65,7 +63,7 @@ export async function printResult(run: Run, view: RunView, globals: Globals): Pr
 
 /** What JSON output adds to a run: the result as Markdown, and a synthesis as data too. */
 export function resultData(details: RunDetails): { report: string; synthesis?: Synthesis } {
-  return { report: resultText(details), synthesis: endsInSynthesis(details) ? synthesise(details) : undefined };
+  return { report: resultText(details), synthesis: details.returns === "synthesis" ? synthesise(details) : undefined };
 }
 
 export async function printSummary(run: Run, view: RunView, globals: Globals, lead = ""): Promise<void> {
@@ -101,8 +99,9 @@ function teller(since: number): Tell {
   };
 }
 
+/** The live view shows the tasks' progress itself, and keeps only the lines about the run and the person's requests. */
 function keeping(tell: Tell): Tell {
-  return (event) => tell(event).filter(() => !event.type.startsWith("step-"));
+  return (event) => tell(event).filter(() => !/^(step|gate|round|task)-/.test(event.type));
 }
 
 async function printLines(run: Run, tell: Tell): Promise<void> {
@@ -113,16 +112,14 @@ async function printLines(run: Run, tell: Tell): Promise<void> {
   }
   // Tidying up after the run has stopped can leave notices too.
   await run.result();
-  run.journal.events.slice(seen).flatMap(tell).forEach(say);
+  run.history().slice(seen).flatMap(tell).forEach(say);
 }
 
 /** A detached run is left once it is past what could still refuse it. */
 async function printOpening(run: Run, tell: Tell): Promise<void> {
-  let seen = 0;
-  for await (const event of run.events()) {
+  await run.accepted();
+  for (const event of run.history()) {
     const lines = tell(event);
     if (event.type === "started" || event.type === "notice") lines.forEach(say);
-    const { baseline, run: info } = run.journal.state;
-    if (++seen === run.journal.events.length && (baseline || info.recipe.baseline !== "refuse")) return;
   }
 }

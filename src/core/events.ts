@@ -1,27 +1,70 @@
 import type { Options } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Change, CheckResult, Usage } from "../vocabulary.ts";
-import type { TurnResult } from "./results.ts";
-import type { RunInfo, RunState, Source, TaskSeed, Verdict, Work } from "./state.ts";
-import type { Session, Step } from "./steps.ts";
+import type { Unit } from "../plan/plan.ts";
+import type { Change, CheckResult, Session, Usage } from "../vocabulary.ts";
+import type { Report, Review, TurnResult } from "./results.ts";
+import type * as State from "./state.ts";
+import type { Step } from "./steps.ts";
 
-export interface TurnOutcome {
-  kind: "turn";
-  result: TurnResult;
-  session?: Session;
-  usage?: Usage;
-  work?: Work;
+/** A journal holds each input, followed by the rulings that `decide` made on it. */
+export type RunEvent = (Input | Ruling) & { at: number };
+
+/** What the world tells a run. */
+export type Input =
+  | Started
+  | Revised
+  | Request
+  | Resumed
+  | { type: "step-started"; id: number; step: Step; token: string }
+  | { type: "step-ended"; id: number; outcome: Outcome }
+  /** `stale` work has to move onto the run's head before its builder goes on. */
+  | { type: "work-stored"; task: string; work: State.Work; stale: boolean }
+  | { type: "halted"; code: string; message: string }
+  | { type: "stopped" }
+  | { type: "finished"; finished: NonNullable<State.RunState["finished"]> }
+  /** Something that the person should know. It changes no state. A warning is repeated when the run ends. */
+  | { type: "notice"; text: string; task?: string; warning?: boolean };
+
+/** What the rules made of an input. Without a `task`, a verdict is on the run as a whole. */
+export type Ruling =
+  | { type: "task-added"; task: string; seed: State.TaskSeed; fixesWhole: boolean }
+  | { type: "order-changed"; units: Pick<Unit, "id" | "files" | "edges">[]; by: "sequencer" | "builder" }
+  | { type: "tasks-joined"; task: string; joined: string[]; unit: Unit; approved: boolean }
+  | { type: "checkpoint-passed"; task?: string }
+  | { type: "turn-failed"; task: string; failure: NonNullable<State.TaskState["failedTurn"]>; counted: boolean }
+  | { type: "question-asked"; task: string; text: string; to: "coordinator" | "person"; conflict: boolean }
+  | { type: "question-escalated"; task: string; why?: string }
+  | { type: "question-settled"; decision: State.Decision }
+  /** After the person's message, its agent works again, from this count of fix rounds. */
+  | { type: "task-redirected"; task: string; rounds: number; keepsCandidate: boolean }
+  | { type: "task-blocked"; task: string; reason: string }
+  | { type: "builder-replaced"; task: string; instructions: string }
+  | { type: "report-accepted"; task: string; report: Report }
+  | { type: "round-ended"; task: string; stuck: boolean }
+  | { type: "stage-ended"; task: string }
+  /** `built` says that the work of every stage is in it. */
+  | { type: "candidate-submitted"; task: string; work: State.Work; built: boolean }
+  | { type: "candidate-rebased"; task: string; change: Change }
+  | { type: "work-outdated"; task: string }
+  | GateJudged
+  | { type: "review-failed"; task?: string; failure: State.FailedTurn & { gate: string } }
+  | { type: "verdict-withdrawn"; task: string; gate: string }
+  | { type: "findings-accepted" }
+  | ({ type: "task-landed" } & Landed)
+  /** A task that builds nothing has given its result. */
+  | { type: "task-completed"; task: string; reply?: string; review?: Review }
+  /** Without a `pause`, the agent serves again. */
+  | { type: "pause-changed"; agent: string; pause?: State.Pause }
+  | { type: "time-renewed" };
+
+export interface GateJudged {
+  type: "gate-judged";
+  task?: string;
+  gate: string;
+  verdict: State.Verdict;
+  /** For a review: what it looked at, and the findings that it added or changed. */
+  review?: { change: Change; findings: State.Finding[] };
 }
-
-export type Outcome =
-  | TurnOutcome
-  | { kind: "check"; check: CheckResult }
-  | { kind: "capture"; work: Work }
-  | { kind: "rebase"; change: Change; conflicts: string[] }
-  | { kind: "land"; landed: { task: string; commit: string }[]; rejected?: { task: string; verdict: Verdict } }
-  | { kind: "publish"; branch: string }
-  /** The step was stopped, or has nothing to say. */
-  | { kind: "none" };
 
 /** A person's decision, which any process may append. */
 export type Request =
@@ -34,47 +77,62 @@ export type Request =
 
 export interface Started {
   type: "started";
-  run: RunInfo;
-  source: Source;
+  run: State.RunInfo;
+  source: State.Source;
   branch?: string;
-  tasks: TaskSeed[];
+  tasks: State.TaskSeed[];
   wantsSequencer: boolean;
   settings: Settings;
   flags: Options[];
   pid: number;
 }
 
+export interface Resumed extends Pick<Started, "settings" | "flags" | "pid"> {
+  type: "resumed";
+  /** The last sign of life of an engine that crashed. */
+  diedAt?: number;
+  agentFolder?: string;
+  /** It only carries out a request. The person did not ask for it. */
+  automatic?: boolean;
+}
+
+/** The plan was edited while the run was stopped. */
 export interface Revised {
   type: "revised";
-  source: Source;
+  source: State.Source;
   /** `was` is the id of the task whose progress it keeps; only its work, if it has `changed`. */
-  tasks: (TaskSeed & { was?: string; changed?: boolean })[];
+  tasks: (State.TaskSeed & { was?: string; changed?: boolean })[];
   /** The sequencer has to place tasks that it has not seen. */
   wantsSequencer?: boolean;
 }
 
-export type Happening =
-  | Started
-  | Revised
-  | Request
-  /** `diedAt` is the last sign of life of an engine that crashed. */
-  | {
-      type: "resumed";
-      settings: Settings;
-      flags: Options[];
-      pid: number;
-      diedAt?: number;
-      agentFolder?: string;
-      automatic?: boolean;
-    }
-  | { type: "step-started"; id: number; step: Step; token: string }
-  | { type: "step-ended"; id: number; outcome: Outcome }
-  /** A stopped task's workspace was stored, so that it could be freed. */
-  | { type: "shelved"; task: string; work: Work }
-  | { type: "halted"; code: string; message: string }
-  | { type: "stopped" }
-  | { type: "finished"; finished: NonNullable<RunState["finished"]> }
-  /** Something that the person should know. It changes no state. A warning is repeated when the run ends. */
-  | { type: "notice"; text: string; task?: string; warning?: boolean };
+export type Outcome =
+  | TurnOutcome
+  | Landing
+  | { kind: "check"; check: CheckResult }
+  | { kind: "capture"; work: State.Work }
+  | { kind: "rebase"; change: Change; conflicts: string[] }
+  | { kind: "publish"; branch: string }
+  /** The step was stopped, or has nothing to say. */
+  | { kind: "none" };
 
-export type RunEvent = Happening & { at: number };
+export interface TurnOutcome {
+  kind: "turn";
+  result: TurnResult;
+  session?: Session;
+  usage?: Usage;
+  work?: State.Work;
+}
+
+export interface Landing {
+  kind: "land";
+  landed: Landed[];
+  rejected?: { task: string; verdict: State.Verdict };
+}
+
+interface Landed {
+  task: string;
+  commit: string;
+  /** Those of the command gates, on the tree that the run's head moved to. */
+  verdicts?: State.Verdicts;
+}

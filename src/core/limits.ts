@@ -1,10 +1,11 @@
-import type { RunState, TaskState } from "./state.ts";
-import { dutiesOf } from "./tasks.ts";
+import type { Usage } from "../vocabulary.ts";
+import type { Running, RunState, TaskState } from "./state.ts";
+import { dutiesOf, taskOfStep, withUsage } from "./tasks.ts";
 
 export const ROUNDS_WITH_SAME_BUILDER = 3;
 export const REVIEW_TRIES = 3;
 export const COORDINATOR_ANSWERS = 3;
-/** How often a fresh agent continues after a turn that came to nothing. */
+/** How often a fresh agent continues after a turn that gave no result. */
 export const TAKEOVERS = 2;
 /** After this many refusals in a row, the run stops waiting for a provider by itself. */
 export const REFUSALS = 10;
@@ -43,4 +44,15 @@ export function spentLimit(state: RunState, task?: TaskState): string | undefine
   if (left.tokens <= 0) return "It reached its token limit. Resume with a higher --max-tokens or Budget.";
   if (left.taskCost <= 0) return "It reached the cost in its Budget. Raise that in the plan, or retry it.";
   return undefined;
+}
+
+/** The state at `now`, counting what each running turn has used so far. */
+export function withLiveUsage(state: RunState, spending: Map<number, Usage>, now: number): RunState {
+  let live = { ...state, now, elapsed: state.elapsed + (state.running.length > 0 ? now - state.now : 0) };
+  for (const { id, step } of state.running) if (step.kind === "turn") live = withUsage(live, step, spending.get(id));
+  return live;
+}
+
+export function turnsPastLimit(state: RunState): Running[] {
+  return state.running.filter(({ step }) => step.kind === "turn" && spentLimit(state, taskOfStep(state, step)));
 }

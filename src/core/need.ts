@@ -1,13 +1,14 @@
 import type { Change, Role } from "../vocabulary.ts";
 import { REVIEW_TRIES, ROUNDS_WITH_SAME_BUILDER, spentLimit, TAKEOVERS } from "./limits.ts";
 import { agentFor, pauseOf } from "./providers.ts";
-import type { Gate } from "./recipes.ts";
-import type { Candidate, Dossier, Pause, RunState, TaskState } from "./state.ts";
+import { type Gate, LANDING } from "./recipes.ts";
+import type { Candidate, Pause, RunState, TaskState, Verdicts } from "./state.ts";
 import { changeOf, type Step, type TurnStep } from "./steps.ts";
-import { dependenciesOf, partsOf } from "./tasks.ts";
+import { dependenciesOf, isManual, isRejected, partsOf, taskOf } from "./tasks.ts";
 
 export type Need =
-  | { kind: "step"; step: Step }
+  /** Several only where gates may run together. */
+  | { kind: "steps"; steps: Step[] }
   | { kind: "landing" }
   /** It has ended, or other tasks come first. */
   | { kind: "nothing" }
@@ -25,40 +26,49 @@ export function needOf(state: RunState, task: TaskState): Need {
 
   const { candidate } = task;
   if (!candidate) return work(state, task);
-  if (candidate.verdicts.land) return fix(state, task);
+  if (candidate.verdicts[LANDING]) return fix(state, task);
   if (candidate.ahead) return step({ kind: "rebase", task: task.id, change: changeOf(candidate), onto: state.head });
 
-  for (const gate of gatesOf(state, task, candidate)) {
-    const verdict = candidate.verdicts[gate];
-    if (!verdict) return runGate(state, gate, changeOf(candidate), task, task);
-    if (!verdict.passed) return fix(state, task);
-  }
-  return { kind: "landing" };
+  const gate = firstUnpassed(gatesOf(state, task, candidate), candidate.verdicts);
+  if (!gate) return { kind: "landing" };
+  return candidate.verdicts[gate.name]
+    ? fix(state, task)
+    : runGates(state, gatesOf(state, task, candidate), changeOf(candidate), task);
 }
 
 /** What the run as a whole needs, once its tasks allow a look at it. */
 export function finalNeed(state: RunState): Need {
   const { final, head, run } = state;
   const over = (task: TaskState): boolean =>
-    task.end !== undefined || (run.recipe.independent && isOutOfReach(state, task));
+    task.end !== undefined || (run.recipe.goesOnWithoutBlocked && isOutOfReach(state, task));
   if (head === run.base || !state.tasks.every(over)) return NOTHING;
 
-  for (const gate of run.recipe.finalGates) {
-    const verdict = final.verdicts[gate];
-    if (!verdict) return runGate(state, gate, { base: run.base, commit: head, tree: head }, final);
-    if (!verdict.passed) return blocked(`The whole did not pass its final ${gate === "check" ? "tests" : "review"}.`);
+  const gate = firstUnpassed(run.recipe.finalGates, final.verdicts);
+  if (!gate) return NOTHING;
+  if (final.verdicts[gate.name]) {
+    return blocked(`The whole did not pass its final ${gate.kind === "review" ? "review" : "tests"}.`);
   }
-  return NOTHING;
+  return runGates(state, run.recipe.finalGates, { base: run.base, commit: head, tree: head });
 }
 
-function gatesOf(state: RunState, task: TaskState, candidate: Candidate): Gate[] {
+/** Whether what a step looks at is still the task's candidate or, without a task, the run's head. */
+export function isCurrent(state: RunState, { task, change }: { task?: string; change: Change }): boolean {
+  return change.commit === (task === undefined ? state.head : taskOf(state, task).candidate?.commit);
+}
+
+/** The gates that come before any that has failed. What a later one says can no longer matter. */
+export function gatesInPlay(gates: Gate[], verdicts: Verdicts): Gate[] {
+  const failed = gates.findIndex(({ name }) => verdicts[name]?.passed === false);
+  return failed < 0 ? gates : gates.slice(0, failed);
+}
+
+function firstUnpassed(gates: Gate[], verdicts: Verdicts): Gate | undefined {
+  return gates.find(({ name }) => !verdicts[name]?.passed);
+}
+
+function gatesOf(state: RunState, task: TaskState, { files }: Candidate): Gate[] {
   if (isManual(task)) return [];
-  const { gates } = state.run.recipe;
-  return candidate.files.length > 0 ? gates : gates.filter((gate) => gate !== "quality");
-}
-
-export function isManual(task: TaskState): boolean {
-  return partsOf(task)[0]?.kind === "manual";
+  return state.run.recipe.gates.filter((gate) => gate.kind !== "review" || gate.judgesEmpty || files.length > 0);
 }
 
 export function atCheckpoint({ settings, counts }: RunState, starting = 0): boolean {
@@ -68,7 +78,7 @@ export function atCheckpoint({ settings, counts }: RunState, starting = 0): bool
 /** Whether a builder may work now: all that it depends on has landed or, looking ahead, is in review. */
 export function mayBuild(state: RunState, task: TaskState): boolean {
   const ahead = state.settings.lookahead && !state.settings.serial && task.role === "builder" && !needsApproval(task);
-  return dependenciesOf(state, task).every((other) => other.end || (ahead && isPromising(other)));
+  return dependenciesOf(state, task).every((other) => other.end || (ahead && isPromising(state, other)));
 }
 
 /** Everything that comes before a task's own work and gates. */
@@ -99,16 +109,16 @@ function heldUp(state: RunState, task: TaskState): Need | undefined {
 }
 
 function work(state: RunState, task: TaskState): Need {
-  const { setback, session, work: last } = task;
-  if (setback && !setback.ask && task.counts.setbacks > TAKEOVERS) {
-    return blocked(`${task.counts.setbacks} turns came to nothing. The last: ${setback.reason}`);
+  const { failedTurn, session, work: last } = task;
+  if (failedTurn && !failedTurn.ask && task.counts.failedTurns > TAKEOVERS) {
+    return blocked(`${task.counts.failedTurns} turns came to nothing. The last: ${failedTurn.reason}`);
   }
   const stays = last && !task.stale && !last.ahead;
   const atop = dependenciesOf(state, task).flatMap((other) =>
     other.end || !other.candidate ? [] : changeOf(other.candidate),
   );
   return turn(state, task.role, task, {
-    purpose: setback?.ask ? "account" : "work",
+    purpose: failedTurn?.ask ? "account" : "work",
     session: session?.agent === agentFor(state, task.role, task) ? session : undefined,
     ...(stays ? { base: last.base } : { atop }),
   });
@@ -129,15 +139,30 @@ function fix(state: RunState, task: TaskState): Need {
   return work(state, task);
 }
 
-function runGate(state: RunState, gate: Gate, change: Change, { misfires }: Dossier, task?: TaskState): Need {
-  if (gate === "scope") throw new Error("A candidate gets its scope verdict when it is made.");
-  if (gate === "check") return step({ kind: "check", task: task?.id, change });
-  if (misfires.length >= REVIEW_TRIES) {
+/** Every gate that has no verdict yet and waits for no other. */
+function runGates(state: RunState, gates: Gate[], change: Change, task?: TaskState): Need {
+  const verdicts = task?.candidate?.verdicts ?? state.final.verdicts;
+  const unpassed = gates.filter(({ name }) => !verdicts[name]?.passed).map(({ name }) => name);
+  const needs = gatesInPlay(gates, verdicts)
+    .filter(({ name, after }) => !verdicts[name] && !after.some((other) => unpassed.includes(other)))
+    .map((gate) => runGate(state, gate, change, task));
+  const [first = NOTHING] = needs;
+  return first.kind === "steps"
+    ? { ...first, steps: needs.flatMap((need) => (need.kind === "steps" ? need.steps : [])) }
+    : first;
+}
+
+function runGate(state: RunState, gate: Gate, change: Change, task?: TaskState): Need {
+  // A candidate gets its scope verdict as it is made.
+  if (gate.kind === "scope") return NOTHING;
+  if (gate.kind === "command") return step({ kind: "check", gate: gate.name, task: task?.id, change });
+  const tries = (task ?? state.final).failedReviews.filter((failure) => failure.gate === gate.name);
+  if (tries.length >= REVIEW_TRIES) {
     return blocked(
-      `The ${gate} review gave no usable verdict in ${misfires.length} tries. The last: ${misfires.at(-1)?.reason}`,
+      `The ${gate.name} review gave no usable verdict in ${tries.length} tries. The last: ${tries.at(-1)?.reason}`,
     );
   }
-  return turn(state, gate, task, { purpose: "review", base: change.commit, change });
+  return turn(state, gate.role, task, { purpose: "review", base: change.commit, gate: gate.name, change });
 }
 
 export function turn(
@@ -155,9 +180,12 @@ export function turn(
   return step({ kind: "turn", role, task: task?.id, agent, base, ...details });
 }
 
-function isPromising({ candidate, hold }: TaskState): boolean {
-  if (!candidate?.verdicts.check || candidate.ahead || hold) return false;
-  return Object.values(candidate.verdicts).every((verdict) => verdict.passed);
+/** Its candidate has passed the commands, and no review has objected yet. */
+function isPromising({ run }: RunState, task: TaskState): boolean {
+  const { candidate, hold } = task;
+  const commands = run.recipe.gates.filter((gate) => gate.kind === "command");
+  if (!candidate || candidate.ahead || hold || isRejected(task)) return false;
+  return commands.length > 0 && commands.every(({ name }) => candidate.verdicts[name]);
 }
 
 function isOutOfReach(state: RunState, task: TaskState): boolean {
@@ -177,7 +205,7 @@ function probesOf(task: TaskState): string {
 }
 
 function step(next: Step): Need {
-  return { kind: "step", step: next };
+  return { kind: "steps", steps: [next] };
 }
 
 function blocked(reason: string): Need {

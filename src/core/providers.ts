@@ -1,4 +1,5 @@
 import type { Refusal, Role } from "../vocabulary.ts";
+import type { Input, Ruling } from "./events.ts";
 import { REFUSALS } from "./limits.ts";
 import type { TurnResult } from "./results.ts";
 import type { Pause, RunState, TaskState } from "./state.ts";
@@ -27,20 +28,18 @@ export function pauseOf(state: RunState, agent: string): Pause | undefined {
  * A refusal counts against no task. It pauses that agent alone, since a limit can belong to one model.
  * An agent that has a bad login or cannot start stops the run.
  */
-export function afterProviderTurn(state: RunState, agent: string, result: TurnResult): RunState {
-  const { [agent]: last, ...others } = state.pauses;
+export function decideProvider(state: RunState, agent: string, result: TurnResult): (Input | Ruling)[] {
+  const last = state.pauses[agent];
   if (result.kind !== "refusal") {
     const served = last && last.until <= state.now && result.kind !== "interruption";
-    return served ? { ...state, pauses: others } : state;
+    return served ? [{ type: "pause-changed", agent }] : [];
   }
   const { cause, message, resetsAt } = result;
-  if (cause === "login" || cause === "cannot-start") {
-    return { ...state, halt: state.halt ?? { kind: "error", code: cause, message } };
-  }
+  if (cause === "login" || cause === "cannot-start") return [{ type: "halted", code: cause, message }];
 
   // Turns that were already under way are refused together, and count once.
   const count = (last?.count ?? 0) + (last && last.until > state.now ? 0 : 1);
   const { first, longest } = BACK_OFF[resetsAt ? "overloaded" : cause];
   const until = Math.max(resetsAt ?? 0, state.now + Math.min(first * 2 ** (count - 1), longest));
-  return { ...state, pauses: { ...others, [agent]: { until, count, message } } };
+  return [{ type: "pause-changed", agent, pause: { until, count, message } }];
 }

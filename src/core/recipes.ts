@@ -1,13 +1,48 @@
-export type ReviewGate = "spec" | "quality" | "compliance" | "final";
+// Gates and recipes are data. A run stores its own recipe, and no code tests the name of either.
+import type { Role } from "../vocabulary.ts";
 
-/** `scope` is the engine's own look at a candidate, and `check` runs the tests. */
-export type Gate = "scope" | "check" | ReviewGate;
+/** Something that a change has to pass. Verdicts are accepted in the order of the recipe's list. */
+export type Gate = ScopeGate | CommandGate | ReviewGate;
 
-export function isReview(gate: Gate): gate is ReviewGate {
-  return gate !== "scope" && gate !== "check";
+interface NamedGate {
+  name: string;
+  /** The gates that must pass before this one starts. */
+  after: string[];
 }
 
-/** Where a run's tasks work, and which gates they pass. */
+/** The engine's own look at which files a candidate changes. */
+export interface ScopeGate extends NamedGate {
+  kind: "scope";
+  /** A report of "done" needs a change. */
+  refusesEmpty: boolean;
+  /** Each file that the report lists has to have changed. */
+  refusesFalseReport: boolean;
+}
+
+export interface CommandGate extends NamedGate {
+  kind: "command";
+  /** `tests` are the project's tests and the task's `Verify:` commands. */
+  runs: "tests" | { command: string };
+}
+
+export interface ReviewGate extends NamedGate {
+  kind: "review";
+  /** Chooses the agent and its prompt. */
+  role: Role;
+  /** What the reviewer gets besides the task and the diff. */
+  shown: ("repository" | "report" | "tests")[];
+  /** A second review sees only what changed since the first. */
+  incremental: boolean;
+  /** A fail blocks even where all its findings are minor. */
+  exact: boolean;
+  /** It also judges a candidate that changes nothing. */
+  judgesEmpty: boolean;
+}
+
+/** The name of the verdict with which the landing sends a candidate back. */
+export const LANDING = "land";
+
+/** Where a run's tasks work, which gates they pass, and what its caller gets. */
 export interface Recipe {
   name: "run" | "implement" | "delegate" | "spawn" | "review" | "plan";
   /** Each task's own copy of the repository, or the caller's folder. */
@@ -15,48 +50,123 @@ export interface Recipe {
   gates: Gate[];
   /** Passed by the run's branch as a whole, once its tasks have landed. */
   finalGates: Gate[];
-  /** Whether a task stands alone: it hears no other task's decisions, and the whole is reviewed without it if it is blocked. */
-  independent: boolean;
+  /** Its tasks come from a plan, which is sequenced, outlined to builders and read again at a resume. */
+  fromPlan: boolean;
+  /** What a prompt calls the one task of the run. */
+  heading?: string;
+  /** Answers and notes reach other tasks than the one that they came from. */
+  sharesContext: boolean;
+  /** The final gates go ahead without the tasks that are blocked. */
+  goesOnWithoutBlocked: boolean;
+  /** When the branch appears. A recipe that may well change nothing waits for a landing. */
+  branchFrom: "start" | "first-landing";
+  /** A second live run of the same text is refused. */
+  onePerText: boolean;
   /** Who gets a question first. */
   asks: "coordinator" | "caller";
   /** What failing tests on the base mean: the run does not start, the builders are told, or nobody looks. */
   baseline: "refuse" | "tell" | "none";
   /** Whether a message to a landed task sets its agent to work again. */
   reopens: boolean;
+  /** Its builder gets the cheaper model of an agent that is named without one. */
+  cheaperBuilder: boolean;
+  /** What the caller gets at the end. */
+  returns: "branch" | "report" | "synthesis" | "text" | "draft";
 }
 
+const scope: ScopeGate = { name: "scope", kind: "scope", after: [], refusesEmpty: true, refusesFalseReport: false };
+const check: CommandGate = { name: "check", kind: "command", after: ["scope"], runs: "tests" };
+const spec: ReviewGate = {
+  name: "spec",
+  kind: "review",
+  after: ["check"],
+  role: "spec",
+  shown: ["repository", "report", "tests"],
+  incremental: true,
+  exact: true,
+  judgesEmpty: true,
+};
+const quality: ReviewGate = {
+  ...spec,
+  name: "quality",
+  after: ["check", "spec"],
+  role: "quality",
+  shown: ["repository", "tests"],
+  exact: false,
+  judgesEmpty: false,
+};
+const compliance: ReviewGate = {
+  ...spec,
+  name: "compliance",
+  role: "compliance",
+  shown: ["report"],
+  incremental: false,
+};
+const final: ReviewGate = { ...spec, name: "final", role: "final", exact: false };
+
 const UNGATED = {
+  place: "workspace",
   gates: [],
   finalGates: [],
-  independent: true,
+  fromPlan: false,
+  sharesContext: false,
+  goesOnWithoutBlocked: true,
+  branchFrom: "first-landing",
+  onePerText: false,
   asks: "caller",
   baseline: "none",
   reopens: true,
+  cheaperBuilder: false,
+} satisfies Partial<Recipe>;
+
+const GATED = {
+  ...UNGATED,
+  sharesContext: true,
+  goesOnWithoutBlocked: false,
+  branchFrom: "start",
+  onePerText: true,
+  asks: "coordinator",
 } satisfies Partial<Recipe>;
 
 export const RECIPES: Record<Recipe["name"], Recipe> = {
   run: {
+    ...GATED,
     name: "run",
-    place: "workspace",
-    gates: ["scope", "check", "spec", "quality"],
-    finalGates: ["final"],
-    independent: false,
-    asks: "coordinator",
+    gates: [scope, check, spec, quality],
+    finalGates: [final],
+    fromPlan: true,
     baseline: "refuse",
     reopens: false,
+    returns: "branch",
   },
   implement: {
+    ...GATED,
     name: "implement",
-    place: "workspace",
-    gates: ["scope", "check", "compliance"],
-    finalGates: [],
-    independent: false,
-    asks: "coordinator",
+    gates: [scope, check, compliance],
+    heading: "The brief",
     baseline: "tell",
-    reopens: true,
+    cheaperBuilder: true,
+    returns: "report",
   },
-  spawn: { ...UNGATED, name: "spawn", place: "workspace", gates: ["scope"], finalGates: ["check", "final"] },
-  review: { ...UNGATED, name: "review", place: "workspace" },
-  delegate: { ...UNGATED, name: "delegate", place: "folder" },
-  plan: { ...UNGATED, name: "plan", place: "workspace" },
+  spawn: {
+    ...UNGATED,
+    name: "spawn",
+    // No reviewer compares a task's report with its tree, so the engine does.
+    gates: [{ ...scope, refusesEmpty: false, refusesFalseReport: true }],
+    finalGates: [check, final],
+    returns: "synthesis",
+  },
+  review: { ...UNGATED, name: "review", returns: "synthesis" },
+  delegate: { ...UNGATED, name: "delegate", place: "folder", heading: "The job", returns: "text" },
+  plan: { ...UNGATED, name: "plan", heading: "The goal", returns: "draft" },
 };
+
+/** The gate that a step runs: one of its task's or, without a task, of the whole. */
+export function gateOf({ gates, finalGates }: Recipe, step: { task?: string; gate?: string }): Gate | undefined {
+  return (step.task === undefined ? finalGates : gates).find(({ name }) => name === step.gate);
+}
+
+export function reviewOf(recipe: Recipe, step: { task?: string; gate?: string }): ReviewGate | undefined {
+  const gate = gateOf(recipe, step);
+  return gate?.kind === "review" ? gate : undefined;
+}

@@ -1,9 +1,10 @@
-import type { Request } from "./events.ts";
+// The person's requests: which of them make sense, and what follows from each.
+import type { Input, Request, Ruling } from "./events.ts";
 import { allowanceOf } from "./limits.ts";
-import { atCheckpoint, finalNeed, isManual, needOf } from "./need.ts";
-import { tasksOf } from "./schedule.ts";
-import type { Decision, Dossier, RunState, TaskState } from "./state.ts";
-import { findTask, isRejected, NO_COUNTS, partsOf, withOrder, withTask } from "./tasks.ts";
+import { atCheckpoint, finalNeed, needOf } from "./need.ts";
+import type { RunState, TaskState } from "./state.ts";
+import { tasksOf } from "./steps.ts";
+import { findTask, isManual, isRejected, partsOf } from "./tasks.ts";
 
 /** The name under which the person retries the final review. */
 export const FINAL = "final";
@@ -25,25 +26,18 @@ export function objectionTo(state: RunState, request: Request): string | undefin
   return why && `Task ${request.task} ${why}`;
 }
 
-export function afterRequest(before: RunState, request: Request): RunState {
-  if (objectionTo(before, request)) return before;
-  const renews = request.type === "retry" && allowanceOf(before).runMs <= 0;
-  const state = renews ? { ...before, timeRenewedAt: before.elapsed } : before;
-  if (request.type === "cancel") return { ...state, halt: state.halt ?? { kind: "cancelled" } };
+/** The request, naming its task as the run does, and the rulings on it. Nothing where there is an objection. */
+export function decideRequest(state: RunState, request: Request): (Input | Ruling)[] {
+  if (objectionTo(state, request)) return [];
+  if (request.type === "cancel") return [request];
+  // The person may have typed another case, or another task of the same change.
   const task = findTask(state, request.task);
-  if (!task) return { ...state, final: { ...state.final, rounds: 0, misfires: [] } };
-
-  switch (request.type) {
-    case "answer":
-    case "tell":
-      return afterMessage(state, task, request.text);
-    case "approve":
-      return afterApproval(state, task);
-    case "retry":
-      return afterRetry(state, task, request.asIs);
-    case "skip":
-      return afterSkip(state, task);
-  }
+  const renews = request.type === "retry" && allowanceOf(state).runMs <= 0;
+  return [
+    { ...request, task: task?.id ?? request.task },
+    ...(task ? rulingsOn(state, task, request) : []),
+    ...(renews ? [{ type: "time-renewed" } as const] : []),
+  ];
 }
 
 function objection(state: RunState, task: TaskState, request: Request): string | undefined {
@@ -80,82 +74,48 @@ function objection(state: RunState, task: TaskState, request: Request): string |
   return undefined;
 }
 
+function rulingsOn(state: RunState, task: TaskState, request: Request): Ruling[] {
+  if (request.type === "answer" || request.type === "tell") return decideMessage(state, task, request.text);
+  if (request.type === "approve") return decideApproval(state, task);
+  return request.type === "retry" ? decideRetry(state, task) : decideSkip(state, task);
+}
+
 /** What the person says is an accepted decision, so a candidate that was built without it no longer stands. */
-function afterMessage(state: RunState, task: TaskState, answer: string): RunState {
-  const { id, hold, candidate, end } = task;
-  const decision: Decision = {
-    task: id,
-    question: hold?.kind === "question" ? hold.text : undefined,
-    answer,
-    by: "person",
-  };
+function decideMessage({ settings }: RunState, task: TaskState, answer: string): Ruling[] {
+  const { id, hold, end, counts } = task;
+  const question = hold?.kind === "question" ? hold.text : undefined;
   const rejected = isRejected(task);
   // A task that is out of rounds gets one more, or the person's words would go unheard.
-  const rounds = end ? 0 : Math.min(task.counts.rounds, state.settings.limits.maxRounds - Number(rejected));
-  return withTask({ ...state, decisions: [...state.decisions, decision] }, id, {
-    hold: undefined,
-    stuck: false,
-    candidate: rejected ? candidate : undefined,
-    // The next reviews are whole ones: a second look would miss an instruction that was ignored.
-    reviewed: {},
-    counts: { ...task.counts, rounds, setbacks: 0 },
-    ...(end && { end: undefined, work: undefined, reopened: true }),
-  });
+  const rounds = end ? 0 : Math.min(counts.rounds, settings.limits.maxRounds - Number(rejected));
+  return [
+    { type: "question-settled", decision: { task: id, question, answer, by: "person" } },
+    { type: "task-redirected", task: id, rounds, keepsCandidate: rejected },
+  ];
 }
 
 /** An approval also passes a checkpoint. The approved task then counts as begun, so that no other takes its place. */
-function afterApproval(before: RunState, task: TaskState): RunState {
-  const { counts } = before;
-  const passes = atCheckpoint(before) && !task.begun;
-  const state = passes
-    ? { ...before, counts: { ...counts, checkpoint: counts.begun, begun: counts.begun + 1 } }
-    : before;
-  if (!isManual(task)) return withTask(state, task.id, { approved: true, begun: task.begun || passes });
+function decideApproval(state: RunState, task: TaskState): Ruling[] {
+  const passed: Ruling[] = atCheckpoint(state) && !task.begun ? [{ type: "checkpoint-passed", task: task.id }] : [];
+  if (!isManual(task)) return passed;
   // The person has done it, so all that lands is its tick.
   const { head } = state;
-  const nothing = { base: head, commit: head, tree: head, files: [], problems: [], facts: [], ahead: false };
-  return withTask(state, task.id, {
-    approved: true,
-    begun: true,
-    candidate: { ...nothing, claim: "already_done", verdicts: {} },
-  });
+  const work = { base: head, commit: head, tree: head, files: [], problems: [], facts: [], ahead: false };
+  return [...passed, { type: "candidate-submitted", task: task.id, work, built: false }];
 }
 
-/** A retry keeps the work and the findings, and gives back every count. */
-function afterRetry(before: RunState, task: TaskState, asIs = false): RunState {
-  const { candidate } = task;
-  // A check can fail for reasons outside the tree, which the person may have mended.
-  const { check, ...unchecked } = candidate?.verdicts ?? {};
-  const final = task.end ? { ...before.final, reviewed: {} } : before.final;
-  const state = withTask({ ...before, final }, task.id, {
-    end: undefined,
-    hold: asIs ? { kind: "handed-in" } : undefined,
-    candidate:
-      candidate && check?.passed === false && candidate.tree === task.work?.tree
-        ? { ...candidate, verdicts: unchecked }
-        : candidate,
-    session: undefined,
-    setback: undefined,
-    instructions: undefined,
-    stuck: false,
-    misfires: [],
-    counts: NO_COUNTS,
-  });
-  return withOrder(state) ?? state;
+/** A command can fail for reasons outside the tree, which the person may have mended, so it runs again. */
+function decideRetry({ run }: RunState, { id, candidate, work }: TaskState): Ruling[] {
+  if (!candidate || candidate.tree !== work?.tree) return [];
+  const failed = run.recipe.gates.filter(
+    ({ kind, name }) => kind === "command" && candidate.verdicts[name]?.passed === false,
+  );
+  return failed.map(({ name }) => ({ type: "verdict-withdrawn", task: id, gate: name }));
 }
 
 /** Skipping the final review's fix task is the person closing its findings; the reviewer then looks again. */
-function afterSkip(before: RunState, { id }: TaskState): RunState {
-  let state = withTask(before, id, { end: { kind: "skipped", why: "person" } });
-  if (id === state.final.fixTask) {
-    const open = state.final.findings.filter((finding) => finding.state === "open");
-    const answer = `These findings are accepted as they are: ${open.map(({ message }) => message).join(" / ")}`;
-    const final = { ...state.final, findings: closed(state.final), verdicts: {}, fixTask: undefined };
-    state = { ...state, final, decisions: [...state.decisions, { task: id, answer, by: "person" }] };
-  }
-  return withOrder(state) ?? state;
-}
-
-function closed({ findings }: Dossier): Dossier["findings"] {
-  return findings.map((finding) => (finding.state === "open" ? { ...finding, state: "closed" } : finding));
+function decideSkip({ final }: RunState, { id }: TaskState): Ruling[] {
+  if (id !== final.fixTask) return [];
+  const open = final.findings.filter((finding) => finding.state === "open");
+  const answer = `These findings are accepted as they are: ${open.map(({ message }) => message).join(" / ")}`;
+  return [{ type: "findings-accepted" }, { type: "question-settled", decision: { task: id, answer, by: "person" } }];
 }

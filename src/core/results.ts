@@ -33,13 +33,14 @@ export interface Report {
 export interface Review {
   verdict: "pass" | "fail";
   summary?: string;
-  findings: Claim[];
+  findings: Remark[];
   evidence: Evidence[];
   /** A specialist's findings that cite no real file and line. */
-  unproven?: Claim[];
+  unproven?: Remark[];
 }
 
-export interface Claim {
+/** A finding as a reviewer states it. */
+export interface Remark {
   /** Set when a re-review repeats an open finding. */
   id?: string;
   severity: "critical" | "important" | "minor";

@@ -1,6 +1,30 @@
-import picomatch from "picomatch";
-import type { TaskState } from "./state.ts";
-import { dutiesOf } from "./tasks.ts";
+// What a task may change and use, and the verdict on whether it kept to that.
+import { outside } from "../allowed-paths.ts";
+import type { ScopeGate } from "./recipes.ts";
+import type { Report } from "./results.ts";
+import type { TaskState, Verdict, Work } from "./state.ts";
+import { dutiesOf, partsOf } from "./tasks.ts";
+
+export function judgeScope(gate: ScopeGate, task: TaskState, work: Work, report?: Report): Verdict {
+  const problems = treeProblems(task, work);
+  const onlyVerifies = partsOf(task).every((part) => part.kind === "verify");
+  if (gate.refusesEmpty && work.files.length === 0 && report?.status === "done" && !onlyVerifies) {
+    problems.push(
+      'The report says "done", but nothing changed. Do the task, or report "already_done" and say where it is.',
+    );
+  }
+  const invented = gate.refusesFalseReport
+    ? (report?.changedFiles ?? []).filter(({ path }) => !work.files.includes(path))
+    : [];
+  problems.push(...invented.map(({ path }) => `The report lists ${path} as changed, but it is not.`));
+  return { passed: problems.length === 0, problems };
+}
+
+/** What is wrong with the files themselves, whatever the report says. */
+export function treeProblems(task: TaskState, { problems, files, stageFiles = files }: Work): string[] {
+  const strays = outside(allowedPathsOf(task), stageFiles);
+  return [...problems, ...strays.map((path) => `${path} is outside the allowed paths. Undo that change.`)];
+}
 
 /** The globs that a task's changes must stay within for now, or `undefined` where it has no such limit. */
 export function allowedPathsOf(task: TaskState): string[] | undefined {
@@ -14,7 +38,7 @@ export function allowedToAny(tasks: TaskState[]): string[] | undefined {
   if (lists.includes(undefined)) return undefined;
   const globs = lists.flatMap((list = []) => (list.every((glob) => glob.startsWith("!")) ? ["**", ...list] : list));
   const isLifted = (glob: string): boolean =>
-    glob.startsWith("!") && tasks.some((task) => outOfScope(task, [glob.slice(1)]).length === 0);
+    glob.startsWith("!") && lists.some((list) => outside(list, [glob.slice(1)]).length === 0);
   return [...new Set(globs)].filter((glob) => !isLifted(glob));
 }
 
@@ -26,23 +50,4 @@ export function allowedToolsOf(task: TaskState): string[] | undefined {
 /** A task whose tools can only read runs read-only, whether or not its agent can be held to the list. */
 export function mayWrite(task: TaskState): boolean {
   return allowedToolsOf(task)?.some((tool) => !/^(read|grep|glob|ls|search|webfetch|websearch)\b/i.test(tool)) ?? true;
-}
-
-/** The paths that a task may not change. A glob that names a folder covers all below it, and `!` excludes. */
-export function outOfScope(task: TaskState, paths: string[]): string[] {
-  const globs = allowedPathsOf(task);
-  if (!globs) return [];
-  const excluded = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
-  const included = globs.filter((glob) => !glob.startsWith("!"));
-  const isAllowed = matcher(included.length === 0 && excluded.length > 0 ? ["**"] : included);
-  const isExcluded = matcher(excluded);
-  return paths.filter((path) => !isAllowed(path) || isExcluded(path));
-}
-
-function matcher(globs: string[]): (path: string) => boolean {
-  const clean = globs.map((glob) => glob.replace(/^\.?\/|\/$/g, "").replace(/^\.?$/, "**"));
-  // Only a plain name stands for a folder: `src/*` must not come to mean `src/**`.
-  const folders = clean.filter((glob) => !glob.includes("*"));
-  const matches = picomatch([...clean, ...folders.map((folder) => `${folder}/**`)], { dot: true });
-  return (path) => matches(path) || folders.some((folder) => path === folder || path.startsWith(`${folder}/`));
 }

@@ -1,10 +1,10 @@
 import type { Options } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Unit } from "../plan/plan.ts";
-import type { Change, CheckResult, Usage } from "../vocabulary.ts";
-import type { Gate, Recipe, ReviewGate } from "./recipes.ts";
-import type { Claim, Evidence, Report, Review } from "./results.ts";
-import type { Session, Step, TurnStep } from "./steps.ts";
+import type { Change, CheckResult, Session, Usage } from "../vocabulary.ts";
+import type { Recipe } from "./recipes.ts";
+import type { Evidence, Remark, Report, Review } from "./results.ts";
+import type { Step, TurnStep } from "./steps.ts";
 
 /** What is fixed when a run starts. */
 export interface RunInfo {
@@ -40,8 +40,8 @@ export interface Source {
   /** Its path in the repository, where it is tracked and so can be ticked. */
   tracked?: string;
   digest: string;
-  /** Documents for the agents: relative to their workspace, or the absolute path of a read-only copy. */
-  documents: { name: string; path: string }[];
+  /** Documents for the agents: a path in their workspace, or the name of a read-only `copy`. */
+  documents: { name: string; path: string; copy?: boolean }[];
   /** The ids given with `--only`, and whether optional tasks run. */
   selection?: { only?: string[]; optional?: boolean };
 }
@@ -60,7 +60,7 @@ export interface RunState {
   flags: Options[];
   tasks: TaskState[];
   /** Derived from the tasks' edges by `withOrder`. */
-  order: Map<string, Place>;
+  order: Map<string, Position>;
   /** The last landing, or the base. */
   head: string;
   branch?: string;
@@ -68,12 +68,12 @@ export interface RunState {
   published?: string;
   baseline?: CheckResult;
   wantsSequencer: boolean;
-  final: Dossier & { verdicts: Verdicts; rounds: number; fixTask?: string };
+  final: ReviewHistory & { verdicts: Verdicts; rounds: number; fixTask?: string };
   decisions: Decision[];
   running: Running[];
   /** How many steps and how many tasks have started, and how many tasks had at the last checkpoint. */
   counts: { steps: number; begun: number; checkpoint: number };
-  pauses: Record<string, Pause>;
+  pauses: Partial<Record<string, Pause>>;
   halt?: Halt;
   /** From a start or resume until the engine says that it stopped. A crash leaves it set. */
   active: boolean;
@@ -93,7 +93,7 @@ export interface RunState {
 /** What the person does with a run's work in the end. */
 export type Ending = "merge" | "pr" | "keep" | "discard";
 
-export interface Place {
+export interface Position {
   index: number;
   /** The tasks that must land first, looking through those that are skipped. */
   after: string[];
@@ -128,22 +128,28 @@ export interface Decision {
 }
 
 /** What reviews have said of a task, or of the whole, over all its candidates. */
-export interface Dossier {
+export interface ReviewHistory {
   findings: Finding[];
   /** What each gate last looked at, so that a re-review sees only what changed since. */
-  reviewed: Partial<Record<ReviewGate, Change>>;
-  /** Why each try at the current review came to nothing. */
-  misfires: { reason: string; partial: string }[];
+  reviewed: Partial<Record<string, Change>>;
+  /** The tries at a review of the current candidate that gave no verdict. */
+  failedReviews: (FailedTurn & { gate: string })[];
 }
 
-export interface Finding extends Claim {
+export interface FailedTurn {
+  reason: string;
+  /** As much of its message as there was. */
+  partial: string;
+}
+
+export interface Finding extends Remark {
   id: string;
-  gate: ReviewGate;
+  gate: string;
   /** A `noted` finding does not block. */
   state: "open" | "closed" | "noted";
 }
 
-export interface TaskState extends Dossier {
+export interface TaskState extends ReviewHistory {
   id: string;
   unit: Unit;
   role: TaskSeed["role"];
@@ -171,15 +177,15 @@ export interface TaskState extends Dossier {
   /** What an agent that builds nothing returned. */
   reply?: string;
   review?: Review;
-  /** The last turn that came to nothing, until another gives a result. */
-  setback?: { reason: string; partial: string; ask: boolean };
+  /** Its agent's last turn, if that gave no result. With `ask`, the same agent is asked for its state. */
+  failedTurn?: FailedTurn & { ask: boolean };
   /** For the replacement builder. Set once it has been called for. */
   instructions?: string;
   /** The last fix round changed nothing. */
   stuck: boolean;
   reopened: boolean;
   landedFiles: string[];
-  counts: { rounds: number; setbacks: number; answers: number; conflicts: number; tokens: number; cost: number };
+  counts: { rounds: number; failedTurns: number; answers: number; conflicts: number; tokens: number; cost: number };
 }
 
 export type Hold =
@@ -190,7 +196,9 @@ export type Hold =
 
 export interface Work extends Change {
   files: string[];
-  /** What breaks the scope rules. */
+  /** Those of them that the current stage changed, where earlier stages had other allowed paths. */
+  stageFiles?: string[];
+  /** What makes the tree unfit to land, such as conflict markers. */
   problems: string[];
   /** What reviewers must be told, such as a deleted test. */
   facts: string[];
@@ -203,17 +211,18 @@ export interface Work extends Change {
 }
 
 export interface Candidate extends Work {
-  claim: "done" | "already_done";
-  /** `land` is set only where the landing queue sent it back. */
   verdicts: Verdicts;
 }
 
-export type Verdicts = Partial<Record<Gate | "land", Verdict>>;
+/** By gate. There is one for `LANDING` only where the landing sent the candidate back. */
+export type Verdicts = Record<string, Verdict>;
 
 export interface Verdict {
   passed: boolean;
   problems?: string[];
   check?: CheckResult;
+  /** The commit that the landing tested, where this verdict comes from there. */
+  commit?: string;
   evidence?: Evidence[];
   summary?: string;
 }

@@ -1,7 +1,7 @@
 import { finalNeed, type Need, needOf } from "./need.ts";
-import { nextSteps, tasksOf } from "./schedule.ts";
+import { nextSteps } from "./schedule.ts";
 import type { RunState, TaskState } from "./state.ts";
-import type { Step } from "./steps.ts";
+import { type Step, tasksOf } from "./steps.ts";
 
 export type RunStatus = "running" | "done" | "failed" | "waiting" | "cancelled";
 
@@ -28,11 +28,11 @@ export function taskStatus(state: RunState, task: TaskState): { status: TaskStat
   const need = needOf(state, task);
   if (task.end) return { status: task.end.kind, need };
   const running = state.running.find(({ step }) => tasksOf(step).includes(task.id));
-  if (running) return { status: statusDuring(running.step), need: { kind: "step", step: running.step } };
+  if (running) return { status: statusDuring(running.step), need: { kind: "steps", steps: [running.step] } };
 
   switch (need.kind) {
-    case "step":
-      return { status: task.begun ? statusDuring(need.step) : "pending", need };
+    case "steps":
+      return { status: task.begun ? statusDuring(need.steps[0]) : "pending", need };
     case "landing":
     case "blocked":
       return { status: need.kind, need };
@@ -43,8 +43,8 @@ export function taskStatus(state: RunState, task: TaskState): { status: TaskStat
   }
 }
 
-function statusDuring(step: Step): TaskStatus {
-  if (step.kind === "land") return "landing";
-  if (step.kind !== "turn") return "checking";
+function statusDuring(step?: Step): TaskStatus {
+  if (step?.kind === "land") return "landing";
+  if (step?.kind !== "turn") return "checking";
   return step.purpose === "review" || step.role === "reviewer" ? "reviewing" : "building";
 }

@@ -1,17 +1,24 @@
-import type { Change, Role } from "../vocabulary.ts";
+import type { Change, Role, Session } from "../vocabulary.ts";
 
 /** Something for the engine to do. Plain JSON, like the events. */
 export type Step =
   | TurnStep
+  | CheckStep
   | { kind: "baseline" }
-  /** Without a task, it checks the run's head. */
-  | { kind: "check"; task?: string; change: Change }
   /** Takes a workspace as the person left it. */
   | { kind: "capture"; task: string }
   | { kind: "rebase"; task: string; change: Change; onto: string }
   | { kind: "land"; tasks: string[]; head: string }
   | { kind: "publish"; commit: string }
   | { kind: "wait"; until: number };
+
+/** Runs a command gate on a task's candidate or, without a task, on the run's head. */
+export interface CheckStep {
+  kind: "check";
+  gate: string;
+  task?: string;
+  change: Change;
+}
 
 export interface TurnStep {
   kind: "turn";
@@ -25,16 +32,30 @@ export interface TurnStep {
   /** What it stands on or looks at: a commit, with the unlanded candidates to put on top of it. */
   base: string;
   atop?: Change[];
-  /** What a review judges. */
+  /** For a review: its gate, and what it judges. */
+  gate?: string;
   change?: Change;
 }
 
-export interface Session {
-  id: string;
-  agent: string;
-  cwd: string;
-  /** Absent where the agent cannot resume, so that each prompt has to be complete. */
-  handle?: string;
+/** A step that judges a change. */
+export type GateStep = (CheckStep | TurnStep) & { gate: string; change: Change };
+
+export function isGate(step: Step): step is GateStep {
+  return "gate" in step && step.gate !== undefined;
+}
+
+/** Whether it is a turn of the agent that does the task itself. */
+export function isOwnTurn({ purpose }: TurnStep): boolean {
+  return purpose === "work" || purpose === "account";
+}
+
+export function writes(step: Step): boolean {
+  return step.kind === "turn" && (step.role === "builder" || step.role === "delegate");
+}
+
+export function tasksOf(step: Step): string[] {
+  if (step.kind === "land") return step.tasks;
+  return "task" in step && step.task !== undefined ? [step.task] : [];
 }
 
 /** Only what a step needs of some work or a candidate. */

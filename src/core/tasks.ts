@@ -1,10 +1,18 @@
 import { remainingPaths, topological } from "../plan/graph.ts";
 import type { PlanTask, Unit } from "../plan/plan.ts";
+import { addUsage, tokensOf } from "../usage.ts";
+import type { Usage } from "../vocabulary.ts";
 import type { Report } from "./results.ts";
-import type { Place, RunState, TaskSeed, TaskState } from "./state.ts";
-import type { TurnStep } from "./steps.ts";
+import type { Position, RunState, TaskSeed, TaskState } from "./state.ts";
 
-export const NO_COUNTS: TaskState["counts"] = { rounds: 0, setbacks: 0, answers: 0, conflicts: 0, tokens: 0, cost: 0 };
+export const NO_COUNTS: TaskState["counts"] = {
+  rounds: 0,
+  failedTurns: 0,
+  answers: 0,
+  conflicts: 0,
+  tokens: 0,
+  cost: 0,
+};
 
 export function newTask({ unit, role, leftOut }: TaskSeed): TaskState {
   return {
@@ -25,7 +33,7 @@ export function newTask({ unit, role, leftOut }: TaskSeed): TaskState {
     landedFiles: [],
     findings: [],
     reviewed: {},
-    misfires: [],
+    failedReviews: [],
     counts: NO_COUNTS,
   };
 }
@@ -68,8 +76,8 @@ export function taskOf(state: RunState, id: string): TaskState {
   return task;
 }
 
-/** `undefined` for a turn that concerns the whole run. */
-export function taskOfTurn(state: RunState, { task }: TurnStep): TaskState | undefined {
+/** `undefined` for a step that concerns the whole run. */
+export function taskOfStep(state: RunState, { task }: { task?: string }): TaskState | undefined {
   return task === undefined ? undefined : taskOf(state, task);
 }
 
@@ -84,6 +92,18 @@ export function withTask(state: RunState, id: string, change: Partial<TaskState>
   return { ...state, tasks: state.tasks.with(state.order.get(id)?.index ?? 0, { ...task, ...change }) };
 }
 
+/** Charges a turn's usage to the run and to its task. */
+export function withUsage(before: RunState, step: { task?: string }, usage?: Usage): RunState {
+  if (!usage) return before;
+  const state = { ...before, usage: addUsage(before.usage, usage) };
+  const task = taskOfStep(state, step);
+  if (!task) return state;
+  const { tokens, cost } = task.counts;
+  return withTask(state, task.id, {
+    counts: { ...task.counts, tokens: tokens + tokensOf(usage), cost: cost + (usage.cost ?? 0) },
+  });
+}
+
 /** Call after changing edges, or which tasks exist or are skipped. `undefined` for a cycle or a stray edge. */
 export function withOrder(state: RunState): RunState | undefined {
   const units = state.tasks.map((task) => task.unit);
@@ -93,11 +113,11 @@ export function withOrder(state: RunState): RunState | undefined {
   const ranks = remainingPaths(units);
   const indexes = new Map(units.map((unit, index) => [unit.id, index]));
   if (units.some(({ edges }) => edges.some(({ on }) => !indexes.has(on)))) return undefined;
-  const order = new Map<string, Place>();
+  const order = new Map<string, Position>();
   // An edge that others imply is left out, so a skipped task has to pass its own on.
   const through = (id: string): string[] => {
-    const place = order.get(id);
-    return place && state.tasks[place.index]?.end?.kind === "skipped" ? place.after : [id];
+    const position = order.get(id);
+    return position && state.tasks[position.index]?.end?.kind === "skipped" ? position.after : [id];
   };
   for (const { id, edges } of sorted) {
     const after = [...new Set(edges.flatMap((edge) => through(edge.on)))];
@@ -136,4 +156,18 @@ export function fullReports({ reports }: TaskState): Report[] {
 /** Whether its candidate has failed a gate. */
 export function isRejected({ candidate }: TaskState): boolean {
   return Object.values(candidate?.verdicts ?? {}).some((verdict) => !verdict.passed);
+}
+
+export function isManual(task: TaskState): boolean {
+  return partsOf(task)[0]?.kind === "manual";
+}
+
+export function verifyCommands(tasks: TaskState[]): string[] {
+  const parts = tasks.flatMap(partsOf).filter((part) => part.kind !== "manual");
+  return [...new Set(parts.flatMap((part) => part.fields.verify ?? []))];
+}
+
+/** Whether a decision for this task came after the first `heard`. */
+export function hasNews(state: RunState, id: string, heard: number): boolean {
+  return state.decisions.slice(heard).some((decision) => decision.task === id);
 }

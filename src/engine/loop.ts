@@ -1,79 +1,94 @@
 import { randomUUID } from "node:crypto";
-import type { Happening } from "../core/events.ts";
-import { nextSteps, stepsToStop } from "../core/schedule.ts";
-import type { Running } from "../core/state.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Input, Outcome } from "../core/events.ts";
+import { turnsPastLimit, withLiveUsage } from "../core/limits.ts";
+import { firstTurns, nextSteps, stepsToStop } from "../core/schedule.ts";
+import type { Running, RunState } from "../core/state.ts";
+import { writes } from "../core/steps.ts";
+import { findTask } from "../core/tasks.ts";
 import { DeputantError, messageOf } from "../errors.ts";
 import { fullDisk } from "../journal/disk.ts";
 import { showLife } from "../journal/lease.ts";
 import { maskSecrets } from "../sandbox/mask.ts";
-import type { Context } from "./context.ts";
-import { perform } from "./perform.ts";
-import { warmUp } from "./warm-up.ts";
-import { withSpending } from "./watch.ts";
+import { checkBaseline, checkChange } from "./check.ts";
+import { type Engine, projectOf, send } from "./engine.ts";
+import { landTasks, publishHead, rebaseCandidate } from "./land.ts";
+import { recoverTurn, takeTurn } from "./turn.ts";
+import { captureByHand } from "./work.ts";
 
-/** How soon a request from another process is seen. */
+/** How soon a request from another process, or a spent limit, is seen. */
 const POLL_MS = 100;
 
-interface Active {
-  stop: AbortController;
-  done: Promise<void>;
-}
-
 /** Asks the core, starts steps and appends what they come to, until nothing can move. */
-export async function drive(context: Context, signal?: AbortSignal): Promise<void> {
-  const { journal } = context;
-  const active = new Map<number, Active>();
+export async function drive(engine: Engine, signal?: AbortSignal): Promise<void> {
+  const { journal, spending, layout } = engine;
+  const active = new Map<number, { stop: AbortController; done: Promise<void> }>();
   const failures: unknown[] = [];
-
+  const live = (): RunState => withLiveUsage(journal.state, spending, Date.now());
   const heed = (): void => {
     if (signal?.aborted && !journal.state.halt) journal.append({ type: "cancel" });
   };
-
-  const over = new AbortController();
-  const warming = warmUp(context, over.signal);
-
+  const stop = (steps: Running[]): void => {
+    for (const { id } of steps) active.get(id)?.stop.abort();
+  };
   const start = (running: Running): void => {
-    const stop = new AbortController();
-    const done = settle(context, running, stop.signal)
+    const stopper = new AbortController();
+    const done = settle(engine, running, stopper.signal)
       .then((ending) => {
         active.delete(running.id);
-        context.spending.delete(running.id);
+        spending.delete(running.id);
         // Ctrl-C also kills the git commands of a step. That is a cancellation, not the step's failure.
         heed();
         journal.append(ending);
       })
       .catch((error: unknown) => void failures.push(error));
-    active.set(running.id, { stop, done });
+    active.set(running.id, { stop: stopper, done });
   };
 
-  const stopShowingLife = showLife(context.layout.lease);
+  const over = new AbortController();
+  const warming = warmUp(engine, over.signal);
+  const stopShowingLife = showLife(layout.lease);
   try {
     for (let seen = -1; failures.length === 0; ) {
       heed();
       journal.catchUp();
       if (seen !== journal.events.length || active.size === 0) {
         const last = journal.state.counts.steps;
-        journal.decide(() => nextEvents(context, active.size === 0));
+        journal.transact(() => starts(live(), active.size === 0));
         if (!journal.state.active) return;
         seen = journal.events.length;
         for (const running of journal.state.running) if (running.id > last) start(running);
-        for (const { id } of stepsToStop(journal.state)) active.get(id)?.stop.abort();
+        stop(stepsToStop(journal.state));
       }
+      stop(turnsPastLimit(live()));
       await journal.changed(POLL_MS);
     }
     throw failures[0];
   } catch (error) {
-    throw fullDisk(context.layout.root, error) ?? error;
+    throw fullDisk(layout.root, error) ?? error;
   } finally {
     stopShowingLife();
-    for (const { stop } of active.values()) stop.abort();
+    stop(journal.state.running);
     over.abort();
     await Promise.all([warming, ...[...active.values()].map(({ done }) => done)]);
   }
 }
 
-function nextEvents(context: Context, idle: boolean): Happening[] {
-  const state = withSpending(context);
+/** Ends the steps that a dead engine left open. A turn is read from what it left; any other step just runs again. */
+export async function reconcile(engine: Engine): Promise<void> {
+  const { journal } = engine;
+  for (const running of journal.state.running) {
+    const { step, id } = running;
+    const recovered = step.kind === "turn" ? recoverTurn(engine, { ...running, step }) : undefined;
+    const outcome = await recovered?.catch((error: unknown) => {
+      // Skipping a task is the person's way past a workspace that cannot be read.
+      if (!("task" in step && step.task !== undefined && findTask(journal.state, step.task)?.end)) throw error;
+    });
+    journal.append({ type: "step-ended", id, outcome: outcome ?? { kind: "none" } });
+  }
+}
+
+function starts(state: RunState, idle: boolean): Input[] {
   const steps = nextSteps(state);
   if (idle && steps.length === 0) return [{ type: "stopped" }];
   return steps.map((step, index) => ({
@@ -85,21 +100,72 @@ function nextEvents(context: Context, idle: boolean): Happening[] {
 }
 
 /** A step that throws halts the run and stays open in the journal, so that a resume picks up what it left. */
-async function settle(context: Context, running: Running, signal: AbortSignal): Promise<Happening> {
-  const { root } = context.layout;
+async function settle(engine: Engine, running: Running, signal: AbortSignal): Promise<Input> {
+  const { id, step } = running;
   const needRoom = (): void => {
-    const full = fullDisk(root);
+    const full = fullDisk(engine.layout.root);
     if (full) throw full;
   };
+  // A stopped turn still has work to store. Any other step that was stopped has nothing to say, and has not failed.
+  const silenced = (): boolean => signal.aborted && step.kind !== "turn";
   try {
     needRoom();
-    const outcome = await perform(context, running, signal);
+    const outcome = await perform(engine, engine.journal.state, running, signal);
     // Tests that fail on a full disk say nothing of the change.
-    if (outcome.kind !== "turn") needRoom();
-    return { type: "step-ended", id: running.id, outcome };
+    if (step.kind !== "turn") needRoom();
+    return { type: "step-ended", id, outcome: silenced() ? { kind: "none" } : outcome };
   } catch (cause) {
-    const error = fullDisk(root, cause) ?? cause;
+    if (silenced()) return { type: "step-ended", id, outcome: { kind: "none" } };
+    const error = fullDisk(engine.layout.root, cause) ?? cause;
     const code = error instanceof DeputantError ? error.code : "step-failed";
-    return { type: "halted", code, message: maskSecrets(messageOf(error), context.secrets) };
+    return { type: "halted", code, message: maskSecrets(messageOf(error), engine.secrets) };
   }
+}
+
+async function perform(engine: Engine, state: RunState, running: Running, signal: AbortSignal): Promise<Outcome> {
+  const { step, id } = running;
+  switch (step.kind) {
+    case "turn": {
+      const slot = await engine.takeJobSlot?.(signal);
+      if (engine.takeJobSlot && !slot) return { kind: "none" };
+      return takeTurn(engine, state, { ...running, step }, signal).finally(() => slot?.release());
+    }
+    case "baseline":
+      return checkBaseline(engine, state, signal);
+    case "check":
+      return checkChange(engine, state, step, signal);
+    case "capture":
+      return captureByHand(engine, state, id, step.task);
+    case "rebase":
+      return rebaseCandidate(engine, id, step);
+    case "land":
+      return landTasks(engine, state, step, signal);
+    case "publish":
+      return publishHead(engine, state, step.commit);
+    case "wait":
+      // A timer stands still while the machine sleeps, and the provider's clock does not.
+      while (Date.now() < step.until) await sleep(Math.min(step.until - Date.now(), 30_000), undefined, { signal });
+      return { kind: "none" };
+  }
+}
+
+/**
+ * Readies the workspaces of a new run's first tasks: the builders' while the baseline is checked, and those for their
+ * checks and reviews while they build. Never rejects: the step that needs a workspace meets its fault and reports it.
+ */
+async function warmUp(engine: Engine, signal: AbortSignal): Promise<void> {
+  const { journal } = engine;
+  const { run, head, baseline, settings } = journal.state;
+  if (baseline || run.recipe.baseline === "none" || settings.serial) return;
+  const job = {
+    kind: "warm",
+    count: firstTurns(journal.state).filter(writes).length,
+    commit: head,
+    project: projectOf(journal.state),
+  } as const;
+
+  await Promise.allSettled([send(engine, { ...job, of: "build" }, { signal })]);
+  while (journal.state.active && !journal.state.baseline && !signal.aborted) await journal.changed(POLL_MS);
+  if (journal.state.halt || signal.aborted) return;
+  await Promise.allSettled((["check", "read"] as const).map((of) => send(engine, { ...job, of }, { signal })));
 }

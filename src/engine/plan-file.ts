@@ -1,17 +1,45 @@
+// The plan's own file in a tree. Only the engine ticks it, but a task may move it.
+import type { RunState, TaskState } from "../core/state.ts";
+import { partsOf } from "../core/tasks.ts";
+import { replaceFiles } from "../git/commits.ts";
 import { changedFiles } from "../git/diff.ts";
 import { readFileAt } from "../git/objects.ts";
-import { movedPlan } from "../plan/tick.ts";
-import { type Context, workshopOf } from "./context.ts";
+import type { Store } from "../git/store.ts";
+import { movedPlan, sameTicks, tick } from "../plan/tick.ts";
 
-export interface PlanFile {
-  path: string;
-  text: string;
+/** The tree with the task ticked in its plan, where the plan is a tracked file. */
+export async function ticked(store: Store, state: RunState, task: TaskState, tree: string): Promise<string> {
+  const plan = await planIn(store, state, tree);
+  if (!plan) return tree;
+  const after = tick(plan.text, plan.path, partsOf(task));
+  return after === plan.text ? tree : replaceFiles(store, tree, { [plan.path]: after });
+}
+
+/** The tree without an edit to the plan that the task may not make, if it has one. */
+export async function withoutPlanEdit(
+  store: Store,
+  state: RunState,
+  task: TaskState,
+  { base, tree, files }: { base: string; tree: string; files: string[] },
+): Promise<{ tree: string; path: string } | undefined> {
+  const before = await planIn(store, state, base);
+  if (!before || !files.includes(before.path)) return undefined;
+  const after = await planIn(store, state, tree);
+  const listed = partsOf(task).some((part) => part.files.includes(before.path));
+  if (after?.text === before.text || (listed && sameTicks(before.text, after?.text ?? "", before.path))) {
+    return undefined;
+  }
+  const moved = after && after.path !== before.path;
+  const restored = moved ? { [after.path]: before.text } : { [before.path]: { from: base } };
+  return { tree: await replaceFiles(store, tree, restored), path: before.path };
 }
 
 /** A tracked plan as a tree holds it: at its own path, or where a task has moved it. */
-export async function planIn(context: Context, tree: string): Promise<PlanFile | undefined> {
-  const { store } = workshopOf(context);
-  const { source, run } = context.journal.state;
+async function planIn(
+  store: Store,
+  { source, run }: RunState,
+  tree: string,
+): Promise<{ path: string; text: string } | undefined> {
   if (!source.tracked) return undefined;
   const read = async (path?: string) => {
     const text = path && (await readFileAt(store, tree, path));

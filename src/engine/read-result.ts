@@ -1,24 +1,66 @@
-import { posix } from "node:path";
 import { z } from "zod";
-import { unusable, weighClaims, weighVerdict } from "../core/evidence.ts";
-import type { ReviewGate } from "../core/recipes.ts";
+import {
+  answerSchema,
+  findBlock,
+  holdsResult,
+  inRepository,
+  orderSchema,
+  reportSchema,
+  reviewSchema,
+} from "../agents/result-block.ts";
+import { reviewOf } from "../core/recipes.ts";
 import type { Review, TurnResult } from "../core/results.ts";
+import { noResult, weighRemarks, weighVerdict } from "../core/reviews.ts";
+import type { RunningTurn, RunState } from "../core/state.ts";
 import type { TurnStep } from "../core/steps.ts";
 import { DeputantError } from "../errors.ts";
 import { lineCounts } from "../git/objects.ts";
 import { acceptDraft } from "../plan/drafted.ts";
 import { resequence } from "../plan/sequence.ts";
-import { type Context, workshopOf } from "./context.ts";
-import { answerSchema, findBlock, orderSchema, reportSchema, reviewSchema } from "./result-block.ts";
-import { changeUnderReview } from "./steps/material.ts";
+import type { TurnLeft } from "../worker/jobs.ts";
+import { changeUnderReview } from "./diffs.ts";
+import { type Engine, storeOf } from "./engine.ts";
 
-/** What a final message comes to. Only the block that carries this turn's token counts. */
+/** How much of an unfinished message is kept. */
+const PARTIAL_CHARS = 8000;
+
+/** What a turn came to. */
 export async function readResult(
-  context: Context,
-  step: TurnStep,
-  message: { text: string; token: string; cwd: string },
+  engine: Engine,
+  state: RunState,
+  running: RunningTurn,
+  left: TurnLeft,
 ): Promise<TurnResult> {
-  const { text, token, cwd } = message;
+  const { step, token } = running;
+  const { end, stall, resumable, work } = left;
+  if (work === "lost") return noResult("Its workspace was lost, and has been put back as it was before that turn.");
+  if (end.kind === "refused") {
+    return { kind: "refusal", cause: end.cause, message: end.message, resetsAt: end.resetsAt };
+  }
+
+  const partial = end.text.slice(-PARTIAL_CHARS).trim();
+  // Asking only helps where the work may be sound and its account missing.
+  const failure = (reason: string): TurnResult => ({
+    kind: "failure",
+    reason,
+    partial,
+    canAsk: resumable && step.role === "builder",
+  });
+  if (end.kind === "failed") return failure(end.message);
+  if (end.kind === "stopped" && !holdsResult({ role: step.role, token }, end.text)) {
+    return stall ? failure(stall) : { kind: "interruption", partial };
+  }
+  const result = await readMessage(engine, state, running, { text: end.text, cwd: left.cwd });
+  return result.kind === "failure" ? failure(result.reason) : result;
+}
+
+/** Only the block that carries this turn's token counts. */
+async function readMessage(
+  engine: Engine,
+  state: RunState,
+  { step, token }: RunningTurn,
+  { text, cwd }: { text: string; cwd: string },
+): Promise<TurnResult> {
   const { role } = step;
   const block = findBlock(text, token);
   const value = block?.value;
@@ -27,12 +69,9 @@ export async function readResult(
   try {
     if (role === "delegate" && !asks) return { kind: "reply", text: text.replace(/\r?\n$/, "") };
     if (role === "planner" && !asks) {
-      return readDraft(
-        typeof value?.plan === "string" ? value.plan : (block?.before ?? text),
-        context.journal.state.source.context,
-      );
+      return readDraft(typeof value?.plan === "string" ? value.plan : (block?.before ?? text), state.source.context);
     }
-    if (!value) return unusable("Its message had no valid json block with this turn's token.");
+    if (!value) return noResult("Its message had no valid json block with this turn's token.");
 
     if (role === "builder" || asks) {
       const report = reportSchema.parse(value);
@@ -42,28 +81,22 @@ export async function readResult(
     if (role === "coordinator") return readAnswer(answerSchema.parse(value));
     if (role === "sequencer") {
       const order = resequence(
-        context.journal.state.tasks.map((task) => task.unit),
+        state.tasks.map((task) => task.unit),
         orderSchema.parse(value).tasks,
       );
-      return order ? { kind: "order", order } : unusable("Its order had a cycle or an unknown task.");
+      return order ? { kind: "order", order } : noResult("Its order had a cycle or an unknown task.");
     }
-    return await weigh(context, step, reviewSchema.parse(value), cwd);
+    return await weigh(engine, state, step, reviewSchema.parse(value), cwd);
   } catch (error) {
     if (!(error instanceof z.ZodError)) throw error;
     const [issue] = error.issues;
-    return unusable(`Its json block was not in the form asked for (${issue?.path.join(".")}: ${issue?.message}).`);
+    return noResult(`Its json block was not in the form asked for (${issue?.path.join(".")}: ${issue?.message}).`);
   }
-}
-
-/** Whether a message that is still arriving already holds its result. Free text has no such sign. */
-export function holdsResult({ role }: TurnStep, text: string, token: string): boolean {
-  const block = findBlock(text, token);
-  return block !== undefined && (role !== "delegate" || block.value.status === "question");
 }
 
 function readAnswer({ answer, escalate }: z.infer<typeof answerSchema>): TurnResult {
   if (escalate) return { kind: "escalation", reason: escalate };
-  return answer ? { kind: "reply", text: answer } : unusable("It neither answered nor escalated.");
+  return answer ? { kind: "reply", text: answer } : noResult("It neither answered nor escalated.");
 }
 
 /** `source` is the document that was to be split, if there is one. */
@@ -72,11 +105,11 @@ function readDraft(message: string, source: string): TurnResult {
     return { kind: "reply", text: acceptDraft(message, source) };
   } catch (error) {
     if (!(error instanceof DeputantError)) throw error;
-    return unusable(`Its plan was not valid: ${error.message}`);
+    return noResult(`Its plan was not valid: ${error.message}`);
   }
 }
 
-async function weigh(context: Context, step: TurnStep, raw: Review, cwd: string): Promise<TurnResult> {
+async function weigh(engine: Engine, state: RunState, step: TurnStep, raw: Review, cwd: string): Promise<TurnResult> {
   const review = {
     ...raw,
     findings: raw.findings.map((finding) => ({ ...finding, file: finding.file && inRepository(finding.file, cwd) })),
@@ -84,13 +117,8 @@ async function weigh(context: Context, step: TurnStep, raw: Review, cwd: string)
     evidence: raw.evidence.filter(({ file }) => file).map((each) => ({ ...each, file: inRepository(each.file, cwd) })),
   };
   const cited = [...review.findings, ...review.evidence].flatMap(({ file }) => file ?? []);
-  const lines = await lineCounts(workshopOf(context).store, step.base, cited);
-  const ground = { changed: changeUnderReview(context.journal.state, step)?.files ?? [], lines };
-  return step.role === "reviewer" ? weighClaims(review, ground) : weighVerdict(review, step.role as ReviewGate, ground);
-}
-
-function inRepository(path: string, cwd: string): string {
-  const relative = path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path;
-  // Models often add the line to the file's name.
-  return posix.normalize(relative.replace(/:\d+(?:[-:]\d+)?$/, ""));
+  const lines = await lineCounts(storeOf(engine), step.base, cited);
+  const files = { changed: changeUnderReview(state, step)?.files ?? [], lines };
+  const gate = reviewOf(state.run.recipe, step);
+  return gate ? weighVerdict(review, gate, files) : weighRemarks(review, files);
 }

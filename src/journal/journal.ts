@@ -1,11 +1,16 @@
-import { apply, fold } from "../core/apply.ts";
-import type { Happening, RunEvent, Started } from "../core/events.ts";
+import { rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { decide } from "../core/decide.ts";
+import type { Input, RunEvent, Started } from "../core/events.ts";
+import { evolve, fold } from "../core/evolve.ts";
 import type { RunState } from "../core/state.ts";
 import { DeputantError, messageOf } from "../errors.ts";
-import { type Database, openDatabase, type Statement } from "./sqlite.ts";
+import { writeWhole } from "../files.ts";
+import { migrateFormat1 } from "./format-1.ts";
+import { type Database, isHeld, openDatabase, type Statement } from "./lease.ts";
 
 /** Raise it, and add a migration, for any change to what stored events mean. */
-const FORMAT = 1;
+const FORMAT = 2;
 
 /** A run's append-only events, and the state that they come to. Several processes may hold one open. */
 export class Journal {
@@ -27,7 +32,7 @@ export class Journal {
     try {
       this.#db = openDatabase(path);
       this.#db.exec("PRAGMA busy_timeout = 10000");
-      const [format = 0] = this.#db.prepare("PRAGMA user_version").raw().get([]) as number[];
+      const format = this.#format();
       if (format > FORMAT) {
         throw new DeputantError(
           "newer-journal",
@@ -38,6 +43,7 @@ export class Journal {
       // One row for all events: crossing into SQLite costs far more than parsing does.
       this.#after = this.#db.prepare("SELECT group_concat(event, ',' ORDER BY seq) FROM events WHERE seq > ?").raw();
       this.#insert = this.#db.prepare("INSERT INTO events VALUES (?, ?)");
+      if (format < FORMAT) this.#migrate(path);
       this.events = this.#read(0);
       this.#state = fold(this.events);
     } catch (error) {
@@ -54,32 +60,33 @@ export class Journal {
   catchUp(): boolean {
     const fresh = this.#read(this.events.length);
     for (const event of fresh) {
-      this.#state = apply(this.#state, event);
+      this.#state = evolve(this.#state, event);
       this.events.push(event);
     }
     if (fresh.length > 0) for (const listener of this.#listeners) listener();
     return fresh.length > 0;
   }
 
-  append(...happenings: Happening[]): void {
-    this.decide(() => happenings);
+  append(...inputs: Input[]): void {
+    this.transact(() => inputs);
   }
 
-  /** Appends what `choose` returns, with no other process's event between the state that it saw and those. */
-  decide(choose: (state: RunState) => Happening[]): void {
-    this.#db.exec("BEGIN IMMEDIATE");
-    try {
+  /**
+   * Appends what `choose` returns and the rulings on it, with no other process's event between the state that it saw
+   * and those. An event is applied before it is stored, so one that cannot be applied never reaches the disk.
+   */
+  transact(choose: (state: RunState) => Input[]): void {
+    this.#locked(() => {
       this.catchUp();
       const at = Date.now();
-      for (const [index, happening] of choose(this.#state).entries()) {
-        this.#insert.run([this.events.length + index + 1, JSON.stringify({ ...happening, at })]);
+      let state = this.#state;
+      let count = this.events.length;
+      for (const input of choose(state)) {
+        const decided = decide(state, input, at);
+        state = decided.state;
+        for (const event of decided.events) this.#insert.run([++count, JSON.stringify(event)]);
       }
-      this.#db.exec("COMMIT");
-    } catch (error) {
-      // SQLite has already rolled back after some errors, such as a full disk.
-      if (this.#db.inTransaction) this.#db.exec("ROLLBACK");
-      throw error;
-    }
+    });
     this.catchUp();
   }
 
@@ -107,7 +114,48 @@ export class Journal {
   }
 
   #read(after: number): RunEvent[] {
+    return JSON.parse(this.#json(after));
+  }
+
+  #json(after: number): string {
     const [rows] = this.#after.get([after]) as [string | null];
-    return JSON.parse(`[${rows ?? ""}]`);
+    return `[${rows ?? ""}]`;
+  }
+
+  #format(): number {
+    return (this.#db.prepare("PRAGMA user_version").raw().get([]) as number[])[0] ?? 0;
+  }
+
+  #locked(write: () => void): void {
+    this.#db.exec("BEGIN IMMEDIATE");
+    try {
+      write();
+      this.#db.exec("COMMIT");
+    } catch (error) {
+      // SQLite has already rolled back after some errors, such as a full disk.
+      if (this.#db.inTransaction) this.#db.exec("ROLLBACK");
+      throw error;
+    }
+  }
+
+  /** Keeps a copy of the old events until the new ones are stored. */
+  #migrate(path: string): void {
+    const copy = `${path}.format-1.json`;
+    this.#locked(() => {
+      // Another process may have been quicker.
+      if (this.#format() === FORMAT) return;
+      if (isHeld(join(dirname(path), "lease"))) {
+        throw new DeputantError(
+          "older-engine",
+          `An earlier version of deputant is driving the run in ${dirname(path)}.\nWait for it, or stop its process.`,
+        );
+      }
+      const json = this.#json(0);
+      const events = migrateFormat1(json);
+      writeWhole(copy, json, { flush: true });
+      this.#db.exec(`DELETE FROM events; PRAGMA user_version = ${FORMAT}`);
+      for (const [index, event] of events.entries()) this.#insert.run([index + 1, JSON.stringify(event)]);
+    });
+    rmSync(copy, { force: true });
   }
 }

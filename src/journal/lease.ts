@@ -1,8 +1,12 @@
 // A lease is SQLite's lock on an empty database. The system drops it the instant its process dies.
 import { existsSync, statSync, utimes } from "node:fs";
+import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
+import type Libsql from "libsql";
 import { hasCode } from "../errors.ts";
-import { type Database, openDatabase } from "./sqlite.ts";
+
+export type Database = Libsql.Database;
+export type Statement = Libsql.Statement<unknown[]>;
 
 const PULSE_MS = 1000;
 
@@ -55,6 +59,12 @@ export function showLife(path: string): () => void {
 
 export function lastSignOfLife(path: string): number {
   return Math.floor(statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+}
+
+/** The native library loads on first use, so that a command which opens no run does not wait for it. */
+export function openDatabase(path: string): Database {
+  const Native: typeof Libsql = createRequire(import.meta.url)("libsql");
+  return new Native(path);
 }
 
 function attempt(db: Database, sql: string): boolean {

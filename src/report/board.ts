@@ -3,7 +3,7 @@ import type { TaskStatus } from "../core/status.ts";
 import { oneLine } from "../text.ts";
 import type { Action } from "./action.ts";
 import { formatCost, formatTime } from "./format.ts";
-import { BUSY, progressOf, quietOf, roundOf, shortCostOf, stageOf, timeOf } from "./standing.ts";
+import { activityOf, BUSY, progressOf, quietOf, roundOf, shortCostOf, timeOf } from "./standing.ts";
 import type { RunView, TaskView } from "./view.ts";
 
 export interface Board {
@@ -67,7 +67,7 @@ function rowOf(task: TaskView, live: boolean, actionOf: Actions, now: number): R
   return {
     id: oneLine(task.id, 12),
     status,
-    stage: stageOf(task, live),
+    stage: activityOf(task, live),
     title: oneLine(task.title, LONGEST),
     aside: oneLine(asideOf(task), 24),
     doing: doing && !task.with ? oneLine(doing, LONGEST) : undefined,

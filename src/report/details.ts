@@ -1,4 +1,5 @@
 import type { RunEvent } from "../core/events.ts";
+import { type Gate, LANDING } from "../core/recipes.ts";
 import type { Report, Review } from "../core/results.ts";
 import type { Decision, Finding, RunState, TaskState, Verdicts } from "../core/state.ts";
 import { fullReports, partsOf } from "../core/tasks.ts";
@@ -38,7 +39,17 @@ export interface TaskDetails extends TaskView {
   review?: Review;
 }
 
-export function runDetails(view: RunView, state: RunState, events: RunEvent[]): RunDetails {
+/** `folder` is the run's own, where its logs are. */
+export function runDetails(view: RunView, state: RunState, events: RunEvent[], folder: string): RunDetails {
+  const located = (check?: CheckResult): CheckResult | undefined =>
+    check && { ...check, runs: check.runs.map((run) => ({ ...run, log: `${folder}/${run.log}` })) };
+  const inOrder = (gates: Gate[], verdicts: Verdicts = {}): Verdicts =>
+    Object.fromEntries(
+      [...gates.map(({ name }) => name), LANDING].flatMap((name) => {
+        const verdict = verdicts[name];
+        return verdict ? [[name, { ...verdict, check: located(verdict.check) }]] : [];
+      }),
+    );
   const turns = turnsOf(events).map((turn) => ({ ...turn, agent: nameOfAgent(state, turn.agent) }));
   const parts = state.tasks.flatMap((task) => partsOf(task).map((part) => ({ task, part })));
   const tasks = view.tasks.flatMap((shown, index): TaskDetails[] => {
@@ -53,7 +64,7 @@ export function runDetails(view: RunView, state: RunState, events: RunEvent[]): 
         specialist: part.fields.specialist?.name,
         edges: task.unit.edges,
         files: [...new Set([...(own?.landedFiles ?? []), ...(own?.work?.files ?? [])])],
-        verdicts: own?.candidate?.verdicts ?? {},
+        verdicts: inOrder(state.run.recipe.gates, own?.candidate?.verdicts),
         findings: own?.findings ?? [],
         facts: own?.candidate?.facts ?? [],
         reports: own ? fullReports(own) : [],
@@ -68,7 +79,7 @@ export function runDetails(view: RunView, state: RunState, events: RunEvent[]): 
     turns,
     usageByRole: Object.fromEntries(roles.map((role) => [role, spendOf(turns.filter((turn) => turn.role === role))])),
     decisions: state.decisions,
-    baseline: state.baseline,
-    whole: { findings: state.final.findings, verdicts: state.final.verdicts },
+    baseline: located(state.baseline),
+    whole: { findings: state.final.findings, verdicts: inOrder(state.run.recipe.finalGates, state.final.verdicts) },
   };
 }

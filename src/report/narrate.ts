@@ -1,12 +1,13 @@
 // A line for each thing that happens in a run.
-import { apply, fold } from "../core/apply.ts";
-import type { Outcome, RunEvent } from "../core/events.ts";
-import { describeFinding } from "../core/findings.ts";
+
+import type { GateJudged, Outcome, RunEvent } from "../core/events.ts";
+import { evolve, fold } from "../core/evolve.ts";
+import { LANDING } from "../core/recipes.ts";
 import type { TurnResult } from "../core/results.ts";
-import { tasksOf } from "../core/schedule.ts";
+import { describeFinding } from "../core/reviews.ts";
 import type { RunState } from "../core/state.ts";
-import type { Step, TurnStep } from "../core/steps.ts";
-import { partsOf, taskOf, taskOfTurn } from "../core/tasks.ts";
+import { type Step, type TurnStep, tasksOf } from "../core/steps.ts";
+import { partsOf, taskOf } from "../core/tasks.ts";
 import { oneLine } from "../text.ts";
 import type { CheckResult } from "../vocabulary.ts";
 import { counted } from "./format.ts";
@@ -25,29 +26,17 @@ export function narrator(): (event: RunEvent) => Line[] {
   let state: RunState | undefined;
   return (event) => {
     const before = state ?? fold([event]);
-    state = state ? apply(state, event) : before;
+    state = state ? evolve(state, event) : before;
     const line = (text: string, task?: string): Line => ({
       at: event.at,
       task,
       text: oneLine(text, event.type === "notice" ? 2000 : LONGEST),
     });
     if (event.type !== "step-ended") {
-      const text = describeEvent(state, event);
-      return text ? [line(text, subjectOf(event))] : [];
+      return [describeEvent(state, event) ?? []].flat().map((text) => line(text, subjectOf(event)));
     }
     const step = before.running.find(({ id }) => id === event.id)?.step;
-    const { outcome } = event;
-    if (!step) return [];
-    if (outcome.kind !== "land") {
-      return describeOutcome(state, step, outcome).map((text) => line(text, tasksOf(step)[0]));
-    }
-    const { landed, rejected } = outcome;
-    const refusal =
-      rejected && (rejected.verdict.problems?.join(" ") ?? "The tests fail together with what has landed.");
-    return [
-      ...landed.map(({ task, commit }) => line(`landed at ${commit.slice(0, 7)}`, task)),
-      ...(rejected ? [line(`sent back: ${refusal}`, rejected.task)] : []),
-    ];
+    return step ? describeOutcome(step, event.outcome).map((text) => line(text, tasksOf(step)[0])) : [];
   };
 }
 
@@ -56,7 +45,7 @@ function subjectOf(event: RunEvent): string | undefined {
   return "task" in event ? event.task : undefined;
 }
 
-function describeEvent(state: RunState, event: RunEvent): string | undefined {
+function describeEvent(state: RunState, event: RunEvent): string | string[] | undefined {
   switch (event.type) {
     case "started":
       return describeStart(state);
@@ -67,6 +56,12 @@ function describeEvent(state: RunState, event: RunEvent): string | undefined {
         return `Waiting for the provider until ${new Date(event.step.until).toLocaleTimeString()}.`;
       }
       return event.step.kind === "turn" ? describeTurn(state, event.step) : undefined;
+    case "gate-judged":
+      return describeVerdict(event);
+    case "round-ended":
+      return event.stuck ? "no progress: the fix changed nothing" : undefined;
+    case "task-landed":
+      return `landed at ${event.commit.slice(0, 7)}`;
     case "notice":
       return event.text;
     case "answer":
@@ -86,7 +81,7 @@ function describeEvent(state: RunState, event: RunEvent): string | undefined {
 function describeStart(state: RunState): string {
   const { run, settings, tasks, branch } = state;
   const agent = oneLine(nameOfAgent(state, settings.roles[tasks[0]?.role ?? "builder"]), 60);
-  if (run.recipe.name === "implement" || run.recipe.name === "delegate") {
+  if (run.recipe.returns === "report" || run.recipe.returns === "text") {
     return settings.lang === "ja"
       ? `${agent} に作業を委譲しました (${run.id})。`
       : `Handed over to ${agent} (${run.id}).`;
@@ -95,20 +90,30 @@ function describeStart(state: RunState): string {
   return `Started ${run.id}: ${counted(count, "task")} of "${oneLine(run.title, 60)}" with ${agent}${branch ? `, on ${branch}` : ""}.`;
 }
 
-function describeTurn(state: RunState, { role, purpose, task: id, session }: TurnStep): string {
-  if (purpose === "review") return `${role} review`;
+function describeTurn(state: RunState, { role, gate, purpose, task: id, session }: TurnStep): string {
+  if (gate) return `${gate} review`;
   if (id === undefined) return "working out which tasks can overlap";
   if (purpose === "account") return "asking its agent for its state";
   if (purpose === "instruct") return "the coordinator briefs a new builder";
   if (purpose !== "work") return "asking the coordinator";
   const task = taskOf(state, id);
   if (task.candidate) return `fixing, round ${task.counts.rounds + 1}${session ? "" : ", with a new builder"}`;
-  if (task.setback) return "a fresh agent takes over";
+  if (task.failedTurn) return "a fresh agent takes over";
   const titles = task.unit.stages[task.stage]?.map(({ title }) => title).join("; ");
   return session ? "going on" : `${role === "builder" ? "building" : "working"}: ${titles}`;
 }
 
-function describeOutcome(state: RunState, step: Step, outcome: Outcome): string[] {
+/** A command's verdict is told with the step that ran it. */
+function describeVerdict({ gate, verdict: { passed, problems, check }, review }: GateJudged): string[] {
+  if (gate === LANDING) return [`sent back: ${problems?.join(" ") ?? "The tests fail together with what has landed."}`];
+  if (!review) return check ? [] : (problems ?? []).slice(0, 5).map((problem) => `refused: ${problem}`);
+  const open = review.findings.filter((finding) => finding.state === "open");
+  return passed
+    ? [`${gate} review passed`]
+    : open.map((finding) => `${gate} review failed: ${describeFinding(finding)}`);
+}
+
+function describeOutcome(step: Step, outcome: Outcome): string[] {
   if (outcome.kind === "check") {
     if (step.kind !== "baseline") return [describeCheck(outcome.check)];
     const unreported = (outcome.check.unreported ?? []).map(
@@ -116,10 +121,7 @@ function describeOutcome(state: RunState, step: Step, outcome: Outcome): string[
     );
     return [`baseline: ${describeCheck(outcome.check)}`, ...unreported];
   }
-  if (outcome.kind === "rebase" && outcome.conflicts.length > 0) {
-    return [`sent back: it conflicts in ${outcome.conflicts.join(", ")}`];
-  }
-  return outcome.kind === "turn" && step.kind === "turn" ? describeResult(state, step, outcome.result) : [];
+  return outcome.kind === "turn" && step.kind === "turn" ? describeResult(step, outcome.result) : [];
 }
 
 function describeCheck({ passed, tested, runs, counts, flaky = [] }: CheckResult): string {
@@ -132,26 +134,16 @@ function describeCheck({ passed, tested, runs, counts, flaky = [] }: CheckResult
   return `${last?.kind === "setup" ? "set-up" : "tests"} ${last?.timedOut ? "timed out" : "failed"}: ${last?.command}${tally}`;
 }
 
-function describeResult(state: RunState, step: TurnStep, result: TurnResult): string[] {
-  const task = taskOfTurn(state, step);
+function describeResult(step: TurnStep, result: TurnResult): string[] {
   switch (result.kind) {
     case "report": {
       const { status, summary, question, needs } = result.report;
       if (status === "question" || status === "conflict") return [`${status}: ${question ?? summary}`];
       if (status === "needs") return [`needs task ${needs.join(", ")}`];
-      if (status === "blocked") return [`blocked: ${summary}`];
-      if (task?.stuck) return ["no progress: the fix changed nothing"];
-      return task?.candidate?.verdicts.scope?.problems?.slice(0, 5).map((problem) => `refused: ${problem}`) ?? [];
+      return status === "blocked" ? [`blocked: ${summary}`] : [];
     }
-    case "review": {
-      if (step.purpose !== "review") return [`done, with ${counted(result.review.findings.length, "finding")}`];
-      const open = (task ?? state.final).findings.filter(
-        (finding) => finding.state === "open" && finding.gate === step.role,
-      );
-      return open.length === 0
-        ? [`${step.role} review passed`]
-        : open.map((finding) => `${step.role} review failed: ${describeFinding(finding)}`);
-    }
+    case "review":
+      return step.gate ? [] : [`done, with ${counted(result.review.findings.length, "finding")}`];
     case "reply":
       return step.role === "coordinator" ? [`the coordinator says: ${result.text}`] : [];
     case "escalation":

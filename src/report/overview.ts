@@ -3,7 +3,7 @@ import { FINAL, objectionTo } from "../core/requests.ts";
 import type { Ending, RunState } from "../core/state.ts";
 import { oneLine } from "../text.ts";
 import type { Action } from "./action.ts";
-import { BUSY, needsPerson, quietOf, roundOf, shortCostOf, stageOf, timeOf } from "./standing.ts";
+import { activityOf, BUSY, needsPerson, quietOf, roundOf, shortCostOf, timeOf } from "./standing.ts";
 import type { RunView, TaskView } from "./view.ts";
 
 /** `waiting` needs a person's word, `stuck` has given up, and `paused` goes on by itself. */
@@ -105,7 +105,7 @@ function taskRow(task: TaskView, running: boolean, action: Action | undefined, n
     dependsOn,
     with: task.with,
     tone: toneOf(task, running),
-    stage: stageOf(task, running),
+    stage: activityOf(task, running),
     round: roundOf(task),
     note: note && oneLine(note, 200),
     agent: turn?.agent,

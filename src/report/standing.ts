@@ -20,7 +20,7 @@ export function quietOf({ turn }: TaskView, actedAt: number | undefined, now: nu
 }
 
 /** `live` says whether the run is being driven. */
-export function stageOf({ status, turn, waitingFor }: TaskView, live: boolean): string {
+export function activityOf({ status, turn, waitingFor }: TaskView, live: boolean): string {
   if (!live && BUSY.includes(status)) return "stopped";
   if (waitingFor) return waitingFor === "provider" ? "paused" : "needs you";
   if (turn?.fixing) return "fixing";

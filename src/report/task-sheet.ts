@@ -1,6 +1,6 @@
 // All that is known of one task, or of the run as a whole.
 import type { RunEvent } from "../core/events.ts";
-import type { Claim, Report } from "../core/results.ts";
+import type { Remark, Report } from "../core/results.ts";
 import type { Decision, Finding, RunState, Verdicts } from "../core/state.ts";
 import type { CommandRun } from "../vocabulary.ts";
 import type { RunDetails } from "./details.ts";
@@ -12,7 +12,7 @@ export interface TaskSheet {
   text: string;
   result?: string;
   verdicts: Verdicts;
-  findings: Remark[];
+  findings: SheetFinding[];
   facts: string[];
   reports: Report[];
   decisions: Decision[];
@@ -21,7 +21,7 @@ export interface TaskSheet {
 }
 
 /** A gate's finding, or a specialist's. */
-export type Remark = Claim & Pick<Finding, "id" | "state"> & { gate: string };
+export type SheetFinding = Remark & Pick<Finding, "id" | "state"> & { gate: string };
 
 /** Without `id`, the sheet of the whole. `undefined` where there is no such task. */
 export function taskSheet(run: RunDetails, state: RunState, events: RunEvent[], id?: string): TaskSheet | undefined {
@@ -33,14 +33,14 @@ export function taskSheet(run: RunDetails, state: RunState, events: RunEvent[], 
   const part = run.tasks.find((task) => task.id === id);
   const task = run.tasks.find((each) => each.id === part?.with) ?? part;
   if (!part || !task) return undefined;
-  const claims = (task.review?.findings ?? []).map(
-    (claim, index): Remark => ({ ...claim, id: `R${index + 1}`, gate: task.role, state: "noted" }),
+  const remarks = (task.review?.findings ?? []).map(
+    (remark, index): SheetFinding => ({ ...remark, id: `R${index + 1}`, gate: task.role, state: "noted" }),
   );
   return {
     text: part.text,
     result: task.result ?? task.review?.summary,
     verdicts: task.verdicts,
-    findings: [...task.findings, ...claims],
+    findings: [...task.findings, ...remarks],
     facts: task.facts,
     reports: task.reports,
     decisions: run.decisions.filter((decision) => decision.task === task.id),

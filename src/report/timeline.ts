@@ -1,9 +1,6 @@
 // When each step ran, on a clock that stands still while the run is stopped.
 import type { Outcome, RunEvent } from "../core/events.ts";
-import { withReview } from "../core/findings.ts";
-import type { ReviewGate } from "../core/recipes.ts";
-import { tasksOf } from "../core/schedule.ts";
-import type { Step } from "../core/steps.ts";
+import { type Step, tasksOf } from "../core/steps.ts";
 import type { RunView } from "./view.ts";
 
 export interface Span {
@@ -30,10 +27,9 @@ export interface Timeline {
 /** Steps that end this close together free the engine at the same moment. */
 const TOGETHER_MS = 250;
 
-export function timelineOf(view: RunView, events: RunEvent[], now = Date.now()): Timeline {
+export function timelineOf(view: RunView, events: readonly RunEvent[], now = Date.now()): Timeline {
   const spans: Span[] = [];
   const open = new Map<number, Span>();
-  const gates = new Map<number, ReviewGate>();
   const ended: Span[] = [];
   const causes = new Map<Span, Span | undefined>();
   const latest = new Map<string, Span>();
@@ -67,13 +63,14 @@ export function timelineOf(view: RunView, events: RunEvent[], now = Date.now()):
       const span: Span = { step: event.id, tasks: tasksOf(event.step), ...described, from: clock, to: clock };
       causes.set(span, causeOf(span));
       open.set(event.id, span);
-      const { step } = event;
-      if (step.kind === "turn" && step.purpose === "review") gates.set(event.id, step.role as ReviewGate);
       spans.push(span);
     } else if (event.type === "step-ended") {
       const span = open.get(event.id);
       open.delete(event.id);
-      if (span) end(Object.assign(span, { to: clock }, describeOutcome(event.outcome, gates.get(event.id))));
+      if (span) end(Object.assign(span, { to: clock }, describeOutcome(event.outcome)));
+    } else if (event.type === "gate-judged" && event.review) {
+      // A ruling follows the end of its step.
+      Object.assign(ended.at(-1) ?? {}, judged(event.verdict.passed));
     } else if (event.type === "answer" || event.type === "approve" || event.type === "retry") {
       const cause = latest.get(event.task);
       if (!cause) continue;
@@ -94,8 +91,8 @@ export function timelineOf(view: RunView, events: RunEvent[], now = Date.now()):
 function describeStep(step: Step): Pick<Span, "kind" | "label"> | undefined {
   switch (step.kind) {
     case "turn":
-      return step.purpose === "review"
-        ? { kind: "review", label: `${step.role} review` }
+      return step.gate
+        ? { kind: "review", label: `${step.gate} review` }
         : { kind: step.role === "reviewer" ? "review" : "build", label: step.role };
     case "baseline":
       return { kind: "check", label: "baseline tests" };
@@ -111,9 +108,11 @@ function describeStep(step: Step): Pick<Span, "kind" | "label"> | undefined {
   }
 }
 
-/** `gate` is absent for a specialist, whose review gates nothing. */
-function describeOutcome(outcome: Outcome, gate: ReviewGate | undefined): Pick<Span, "result" | "failed"> {
-  const judged = (passed: boolean) => (passed ? { result: "passed" } : { result: "failed", failed: true });
+function judged(passed: boolean): Pick<Span, "result" | "failed"> {
+  return { result: passed ? "passed" : "failed", failed: !passed || undefined };
+}
+
+function describeOutcome(outcome: Outcome): Pick<Span, "result" | "failed"> {
   if (outcome.kind === "check") {
     return outcome.check.passed && !outcome.check.tested ? { result: "no tests" } : judged(outcome.check.passed);
   }
@@ -127,7 +126,6 @@ function describeOutcome(outcome: Outcome, gate: ReviewGate | undefined): Pick<S
     return { result: status.replace("_", " "), failed: status === "blocked" };
   }
   if (result.kind === "review") {
-    if (gate) return judged(withReview([], gate, result.review).passed);
     const { verdict, findings } = result.review;
     return judged(verdict === "pass" && findings.every(({ severity }) => severity === "minor"));
   }

@@ -4,6 +4,7 @@ import { finalNeed, type Need } from "../core/need.ts";
 import type { Recipe } from "../core/recipes.ts";
 import type { RunState, TaskState } from "../core/state.ts";
 import { type RunStatus, type TaskStatus, taskStatus } from "../core/status.ts";
+import { isGate, isOwnTurn } from "../core/steps.ts";
 import { dependenciesOf, partsOf } from "../core/tasks.ts";
 import { addUsage, NO_USAGE, tokensOf } from "../usage.ts";
 import type { Role, Usage } from "../vocabulary.ts";
@@ -12,6 +13,8 @@ import { type TurnView, turnsOf } from "./turns.ts";
 export interface RunView {
   id: string;
   recipe: Recipe["name"];
+  /** What the recipe gives its caller at the end. */
+  returns: Recipe["returns"];
   title: string;
   status: RunStatus;
   /** Absent where the recipe makes none, or has not yet. */
@@ -92,9 +95,10 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
   return {
     id: run.id,
     recipe: run.recipe.name,
+    returns: run.recipe.returns,
     title: run.title,
     status,
-    branch: state.published || !run.recipe.independent ? state.branch : undefined,
+    branch: state.published || run.recipe.branchFrom === "start" ? state.branch : undefined,
     target: run.target,
     folder: run.folder,
     base: run.base,
@@ -156,8 +160,8 @@ function taskViews(state: RunState, task: TaskState, turns: TurnView[], live: bo
     dependsOn: [...new Set(task.unit.edges.map((edge) => edge.on))],
     round: Math.max(task.counts.rounds, 0),
     commit: task.end?.kind === "landed" ? task.end.commit : undefined,
-    tested: status === "landed" ? task.candidate?.verdicts.check?.check?.tested : undefined,
-    result: status === "landed" ? task.reply : (task.setback?.partial ?? task.reply),
+    tested: status === "landed" ? testedOf(task) : undefined,
+    result: status === "landed" ? task.reply : (task.failedTurn?.partial ?? task.reply),
   };
   return partsOf(task).map(({ id, title }) => {
     if (id !== task.id) return { id, title, ...shared, with: task.id, usage: spendOf([]), ms: 0 };
@@ -173,6 +177,11 @@ function taskViews(state: RunState, task: TaskState, turns: TurnView[], live: bo
   });
 }
 
+function testedOf({ candidate }: TaskState): boolean | undefined {
+  const checks = Object.values(candidate?.verdicts ?? {}).flatMap(({ check }) => check ?? []);
+  return checks.length > 0 ? checks.some(({ tested }) => tested) : undefined;
+}
+
 function detailOf(state: RunState, task: TaskState, need: Need): string | undefined {
   if (task.end) return task.end.kind === "skipped" ? SKIPPED[task.end.why] : undefined;
   switch (need.kind) {
@@ -186,18 +195,18 @@ function detailOf(state: RunState, task: TaskState, need: Need): string | undefi
       const after = dependenciesOf(state, task).flatMap((other) => (other.end ? [] : other.id));
       return `after ${after.slice(0, 5).join(", ")}${after.length > 5 ? ", …" : ""}`;
     }
-    default:
-      return need.kind === "step" && need.step.kind === "turn" && need.step.role !== task.role
-        ? need.step.role
-        : undefined;
+    default: {
+      const [step] = need.kind === "steps" ? need.steps : [];
+      return step?.kind === "turn" && !isOwnTurn(step) ? (step.gate ?? step.role) : undefined;
+    }
   }
 }
 
 function finalView(state: RunState): RunView["final"] {
   const { run, final, head } = state;
   if (run.recipe.finalGates.length === 0 || head === run.base) return undefined;
-  if (run.recipe.finalGates.every((gate) => final.verdicts[gate]?.passed)) return { status: "passed" };
-  if (state.running.some(({ step }) => "change" in step && step.change && step.task === undefined)) {
+  if (run.recipe.finalGates.every((gate) => final.verdicts[gate.name]?.passed)) return { status: "passed" };
+  if (state.running.some(({ step }) => isGate(step) && step.task === undefined)) {
     return { status: "running" };
   }
   const need = finalNeed(state);

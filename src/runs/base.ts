@@ -7,7 +7,7 @@ import { describeCheckout, type Repository, resolveCommit } from "../git/reposit
 import type { Store } from "../git/store.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { repositoryOf } from "./project.ts";
-import type { Outset } from "./start.ts";
+import type { StartContext } from "./start.ts";
 
 export interface Base {
   store: Store;
@@ -22,7 +22,7 @@ export async function settleBase({
   project,
   options,
   layout,
-}: Pick<Outset, "project" | "options" | "layout">): Promise<Base> {
+}: Pick<StartContext, "project" | "options" | "layout">): Promise<Base> {
   const repository = repositoryOf(project);
   const { head, branch, dirty, nested } = await describeCheckout(repository);
   const chosen = options.base === undefined ? head : await resolveCommit(repository, options.base);
@@ -55,7 +55,7 @@ export async function createStore(
   return store;
 }
 
-export function dirtyNotice(paths: string[], { options }: Pick<Outset, "options">): string[] {
+export function dirtyNotice(paths: string[], { options }: Pick<StartContext, "options">): string[] {
   if (paths.length === 0) return [];
   const named = `${paths.slice(0, 3).join(", ")}${paths.length > 3 ? ` and ${paths.length - 3} more` : ""}`;
   const advice = options.includeDirty

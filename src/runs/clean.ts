@@ -7,7 +7,7 @@ import { isHeld } from "../journal/lease.ts";
 import type { Place } from "./options.ts";
 import { locate } from "./project.ts";
 import { Run } from "./run.ts";
-import { holders, shelve, withStoppedRun } from "./shelve.ts";
+import { holders, saveAndRelease, withStoppedRun } from "./shelve.ts";
 import { runsOf } from "./stored.ts";
 
 export interface Cleaning {
@@ -30,7 +30,7 @@ export async function clean({ dryRun = false, ...place }: Place & { dryRun?: boo
   for (const { layout, count } of await holders(project)) {
     try {
       if (isHeld(layout.lease)) throw new DeputantError("already-running", "It is running.");
-      if (!dryRun) await withStoppedRun(layout, shelve);
+      if (!dryRun) await withStoppedRun(layout, saveAndRelease);
     } catch (error) {
       if (!(error instanceof DeputantError)) throw error;
       kept.push({ id: layout.id, reason: error.message });

@@ -63,7 +63,7 @@ function combine(files: SettingFiles, flags: Options[], recipe: Recipe, fallback
   );
   const roles = { ...settings.roles };
   for (const role of Object.keys(roles) as Role[]) roles[role] ||= fallback(role);
-  if (recipe.name === "implement") roles.builder = cheaperModel(roles.builder);
+  if (recipe.cheaperBuilder) roles.builder = cheaperModel(roles.builder);
   return { settings: { ...settings, roles, projectFile: files.project }, notices };
 }
 

@@ -2,7 +2,7 @@
 import { objectionTo } from "../core/requests.ts";
 import type { RunState } from "../core/state.ts";
 import { findTask } from "../core/tasks.ts";
-import { ownerOf } from "../engine/context.ts";
+import { ownerOf } from "../engine/engine.ts";
 import { DeputantError } from "../errors.ts";
 import { fullDiff } from "../git/diff.ts";
 import { openStore } from "../git/open-store.ts";

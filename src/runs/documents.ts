@@ -18,7 +18,7 @@ export interface Documents {
   leftBehind: string[];
   notices: string[];
   /** Makes the copies. */
-  furnish(): Promise<void>;
+  copyDocuments(): Promise<void>;
 }
 
 export async function gatherDocuments(
@@ -75,7 +75,7 @@ export async function gatherDocuments(
       : [
           `Agents are not given ${outside.join(", ")}, which the plan names but the repository does not hold. To allow it, use --allow-outside.`,
         ],
-    async furnish(): Promise<void> {
+    async copyDocuments(): Promise<void> {
       for (const [file, copy] of copies) {
         await copyFile(file, copy);
         await chmod(copy, 0o444);

@@ -9,7 +9,7 @@ import type { RunView } from "../report/view.ts";
 import type { Base } from "./base.ts";
 import { Run } from "./run.ts";
 import { sameWork } from "./seeds.ts";
-import type { Outset } from "./start.ts";
+import type { StartContext } from "./start.ts";
 import { runsOf } from "./stored.ts";
 
 /** How many earlier runs are searched for one of the same plan. */
@@ -20,21 +20,21 @@ const RECENT_RUNS = 10;
  * not fit what is asked now, the `notices` tell the person that its work exists.
  */
 export async function findEarlierRun(
-  outset: Outset,
+  context: StartContext,
   base: Base,
   wanted: Pick<Source, "digest" | "selection" | "path">,
 ): Promise<{ run?: Run; notices: string[] }> {
   const notices: string[] = [];
-  const recent = runsOf(outset.project.layout).filter(({ id }) => id.startsWith("run-"));
+  const recent = runsOf(context.project.layout).filter(({ id }) => id.startsWith("run-"));
   for (const layout of recent.slice(0, RECENT_RUNS)) {
     const { state, view } = read(layout) ?? {};
     if (!state || !view) continue;
     const same = sameWork(state.source, wanted);
     const isStopped = !state.finished && ["cancelled", "waiting"].includes(view.status);
-    if (same && isStopped && (await hasSameBase(outset, base, state, layout))) {
+    if (same && isStopped && (await hasSameBase(context, base, state, layout))) {
       return { run: new Run(layout), notices: [] };
     }
-    if (same && isStopped && (await hasMovedOn(outset, base, state))) {
+    if (same && isStopped && (await hasMovedOn(context, base, state))) {
       const text =
         `This goes on with the run ${layout.id}, which does not have your commits since it started; ` +
         "finish merge tests the two together. To start over instead, first end it: deputant finish keep";
@@ -61,7 +61,7 @@ function read(layout: RunLayout): { state: RunState; view: RunView } | undefined
 }
 
 async function hasSameBase(
-  { options }: Outset,
+  { options }: StartContext,
   { store, where }: Base,
   { run }: RunState,
   layout: RunLayout,
@@ -75,7 +75,11 @@ async function hasSameBase(
 }
 
 /** Whether the run has work to lose, and its branch has only gained commits since. */
-async function hasMovedOn({ options }: Outset, { store, where }: Base, { run, counts }: RunState): Promise<boolean> {
+async function hasMovedOn(
+  { options }: StartContext,
+  { store, where }: Base,
+  { run, counts }: RunState,
+): Promise<boolean> {
   const namesCommit = options.base !== undefined && options.base !== where.target;
   if (counts.begun === 0 || run.target !== where.target || namesCommit) return false;
   return isAncestor(store.repository, run.base, where.base);

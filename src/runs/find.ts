@@ -1,9 +1,9 @@
-import type { ChannelOpener } from "../engine/context.ts";
 import { DeputantError } from "../errors.ts";
 import { runLayout } from "../journal/layout.ts";
 import type { Place } from "./options.ts";
 import { locate } from "./project.ts";
 import { Run } from "./run.ts";
+import type { ChannelOpener } from "./services.ts";
 import { exists, newestFirst, projects, runsOf } from "./stored.ts";
 
 const nest: ChannelOpener = async (...args) => (await import("./recipes/delegate.ts")).nest(...args);

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import type { Ending, RunState } from "../core/state.ts";
 import { runStatus } from "../core/status.ts";
-import { type Context, workshopOf } from "../engine/context.ts";
+import { runCheck } from "../engine/check.ts";
+import { storeOf } from "../engine/engine.ts";
 import { DeputantError } from "../errors.ts";
 import { describeCommits, findIncoming, type Incoming } from "../git/incoming.ts";
 import { advance, mergeAside } from "../git/merge.ts";
-import { treeOf } from "../git/objects.ts";
 import { deleteBranch, publish, tipOf } from "../git/publish.ts";
 import { openPullRequest } from "../git/pull-request.ts";
 import { dropRefs } from "../git/refs.ts";
@@ -19,7 +19,8 @@ import { fullReport } from "../report/written/result.ts";
 import { oneLine } from "../text.ts";
 import type { FinishOptions } from "./options.ts";
 import { ownTip, workOf } from "./run-branch.ts";
-import { shelve, withStoppedRun } from "./shelve.ts";
+import type { HeldRun } from "./services.ts";
+import { saveAndRelease, withStoppedRun } from "./shelve.ts";
 
 type Finished = NonNullable<RunState["finished"]>;
 
@@ -39,8 +40,8 @@ export async function finish(
     );
   }
   const body = how === "pr" ? bodyOf(run.details()) : "";
-  await withStoppedRun(layout, async (context) => {
-    const { state } = context.journal;
+  await withStoppedRun(layout, async (held) => {
+    const { state } = held.journal;
     if (state.finished?.how === "merge" || state.finished?.how === "discard") {
       throw new DeputantError(
         "finished",
@@ -48,13 +49,13 @@ export async function finish(
       );
     }
     if (how === "merge" || how === "pr") checkReady(state, options);
-    if (how !== "discard") await shelve(context);
+    if (how !== "discard") await saveAndRelease(held);
 
     let finished: Finished = { how };
-    if (how === "merge") finished = await merge(context, options);
-    if (how === "pr") finished = await propose(context, body, options);
-    if (how === "discard") finished = { how, detail: await discard(context) };
-    context.journal.append({ type: "finished", finished }, { type: "stopped" });
+    if (how === "merge") finished = await merge(held, options);
+    if (how === "pr") finished = await propose(held, body, options);
+    if (how === "discard") finished = { how, detail: await discard(held) };
+    held.journal.append({ type: "finished", finished }, { type: "stopped" });
     await removeTree(layout.homes);
   });
 }
@@ -84,16 +85,16 @@ function checkReady(state: RunState, { unfinished }: FinishOptions): void {
 }
 
 /** Merges aside, tests the result, and only then moves the user's branch. */
-async function merge(context: Context, options: FinishOptions): Promise<Finished> {
-  const { store } = workshopOf(context);
-  const { state } = context.journal;
+async function merge(held: HeldRun, options: FinishOptions): Promise<Finished> {
+  const store = storeOf(held);
+  const { state } = held.journal;
   const { run, head, branch = "" } = state;
   const into = options.into ?? run.target;
   if (!into || into === branch) {
     const problem = into ? `${into} is the run's own branch.` : "The run did not start on a branch.";
     throw new DeputantError("no-target", `${problem}\nName one to merge into with --into BRANCH.`);
   }
-  const work = await workOf(store, context.layout, state);
+  const work = await workOf(store, held.layout, state);
   const incoming = await findIncoming(store, { base: run.base, head, commit: work.commit }, into);
   await seekApproval(options, `Merge ${branch} into ${into}`, incoming);
 
@@ -107,21 +108,20 @@ async function merge(context: Context, options: FinishOptions): Promise<Finished
     );
   }
   if (merged.kind === "merged") {
-    await testMerge(context, merged.commit, into, options.signal);
+    await testMerge(held, merged.commit, into, options.signal);
     await advance(store, { branch: into, from: merged.from, commit: merged.commit });
   }
   const edited = work.commit === head ? undefined : work;
   // Where the commits were made again, only the branch still holds the person's own.
   const holdsTheirs = edited && incoming.leftOut.length > 0;
-  if (!holdsTheirs && (await ownTip(store.repository, context.layout, state))) {
+  if (!holdsTheirs && (await ownTip(store.repository, held.layout, state))) {
     await deleteBranch(store.repository, branch, work.commit);
   }
   return { how: "merge", detail: into, edited };
 }
 
-async function testMerge(context: Context, commit: string, into: string, signal?: AbortSignal): Promise<void> {
-  const { store, checker } = workshopOf(context);
-  const check = await checker.check({ commit, tree: await treeOf(store, commit), verify: [] }, signal);
+async function testMerge(held: HeldRun, commit: string, into: string, signal?: AbortSignal): Promise<void> {
+  const check = await runCheck(held, held.journal.state, { commit }, signal);
   const failed = check.runs.find((each) => !each.passed);
   if (failed) {
     throw new DeputantError(
@@ -131,14 +131,14 @@ async function testMerge(context: Context, commit: string, into: string, signal?
   }
 }
 
-async function propose(context: Context, report: string, options: FinishOptions): Promise<Finished> {
-  const { store } = workshopOf(context);
+async function propose(held: HeldRun, report: string, options: FinishOptions): Promise<Finished> {
+  const store = storeOf(held);
   const { repository } = store;
-  const { state } = context.journal;
+  const { state } = held.journal;
   const { run, head, branch: named = "" } = state;
   const into = options.into ?? run.target;
-  const { commit } = await workOf(store, context.layout, state);
-  const tip = await ownTip(repository, context.layout, state);
+  const { commit } = await workOf(store, held.layout, state);
+  const tip = await ownTip(repository, held.layout, state);
   const branch = tip ? named : await freeBranchName(repository, named, []);
   if (tip !== commit && !(await publish(store, commit, branch)).ok) {
     throw new DeputantError(
@@ -182,11 +182,10 @@ function rebaseAdvice({ into, leftOut }: Incoming, branch: string): string {
   return `To leave out the commits that ${into} lacks: git rebase --onto ${into} ${since} ${branch}, then finish again.`;
 }
 
-async function discard({ repository, journal, layout }: Context): Promise<string | undefined> {
+async function discard({ store, journal, layout }: HeldRun): Promise<string | undefined> {
   const { branch, published, head } = journal.state;
   let detail: string | undefined;
-  if (repository) {
-    const { store } = repository;
+  if (store) {
     const tip = await ownTip(store.repository, layout, journal.state);
     if (tip && branch) {
       const deleted = (tip === published || tip === head) && (await deleteBranch(store.repository, branch, tip));

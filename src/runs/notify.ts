@@ -1,14 +1,14 @@
 import { execa } from "execa";
 import { runStatus } from "../core/status.ts";
-import type { Context } from "../engine/context.ts";
 import { attentionWatcher } from "../report/attention.ts";
 import { runView } from "../report/view.ts";
+import type { HeldRun } from "./services.ts";
 
 const LOOK_EVERY_MS = 500;
 const TIMEOUT_MS = 10_000;
 
 /** Runs the user's `notify` command whenever the run needs a person, and when it ends. The event goes to its stdin. */
-export function notifyDuring({ journal }: Context): { end(): Promise<void> } {
+export function notifyDuring({ journal }: HeldRun): { end(): Promise<void> } {
   const command = journal.state.settings.notify;
   // A nested run's questions and ending go to its parent.
   if (!command || journal.state.run.parent) return { end: async () => undefined };

@@ -1,15 +1,16 @@
 // Holding a run's lease, and driving the run while it is held.
 import { join } from "node:path";
-import { type Context, notice } from "../engine/context.ts";
+import { notice, ownerOf } from "../engine/engine.ts";
 import { drive } from "../engine/loop.ts";
-import { releaseUnused } from "../engine/reconcile.ts";
 import { DeputantError } from "../errors.ts";
+import { releaseWorkspaces } from "../git/workspace/pool.ts";
 import { Journal } from "../journal/journal.ts";
 import { type RunLayout, runLayout } from "../journal/layout.ts";
 import { acquire, isHeld, type Lease } from "../journal/lease.ts";
 import { stopSurvivors } from "../sandbox/survivors.ts";
 import { takeJobSlot } from "./job-slots.ts";
 import { notifyDuring } from "./notify.ts";
+import type { ChannelOpener, HeldRun } from "./services.ts";
 import { recordChanges, storeFolder } from "./undo/record.ts";
 
 export interface Driven {
@@ -50,20 +51,33 @@ export async function stopOrphans(layout: RunLayout): Promise<void> {
 }
 
 /** Drives the run until it stops, then closes its sandbox and frees its lease. */
-export async function operate(context: Context, lease: Lease, signal?: AbortSignal): Promise<void> {
-  const notifying = notifyDuring(context);
-  if (context.journal.state.run.shareJobs) context.takeJobSlot = (stop) => takeJobSlot(context, stop);
+export async function operate(
+  held: HeldRun,
+  lease: Lease,
+  signal?: AbortSignal,
+  openChannel?: ChannelOpener,
+): Promise<void> {
+  held.openChannel = openChannel && ((turn) => openChannel(held, turn));
+  const notifying = notifyDuring(held);
+  if (held.journal.state.run.shareJobs) held.takeJobSlot = (stop) => takeJobSlot(held, stop);
   let turn: FolderTurn | undefined;
   try {
-    turn = await waitForFolder(context, signal);
-    await (turn && !turn.borrowed ? driveInFolder(context, signal) : drive(context, signal));
-    await releaseUnused(context);
+    turn = await waitForFolder(held, signal);
+    await (turn && !turn.borrowed ? driveInFolder(held, signal) : drive(held, signal));
+    await releaseUnused(held);
   } finally {
-    await context.sandbox.close();
+    await held.close();
     turn?.release();
     lease.release();
     await notifying.end();
   }
+}
+
+/** Frees all of the run's workspaces but those of its unfinished tasks. */
+export function releaseUnused({ journal, layout }: HeldRun): Promise<void> {
+  const { run, tasks } = journal.state;
+  const kept = new Set(tasks.filter((task) => task.end?.kind !== "landed").map((task) => ownerOf(run.id, task.id)));
+  return releaseWorkspaces(layout.project.workspaces, (owner) => owner.startsWith(`${run.id}/`) && !kept.has(owner));
 }
 
 /** Held by whatever writes in the person's folder. */
@@ -72,13 +86,13 @@ export function folderLease({ project }: RunLayout): string {
 }
 
 /** Stores the folder first, and says afterwards what has changed in it, however the run ends. */
-async function driveInFolder(context: Context, signal?: AbortSignal): Promise<void> {
-  const { journal, layout } = context;
+async function driveInFolder(held: HeldRun, signal?: AbortSignal): Promise<void> {
+  const { journal, layout } = held;
   const { folder } = journal.state.run;
   const left = await storeFolder(layout, folder);
-  if (left.length > 0) notice(context, `Too much to copy, or unreadable, so undo cannot bring back: ${named(left)}.`);
+  if (left.length > 0) notice(held, `Too much to copy, or unreadable, so undo cannot bring back: ${named(left)}.`);
   try {
-    await drive(context, signal);
+    await drive(held, signal);
   } finally {
     const changes = await recordChanges(layout, folder);
     const kinds = Object.entries({
@@ -99,8 +113,8 @@ function named(paths: string[]): string {
  * Runs in the caller's folder take turns. A nested run borrows its parent's turn, so it queues only behind its
  * siblings. Gives up, holding nothing, once the run is cancelled.
  */
-async function waitForFolder(context: Context, signal?: AbortSignal): Promise<FolderTurn | undefined> {
-  const { journal, layout } = context;
+async function waitForFolder(held: HeldRun, signal?: AbortSignal): Promise<FolderTurn | undefined> {
+  const { journal, layout } = held;
   const { recipe, parent } = journal.state.run;
   if (recipe.place !== "folder") return undefined;
   const above = parent === undefined ? undefined : runLayout(layout.project, parent);
@@ -110,7 +124,7 @@ async function waitForFolder(context: Context, signal?: AbortSignal): Promise<Fo
   for (; !signal?.aborted && !journal.state.halt; journal.catchUp()) {
     const turn = await acquire(path, 100);
     if (turn) return { ...turn, borrowed };
-    notice(context, "Waiting for another delegate that is at work in this project. To see it: deputant list");
+    notice(held, "Waiting for another delegate that is at work in this project. To see it: deputant list");
   }
   return undefined;
 }

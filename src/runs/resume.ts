@@ -2,21 +2,19 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseFlags } from "../config/load.ts";
 import { seedOf } from "../core/tasks.ts";
-import type { ChannelOpener, Context } from "../engine/context.ts";
-import { notice } from "../engine/context.ts";
-import { reconcile } from "../engine/reconcile.ts";
+import { notice } from "../engine/engine.ts";
+import { reconcile } from "../engine/loop.ts";
 import { DeputantError } from "../errors.ts";
 import { fullDisk } from "../journal/disk.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { lastSignOfLife } from "../journal/lease.ts";
-import { castAgents } from "./cast.ts";
 import { reconfigure } from "./configure.ts";
 import { checkDetach, detach } from "./detach.ts";
-import { equip } from "./open-context.ts";
-import { type Driven, operate, takeOver } from "./operate.ts";
+import { type Driven, operate, releaseUnused, takeOver } from "./operate.ts";
 import { flagsOf, type PlanOptions } from "./options.ts";
 import { locate } from "./project.ts";
 import { reviseFromPlan } from "./revise.ts";
+import { type ChannelOpener, type HeldRun, openServices } from "./services.ts";
 import { storeWorkspaces } from "./shelve.ts";
 
 /** Sets a stopped run going again. `undefined` where another process now drives it. */
@@ -29,7 +27,7 @@ export async function resume(
   const given = parseFlags(flagsOf(options));
   const diedAt = lastSignOfLife(layout.lease);
   const { journal, lease } = await takeOver(layout);
-  let context: Context | undefined;
+  let held: HeldRun | undefined;
   try {
     const { run, finished, tasks, agentFolder } = journal.state;
     if (finished) {
@@ -47,8 +45,8 @@ export async function resume(
     const seeds = revise?.seeds ?? tasks.map(seedOf);
     const namesAgent = given.agent || given.builder || given.reviewer;
     const cwd = namesAgent || !existsSync(agentFolder) ? resolve(options.cwd ?? "") : agentFolder;
-    const cast = await castAgents({ settings, recipe: run.recipe, tasks: seeds, cwd }, options.customAgents);
-    context = { ...(await equip(layout, run, settings, cast.agents)), journal, openChannel };
+    const agents = { tasks: seeds, cwd, custom: options.customAgents };
+    held = { ...(await openServices({ layout, run, settings, agents })), journal };
 
     journal.append({
       type: "resumed",
@@ -59,23 +57,24 @@ export async function resume(
       ...(journal.state.active && { diedAt }),
       ...(namesAgent && { agentFolder: cwd }),
     });
-    await reconcile(context);
+    await reconcile(held);
+    await releaseUnused(held);
     if (revise) {
       // Workspaces go by task id, and an edit may renumber or drop their tasks.
-      await storeWorkspaces(context);
+      await storeWorkspaces(held);
       journal.append(...revise.against(journal.state));
     }
     // What the settings leave unused is said at each resume, since the person may have just edited them.
     for (const text of notices) journal.append({ type: "notice", text });
-    for (const text of cast.notices) notice(context, text);
-    if (!options.detach) return { journal, done: operate(context, lease, options.signal) };
+    for (const text of held.notices) notice(held, text);
+    if (!options.detach) return { journal, done: operate(held, lease, options.signal, openChannel) };
   } catch (error) {
-    await context?.sandbox.close();
+    await held?.close();
     lease.release();
     journal.close();
     throw fullDisk(layout.root, error) ?? error;
   }
-  await context.sandbox.close();
+  await held.close();
   lease.release();
   journal.close();
   await detach(layout, options);

@@ -1,7 +1,7 @@
 // A run belongs to its plan's content. When the file has been edited, what has landed stays and the rest follows the edit.
 import { existsSync } from "node:fs";
 import type { Settings } from "../config/settings.ts";
-import type { Happening } from "../core/events.ts";
+import type { Input } from "../core/events.ts";
 import type { RunState, TaskSeed } from "../core/state.ts";
 import { partsOf, taskOf } from "../core/tasks.ts";
 import { digestOf } from "../digest.ts";
@@ -22,7 +22,7 @@ import { withSpecialists } from "./specialists.ts";
 interface Revision {
   seeds: TaskSeed[];
   /** The events that bring this state into line with the plan. */
-  against(state: RunState): Happening[];
+  against(state: RunState): Input[];
 }
 
 export async function reviseFromPlan(
@@ -61,14 +61,14 @@ export async function reviseFromPlan(
   const where = { project, layout, base: run.base };
   const seeds = await withSpecialists(seedsOf(plan, settings, selection, [...landed.keys()]), settings, where);
   const revised = { ...source, context: plan.context, digest, selection };
-  const against = (state: RunState): Happening[] => {
+  const against = (state: RunState): Input[] => {
     const { tasks: compared, changes } = compareTasks(state, seeds, matchTasks(plan.tasks, state));
     const tasks = keepOrder(state, compared);
     const open = tasks.filter(({ was, leftOut }) => !leftOut && (was === undefined || !taskOf(state, was).end));
     const unseen = open.some(({ was, changed }) => was === undefined || changed);
     const wantsSequencer = state.wantsSequencer || (unseen && needsSequencer(open.map(({ unit }) => unit)));
     if (plan.context !== source.context) changes.push("Its context changed.");
-    const told: Happening[] =
+    const told: Input[] =
       changes.length > 0 ? [{ type: "notice", text: `The plan was edited. ${changes.join(" ")}` }] : [];
     return [{ type: "revised", source: revised, tasks, wantsSequencer }, ...told];
   };
@@ -77,7 +77,7 @@ export async function reviseFromPlan(
 
 /** `undefined` where the run has no plan file, or a switch of branch has put an older version in its place. */
 async function readPlanFile({ run, source }: RunState, { repository }: Project): Promise<Text | undefined> {
-  if (run.recipe.name !== "run" || !source.path || !existsSync(source.path)) return undefined;
+  if (!run.recipe.fromPlan || !source.path || !existsSync(source.path)) return undefined;
   const file = await readInput({ path: source.path }, "plan");
   if (!repository || !source.tracked || digestOf(file.text) === source.digest) return file;
   const { branch } = await readStatus(repository.root);

@@ -1,18 +1,25 @@
+import { statSync } from "node:fs";
 import type { Request, RunEvent } from "../core/events.ts";
 import { objectionTo } from "../core/requests.ts";
 import type { Ending } from "../core/state.ts";
 import { runStatus } from "../core/status.ts";
-import { findTask } from "../core/tasks.ts";
-import type { ChannelOpener } from "../engine/context.ts";
 import { DeputantError, hasCode } from "../errors.ts";
 import { Journal } from "../journal/journal.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { isHeld } from "../journal/lease.ts";
+import { currentAction } from "../report/action.ts";
 import { type RunDetails, runDetails } from "../report/details.ts";
+import { type Overview, overviewOf } from "../report/overview.ts";
+import { type TaskSheet, taskSheet } from "../report/task-sheet.ts";
 import { type RunView, runView } from "../report/view.ts";
 import { maskSecrets } from "../sandbox/mask.ts";
-import type { FinishOptions, PlanOptions } from "./options.ts";
-import { secretsOf } from "./secrets.ts";
+import { diffOf, workspacesOf } from "./diff.ts";
+import { finish } from "./finish.ts";
+import { stopOrphans } from "./operate.ts";
+import type { FinishOptions, Place, PlanOptions } from "./options.ts";
+import { locate } from "./project.ts";
+import { resume } from "./resume.ts";
+import { type ChannelOpener, secretsOf } from "./services.ts";
 import { readTurn, type TurnText } from "./turn-text.ts";
 
 const POLL_MS = 100;
@@ -59,7 +66,54 @@ export class Run {
 
   /** The view, with each task's evidence and reports, and every turn. */
   details(): RunDetails {
-    return runDetails(this.view(), this.journal.state, this.journal.events);
+    return runDetails(this.view(), this.journal.state, this.journal.events, this.layout.root);
+  }
+
+  /** @internal What the dashboard shows first. */
+  overview(): Overview {
+    return overviewOf(this.view(), this.journal.state, (turn) =>
+      currentAction(this.turn(turn, { tail: true }).transcript),
+    );
+  }
+
+  /** @internal All that is known of one task or, without one, of the whole. */
+  sheet(task?: string): TaskSheet | undefined {
+    return taskSheet(this.details(), this.journal.state, this.journal.events, task);
+  }
+
+  /** @internal Changes whenever the run does, and does not open its journal. SQLite writes to its log first. */
+  stamp(): string {
+    const files = [this.layout.journal, `${this.layout.journal}-wal`].map((path) =>
+      statSync(path, { throwIfNoEntry: false }),
+    );
+    return files.map((stats) => (stats?.size ? `${stats.size} ${stats.mtimeMs}` : "")).join();
+  }
+
+  /** @internal Whether this process was the last to drive it. */
+  get drivenHere(): boolean {
+    return this.journal.state.pid === process.pid;
+  }
+
+  /** @internal */
+  async belongsTo(place: Place): Promise<boolean> {
+    return (
+      this.journal.state.run.cwd === (place.cwd ?? process.cwd()) ||
+      this.layout.project.root === (await locate(place)).layout.root
+    );
+  }
+
+  /** @internal Waits until it is past the baseline, which could still refuse it, or has stopped. */
+  async accepted(): Promise<void> {
+    for await (const _ of this.events()) {
+      const { baseline, run, halt } = this.journal.state;
+      if (!halt && (baseline || run.recipe.baseline !== "refuse")) return;
+    }
+  }
+
+  /** @internal Every event so far. */
+  history(): readonly RunEvent[] {
+    this.journal.catchUp();
+    return this.journal.events;
   }
 
   /** A turn's prompt and transcript. With `tail`, only the transcript's last entries. */
@@ -91,14 +145,13 @@ export class Run {
   /** Records a person's decision. A live run picks it up; `live: false` means that it takes a resume. */
   request(request: Request): { live: boolean } {
     let live = false;
-    this.journal.decide((state) => {
+    this.journal.transact((state) => {
       const objection = objectionTo(state, request);
       if (objection) throw new DeputantError("bad-request", objection);
       live = state.active && !state.halt && isHeld(this.layout.lease);
-      // The person may have typed another case, or another task of the same change.
-      const named =
-        "task" in request ? { ...request, task: findTask(state, request.task)?.id ?? request.task } : request;
-      return ["text" in named ? { ...named, text: maskSecrets(named.text, secretsOf(state)) } : named];
+      return [
+        "text" in request && request.text ? { ...request, text: maskSecrets(request.text, secretsOf(state)) } : request,
+      ];
     });
     return { live };
   }
@@ -107,14 +160,12 @@ export class Run {
   async cancel(): Promise<RunView> {
     if (!this.journal.state.finished && this.view().status !== "done") this.request({ type: "cancel" });
     await this.result();
-    const { stopOrphans } = await import("./operate.ts");
     await stopOrphans(this.layout);
     return this.view();
   }
 
   /** Continues with the options that it had, and any that are given. Use the run that this returns. */
   async resume(options: PlanOptions = {}): Promise<Run> {
-    const { resume } = await import("./resume.ts");
     return new Run(this.layout, await resume(this.layout, options, this.openChannel), this.openChannel);
   }
 
@@ -131,21 +182,18 @@ export class Run {
   }
 
   async finish(how: Ending, options: FinishOptions = {}): Promise<RunView> {
-    const { finish } = await import("./finish.ts");
     await finish({ layout: this.layout, details: () => this.details() }, how, options);
     return this.view();
   }
 
   /** What has landed so far, or one task's change, landed or not. */
   async diff(task?: string): Promise<string> {
-    const { diffOf } = await import("./diff.ts");
     this.journal.catchUp();
     return diffOf(this.layout, this.journal.state, task);
   }
 
   /** The folder of each task that holds a workspace. */
   async workspaces(): Promise<Record<string, string>> {
-    const { workspacesOf } = await import("./diff.ts");
     return workspacesOf(this.layout, this.journal.state);
   }
 

@@ -1,71 +1,60 @@
 // Freeing the workspaces of a stopped run, without losing what is in them.
 import { seedOf } from "../core/tasks.ts";
-import type { Context } from "../engine/context.ts";
-import { ownerOf } from "../engine/context.ts";
-import { reconcile } from "../engine/reconcile.ts";
-import { capture } from "../engine/steps/capture.ts";
+import { ownerOf } from "../engine/engine.ts";
+import { reconcile } from "../engine/loop.ts";
+import { captureWorkspace } from "../engine/work.ts";
 import { DeputantError } from "../errors.ts";
 import { listWorkspaces, releaseWorkspaces } from "../git/workspace/pool.ts";
 import type { ProjectLayout, RunLayout } from "../journal/layout.ts";
-import { castAgents } from "./cast.ts";
-import { equip } from "./open-context.ts";
 import { takeOver } from "./operate.ts";
+import { type HeldRun, openServices } from "./services.ts";
 import { runsOf } from "./stored.ts";
 
 /** Past this many held workspaces, a new run frees those of the oldest stopped ones. */
 const MOST_HELD = 16;
 
-/** Calls `use` with the run's lease and a context, for work on a run that is not being driven. */
-export async function withStoppedRun<T>(layout: RunLayout, use: (context: Context) => Promise<T>): Promise<T> {
+/** Calls `use` with the run's lease and a held, for work on a run that is not being driven. */
+export async function withStoppedRun<T>(layout: RunLayout, use: (held: HeldRun) => Promise<T>): Promise<T> {
   const { journal, lease } = await takeOver(layout);
-  let context: Context | undefined;
+  let held: HeldRun | undefined;
   try {
     const { run, settings, tasks, running, agentFolder } = journal.state;
     // Only its own adapter can tell whether a turn that was cut off had finished.
-    const cast =
-      running.length > 0
-        ? await castAgents({ settings, recipe: run.recipe, tasks: tasks.map(seedOf), cwd: agentFolder }).catch(
-            () => undefined,
-          )
-        : undefined;
-    context = { ...(await equip(layout, run, settings, cast?.agents)), journal };
-    return await use(context);
+    const agents = running.length > 0 ? { tasks: tasks.map(seedOf), cwd: agentFolder } : undefined;
+    const services = await openServices({ layout, run, settings, agents }).catch(() =>
+      openServices({ layout, run, settings }),
+    );
+    held = { ...services, journal };
+    return await use(held);
   } finally {
-    await context?.sandbox.close();
+    await held?.close();
     lease.release();
     journal.close();
   }
 }
 
 /** Brings a stopped run to rest, holding no workspace. */
-export async function shelve(context: Context): Promise<void> {
-  if (context.journal.state.active) context.journal.append({ type: "cancel" }, { type: "stopped" });
-  await reconcile(context);
-  await storeWorkspaces(context);
+export async function saveAndRelease(held: HeldRun): Promise<void> {
+  if (held.journal.state.active) held.journal.append({ type: "cancel" }, { type: "stopped" });
+  await reconcile(held);
+  await storeWorkspaces(held);
 }
 
 /** Stores what each of the run's workspaces holds under a ref, then frees them. Its builders get them back. */
-export async function storeWorkspaces(context: Context): Promise<void> {
-  const { journal, layout, repository } = context;
-  const held = new Set(
-    (await listWorkspaces(layout.project.workspaces)).flatMap(({ kind, owner }) => (kind === "build" ? owner : [])),
-  );
+export async function storeWorkspaces(held: HeldRun): Promise<void> {
+  const { journal, layout } = held;
+  const builders = (await listWorkspaces(layout.project.workspaces)).filter(({ kind }) => kind === "build");
   for (const task of journal.state.tasks) {
-    const owner = ownerOf(layout.id, task.id);
-    const workspace = held.has(owner) ? await repository?.pool.claim("build", owner) : undefined;
-    const base = await workspace?.base();
-    if (!workspace || !base) continue;
-    const work = await capture(context, `shelved-${journal.events.length}`, task, {
-      base,
-      ahead: task.work?.ahead ?? false,
-    });
+    const path = builders.find(({ owner }) => owner === ownerOf(layout.id, task.id))?.path;
+    const work = path && (await captureWorkspace(held, journal.state, task, `saved-${journal.events.length}`));
+    if (!work) continue;
     if (work.refused) {
       throw new DeputantError(
         "cannot-store",
-        `The work on task ${task.id} cannot be stored, so it stays in ${workspace.path}.\n${work.problems.join("\n")}`,
+        `The work on task ${task.id} cannot be stored, so it stays in ${path}.\n${work.problems.join("\n")}`,
       );
     }
-    if (work.tree !== task.work?.tree) journal.append({ type: "shelved", task: task.id, work });
+    if (work.tree !== task.work?.tree) journal.append({ type: "work-stored", task: task.id, work, stale: task.stale });
   }
   await releaseWorkspaces(layout.project.workspaces, (owner) => owner.startsWith(`${layout.id}/`));
 }
@@ -87,7 +76,7 @@ export async function makeRoom(project: ProjectLayout): Promise<void> {
   for (const { layout, count } of runs) {
     if (held <= MOST_HELD) return;
     try {
-      await withStoppedRun(layout, shelve);
+      await withStoppedRun(layout, saveAndRelease);
       held -= count;
     } catch (error) {
       if (!(error instanceof DeputantError)) throw error;

@@ -2,10 +2,10 @@ import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { parseFlags } from "../config/load.ts";
 import type { Options } from "../config/schema.ts";
-import type { Happening, Started } from "../core/events.ts";
+import type { Input, Started } from "../core/events.ts";
 import type { Recipe } from "../core/recipes.ts";
 import type { RunInfo, Source, TaskSeed } from "../core/state.ts";
-import type { ChannelOpener, Context } from "../engine/context.ts";
+import { projectOf } from "../engine/engine.ts";
 import { DeputantError } from "../errors.ts";
 import { checkSigning } from "../git/commits.ts";
 import { freeBranchName } from "../git/repository.ts";
@@ -13,18 +13,18 @@ import { refuseBrokenFilters } from "../git/workspace/filters.ts";
 import { Journal } from "../journal/journal.ts";
 import { type RunLayout, runLayout } from "../journal/layout.ts";
 import { acquire, isHeld, type Lease } from "../journal/lease.ts";
-import { castAgents } from "./cast.ts";
+import { checkerFor } from "../worker/machine.ts";
 import { type Configured, configure } from "./configure.ts";
 import { checkDetach, detach } from "./detach.ts";
-import { equip } from "./open-context.ts";
 import { alreadyRunning, operate } from "./operate.ts";
 import { flagsOf, type RunOptions } from "./options.ts";
 import { locate, type Project, repositoryOf } from "./project.ts";
 import { Run } from "./run.ts";
+import { type ChannelOpener, type HeldRun, openServices } from "./services.ts";
 import { newRunId, runsOf } from "./stored.ts";
 
 /** What every recipe knows before it makes its tasks. */
-export interface Outset extends Configured {
+export interface StartContext extends Configured {
   project: Project;
   recipe: Recipe;
   options: RunOptions;
@@ -41,12 +41,12 @@ export interface Draft {
   wantsSequencer?: boolean;
   notices?: string[];
   /** Puts files into the run's folder before it starts. */
-  furnish?(): Promise<void>;
+  copyDocuments?(): Promise<void>;
   openChannel?: ChannelOpener;
 }
 
 /** Reads the settings. Nothing is stored yet. */
-export async function setOut(recipe: Recipe, options: RunOptions): Promise<Outset> {
+export async function prepareStart(recipe: Recipe, options: RunOptions): Promise<StartContext> {
   checkDetach(options);
   const flags = parseFlags(flagsOf(options));
   const project = await locate(options);
@@ -56,58 +56,59 @@ export async function setOut(recipe: Recipe, options: RunOptions): Promise<Outse
 }
 
 /** Checks all that can be checked, stores the run, and sets it going. */
-export async function start(outset: Outset, draft: Draft): Promise<Run> {
-  const { layout, settings, recipe, options, project } = outset;
+export async function start(context: StartContext, draft: Draft): Promise<Run> {
+  const { layout, settings, recipe, options, project } = context;
   const run: RunInfo = { depth: 1, ...draft.run, id: layout.id, recipe, shareJobs: options.shareJobs };
-  const cast = await castAgents({ settings, recipe, tasks: draft.tasks, cwd: project.cwd }, options.customAgents);
-  const equipment = await equip(layout, run, settings, cast.agents);
+  const agents = { tasks: draft.tasks, cwd: project.cwd, custom: options.customAgents };
+  const services = await openServices({ layout, run, settings, agents });
   let lease: Lease | undefined;
-  let context: Context;
+  let held: HeldRun;
   try {
-    if (draft.branch && equipment.repository) await checkSigning(equipment.repository.store);
-    const { repository } = equipment;
+    const { repository } = services.machine;
     if (repository) {
-      await refuseBrokenFilters(repository, run.base, (workspace) => repository.checker.prepare(workspace, run.base));
+      const checker = checkerFor(services.machine, projectOf({ run, settings }));
+      await refuseBrokenFilters(repository, run.base, (workspace) => checker.prepare(workspace, run.base));
+      if (draft.branch) await checkSigning(repository.store);
     }
     await mkdir(layout.documents, { recursive: true, mode: 0o700 });
-    await draft.furnish?.();
+    await draft.copyDocuments?.();
     lease = await acquire(layout.lease, 1000);
     const { source, tasks, wantsSequencer = false } = draft;
-    await record(outset, draft, {
+    await record(context, draft, {
       type: "started",
       run,
       source,
       tasks,
       wantsSequencer,
       settings,
-      flags: [outset.flags],
+      flags: [context.flags],
       pid: process.pid,
     });
-    context = { ...equipment, journal: new Journal(layout.journal), openChannel: draft.openChannel };
-    const notices = [...outset.notices, ...(draft.notices ?? []), ...cast.notices];
-    context.journal.append(...notices.map((text): Happening => ({ type: "notice", text })));
-    if (!lease) throw alreadyRunning(context.journal);
+    held = { ...services, journal: new Journal(layout.journal) };
+    const notices = [...context.notices, ...(draft.notices ?? []), ...services.notices];
+    held.journal.append(...notices.map((text): Input => ({ type: "notice", text })));
+    if (!lease) throw alreadyRunning(held.journal);
   } catch (error) {
-    await equipment.sandbox.close();
+    await services.close();
     lease?.release();
     await rm(layout.root, { recursive: true, force: true });
     throw error;
   }
 
   if (options.detach) {
-    await context.sandbox.close();
+    await held.close();
     lease.release();
-    context.journal.close();
+    held.journal.close();
     await detach(layout, options);
     return new Run(layout, undefined, draft.openChannel);
   }
-  const done = operate(context, lease, options.signal).then(() => refuseRedBaseline(context));
-  return new Run(layout, { journal: context.journal, done }, draft.openChannel);
+  const done = operate(held, lease, options.signal, draft.openChannel).then(() => refuseRedBaseline(held));
+  return new Run(layout, { journal: held.journal, done }, draft.openChannel);
 }
 
 /** Under the project's lock, so that two starts cannot take one branch or one plan. The journal appears whole or not at all. */
-async function record(outset: Outset, draft: Draft, started: Started): Promise<void> {
-  const { layout, project } = outset;
+async function record(context: StartContext, draft: Draft, started: Started): Promise<void> {
+  const { layout, project } = context;
   const lock = draft.branch ? await acquire(join(project.layout.root, "start.lease"), 60_000) : undefined;
   if (draft.branch && !lock) {
     throw new DeputantError(
@@ -116,7 +117,7 @@ async function record(outset: Outset, draft: Draft, started: Started): Promise<v
     );
   }
   try {
-    const branch = draft.branch ? await claimBranch(outset, draft.branch, draft.source) : undefined;
+    const branch = draft.branch ? await claimBranch(context, draft.branch, draft.source) : undefined;
     Journal.create(`${layout.journal}.new`, { ...started, branch });
     await rename(`${layout.journal}.new`, layout.journal);
   } finally {
@@ -125,18 +126,18 @@ async function record(outset: Outset, draft: Draft, started: Started): Promise<v
 }
 
 /** A name that no branch or live run has. Throws where a live run is already doing the same plan or brief. */
-async function claimBranch({ project, recipe }: Outset, name: string, { digest }: Source): Promise<string> {
+async function claimBranch({ project, recipe }: StartContext, name: string, { digest }: Source): Promise<string> {
   const held = runsOf(project.layout).filter((other) => isHeld(other.lease));
   const live = held.map((other) => new Journal(other.journal));
   for (const journal of live) journal.close();
-  const twin = live.find(({ state }) => state.active && !recipe.independent && state.source.digest === digest);
+  const twin = live.find(({ state }) => state.active && recipe.onePerText && state.source.digest === digest);
   if (twin) throw alreadyRunning(twin);
   const taken = live.flatMap(({ state }) => state.branch ?? []);
   return freeBranchName(repositoryOf(project), `deputant/${slugOf(name)}`, taken);
 }
 
 /** A run that never got past its baseline leaves nothing behind. */
-async function refuseRedBaseline({ journal, layout }: Context): Promise<void> {
+async function refuseRedBaseline({ journal, layout }: HeldRun): Promise<void> {
   const { halt } = journal.state;
   if (halt?.kind !== "error" || halt.code !== "red-baseline") return;
   await rm(layout.root, { recursive: true, force: true });

@@ -2,11 +2,10 @@
 import type { z } from "zod";
 import { parseFlags } from "../config/load.ts";
 import { DeputantError } from "../errors.ts";
-import { Desk } from "../runs/calls/desk.ts";
+import { CallSession } from "../runs/calls/desk.ts";
 import { remoteCaller } from "../runs/calls/remote.ts";
 import { openRun } from "../runs/find.ts";
 import { flagsOf, type PlanOptions } from "../runs/options.ts";
-import { locate } from "../runs/project.ts";
 import { delegate } from "../runs/recipes/delegate.ts";
 import type { Run } from "../runs/run.ts";
 import { recipeTools, type Tool, toolsOf } from "./tools.ts";
@@ -54,12 +53,12 @@ export function remoteTools(channel: string): Toolbox {
 export function openTools(given: PlanOptions): Toolbox {
   const options = { ...given, shareJobs: true };
   parseFlags(flagsOf(options));
-  const desk = openDesk(options);
-  return { tools: toolsOf(desk, recipeTools(desk, options)), close: () => desk.close() };
+  const session = openSession(options);
+  return { tools: toolsOf(session, recipeTools(session, options)), close: () => session.close() };
 }
 
-function openDesk(options: PlanOptions): Desk {
-  return new Desk({
+function openSession(options: PlanOptions): CallSession {
+  return new CallSession({
     delegate: (job, signal) => delegate(job, { ...options, signal }),
     open: (id) => openOwn(id, options),
     resumption: () => ({ cwd: options.cwd, customAgents: options.customAgents }),
@@ -68,8 +67,7 @@ function openDesk(options: PlanOptions): Desk {
 
 async function openOwn(id: string, options: PlanOptions): Promise<Run> {
   const run = await openRun(id);
-  if (run.journal.state.run.cwd === (options.cwd ?? process.cwd())) return run;
-  if (run.layout.project.root === (await locate(options)).layout.root) return run;
+  if (await run.belongsTo(options)) return run;
   await run.close();
   throw new DeputantError("no-run", `The run ${id} belongs to another project.`);
 }

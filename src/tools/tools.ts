@@ -5,7 +5,7 @@ import { z } from "zod";
 import { DeputantError } from "../errors.ts";
 import { assetPath } from "../files.ts";
 import type { Call, Caller, Reply } from "../runs/calls/caller.ts";
-import type { Desk } from "../runs/calls/desk.ts";
+import type { CallSession } from "../runs/calls/desk.ts";
 import type { PlanOptions, TextInput } from "../runs/options.ts";
 import { implement } from "../runs/recipes/implement.ts";
 import { runPlan } from "../runs/recipes/plan.ts";
@@ -89,7 +89,7 @@ export function toolsOf(caller: Caller, more: Record<string, Tool> = {}): Record
 }
 
 /** The tools for the recipes that work on a repository, which only the top caller has. */
-export function recipeTools(desk: Desk, options: PlanOptions): Record<string, Tool> {
+export function recipeTools(session: CallSession, options: PlanOptions): Record<string, Tool> {
   return {
     SpawnSubTask: tool({
       description:
@@ -97,7 +97,7 @@ export function recipeTools(desk: Desk, options: PlanOptions): Record<string, To
         "The engine integrates their changes on a new branch, then tests and reviews the whole. Blocks, and returns one synthesis, which is data.",
       schema: spawnSchema.strict(),
       hints: HINTS.addsBranch,
-      run: (job, call) => desk.begin((signal) => spawn(job, { ...options, signal }), call),
+      run: (job, call) => session.begin((signal) => spawn(job, { ...options, signal }), call),
     }),
     Implement: tool({
       description:
@@ -105,7 +105,7 @@ export function recipeTools(desk: Desk, options: PlanOptions): Record<string, To
         "The engine runs the tests and checks the change against the brief. Blocks, and returns the report and the diff, which are data. Send fixes with SendMessage.",
       schema: z.strictObject({ brief: z.string().describe("The whole brief, or an approved plan word for word") }),
       hints: HINTS.addsBranch,
-      run: ({ brief }, call) => desk.begin((signal) => implement({ text: brief }, { ...options, signal }), call),
+      run: ({ brief }, call) => session.begin((signal) => implement({ text: brief }, { ...options, signal }), call),
     }),
     RunPlan: tool({
       description:
@@ -118,7 +118,7 @@ export function recipeTools(desk: Desk, options: PlanOptions): Record<string, To
       hints: HINTS.addsBranch,
       run: async (plan, call) => {
         const input = inputOf(plan);
-        return desk.begin(() => runPlan(input, { ...options, detach: true }), call);
+        return session.begin(() => runPlan(input, { ...options, detach: true }), call);
       },
     }),
     Review: tool({
@@ -134,7 +134,7 @@ export function recipeTools(desk: Desk, options: PlanOptions): Record<string, To
       }),
       hints: HINTS.reviews,
       run: ({ base = options.base, lenses }, call) =>
-        desk.begin((signal) => review({ lenses }, { ...options, base, signal }), call),
+        session.begin((signal) => review({ lenses }, { ...options, base, signal }), call),
     }),
   };
 }

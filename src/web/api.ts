@@ -4,10 +4,7 @@ import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
 import { DeputantError, messageOf } from "../errors.ts";
 import type { Run } from "../index.ts";
-import { currentAction } from "../report/action.ts";
 import { costsByRole } from "../report/costs.ts";
-import { overviewOf } from "../report/overview.ts";
-import { taskSheet } from "../report/task-sheet.ts";
 import { timelineOf } from "../report/timeline.ts";
 import { inert } from "../text.ts";
 import { type OpenRuns, runLister } from "./runs.ts";
@@ -27,15 +24,13 @@ export function api(runs: OpenRuns, cwd?: string): Hono {
     const scope = c.req.query("scope");
     return plain(c, await list(scope === "all" || scope === "project" ? scope : undefined));
   });
-  look("", (run) =>
-    overviewOf(run.view(), run.journal.state, (turn) => currentAction(run.turn(turn, { tail: true }).transcript)),
-  );
-  look("/timeline", (run) => timelineOf(run.view(), run.journal.events));
+  look("", (run) => run.overview());
+  look("/timeline", (run) => timelineOf(run.view(), run.history()));
   look("/costs", (run) => costsByRole(run.details()));
   look("/turns/:turn{[0-9]+}", (run, c): TurnText => run.turn(Number(c.req.param("turn"))));
   look("/sheet", (run, c) => {
     const task = c.req.query("task");
-    const sheet = taskSheet(run.details(), run.journal.state, run.journal.events, task);
+    const sheet = run.sheet(task);
     if (!sheet) throw new DeputantError("bad-request", `The run has no task ${task}.`);
     return sheet;
   });

@@ -1,6 +1,5 @@
 // The runs that the dashboard holds open, and its list of them.
 
-import { statSync } from "node:fs";
 import { setImmediate as breathe } from "node:timers/promises";
 import { messageOf } from "../errors.ts";
 import { listRuns, openRun, type Run } from "../index.ts";
@@ -64,7 +63,7 @@ export class OpenRuns {
 export function runLister(open: OpenRuns, cwd?: string): (scope?: Scope) => Promise<RunList> {
   const known = new Map<string, { stamp: string; row: RunRow }>();
   const rowOf = async (run: Run, first: boolean): Promise<RunRow> => {
-    const stamp = stampOf(run);
+    const stamp = run.stamp();
     const last = known.get(run.id);
     // A crash changes a run's status without touching its journal.
     const running = last?.row.status === "running";
@@ -94,12 +93,4 @@ export function runLister(open: OpenRuns, cwd?: string): (scope?: Scope) => Prom
     }
     return { scope, runs: runTree(rows), older: Math.max(0, runs.length - NEWEST), problems };
   };
-}
-
-/** Changes whenever the journal does. SQLite writes to its log first. */
-function stampOf({ layout }: Run): string {
-  return [layout.journal, `${layout.journal}-wal`]
-    .map((path) => statSync(path, { throwIfNoEntry: false }))
-    .map((stats) => (stats?.size ? `${stats.size} ${stats.mtimeMs}` : ""))
-    .join();
 }

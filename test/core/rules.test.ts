@@ -1,21 +1,22 @@
 import { expect, test } from "vitest";
 import { resolveSettings } from "../../src/config/resolve.ts";
-import { apply, fold } from "../../src/core/apply.ts";
-import { weighVerdict } from "../../src/core/evidence.ts";
-import { withReview } from "../../src/core/findings.ts";
+import { decide } from "../../src/core/decide.ts";
+import { fold } from "../../src/core/evolve.ts";
 import { RECIPES } from "../../src/core/recipes.ts";
+import { judgeReview, weighVerdict } from "../../src/core/reviews.ts";
 import { nextSteps } from "../../src/core/schedule.ts";
 import { runStatus } from "../../src/core/status.ts";
 import { looseUnit } from "../../src/core/tasks.ts";
 
 const PASSED = { kind: "check", check: { passed: true, tested: true, runs: [] } };
+const gate = (name) => [...RECIPES.run.gates, ...RECIPES.implement.gates].find((each) => each.name === name);
 const minor = { severity: "minor", message: "A detail." };
 const turn = (result, more) => ({ kind: "turn", result, ...more });
 const review = (findings = []) =>
   turn({ kind: "review", review: { verdict: findings.length ? "fail" : "pass", findings, evidence: [] } });
 const built = (commit, more) =>
   turn(
-    { kind: "report", report: { status: "done", notesForLaterTasks: [] } },
+    { kind: "report", report: { status: "done", notesForLaterTasks: [], changedFiles: [] } },
     { work: { base: "base", commit, tree: commit, files: ["a"], problems: [], facts: [], ahead: false }, ...more },
   );
 
@@ -26,7 +27,7 @@ function runOfOne(fields = {}) {
   const run = {
     state: fold([{ type: "started", at: 0, run: { recipe: RECIPES.run, base: "base" }, tasks, settings }]),
     emit(event) {
-      run.state = apply(run.state, { at: run.state.now, ...event });
+      run.state = decide(run.state, event, event.at ?? run.state.now).state;
     },
     next: () => nextSteps(run.state).map((step) => step.role ?? step.kind),
     start() {
@@ -92,11 +93,11 @@ test.each([
   ["a pass with no evidence, even where nothing changed", { verdict: "pass", findings: [], evidence: [] }],
   ["a fail that gives no finding", { verdict: "fail", findings: [], evidence: [{ file: "a" }] }],
 ])("%s is no verdict", (_, said) => {
-  expect(weighVerdict(said, "quality", { changed: [], lines: new Map([["a", 1]]) }).kind).toBe("failure");
+  expect(weighVerdict(said, gate("quality"), { changed: [], lines: new Map([["a", 1]]) }).kind).toBe("failure");
 });
 
 test("a spec review that fails on a minor point blocks, and a quality review does not", () => {
-  const passes = (gate) => withReview([], gate, { verdict: "fail", findings: [minor] }).passed;
+  const passes = (name) => judgeReview([], gate(name), { verdict: "fail", findings: [minor] }).passed;
 
   expect([passes("spec"), passes("compliance"), passes("quality")]).toEqual([false, false, true]);
 });

@@ -21,7 +21,7 @@ test("processes that append at once each decide on all that came before, and los
   const path = newJournal();
   const writer = `import { Journal } from ${built("journal")};
     const journal = new Journal(${JSON.stringify(path)});
-    for (let i = 0; i < 40; i++) journal.decide(() => [{ type: "notice", text: String(journal.events.length) }]);`;
+    for (let i = 0; i < 40; i++) journal.transact(() => [{ type: "notice", text: String(journal.events.length) }]);`;
   await Promise.all([1, 2, 3].map(() => execa(process.execPath, ["--input-type=module", "-e", writer])));
 
   const texts = new Journal(path).events.slice(1).map(({ text }) => text);

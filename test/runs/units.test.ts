@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { fold } from "../../src/core/apply.ts";
-import { assign } from "../../src/prompts/assign.ts";
-import { renderPrompt } from "../../src/prompts/render.ts";
+import { fold } from "../../src/core/evolve.ts";
+import { assign } from "../../src/engine/prompts/assign.ts";
+import { renderPrompt } from "../../src/engine/prompts/render.ts";
 import { planOf, project, statuses } from "../support/project.ts";
 
 const pair = (field = "") =>
@@ -40,7 +40,7 @@ test("a session that has to fix the whole change is given the stages that it did
   const { events } = (await p.run()).run.journal;
   const at = events.findLastIndex(({ step }) => step?.role === "builder");
   const followUp = renderPrompt(
-    assign(fold(events.slice(0, at + 1)), events[at].step, { token: "t", followUp: true, inputs: [] }),
+    assign(fold(events.slice(0, at + 1)), events[at].step, { token: "t", followUp: true, sections: [] }),
   );
 
   expect(p.agent.calls("builder", "2")[0].prompt).not.toContain("Cover empty input");

@@ -35,7 +35,7 @@ test.skipIf(!canConfine)("with default settings, neither an agent nor a test get
   const { status, run } = await p.run({ sandbox: undefined, test: "test ! -e probe.sh || sh probe.sh" });
 
   expect(status).toBe("done");
-  const { log } = run.journal.state.tasks[0].candidate.verdicts.check.check.runs.at(-1);
+  const { log } = run.details().tasks[0].verdicts.check.check.runs.at(-1);
   for (const output of [seen.agent.stdout, readFileSync(log, "utf8")]) {
     expect(output).toContain("variable: []");
     expect(output).toContain("probed");

@@ -48,8 +48,9 @@ test.each([
 ])("a %s review that says fail for a minor finding is shown as %s, as its gate was", (role, result) => {
   const review = { verdict: "fail", findings: [{ severity: "minor", message: "A long name." }] };
   const events = [
-    { ...start(0, 1, "a"), step: { kind: "turn", purpose: "review", role, task: "a" } },
+    { ...start(0, 1, "a"), step: { kind: "turn", purpose: "review", role, gate: role, task: "a" } },
     { ...end(10, 1), outcome: { kind: "turn", result: { kind: "review", review } } },
+    { type: "gate-judged", at: 10, gate: role, verdict: { passed: result === "passed" }, review: {} },
   ];
 
   expect(timelineOf(viewOf({ a: [] }), events).spans[0].result).toBe(result);

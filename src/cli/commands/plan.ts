@@ -120,7 +120,7 @@ export function addPlanCommands(program: CliCommand): void {
 
 async function show(run: Run, flags: Globals & { detach?: boolean }, output?: string): Promise<void> {
   const view = await follow(run, flags);
-  if (view.recipe === "plan" && view.status === "done") await saveDraft(view, flags, output);
+  if (view.returns === "draft" && view.status === "done") await saveDraft(view, flags, output);
   else await printResult(run, view, flags);
 }
 

@@ -103,7 +103,7 @@ async function directly(prompt: string, flags: Flags): Promise<void> {
 
 async function continued(id: string, text: string, options: ReturnType<typeof optionsOf>): ReturnType<typeof openRun> {
   const run = await openRun(id);
-  if (run.view().recipe !== "delegate") {
+  if (run.view().returns !== "text") {
     throw new DeputantError("bad-usage", `${id} is not a delegate's run. Use: deputant tell TASK TEXT --run ${id}`);
   }
   // Where a question is open, an instruction answers it.

@@ -92,7 +92,7 @@ export class Display {
   /** Reads the run, and passes on what is new in it. */
   #look(): RunView {
     const view = this.run.view();
-    const { events } = this.run.journal;
+    const events = this.run.history();
     this.#above.push(...events.slice(this.#told).flatMap(this.controls.keep));
     this.#told = events.length;
     const moment = this.#news(view).find(({ event }) => event === "needs-person");

@@ -23,7 +23,7 @@ export async function canDraw(globals: Globals): Promise<boolean> {
 export async function showLive(run: Run, watch: boolean, keep: (event: RunEvent) => string[]): Promise<void> {
   const interrupted = interruption();
   const left = new AbortController();
-  const drives = (): boolean => !watch && run.journal.state.pid === process.pid;
+  const drives = (): boolean => !watch && run.drivenHere;
   let needsResume = false;
 
   const display = new Display(run, {

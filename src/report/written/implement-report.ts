@@ -7,8 +7,9 @@ import type { Words } from "./words.ts";
 /** The files and the engine's tests are facts. The rest is the builder's account, which the compliance review judged. */
 export function implementReport(run: RunDetails, words: Words): Section {
   const { files = [], reports = [], verdicts = {}, findings = [], facts = [] } = run.tasks[0] ?? {};
-  const { compliance, land } = verdicts;
-  const check = land?.check ?? verdicts.check?.check;
+  const compliance = Object.values(verdicts).findLast(({ evidence }) => evidence);
+  const checks = Object.values(verdicts).flatMap((verdict) => verdict.check ?? []);
+  const check = checks.find(({ passed }) => !passed) ?? checks[0];
   const all = <Item>(pick: (report: Report) => Item[], key: (item: Item) => string = String): Item[] => [
     // A task that was reopened has several reports, and the later one holds.
     ...new Map(reports.flatMap(pick).map((item) => [key(item), item])).values(),

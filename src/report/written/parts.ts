@@ -1,5 +1,5 @@
 // What several kinds of report say in the same way.
-import type { Claim, Evidence } from "../../core/results.ts";
+import type { Evidence, Remark } from "../../core/results.ts";
 import type { Finding, Verdicts } from "../../core/state.ts";
 import type { CheckResult } from "../../vocabulary.ts";
 import type { RunDetails } from "../details.ts";
@@ -32,15 +32,15 @@ export function evidenceText(evidence: Evidence): Span[] {
   return [...placeOf(evidence), evidence.note && ` ${evidence.note}`];
 }
 
-export function claimText(claim: Claim, words: Words): Span[] {
-  return joined([{ strong: words.severity[claim.severity] }, ...placeOf(claim), claim.message], " ");
+export function remarkText(remark: Remark, words: Words): Span[] {
+  return joined([{ strong: words.severity[remark.severity] }, ...placeOf(remark), remark.message], " ");
 }
 
 export function findingText(finding: Finding, words: Words): Span[] {
   return [
     `${finding.id} `,
-    ...claimText(finding, words),
-    ` (${words.gate[finding.gate]}, ${words.state[finding.state]})`,
+    ...remarkText(finding, words),
+    ` (${words.gate[finding.gate] ?? finding.gate}, ${words.state[finding.state]})`,
   ];
 }
 
@@ -64,7 +64,7 @@ export function gateBlocks(verdicts: Verdicts, words: Words): Block[] {
     const untested = passed && check && commandLines(check, words).length === 0;
     const outcome = untested ? words.noTests : passed ? words.passed : words.failed;
     return [
-      ...paragraph([{ strong: words.gate[gate as keyof Verdicts] }, `: ${outcome}${summary ? ` — ${summary}` : ""}`]),
+      ...paragraph([{ strong: words.gate[gate] ?? gate }, `: ${outcome}${summary ? ` — ${summary}` : ""}`]),
       ...list([...problems, ...(check ? commandLines(check, words) : []), ...evidence.map(evidenceText)]),
       ...failedOutput(check),
     ];

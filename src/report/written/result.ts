@@ -20,12 +20,8 @@ export function fullReport(details: RunDetails): Section {
   return { ...result, blocks: [...result.blocks, ...recordSections(details, words)] };
 }
 
-export function endsInSynthesis({ recipe }: Pick<RunDetails, "recipe">): boolean {
-  return recipe === "spawn" || recipe === "review";
-}
-
 function promised(details: RunDetails): Section | undefined {
   const words = WORDS[details.lang];
-  if (details.recipe === "implement") return implementReport(details, words);
-  return endsInSynthesis(details) ? synthesisReport(details, words) : undefined;
+  if (details.returns === "report") return implementReport(details, words);
+  return details.returns === "synthesis" ? synthesisReport(details, words) : undefined;
 }

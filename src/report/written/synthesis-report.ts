@@ -11,7 +11,7 @@ import {
   type Text,
   table,
 } from "./document.ts";
-import { claimText, evidenceText, gateBlocks, obstacles, placeOf, standing } from "./parts.ts";
+import { evidenceText, gateBlocks, obstacles, placeOf, remarkText, standing } from "./parts.ts";
 import { type Contribution, type MergedFinding, type Synthesis, synthesise } from "./synthesis.ts";
 import type { Words } from "./words.ts";
 
@@ -31,7 +31,9 @@ export function synthesisReport(run: RunDetails, words: Words): Section {
   const reported = (key: "deviations" | "judgmentCalls" | "openIssues"): Block[] =>
     labelled(words[key], list(ofTasks(({ reports }) => reports.at(-1)?.[key] ?? [])));
 
-  const looked = run.whole.verdicts.final || run.tasks.some((task) => task.specialist === "security" && task.review);
+  const looked =
+    Object.values(run.whole.verdicts).some(({ evidence }) => evidence) ||
+    run.tasks.some((task) => task.specialist === "security" && task.review);
   const risks = [...findingList(true), ...labelled(words.facts, list(ofTasks((task) => task.facts)))];
   const left = [
     ...list([
@@ -91,7 +93,7 @@ function summaries(contributions: Contribution[]): Block[] {
 
 function mergedText(finding: MergedFinding, words: Words): Text {
   const also = finding.also.map((message) => ` ${words.alsoPut}: ${message}`);
-  return [...claimText(finding, words), ` (${finding.by.join(", ")})`, ...also];
+  return [...remarkText(finding, words), ` (${finding.by.join(", ")})`, ...also];
 }
 
 function doubts({ contradictions, incomplete }: Synthesis, words: Words): Block[] {
@@ -103,7 +105,7 @@ function doubts({ contradictions, incomplete }: Synthesis, words: Words): Block[
   });
   return [
     ...labelled(words.contradictions, list(disputes)),
-    ...labelled(words.incomplete, list(incomplete.map((claim) => [...claimText(claim, words), ` (${claim.by})`]))),
+    ...labelled(words.incomplete, list(incomplete.map((remark) => [...remarkText(remark, words), ` (${remark.by})`]))),
   ];
 }
 

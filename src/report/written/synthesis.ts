@@ -1,15 +1,15 @@
 // What several agents found, as one account. No model takes part.
-import type { Claim, Evidence } from "../../core/results.ts";
+import type { Evidence, Remark } from "../../core/results.ts";
 import type { TaskStatus } from "../../core/status.ts";
 import type { RunDetails } from "../details.ts";
-import { clears, compareClaims } from "./compare-claims.ts";
+import { clears, compareRemarks } from "./compare-remarks.ts";
 
 export interface Synthesis {
   contributions: Contribution[];
   /** The gravest first. */
   findings: MergedFinding[];
   contradictions: Contradiction[];
-  /** Claims that cite no file and line that exist. */
+  /** Remarks that cite no file and line that exist. */
   incomplete: Said[];
 }
 
@@ -23,7 +23,7 @@ export interface Contribution {
   evidence: Evidence[];
 }
 
-export interface MergedFinding extends Claim {
+export interface MergedFinding extends Remark {
   by: string[];
   /** How the others put it, where that differs. */
   also: string[];
@@ -34,10 +34,10 @@ export interface MergedFinding extends Claim {
 interface Contradiction {
   file?: string;
   line?: number;
-  sides: { by: string; says: string; severity?: Claim["severity"] }[];
+  sides: { by: string; says: string; severity?: Remark["severity"] }[];
 }
 
-type Said = Claim & { by: string; specialist?: string };
+type Said = Remark & { by: string; specialist?: string };
 
 const SEVERITIES = ["critical", "important", "minor"];
 /** Two agents often cite neighbouring lines for one fault. */
@@ -45,11 +45,15 @@ const NEARBY_LINES = 3;
 const SECURITY =
   /secur|vulnerab|inject|\b(?:xss|csrf|ssrf|authn?|authz)\b|authenticat|authori[sz]|credential|password|secret|traversal|compatib|breaking|deprecat|migration|セキュリティ|脆弱|互換/i;
 
-export function synthesise({ tasks, whole, recipe }: RunDetails): Synthesis {
-  const named = tasks.map((task) => ({ ...task, by: recipe === "review" ? task.id : `${task.id}: ${task.title}` }));
+export function synthesise({ tasks, whole }: RunDetails): Synthesis {
+  const named = tasks.map((task) => ({ ...task, by: task.id === task.title ? task.id : `${task.id}: ${task.title}` }));
   const said = (key: "findings" | "unproven"): Said[] =>
-    named.flatMap(({ review, by, specialist }) => (review?.[key] ?? []).map((claim) => ({ ...claim, by, specialist })));
-  const standing = whole.findings.filter(({ state }) => state !== "closed").map((claim) => ({ ...claim, by: "final" }));
+    named.flatMap(({ review, by, specialist }) =>
+      (review?.[key] ?? []).map((remark) => ({ ...remark, by, specialist })),
+    );
+  const standing = whole.findings
+    .filter(({ state }) => state !== "closed")
+    .map((remark) => ({ ...remark, by: remark.gate }));
   const { findings, contradictions } = merge([...said("findings"), ...standing]);
 
   for (const { by, review } of named.filter((task) => task.review?.verdict === "pass")) {
@@ -74,22 +78,22 @@ export function synthesise({ tasks, whole, recipe }: RunDetails): Synthesis {
   return { contributions, findings, contradictions, incomplete: said("unproven") };
 }
 
-function merge(claims: Said[]): Pick<Synthesis, "findings" | "contradictions"> {
+function merge(remarks: Said[]): Pick<Synthesis, "findings" | "contradictions"> {
   const findings: MergedFinding[] = [];
   const contradictions: Contradiction[] = [];
   const byFile = new Map<string | undefined, MergedFinding[]>();
-  const gravest = claims.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  const gravest = remarks.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   for (const { by, specialist, severity, file, line, message } of gravest) {
     const inFile = byFile.get(file) ?? [];
     // One agent's findings on two lines are two faults, however alike they sound.
     const near = inFile.filter(
       (other) => Math.abs((other.line ?? 0) - (line ?? 0)) <= (other.by.includes(by) ? 0 : NEARBY_LINES),
     );
-    const twin = near.find((other) => compareClaims(other.message, message) === "same");
+    const twin = near.find((other) => compareRemarks(other.message, message) === "same");
     const rival =
       twin?.severity === "critical" && severity === "minor"
         ? twin
-        : near.find((other) => compareClaims(other.message, message) === "opposed");
+        : near.find((other) => compareRemarks(other.message, message) === "opposed");
     if (rival && !rival.by.includes(by)) {
       const first = { by: rival.by.join(", "), says: rival.message, severity: rival.severity };
       contradictions.push({ file, line: rival.line, sides: [first, { by, says: message, severity }] });

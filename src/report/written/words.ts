@@ -30,7 +30,7 @@ const en = {
     compliance: "Compliance review",
     final: "Final review",
     land: "Landing",
-  },
+  } as Record<string, string>,
   by: { coordinator: "the coordinator", person: "you" },
   mapping: { done: "done", partial: "partial", skipped: "skipped" } as Record<string, string>,
   passed: "passed",

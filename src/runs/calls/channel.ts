@@ -1,10 +1,10 @@
 import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import type { Channel, Context } from "../../engine/context.ts";
 import { assetPath } from "../../files.ts";
+import type { ChannelOpener, HeldRun } from "../services.ts";
 import { Children, type Kin } from "./children.ts";
-import { Desk } from "./desk.ts";
+import { CallSession } from "./desk.ts";
 import { listen } from "./listen.ts";
 
 /** A Unix socket's path has about 100 bytes. */
@@ -15,18 +15,22 @@ const SPARE_MS = 60_000;
 const COMMAND = '#!/bin/sh\nexec "$DEPUTANT_NODE" "$DEPUTANT_MAIN" "$@"\n';
 
 /** The way by which a delegate hands work on during one turn: a socket, and a `deputant` on its PATH that uses it. */
-export async function openChannel(context: Context, turn: { id: number; token: string }, kin: Kin): Promise<Channel> {
-  const children = new Children(context, turn, kin);
-  const inputs = await children.unfinished();
-  const desk = new Desk(children);
+export async function openChannel(
+  held: HeldRun,
+  turn: { id: number; token: string },
+  kin: Kin,
+): ReturnType<ChannelOpener> {
+  const children = new Children(held, turn, kin);
+  const unfinished = await children.unfinished();
+  const session = new CallSession(children);
   const parent = Buffer.byteLength(tmpdir()) <= LONGEST_TMPDIR ? tmpdir() : "/tmp";
   const folder = await realpath(await mkdtemp(join(parent, "deputant-")));
   const socket = join(folder, "channel");
   await writeFile(join(folder, "deputant"), COMMAND, { mode: 0o700 });
-  const hangUp = await listen(socket, desk);
+  const hangUp = await listen(socket, session);
 
   const main = assetPath("../dist/cli/main.js");
-  const timeoutMs = context.journal.state.settings.limits.turnTimeout + SPARE_MS;
+  const timeoutMs = held.journal.state.settings.limits.turnTimeout + SPARE_MS;
   const flags = ["--channel", socket, "--call-timeout", `${timeoutMs}ms`];
   const PATH = [folder, process.env.PATH].join(delimiter);
   return {
@@ -36,11 +40,11 @@ export async function openChannel(context: Context, turn: { id: number; token: s
       readable: [folder, process.execPath, ...ownCode()],
       env: { PATH, DEPUTANT_CHANNEL: socket, DEPUTANT_NODE: process.execPath, DEPUTANT_MAIN: main },
     },
-    inputs,
+    unfinished,
     onUsage: (listener) => children.onUsage(listener),
     async close() {
       hangUp();
-      await desk.close();
+      await session.close();
       await rm(folder, { recursive: true, force: true });
     },
   };

@@ -1,24 +1,23 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { allowanceOf, MAX_DEPTH } from "../../core/limits.ts";
+import { allowanceOf, MAX_DEPTH, withLiveUsage } from "../../core/limits.ts";
 import type { RunState } from "../../core/state.ts";
 import { partsOf } from "../../core/tasks.ts";
-import type { Context } from "../../engine/context.ts";
-import { withSpending } from "../../engine/watch.ts";
+import type { Section } from "../../engine/prompts/render.ts";
 import { DeputantError } from "../../errors.ts";
 import { namesIn } from "../../files.ts";
 import { type RunLayout, runLayout } from "../../journal/layout.ts";
-import type { Input } from "../../prompts/assignment.ts";
 import { addUsage, NO_USAGE, tokensOf } from "../../usage.ts";
 import type { Usage } from "../../vocabulary.ts";
 import type { RunOptions } from "../options.ts";
 import type { Run } from "../run.ts";
+import type { HeldRun } from "../services.ts";
 import type { Job } from "./caller.ts";
 import type { Reach } from "./desk.ts";
 
 /** How a child is started and opened. It is passed in, because a child's run opens a channel in turn. */
 export interface Kin {
-  start(job: Job, options: RunOptions, parent: Context): Promise<Run>;
+  start(job: Job, options: RunOptions, parent: HeldRun): Promise<Run>;
   open(layout: RunLayout): Run;
 }
 
@@ -31,7 +30,7 @@ export class Children implements Reach {
   #listener?: (usage: Usage) => void;
 
   constructor(
-    private readonly parent: Context,
+    private readonly parent: HeldRun,
     private readonly turn: { id: number; token: string },
     private readonly kin: Kin,
   ) {
@@ -57,21 +56,20 @@ export class Children implements Reach {
 
   /** The parent's agent and sandbox, and what is left of its limits on top of what the child has used itself. */
   resumption(child?: Run): RunOptions {
-    const state = withSpending(this.parent);
+    const state = withLiveUsage(this.parent.journal.state, this.parent.spending, Date.now());
     const { roles, fallback, lang, sandbox, limits } = state.settings;
     const left = allowanceOf(state, state.tasks[0]);
-    const tokens = left.tokens - tokensOf(this.parent.spending.get(this.turn.id) ?? NO_USAGE);
     const { usage = NO_USAGE, elapsed = 0 } = child?.journal.state ?? {};
     return {
       cwd: state.run.folder,
       roles: { delegate: roles.delegate },
-      customAgents: Object.fromEntries(this.parent.agents),
+      customAgents: Object.fromEntries(this.parent.machine.agents),
       fallback,
       lang,
       sandbox,
-      maxTokens: Math.max(1, tokens + tokensOf(usage)),
+      maxTokens: Math.max(1, left.tokens + tokensOf(usage)),
       maxCost: limits.maxCost && Math.max(Number.MIN_VALUE, left.runCost + (usage.cost ?? 0)),
-      maxTime: `${Math.max(1, left.runMs - (Date.now() - state.now) + elapsed)}ms`,
+      maxTime: `${Math.max(1, left.runMs + elapsed)}ms`,
       maxToolCalls: limits.maxToolCalls,
       turnTimeout: `${limits.turnTimeout}ms`,
       silenceTimeout: `${limits.silenceTimeout}ms`,
@@ -95,7 +93,7 @@ export class Children implements Reach {
   }
 
   /** For the prompt, so that an agent with no memory of them can go on with them. */
-  async unfinished(): Promise<Input[]> {
+  async unfinished(): Promise<Section[]> {
     const lines: string[] = [];
     for (const id of namesIn(this.#roll)) {
       const run = await this.open(id);

@@ -18,7 +18,7 @@ export interface Reach {
 }
 
 /** Serves one caller, and holds the runs that its calls set going until they stop. */
-export class Desk implements Caller {
+export class CallSession implements Caller {
   readonly #closing = new AbortController();
   readonly #working = new Set<Promise<unknown>>();
   /** The questions and obstacles that the caller has heard of, which do not end a later wait. */
@@ -125,5 +125,5 @@ export class Desk implements Caller {
 }
 
 function isPlan(run: Run): boolean {
-  return run.journal.state.run.recipe.name === "run";
+  return run.journal.state.run.recipe.fromPlan;
 }

@@ -16,7 +16,7 @@ const NEEDS_INPUT = { en: "[delegate needs input]", ja: "[delegate 要追加情�
 
 export async function replyOf(run: Run): Promise<Reply> {
   const view = run.view();
-  const { id, status, recipe, tasks, error } = view;
+  const { id, status, returns, tasks, error } = view;
   const table = tasks.length > 1 ? [taskTable(view)] : [];
   // Such as uncommitted work that was left behind, or a host that the sandbox denied.
   const notices = view.notices.slice(-NOTICES);
@@ -27,7 +27,7 @@ export async function replyOf(run: Run): Promise<Reply> {
     return reply(
       "question",
       ...waiting.map((task) => questionOf(view, task)),
-      ...(recipe === "delegate" ? [] : notices),
+      ...(returns === "text" ? [] : notices),
       ...table,
     );
   }
@@ -39,10 +39,10 @@ export async function replyOf(run: Run): Promise<Reply> {
       ...table,
     );
   }
-  if (status === "done") return reply("result", recipe === "delegate" ? (tasks[0]?.result ?? "") : await reportOf(run));
+  if (status === "done") return reply("result", returns === "text" ? (tasks[0]?.result ?? "") : await reportOf(run));
 
   const aborted = `[delegate aborted]\nid: ${id}\n${reasonOf(view)}`;
-  if (recipe !== "delegate") return reply("aborted", aborted, await reportOf(run));
+  if (returns !== "text") return reply("aborted", aborted, await reportOf(run));
   const partial = tasks[0]?.result;
   return reply("aborted", aborted, ...notices, ...(partial ? [`Partial text:\n${partial}`] : []));
 }
@@ -63,9 +63,9 @@ function reasonOf({ error, status, tasks, final }: RunView): string {
 
 async function reportOf(run: Run): Promise<string> {
   const details = run.details();
-  const { id, recipe, branch } = details;
+  const { id, returns, branch } = details;
   const parts = [resultText(details).trimEnd()];
-  if (recipe === "implement") parts.push(fenced(await run.diff(), id));
+  if (returns === "report") parts.push(fenced(await run.diff(), id));
   return [...parts, `id: ${id}${branch ? `\nbranch: ${branch}` : ""}`].filter(Boolean).join("\n\n");
 }
 

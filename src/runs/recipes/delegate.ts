@@ -5,7 +5,6 @@ import { RECIPES } from "../../core/recipes.ts";
 import type { RunInfo } from "../../core/state.ts";
 import { looseUnit } from "../../core/tasks.ts";
 import { digestOf } from "../../digest.ts";
-import type { ChannelOpener, Context } from "../../engine/context.ts";
 import type { Repository } from "../../git/repository.ts";
 import { runLayout } from "../../journal/layout.ts";
 import { isWithin, realPath } from "../../sandbox/confine/view.ts";
@@ -16,26 +15,27 @@ import type { RunOptions } from "../options.ts";
 import type { Project } from "../project.ts";
 import { readInput } from "../read-input.ts";
 import { Run } from "../run.ts";
-import { setOut, start } from "../start.ts";
+import type { ChannelOpener, HeldRun } from "../services.ts";
+import { prepareStart, start } from "../start.ts";
 
 export function delegate(job: Job, options: RunOptions = {}): Promise<Run> {
   return startUnder(job, options);
 }
 
-export const nest: ChannelOpener = (context, turn) =>
-  openChannel(context, turn, { start: startUnder, open: (layout) => new Run(layout, undefined, nest) });
+export const nest: ChannelOpener = (held, turn) =>
+  openChannel(held, turn, { start: startUnder, open: (layout) => new Run(layout, undefined, nest) });
 
-async function startUnder(job: Job, options: RunOptions, parent?: Context): Promise<Run> {
+async function startUnder(job: Job, options: RunOptions, parent?: HeldRun): Promise<Run> {
   const { text } = await readInput({ text: job.prompt }, "prompt");
-  const outset = await setOut(RECIPES.delegate, options);
-  const { cwd } = outset.project;
+  const context = await prepareStart(RECIPES.delegate, options);
+  const { cwd } = context.project;
   const above = parent?.journal.state.run;
   // Beside its parent, even if that has made the folder a repository, and so another project.
-  const layout = parent ? runLayout(parent.layout.project, outset.layout.id) : outset.layout;
+  const layout = parent ? runLayout(parent.layout.project, context.layout.id) : context.layout;
   const title = oneLine(job.description?.trim() || text, 72);
-  const place = { folder: cwd, cwd, base: "", ...surroundings(outset.project) };
+  const place = { folder: cwd, cwd, base: "", ...surroundings(context.project) };
   return start(
-    { ...outset, layout },
+    { ...context, layout },
     {
       run: { title, ...place, parent: above?.id, depth: (above?.depth ?? 0) + 1 },
       source: { context: "", digest: digestOf(text), documents: [] },

@@ -7,7 +7,7 @@ import { dirtyNotice, settleBase } from "../base.ts";
 import type { RunOptions, TextInput } from "../options.ts";
 import { readInput } from "../read-input.ts";
 import type { Run } from "../run.ts";
-import { setOut, start } from "../start.ts";
+import { prepareStart, start } from "../start.ts";
 
 export interface DraftOptions extends RunOptions {
   /** A document to split into tasks. The goal, which may then be empty, says how. */
@@ -17,13 +17,13 @@ export interface DraftOptions extends RunOptions {
 export async function draftPlan(goal: string, { from, ...options }: DraftOptions = {}): Promise<Run> {
   const document = from && (await readInput(from, "document", options.cwd));
   const { text } = await readInput({ text: document ? splitGoal(document.text, document.name, goal) : goal }, "goal");
-  const outset = await setOut(RECIPES.plan, options);
-  const { where, leftBehind } = await settleBase(outset);
+  const context = await prepareStart(RECIPES.plan, options);
+  const { where, leftBehind } = await settleBase(context);
   const title = oneLine(document ? `Split ${document.name} into tasks` : text, 72);
-  return start(outset, {
+  return start(context, {
     run: { ...where, title },
     source: { context: document?.text ?? "", digest: digestOf(text), documents: [] },
     tasks: [{ unit: looseUnit({ id: "1", title, text }), role: "planner" }],
-    notices: dirtyNotice(leftBehind, outset),
+    notices: dirtyNotice(leftBehind, context),
   });
 }

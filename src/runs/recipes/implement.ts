@@ -14,7 +14,7 @@ import type { PlanOptions, TextInput } from "../options.ts";
 import { readInput } from "../read-input.ts";
 import type { Run } from "../run.ts";
 import { makeRoom } from "../shelve.ts";
-import { setOut, start } from "../start.ts";
+import { prepareStart, start } from "../start.ts";
 
 export async function implement(input: TextInput, options: PlanOptions = {}): Promise<Run> {
   const { text, name, path } = await readInput(input, "brief", options.cwd);
@@ -27,28 +27,28 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
     );
   }
   const fields = briefFields(text, name);
-  const outset = await setOut(RECIPES.implement, options);
-  const base = await settleBase(outset);
+  const context = await prepareStart(RECIPES.implement, options);
+  const base = await settleBase(context);
   const references = consultedDocuments(text, []);
-  const { documents, leftBehind, notices, furnish } = await gatherDocuments(
+  const { documents, leftBehind, notices, copyDocuments } = await gatherDocuments(
     { path, companions: [], references },
     base,
-    outset.layout.documents,
+    context.layout.documents,
     options.allowOutside,
   );
   const title = titleOf(text);
-  await makeRoom(outset.project.layout);
-  return start(outset, {
+  await makeRoom(context.project.layout);
+  return start(context, {
     run: { ...base.where, title },
     source: { context: "", path, digest: digestOf(text), documents },
     tasks: [{ unit: looseUnit({ id: "1", title, text, fields }), role: "builder" }],
     branch: path ? parse(path).name : title,
     notices: [
-      ...dirtyNotice(leftBehind, outset),
+      ...dirtyNotice(leftBehind, context),
       ...notices,
-      ...(isTrivial(text) ? [WORDS[outset.settings.lang].trivial] : []),
+      ...(isTrivial(text) ? [WORDS[context.settings.lang].trivial] : []),
     ],
-    furnish,
+    copyDocuments,
   });
 }
 

@@ -14,30 +14,30 @@ import type { Run } from "../run.ts";
 import { seedsOf } from "../seeds.ts";
 import { makeRoom } from "../shelve.ts";
 import { withSpecialists } from "../specialists.ts";
-import { setOut, start } from "../start.ts";
+import { prepareStart, start } from "../start.ts";
 
 export async function runPlan(input: TextInput, options: PlanOptions = {}): Promise<Run> {
   const { text, name, path } = await readInput(input, "plan", options.cwd);
   const plan = planFrom({ text, name, path });
-  const outset = await setOut(RECIPES.run, options);
+  const context = await prepareStart(RECIPES.run, options);
   const selection = { only: options.only, optional: options.optional };
-  const seeds = seedsOf(plan, outset.settings, selection);
-  const base = await settleBase(outset);
-  const tasks = await withSpecialists(seeds, outset.settings, { ...outset, base: base.where.base });
+  const seeds = seedsOf(plan, context.settings, selection);
+  const base = await settleBase(context);
+  const tasks = await withSpecialists(seeds, context.settings, { ...context, base: base.where.base });
   const digest = digestOf(text);
 
-  const earlier = await findEarlierRun(outset, base, { digest, selection, path });
+  const earlier = await findEarlierRun(context, base, { digest, selection, path });
   if (earlier.run) {
-    await rm(outset.layout.root, { recursive: true });
+    await rm(context.layout.root, { recursive: true });
     const run = await earlier.run.resume(options);
     for (const text of earlier.notices) run.journal.append({ type: "notice", text });
     return run;
   }
 
-  const { documents, tracked, leftBehind, notices, furnish } = await gatherDocuments(
+  const { documents, tracked, leftBehind, notices, copyDocuments } = await gatherDocuments(
     { ...plan, path },
     base,
-    outset.layout.documents,
+    context.layout.documents,
     options.allowOutside,
   );
   const running = tasks.filter((task) => !task.leftOut);
@@ -51,15 +51,15 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
   if (unbuilt.size > 0) {
     notices.push(`The chosen tasks depend on ${[...unbuilt].join(", ")}, which this run does not build.`);
   }
-  await makeRoom(outset.project.layout);
-  return start(outset, {
+  await makeRoom(context.project.layout);
+  return start(context, {
     run: { ...base.where, title: plan.title || name },
     source: { context: plan.context, path, tracked, digest, documents, selection },
     tasks,
     branch: path ? nameOf(path) : plan.title,
     wantsSequencer: needsSequencer(running.map((task) => task.unit)),
-    notices: [...earlier.notices, ...dirtyNotice(leftBehind, outset), ...describePassedOver(plan), ...notices],
-    furnish,
+    notices: [...earlier.notices, ...dirtyNotice(leftBehind, context), ...describePassedOver(plan), ...notices],
+    copyDocuments,
   });
 }
 

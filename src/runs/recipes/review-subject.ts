@@ -7,7 +7,7 @@ import { describeCheckout, forkPoint, mergeBase, resolveCommit } from "../../git
 import type { Store } from "../../git/store.ts";
 import { createStore } from "../base.ts";
 import { repositoryOf } from "../project.ts";
-import type { Outset } from "../start.ts";
+import type { StartContext } from "../start.ts";
 
 interface Chosen {
   store: Store;
@@ -20,7 +20,11 @@ interface Chosen {
 }
 
 /** `target` is a range or a branch, and `against` a range or the ref to compare with. */
-export async function chooseSubject({ project, layout }: Outset, target?: string, against?: string): Promise<Chosen> {
+export async function chooseSubject(
+  { project, layout }: StartContext,
+  target?: string,
+  against?: string,
+): Promise<Chosen> {
   const repository = repositoryOf(project);
   const { from, to } = endsOf(target, against);
   const { head, branch, nested } = await describeCheckout(repository);

@@ -6,7 +6,7 @@ import { oneLine } from "../../text.ts";
 import type { RunOptions } from "../options.ts";
 import type { Run } from "../run.ts";
 import { openSpecialists } from "../specialists.ts";
-import { setOut, start } from "../start.ts";
+import { prepareStart, start } from "../start.ts";
 import { chooseSubject } from "./review-subject.ts";
 
 export interface ReviewJob {
@@ -19,8 +19,8 @@ export interface ReviewJob {
 const USUAL_LENSES = ["security", "performance", "architecture", "tests"];
 
 export async function review({ lenses = [], target }: ReviewJob = {}, options: RunOptions = {}): Promise<Run> {
-  const outset = await setOut(RECIPES.review, options);
-  const { store, base, subject, label, notices } = await chooseSubject(outset, target, options.base);
+  const context = await prepareStart(RECIPES.review, options);
+  const { store, base, subject, label, notices } = await chooseSubject(context, target, options.base);
   // From before the change, so that it cannot instruct its own reviewers.
   const specialists = openSpecialists(store, subject?.since ?? base, subject?.files);
   const named = new Set(lenses.map((lens) => lens.trim().toLowerCase()).filter(Boolean));
@@ -34,8 +34,8 @@ export async function review({ lenses = [], target }: ReviewJob = {}, options: R
     tasks.push({ unit: looseUnit({ id, title: id, text, fields }), role: "reviewer" });
   }
   const title = oneLine(`Review of ${label}`, 72);
-  return start(outset, {
-    run: { title, folder: store.repository.root, cwd: outset.project.cwd, base, subject },
+  return start(context, {
+    run: { title, folder: store.repository.root, cwd: context.project.cwd, base, subject },
     source: { context: "", digest: digestOf(base), documents: [] },
     tasks,
     notices,

@@ -14,7 +14,7 @@ import { readInput } from "../read-input.ts";
 import type { Run } from "../run.ts";
 import { makeRoom } from "../shelve.ts";
 import { openSpecialists } from "../specialists.ts";
-import { setOut, start } from "../start.ts";
+import { prepareStart, start } from "../start.ts";
 import { type SpawnJob, spawnSchema } from "./spawn-schema.ts";
 
 type Wanted = SpawnJob["tasks"][number];
@@ -26,10 +26,10 @@ export async function spawn(job: SpawnJob | { path: string }, options: RunOption
   const parsed = spawnSchema.safeParse(parseJson(text, name));
   if (!parsed.success) throw badTasks(name, parsed.error.issues.slice(0, 20).map(explain));
 
-  const outset = await setOut(RECIPES.spawn, options);
-  const { root } = repositoryOf(outset.project);
+  const context = await prepareStart(RECIPES.spawn, options);
+  const { root } = repositoryOf(context.project);
   const wanted = parsed.data.tasks.map((task, index) => withPathsFrom(root, { ...task, id: String(index + 1) }, name));
-  const { store, where, leftBehind } = await settleBase(outset);
+  const { store, where, leftBehind } = await settleBase(context);
   const specialists = openSpecialists(store, where.base, leftBehind);
   const writers = wanted.filter((task) => !task.readOnly);
   const edges = sharedFileEdges(writers);
@@ -44,13 +44,13 @@ export async function spawn(job: SpawnJob | { path: string }, options: RunOption
     const unit = looseUnit({ ...part, edges: distinctEdges(edges.get(id) ?? []) });
     tasks.push({ unit, role: readOnly ? "reviewer" : "builder" });
   }
-  await makeRoom(outset.project.layout);
-  return start(outset, {
+  await makeRoom(context.project.layout);
+  return start(context, {
     run: { ...where, title: oneLine(wanted.map((task) => task.description).join("; "), 72) },
     source: { context: "", digest: digestOf(text), documents: [] },
     tasks,
     branch: writers[0]?.description,
-    notices: dirtyNotice(leftBehind, outset),
+    notices: dirtyNotice(leftBehind, context),
   });
 }
 

@@ -1,7 +1,7 @@
 import { parsePatch, type StructuredPatch } from "diff";
 import { Fragment, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Remark } from "../../report/task-sheet.ts";
+import type { SheetFinding } from "../../report/task-sheet.ts";
 import type { Patch } from "../wire.ts";
 import { FindingCard } from "./finding-card.tsx";
 import { useLive } from "./live.ts";
@@ -16,7 +16,7 @@ interface Line {
 }
 
 interface Marks {
-  findings: Remark[];
+  findings: SheetFinding[];
   wanted?: string;
 }
 

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { Remark } from "../../report/task-sheet.ts";
+import type { SheetFinding } from "../../report/task-sheet.ts";
 import { Status } from "./parts.tsx";
 import { to } from "./route.ts";
 
 const TONES = { open: "stuck", closed: "done", noted: "skipped" } as const;
 
 /** `linked` leads to its line in the diff, and `wanted` is where that link ends. */
-export function FindingCard(props: { finding: Remark; linked?: boolean; wanted?: boolean }): VNode {
+export function FindingCard(props: { finding: SheetFinding; linked?: boolean; wanted?: boolean }): VNode {
   const { id, state, severity, gate, message, file } = props.finding;
   const card = useRef<HTMLElement | null>(null);
   useEffect(() => {

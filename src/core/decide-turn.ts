@@ -1,0 +1,165 @@
+// What follows from an agent's turn.
+import { decideNeeds } from "./dependencies.ts";
+import type { Input, Ruling, TurnOutcome } from "./events.ts";
+import { COORDINATOR_ANSWERS } from "./limits.ts";
+import { isCurrent } from "./need.ts";
+import { decideProvider } from "./providers.ts";
+import { reviewOf } from "./recipes.ts";
+import type { Report, TurnResult } from "./results.ts";
+import { judgeReview } from "./reviews.ts";
+import { judgeScope, treeProblems } from "./scope.ts";
+import type { FailedTurn, RunningTurn, RunState, TaskState, Work } from "./state.ts";
+import { type GateStep, isGate, isOwnTurn } from "./steps.ts";
+import { hasNews, lastReports, taskOfStep, withOrder } from "./tasks.ts";
+
+export function decideTurn(state: RunState, running: RunningTurn, outcome: TurnOutcome): (Input | Ruling)[] {
+  const { step } = running;
+  const { result, work } = outcome;
+  const events = decideProvider(state, step.agent, result);
+  const task = taskOfStep(state, step);
+  if (task && work) {
+    // Work stays stale until it stands on the head, or has been moved onto the candidates that it follows.
+    const moved = work.base === state.head || Boolean(step.atop && task.work);
+    events.push({ type: "work-stored", task: task.id, work, stale: task.stale && !moved });
+  }
+  if (result.kind === "refusal" || result.kind === "interruption") return events;
+  if (isGate(step)) return [...events, ...decideReview(state, step, result)];
+  if (!task) return [...events, decideOrder(state, result)];
+  if (!isOwnTurn(step)) return [...events, ...decideAdvice(task, step.purpose === "instruct", result)];
+  return task.end ? events : [...events, ...decideWork(state, { ...task, work: work ?? task.work }, running, result)];
+}
+
+/** Anything but a readable review is a failed try, never a verdict. */
+function decideReview(state: RunState, step: GateStep, result: TurnResult): Ruling[] {
+  const { task, change } = step;
+  const gate = reviewOf(state.run.recipe, step);
+  if (!gate || !isCurrent(state, step)) return [];
+  if (result.kind !== "review") {
+    const { reason, partial } = result.kind === "failure" ? result : { reason: "It gave no verdict.", partial: "" };
+    return [{ type: "review-failed", task, failure: { gate: gate.name, reason, partial } }];
+  }
+  const { findings, passed } = judgeReview((taskOfStep(state, step) ?? state.final).findings, gate, result.review);
+  const { evidence, summary } = result.review;
+  return [
+    {
+      type: "gate-judged",
+      task,
+      gate: gate.name,
+      verdict: { passed, evidence, summary },
+      review: { change, findings },
+    },
+  ];
+}
+
+/** Whatever goes wrong with the sequencer's one call, the safe order stands. A task that has begun keeps its edges. */
+function decideOrder(state: RunState, result: TurnResult): Ruling {
+  const stated = new Map(result.kind === "order" ? result.order.map((unit) => [unit.id, unit]) : []);
+  const tasks = state.tasks.map((task) => {
+    const { files, edges } = stated.get(task.id) ?? task.unit;
+    return { ...task, unit: { ...task.unit, files, edges: task.begun ? task.unit.edges : edges } };
+  });
+  const changed = withOrder({ ...state, tasks }) ? tasks.filter(({ id }) => stated.has(id)) : [];
+  return {
+    type: "order-changed",
+    units: changed.map(({ unit: { id, files, edges } }) => ({ id, files, edges })),
+    by: "sequencer",
+  };
+}
+
+/** After the coordinator has instructed a replacement, or looked at a question. */
+function decideAdvice({ id: task, hold }: TaskState, instructs: boolean, result: TurnResult): Ruling[] {
+  // The replacement starts in any case: it has the findings even where the coordinator adds nothing.
+  if (instructs) return [{ type: "builder-replaced", task, instructions: result.kind === "reply" ? result.text : "" }];
+  if (hold?.kind !== "question") return [];
+  if (result.kind !== "reply") {
+    return [{ type: "question-escalated", task, why: result.kind === "escalation" ? result.reason : undefined }];
+  }
+  return [
+    { type: "question-settled", decision: { task, question: hold.text, answer: result.text, by: "coordinator" } },
+  ];
+}
+
+function decideWork(state: RunState, task: TaskState, { step, heard }: RunningTurn, result: TurnResult): Ruling[] {
+  const asked = step.purpose === "account" ? task.failedTurn : undefined;
+  // The same agent is asked for its state once. After that, a fresh one takes over.
+  const failed = ({ reason, partial }: FailedTurn, canAsk: boolean): Ruling[] => {
+    const failure = {
+      reason: asked?.reason ?? reason,
+      partial: partial || (asked?.partial ?? ""),
+      ask: canAsk && !asked,
+    };
+    return [{ type: "turn-failed", task: task.id, failure, counted: !asked }];
+  };
+  if (result.kind === "failure") return failed(result, result.canAsk);
+  if (result.kind === "report" && result.report.status === "blocked" && step.purpose === "account") {
+    return failed({ reason: "", partial: result.report.summary }, false);
+  }
+  // The person said more while the turn ran, so this result answers to less than the task now asks.
+  if (hasNews(state, task.id, heard)) return [];
+  if (result.kind === "reply") return [{ type: "task-completed", task: task.id, reply: result.text }];
+  if (result.kind === "review") return [{ type: "task-completed", task: task.id, review: result.review }];
+  return result.kind === "report" ? decideReport(state, task, result.report) : [];
+}
+
+function decideReport(state: RunState, task: TaskState, report: Report): Ruling[] {
+  const { status, summary, question, needs } = report;
+  switch (status) {
+    case "blocked":
+      return [{ type: "task-blocked", task: task.id, reason: `Its agent cannot go on: ${summary}` }];
+    case "question":
+    case "conflict":
+      return ask(state, task, question || summary, status === "conflict");
+    case "needs":
+      // What breaks this task's scope must not slip into the change of a task that it joins.
+      if (task.work && treeProblems(task, task.work).length > 0) return decideBuild(state, task, report);
+      return decideNeeds(state, task, needs) ?? ask(state, task, `I need task ${needs.join(", ")}: ${summary}`, false);
+    default:
+      return decideBuild(state, task, report);
+  }
+}
+
+/** A builder that disputes a point again after a ruling contradicts an accepted decision: the person settles that. */
+function ask({ run }: RunState, { id, counts }: TaskState, text: string, conflict: boolean): Ruling[] {
+  const again = conflict && counts.conflicts > 0;
+  const coordinator = run.recipe.asks === "coordinator" && counts.answers < COORDINATOR_ANSWERS && !again;
+  return [{ type: "question-asked", task: id, text, to: coordinator ? "coordinator" : "person", conflict }];
+}
+
+function decideBuild(state: RunState, task: TaskState, report: Report): Ruling[] {
+  const { id, work, candidate: last } = task;
+  const accepted: Ruling = { type: "report-accepted", task: id, report };
+  if (!work) return [accepted];
+  if (!last) return [accepted, ...handIn(state, task, work, report)];
+
+  // Where the report is what a gate goes by, a new report is progress even on the same tree.
+  const judgesReport = state.run.recipe.gates.some((gate) =>
+    gate.kind === "review"
+      ? last.verdicts[gate.name] && !gate.shown.includes("repository")
+      : gate.kind !== "command" && last.verdicts[gate.name]?.passed === false,
+  );
+  const reworded = judgesReport && JSON.stringify(report) !== JSON.stringify(lastReports(task)[task.stage]);
+  const same = work.tree === last.tree && work.base === last.base && work.problems.length === last.problems.length;
+  const stuck = same && !reworded && !hasNews(state, id, task.heard);
+  return [accepted, { type: "round-ended", task: id, stuck }, ...(stuck ? [] : handIn(state, task, work, report))];
+}
+
+/**
+ * Finished work starts the next stage, or becomes the candidate. A stage that broke the scope rules is a candidate
+ * too, so that it goes back to its own builder. Work that the person hands in has no report.
+ */
+export function handIn(state: RunState, task: TaskState, work: Work, report?: Report): Ruling[] {
+  const sound = treeProblems(task, work).length === 0;
+  if (sound && task.stage + 1 < task.unit.stages.length) return [{ type: "stage-ended", task: task.id }];
+  const scopes = state.run.recipe.gates.filter((gate) => gate.kind === "scope");
+  return [
+    { type: "candidate-submitted", task: task.id, work, built: task.built || sound },
+    ...scopes.map(
+      (gate): Ruling => ({
+        type: "gate-judged",
+        task: task.id,
+        gate: gate.name,
+        verdict: judgeScope(gate, task, work, report),
+      }),
+    ),
+  ];
+}

@@ -1,0 +1,129 @@
+// Turns an input into events, by today's rules.
+
+import type { CheckResult } from "../vocabulary.ts";
+import { decideTurn, handIn } from "./decide-turn.ts";
+import type { Input, Landing, Outcome, Resumed, Ruling, RunEvent } from "./events.ts";
+import { evolve } from "./evolve.ts";
+import { conflictVerdict } from "./landing.ts";
+import { atCheckpoint, isCurrent } from "./need.ts";
+import { LANDING } from "./recipes.ts";
+import { decideRequest } from "./requests.ts";
+import { describeFinding } from "./reviews.ts";
+import { allowedToAny } from "./scope.ts";
+import type { Running, RunState, Verdict } from "./state.ts";
+import { isManual, looseUnit, taskOf } from "./tasks.ts";
+
+/** The input and the rulings on it, with the state that they lead to. A request that makes no sense gives no events. */
+export function decide(before: RunState, input: Input, at: number): { events: RunEvent[]; state: RunState } {
+  const events: RunEvent[] = [];
+  let state = before;
+  const add = (some: (Input | Ruling)[]): void => {
+    for (const each of some) {
+      // As it will be read back, so that this process and a later one come to the same state.
+      const event: RunEvent = JSON.parse(JSON.stringify({ ...each, at }));
+      state = evolve(state, event);
+      events.push(event);
+    }
+  };
+  add(eventsFor({ ...before, now: at }, input));
+  add(fixTaskFor(state));
+  return { events, state };
+}
+
+function eventsFor(state: RunState, input: Input): (Input | Ruling)[] {
+  switch (input.type) {
+    case "answer":
+    case "tell":
+    case "approve":
+    case "retry":
+    case "skip":
+    case "cancel":
+      return decideRequest(state, input);
+    case "resumed":
+      return passesCheckpoint(state, input) ? [input, { type: "checkpoint-passed" }] : [input];
+    case "step-ended": {
+      const running = state.running.find(({ id }) => id === input.id);
+      return running ? [input, ...decideOutcome(state, running, input.outcome)] : [];
+    }
+    default:
+      return [input];
+  }
+}
+
+/** Resuming a run that stopped at a checkpoint is the go-ahead, if the person asked for the resume. */
+function passesCheckpoint(state: RunState, { automatic, settings }: Resumed): boolean {
+  const atRest = !state.active && state.tasks.every((task) => task.end || !task.begun);
+  return !automatic && atRest && atCheckpoint({ ...state, settings });
+}
+
+function decideOutcome(state: RunState, running: Running, outcome: Outcome): (Input | Ruling)[] {
+  const { step } = running;
+  if (step.kind === "turn" && outcome.kind === "turn") return decideTurn(state, { ...running, step }, outcome);
+  if (step.kind === "baseline" && outcome.kind === "check") return decideBaseline(state, outcome.check);
+  if (step.kind === "check" && outcome.kind === "check" && isCurrent(state, step)) {
+    const { check } = outcome;
+    return [{ type: "gate-judged", task: step.task, gate: step.gate, verdict: { passed: check.passed, check } }];
+  }
+  if (step.kind === "capture" && outcome.kind === "capture") {
+    return handIn(state, taskOf(state, step.task), outcome.work);
+  }
+  if (step.kind === "rebase" && outcome.kind === "rebase" && isCurrent(state, step)) {
+    if (outcome.conflicts.length > 0) return sendBack(step.task, conflictVerdict(outcome.conflicts));
+    return [{ type: "candidate-rebased", task: step.task, change: outcome.change }];
+  }
+  return outcome.kind === "land" ? decideLanding(state, outcome) : [];
+}
+
+function decideBaseline({ run, settings }: RunState, check: CheckResult): Input[] {
+  if (check.passed || run.recipe.baseline !== "refuse" || settings.allowRed) return [];
+  const failed = check.runs.at(-1);
+  const message =
+    failed?.kind === "setup"
+      ? `The set-up command fails before any change: ${failed.command}\n\n${failed.output}\n\nFix it, or name another with --setup.`
+      : `The tests fail before any change: ${failed?.command}\n\n${failed?.output}\n\n` +
+        "Fix them, name another command with --test, or pass --allow-red to have the first task make them pass." +
+        (check.failed ? "\nTo leave them failing, and block only on new failures, pass --known-failures." : "");
+  return [{ type: "halted", code: "red-baseline", message }];
+}
+
+function decideLanding(state: RunState, { landed, rejected }: Landing): Ruling[] {
+  const ids = new Set(landed.map(({ task }) => task));
+  // Work that was begun without one of these has to move onto it.
+  const behind = state.tasks.filter(
+    ({ id, work, end }) => work && !end && !ids.has(id) && state.order.get(id)?.after.some((other) => ids.has(other)),
+  );
+  return [
+    ...landed.map((each): Ruling => ({ type: "task-landed", ...each })),
+    ...behind.map(({ id }): Ruling => ({ type: "work-outdated", task: id })),
+    ...(rejected ? sendBack(rejected.task, rejected.verdict) : []),
+  ];
+}
+
+function sendBack(task: string, verdict: Verdict): Ruling[] {
+  return [
+    { type: "gate-judged", task, gate: LANDING, verdict },
+    { type: "work-outdated", task },
+  ];
+}
+
+/** Turns what the final gates found into a task, while they have rounds left. */
+function fixTaskFor(state: RunState): Ruling[] {
+  const { final, settings } = state;
+  const failed = Object.values(final.verdicts).find((verdict) => !verdict.passed);
+  if (!failed || final.fixTask || final.rounds >= settings.limits.maxFinalRounds) return [];
+
+  let number = 1;
+  while (state.order.has(`fix-${number}`)) number++;
+  const id = `fix-${number}`;
+  const allowedPaths = allowedToAny(
+    state.tasks.filter((task) => task.role === "builder" && task.begun && !isManual(task)),
+  );
+  const run = failed.check?.runs.at(-1);
+  const open = final.findings.filter((finding) => finding.state === "open");
+  const list = open.map((finding) => `- ${describeFinding({ ...finding, id: undefined })}`).join("\n");
+  const text = run
+    ? `The tasks have landed, and together they fail \`${run.command}\`. Make it pass.\n\n${run.output}`
+    : `The review of the whole change found these. Fix each one, and nothing else.\n\n${list}`;
+  const unit = looseUnit({ id, title: "Fix what the final review found", text, fields: { allowedPaths } });
+  return [{ type: "task-added", task: id, seed: { unit, role: "builder" }, fixesWhole: true }];
+}

@@ -1,0 +1,332 @@
+// Applies events. Nothing here consults a rule, a limit or the scheduler, so a later release reads an old run the same.
+import { NO_USAGE } from "../usage.ts";
+import type { GateJudged, Outcome, Revised, Ruling, RunEvent, Started, TurnOutcome } from "./events.ts";
+import type { Running, RunState, TaskState } from "./state.ts";
+import { changeOf, isOwnTurn, type TurnStep } from "./steps.ts";
+import { NO_COUNTS, newTask, taskOf, taskOfStep, withOrder, withTask, withUsage } from "./tasks.ts";
+
+type TaskEvent = Exclude<RunEvent & { task: string }, { type: "notice" }>;
+
+/** The state that a whole journal comes to. */
+export function fold([first, ...rest]: RunEvent[]): RunState {
+  if (first?.type !== "started") throw new Error("A journal begins with the start of its run.");
+  return rest.reduce(evolve, initialState(first));
+}
+
+export function evolve(before: RunState, event: RunEvent): RunState {
+  const state = withClock(before, event);
+  const { final, counts } = state;
+  switch (event.type) {
+    case "started":
+    case "notice":
+    case "answer":
+    case "tell":
+      return state;
+    case "resumed": {
+      const { settings, flags, pid, agentFolder = state.agentFolder } = event;
+      const baseline = state.baseline?.passed || counts.begun > 0 ? state.baseline : undefined;
+      return { ...state, settings, flags, pid, agentFolder, baseline, active: true, halt: undefined, pauses: {} };
+    }
+    case "revised":
+      return withRevision(state, event);
+    case "cancel":
+      return { ...state, halt: state.halt ?? { kind: "cancelled" } };
+    case "halted":
+      return { ...state, halt: state.halt ?? { kind: "error", code: event.code, message: event.message } };
+    case "stopped":
+      return { ...state, active: false };
+    case "finished":
+      return { ...state, finished: event.finished };
+    case "time-renewed":
+      return { ...state, timeRenewedAt: state.elapsed };
+    case "pause-changed":
+      return { ...state, pauses: { ...state.pauses, [event.agent]: event.pause } };
+
+    case "step-started": {
+      const { id, step, token } = event;
+      const running = [...state.running, { id, step, token, heard: state.decisions.length }];
+      return withBegun(
+        { ...state, running, counts: { ...counts, steps: id } },
+        step.kind === "turn" ? step.task : undefined,
+      );
+    }
+    case "step-ended": {
+      const ended = state.running.find(({ id }) => id === event.id);
+      return ended
+        ? withOutcome({ ...state, running: state.running.filter((each) => each !== ended) }, ended, event.outcome)
+        : state;
+    }
+    case "checkpoint-passed":
+      return withBegun({ ...state, counts: { ...counts, checkpoint: counts.begun } }, event.task);
+
+    case "task-added": {
+      const fixTask = event.fixesWhole ? event.task : final.fixTask;
+      return reordered({ ...state, tasks: [...state.tasks, newTask(event.seed)], final: { ...final, fixTask } });
+    }
+    case "order-changed": {
+      const units = new Map(event.units.map((unit) => [unit.id, unit]));
+      const tasks = state.tasks.map((task) => ({ ...task, unit: { ...task.unit, ...units.get(task.id) } }));
+      return reordered({ ...state, tasks, wantsSequencer: state.wantsSequencer && event.by !== "sequencer" });
+    }
+    case "tasks-joined":
+      return withJoin(state, event);
+    case "skip":
+      return reordered(withTask(state, event.task, { end: { kind: "skipped", why: "person" } }));
+    case "retry":
+      return withRetry(state, event);
+
+    case "question-settled": {
+      const { task, by } = event.decision;
+      const own = taskOf(state, task).counts;
+      // The next reviews are whole ones: a second look would miss an instruction that was ignored.
+      const change = {
+        hold: undefined,
+        reviewed: {},
+        counts: { ...own, answers: own.answers + Number(by === "coordinator") },
+      };
+      return withTask({ ...state, decisions: [...state.decisions, event.decision] }, task, change);
+    }
+    case "gate-judged":
+      return withVerdict(state, event);
+    case "review-failed": {
+      const history = event.task === undefined ? final : taskOf(state, event.task);
+      const change = { failedReviews: [...history.failedReviews, event.failure] };
+      return event.task === undefined
+        ? { ...state, final: { ...final, ...change } }
+        : withTask(state, event.task, change);
+    }
+    case "findings-accepted": {
+      const findings = final.findings.map((each) =>
+        each.state === "open" ? { ...each, state: "closed" as const } : each,
+      );
+      return { ...state, final: { ...final, findings, verdicts: {}, fixTask: undefined } };
+    }
+    case "task-landed": {
+      const { task, commit, verdicts } = event;
+      const { landedFiles, candidate } = taskOf(state, task);
+      const fixTask = task === final.fixTask ? undefined : final.fixTask;
+      return withTask({ ...state, head: commit, final: { ...final, verdicts: {}, failedReviews: [], fixTask } }, task, {
+        end: { kind: "landed", commit },
+        landedFiles: [...landedFiles, ...(candidate?.files ?? [])],
+        candidate: candidate && { ...candidate, verdicts: { ...candidate.verdicts, ...verdicts } },
+      });
+    }
+    default:
+      return withTask(state, event.task, taskChange(taskOf(state, event.task), event));
+  }
+}
+
+/** The events that change one task and nothing else. */
+function taskChange(task: TaskState, event: TaskEvent): Partial<TaskState> {
+  const { counts, candidate, hold } = task;
+  switch (event.type) {
+    case "approve":
+      return { approved: true };
+    case "work-stored":
+      return { work: event.work, stale: event.stale };
+    case "work-outdated":
+      return { stale: true };
+    case "turn-failed":
+      return {
+        failedTurn: event.failure,
+        counts: { ...counts, failedTurns: counts.failedTurns + Number(event.counted) },
+        session: event.failure.ask ? task.session : undefined,
+      };
+    case "question-asked":
+      return {
+        hold: { kind: "question", text: event.text, to: event.to },
+        counts: { ...counts, conflicts: counts.conflicts + Number(event.conflict) },
+      };
+    case "question-escalated":
+      return { hold: hold?.kind === "question" ? { ...hold, to: "person", why: event.why } : hold };
+    case "task-redirected":
+      return {
+        stuck: false,
+        candidate: event.keepsCandidate ? candidate : undefined,
+        counts: { ...counts, rounds: event.rounds, failedTurns: 0 },
+        ...(task.end && { end: undefined, work: undefined, reopened: true }),
+      };
+    case "task-blocked":
+      return { hold: { kind: "blocked", reason: event.reason } };
+    case "builder-replaced":
+      return { instructions: event.instructions, session: undefined, stuck: false };
+    case "report-accepted":
+      return {
+        reports: task.reports.toSpliced(task.stage, 1, [...(task.reports[task.stage] ?? []), event.report]),
+        notes: [...new Set([...task.notes, ...event.report.notesForLaterTasks])],
+      };
+    case "round-ended":
+      return { counts: { ...counts, rounds: counts.rounds + 1 }, stuck: event.stuck };
+    case "stage-ended":
+      return { ...freshStage(task), stage: task.stage + 1 };
+    case "candidate-submitted":
+      return { candidate: { ...event.work, verdicts: {} }, failedReviews: [], built: event.built, begun: true };
+    case "candidate-rebased":
+      return { candidate: candidate && { ...candidate, ...event.change, ahead: false } };
+    case "verdict-withdrawn": {
+      const { [event.gate]: _, ...verdicts } = candidate?.verdicts ?? {};
+      return { candidate: candidate && { ...candidate, verdicts } };
+    }
+    case "task-completed":
+      return { end: { kind: "landed" }, reply: event.reply ?? task.reply, review: event.review ?? task.review };
+    default:
+      throw new Error(`The journal holds an event of the unknown type ${event.type}.`);
+  }
+}
+
+function initialState({
+  run,
+  source,
+  branch,
+  tasks,
+  wantsSequencer,
+  settings,
+  flags,
+  pid,
+  at,
+}: Started & RunEvent): RunState {
+  return reordered({
+    run,
+    source,
+    settings,
+    flags,
+    tasks: tasks.map(newTask),
+    order: new Map(),
+    head: run.base,
+    branch,
+    wantsSequencer,
+    final: { findings: [], reviewed: {}, failedReviews: [], verdicts: {}, rounds: 0 },
+    decisions: [],
+    running: [],
+    counts: { steps: 0, begun: 0, checkpoint: 0 },
+    pauses: {},
+    active: true,
+    pid,
+    agentFolder: run.cwd,
+    usage: NO_USAGE,
+    elapsed: 0,
+    timeRenewedAt: 0,
+    now: at,
+  });
+}
+
+/** Only the engine's own events move the clock: the time between a crash and the resume is not running time. */
+function withClock(state: RunState, event: RunEvent): RunState {
+  if (!["step-started", "step-ended", "halted", "stopped", "resumed"].includes(event.type)) return state;
+  const { active, running, now, elapsed } = state;
+  const ranUntil = event.type === "resumed" ? (event.diedAt ?? now) : event.type === "stopped" ? now : event.at;
+  return {
+    ...state,
+    now: event.at,
+    elapsed: elapsed + (active && running.length > 0 ? Math.max(0, ranUntil - now) : 0),
+  };
+}
+
+function withBegun(state: RunState, id?: string): RunState {
+  if (id === undefined || taskOf(state, id).begun) return state;
+  return withTask({ ...state, counts: { ...state.counts, begun: state.counts.begun + 1 } }, id, { begun: true });
+}
+
+/** The plain facts of an outcome. What follows from them is in the rulings after it. */
+function withOutcome(state: RunState, { step, heard }: Running, outcome: Outcome): RunState {
+  if (step.kind === "turn" && outcome.kind === "turn") return withTurn(state, step, outcome, heard);
+  if (step.kind === "baseline" && outcome.kind === "check") return { ...state, baseline: outcome.check };
+  if (step.kind === "capture" && outcome.kind === "capture") {
+    return withTask(state, step.task, { work: outcome.work, hold: undefined, candidate: undefined });
+  }
+  if (step.kind === "publish" && outcome.kind === "publish") {
+    return { ...state, branch: outcome.branch, published: step.commit };
+  }
+  return state;
+}
+
+function withTurn(before: RunState, step: TurnStep, { usage, session, result }: TurnOutcome, heard: number): RunState {
+  const state = withUsage(before, step, usage);
+  const task = taskOfStep(state, step);
+  if (!task || !isOwnTurn(step)) return state;
+  return withTask(state, task.id, {
+    session: session ?? task.session,
+    ...(result.kind === "interruption" && { reply: result.partial || task.reply }),
+    ...(["report", "reply", "review"].includes(result.kind) && { heard, failedTurn: undefined }),
+  });
+}
+
+function withVerdict(state: RunState, { task: id, gate, verdict, review }: GateJudged): RunState {
+  const task = id === undefined ? undefined : taskOf(state, id);
+  const { findings, reviewed, failedReviews } = task ?? state.final;
+  const history = review && {
+    findings: [...new Map([...findings, ...review.findings].map((finding) => [finding.id, finding])).values()],
+    reviewed: { ...reviewed, [gate]: review.change },
+    failedReviews: failedReviews.filter((failure) => failure.gate !== gate),
+  };
+  if (task) {
+    const candidate = task.candidate && {
+      ...task.candidate,
+      verdicts: { ...task.candidate.verdicts, [gate]: verdict },
+    };
+    return withTask(state, task.id, { ...history, candidate });
+  }
+  const { verdicts, rounds } = state.final;
+  const judged = { verdicts: { ...verdicts, [gate]: verdict }, rounds: rounds + Number(!verdict.passed) };
+  return { ...state, final: { ...state.final, ...history, ...judged } };
+}
+
+/** A retry keeps the work and the findings, and gives back every count. One that names no task is for the final gates. */
+function withRetry(state: RunState, { task: id, asIs }: RunEvent & { type: "retry" }): RunState {
+  if (!state.order.has(id)) return { ...state, final: { ...state.final, rounds: 0, failedReviews: [] } };
+  const final = taskOf(state, id).end ? { ...state.final, reviewed: {} } : state.final;
+  return reordered(
+    withTask({ ...state, final }, id, {
+      ...FRESH_AGENT,
+      end: undefined,
+      hold: asIs ? { kind: "handed-in" } : undefined,
+      failedTurn: undefined,
+      failedReviews: [],
+    }),
+  );
+}
+
+const FRESH_AGENT = { session: undefined, instructions: undefined, stuck: false, counts: NO_COUNTS };
+
+/** Each stage is a task of the plan, with a builder and limits of its own. */
+function freshStage({ work }: TaskState): Partial<TaskState> {
+  return { ...FRESH_AGENT, stageStart: work && changeOf(work), built: false, candidate: undefined };
+}
+
+function withJoin(state: RunState, { task: id, joined, unit, approved }: Ruling & { type: "tasks-joined" }): RunState {
+  const tasks = state.tasks.flatMap((task) => {
+    if (task.id === id) return { ...task, ...freshStage(task), unit, approved };
+    if (joined.includes(task.id)) return [];
+    const edges = task.unit.edges.map((edge) => (joined.includes(edge.on) ? { ...edge, on: id } : edge));
+    return { ...task, unit: { ...task.unit, edges } };
+  });
+  return reordered({ ...state, tasks });
+}
+
+function withRevision(
+  state: RunState,
+  { source, tasks: seeds, wantsSequencer = state.wantsSequencer }: Revised,
+): RunState {
+  const tasks = seeds.map(({ was, changed, ...seed }): TaskState => {
+    const fresh = newTask(seed);
+    if (was === undefined) return fresh;
+    const old = taskOf(state, was);
+    // The plan says which tasks are left out, but not what has landed or what the person skipped.
+    const end = old.end?.kind === "landed" || old.end?.why === "person" ? old.end : fresh.end;
+    if (!changed) return { ...old, id: fresh.id, unit: fresh.unit, end };
+    const hold = old.hold?.kind === "handed-in" ? old.hold : undefined;
+    return { ...fresh, end, hold, begun: old.begun, notes: old.notes, work: old.work, stale: true };
+  });
+  const renamed = new Map(seeds.map(({ was, unit }) => [was, unit.id]));
+  // The decisions of a task that is gone stay in force for the run, but belong to no task.
+  const decisions = state.decisions.map((decision) => ({ ...decision, task: renamed.get(decision.task) ?? "" }));
+  const fixTask = state.final.fixTask && renamed.get(state.final.fixTask);
+  const final = { ...state.final, fixTask, rounds: 0, verdicts: {}, reviewed: {} };
+  return reordered({ ...state, source, tasks, decisions, final, wantsSequencer });
+}
+
+function reordered(state: RunState): RunState {
+  const ordered = withOrder(state);
+  if (!ordered) throw new Error("The run's tasks have a cycle, or depend on a task that does not exist.");
+  return ordered;
+}

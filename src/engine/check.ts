@@ -1,0 +1,68 @@
+// The steps that run a project's commands.
+import type { Outcome } from "../core/events.ts";
+import { type CommandGate, gateOf } from "../core/recipes.ts";
+import type { RunState, TaskState } from "../core/state.ts";
+import type { CheckStep } from "../core/steps.ts";
+import { taskOfStep, verifyCommands } from "../core/tasks.ts";
+import { commitTree } from "../git/commits.ts";
+import { treeOf } from "../git/objects.ts";
+import type { CheckResult } from "../vocabulary.ts";
+import { type Engine, notice, projectOf, send, storeOf } from "./engine.ts";
+import { ticked } from "./plan-file.ts";
+
+interface Trial {
+  commit: string;
+  /** The commit that it builds on. A baseline has none. */
+  base?: string;
+  /** The tasks whose `Verify:` commands run with the tests. */
+  tasks?: TaskState[];
+  runs?: CommandGate["runs"];
+}
+
+export async function checkBaseline(engine: Engine, state: RunState, signal: AbortSignal): Promise<Outcome> {
+  return { kind: "check", check: await runCheck(engine, state, { commit: state.run.base }, signal) };
+}
+
+/** A candidate is tested as it would land, with its tick, so that a landing on the same base needs no second run. */
+export async function checkChange(
+  engine: Engine,
+  state: RunState,
+  step: CheckStep,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const store = storeOf(engine);
+  const { base } = step.change;
+  const gate = gateOf(state.run.recipe, step);
+  const runs = gate?.kind === "command" ? gate.runs : undefined;
+  const task = taskOfStep(state, step);
+  if (!task) {
+    return { kind: "check", check: await runCheck(engine, state, { commit: step.change.commit, base, runs }, signal) };
+  }
+
+  const tree = await ticked(store, state, task, step.change.tree);
+  const commit =
+    tree === step.change.tree
+      ? step.change.commit
+      : await commitTree(store, { tree, parent: base, message: "Candidate" });
+  // Its reviewers' copy is checked out while it is tested.
+  const read = state.run.recipe.gates.some((each) => each.kind === "review" && each.shown.includes("repository"));
+  const warm = { kind: "warm", of: "read", count: 1, commit: step.change.commit, project: projectOf(state) } as const;
+  const warming = Promise.allSettled(read && !state.settings.serial ? [send(engine, warm, { signal })] : []);
+  const check = await runCheck(engine, state, { commit, base, tasks: [task], runs }, signal).finally(() => warming);
+  // Only the person can widen the sandbox, so they hear of what it denied.
+  for (const denial of check.runs.at(-1)?.denials?.slice(0, 5) ?? []) notice(engine, denial, { task: task.id });
+  return { kind: "check", check };
+}
+
+export async function runCheck(
+  engine: Engine,
+  state: RunState,
+  trial: Trial,
+  signal?: AbortSignal,
+): Promise<CheckResult> {
+  const { commit, base, tasks = [], runs = "tests" } = trial;
+  const tree = await treeOf(storeOf(engine), commit);
+  const commands =
+    runs === "tests" ? { verify: verifyCommands(tasks) } : { verify: [runs.command], withoutTests: true };
+  return send(engine, { kind: "check", commit, tree, base, ...commands, project: projectOf(state) }, { signal });
+}

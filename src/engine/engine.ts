@@ -1,0 +1,75 @@
+import type { RunState } from "../core/state.ts";
+import type { Store } from "../git/store.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { RunLayout } from "../journal/layout.ts";
+import { maskSecrets } from "../sandbox/mask.ts";
+import type { Role, Usage } from "../vocabulary.ts";
+import type { Channel, Job, JobIo, JobResults, Project, Worker } from "../worker/jobs.ts";
+import type { Section } from "./prompts/render.ts";
+
+/** What steps work with, for as long as one process drives one run. */
+export interface Engine {
+  journal: Journal;
+  layout: RunLayout;
+  worker: Worker;
+  /** Absent where the run works in the caller's folder. */
+  store?: Store;
+  secrets: string[];
+  /** The project's own instructions for a role, as they are on the base commit. */
+  overrides: Partial<Record<Role, string>>;
+  /** What each running turn has used so far, by step. */
+  spending: Map<number, Usage>;
+  /** Opens a delegate's channel for one turn. `unfinished` names the children that earlier turns left; `close` stops all. */
+  openChannel?(turn: {
+    id: number;
+    token: string;
+  }): Promise<Channel & { unfinished: Section[]; close(): Promise<void> }>;
+  /** Where runs share `jobs`: waits until an agent may start. `undefined` if the signal ended the wait. */
+  takeJobSlot?(signal: AbortSignal): Promise<{ release(): void } | undefined>;
+}
+
+/** Hands a job to the worker. Both it and its result go through JSON, as they would to another machine. */
+export async function send<Kind extends Job["kind"]>(
+  engine: Engine,
+  job: Job & { kind: Kind },
+  {
+    signal = new AbortController().signal,
+    channel,
+    task,
+    step = 0,
+  }: Partial<JobIo> & { task?: string; step?: number } = {},
+): Promise<JobResults[Kind]> {
+  const report: JobIo["report"] = (progress) => {
+    if (progress.type === "usage") engine.spending.set(step, progress.usage);
+    else notice(engine, progress.text, { task, warning: progress.warning });
+  };
+  const result = await engine.worker.run<Kind>(JSON.parse(JSON.stringify(job)), { signal, report, channel });
+  return JSON.parse(JSON.stringify(result));
+}
+
+export function storeOf({ store }: Pick<Engine, "store">): Store {
+  if (!store) throw new Error("This step needs a repository.");
+  return store;
+}
+
+export function projectOf({ run, settings }: Pick<RunState, "run" | "settings">): Project {
+  const { setup, test, knownFailures, limits } = settings;
+  return { base: run.base, setup, test, knownFailures, timeoutMs: limits.commandTimeout };
+}
+
+/** A task owns its workspace until it ends. */
+export function ownerOf(runId: string, task: string): string {
+  return `${runId}/task-${task}`;
+}
+
+/** Tells the person once, however often it is noticed. */
+export function notice(
+  { journal, secrets }: Pick<Engine, "journal" | "secrets">,
+  said: string,
+  about: { task?: string; warning?: boolean } = {},
+): void {
+  const text = maskSecrets(said, secrets);
+  if (!journal.events.some((event) => event.type === "notice" && event.text === text)) {
+    journal.append({ type: "notice", text, ...about });
+  }
+}

@@ -1,0 +1,88 @@
+// The steps that move candidates onto the run's head, and that head into the user's repository.
+import type { Outcome } from "../core/events.ts";
+import { land } from "../core/landing.ts";
+import type { Recipe } from "../core/recipes.ts";
+import type { RunState, TaskState } from "../core/state.ts";
+import type { Step } from "../core/steps.ts";
+import { partsOf } from "../core/tasks.ts";
+import { commitTree, rebase } from "../git/commits.ts";
+import { treeOf } from "../git/objects.ts";
+import { publish } from "../git/publish.ts";
+import { keep } from "../git/refs.ts";
+import { freeBranchName } from "../git/repository.ts";
+import { oneLine } from "../text.ts";
+import { runCheck } from "./check.ts";
+import { type Engine, notice, ownerOf, send, storeOf } from "./engine.ts";
+import { ticked } from "./plan-file.ts";
+
+export async function landTasks(
+  engine: Engine,
+  state: RunState,
+  step: Step & { kind: "land" },
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const store = storeOf(engine);
+  const landing = await land(state, step, {
+    async stack(task, onto) {
+      const moved = task.candidate?.files.length ? await rebase(store, task.candidate, onto) : undefined;
+      if (moved?.conflicts.length) return { conflicts: moved.conflicts };
+      const below = await treeOf(store, onto);
+      const tree = await ticked(store, state, task, moved?.change.tree ?? below);
+      if (tree === below) return { commit: onto };
+      return {
+        commit: await commitTree(store, {
+          tree,
+          parent: onto,
+          message: messageFor(task, state.run.recipe),
+          sign: true,
+        }),
+      };
+    },
+    check: ({ runs }, commit, tasks) => runCheck(engine, state, { commit, base: step.head, tasks, runs }, signal),
+  });
+  const last = landing.landed.at(-1);
+  if (last) await keep(store, `${engine.layout.refs}/head`, last.commit);
+  // Freed before their dependents start, which then find them warm. Their work is under refs, should they be needed again.
+  for (const { task } of landing.landed) {
+    await send(engine, { kind: "release", workspace: ownerOf(state.run.id, task) });
+  }
+  return landing;
+}
+
+export async function rebaseCandidate(
+  engine: Engine,
+  id: number,
+  { change, onto }: Step & { kind: "rebase" },
+): Promise<Outcome> {
+  const rebased = await rebase(storeOf(engine), change, onto);
+  await keep(storeOf(engine), `${engine.layout.refs}/steps/${id}`, rebased.change.commit);
+  return { kind: "rebase", ...rebased };
+}
+
+/** Moves the run's branch in the user's repository. One that they have taken over is left to them. */
+export async function publishHead(
+  engine: Engine,
+  { branch: wanted, published }: RunState,
+  commit: string,
+): Promise<Outcome> {
+  const store = storeOf(engine);
+  if (!wanted) throw new Error("This run has no branch.");
+  const result = await publish(store, commit, wanted, published);
+  if (result.ok) return { kind: "publish", branch: wanted };
+
+  const branch = await freeBranchName(store.repository, wanted, [wanted]);
+  if (!(await publish(store, commit, branch)).ok) throw new Error(`Cannot create the branch ${branch}.`);
+  const warning = result.reason === "moved";
+  const why = warning ? "has edits that this run does not take" : "is checked out";
+  notice(engine, `${wanted} ${why}, so it was left alone. The run goes on in ${branch}.`, { warning });
+  return { kind: "publish", branch };
+}
+
+/** Holds no word of an agent's, which could pass for a trailer or close an issue. */
+function messageFor(task: TaskState, { gates }: Recipe): string {
+  const parts = partsOf(task).map(({ id, title }) => ({ id, title: oneLine(title, 200) }));
+  const subject = oneLine(parts.map(({ title }) => title).join("; "), 72) || `Task ${task.id}`;
+  const passed = gates.flatMap(({ name }) => (task.candidate?.verdicts[name] ? name : [])).join(", ");
+  const body = parts.map(({ id, title }) => `Task ${oneLine(id, 60)}: ${title}`);
+  return [subject, "", ...body, passed ? `Passed: ${passed}.` : "Done by a person."].join("\n");
+}

@@ -1,0 +1,135 @@
+import { allowanceOf } from "../../core/limits.ts";
+import { reviewOf } from "../../core/recipes.ts";
+import { allowedPathsOf, allowedToolsOf } from "../../core/scope.ts";
+import type { Decision, RunState, TaskState } from "../../core/state.ts";
+import { isOwnTurn, type TurnStep } from "../../core/steps.ts";
+import { dutiesOf, isRejected, partsOf, taskOfStep } from "../../core/tasks.ts";
+import type { PlanTask } from "../../plan/plan.ts";
+import { localPath } from "../../worker/jobs.ts";
+import type { Assignment, Section } from "./render.ts";
+import { sectionsFor } from "./sections.ts";
+
+/** Other tasks' decisions that a prompt repeats. */
+const RECENT_DECISIONS = 40;
+
+/** What the engine found out for a turn, beyond what the run's state holds. */
+interface Material {
+  token: string;
+  followUp: boolean;
+  mayDelegate: boolean;
+  /** Moving the work onto what has landed left conflicts to resolve. */
+  conflicts: boolean;
+  /** Prepared diffs, and what happened while the workspace was made ready. */
+  sections: Section[];
+}
+
+export function assign(
+  state: RunState,
+  step: TurnStep,
+  { token, followUp, mayDelegate, conflicts, sections }: Material,
+): Assignment {
+  const task = taskOfStep(state, step);
+  const own = isOwnTurn(step) ? task : undefined;
+  const history = task ?? state.final;
+  const gate = reviewOf(state.run.recipe, step);
+  const documents = state.source.documents.map(({ name, path, copy }) => ({
+    name,
+    path: copy ? `${localPath("documents", token)}/${path}` : path,
+  }));
+  const local = localise(state);
+  const goal = goalOf(state, step, task).map((part) => ({
+    heading:
+      state.run.recipe.heading ??
+      (part.text.includes(part.title) ? `Task ${part.id}` : `Task ${part.id}: ${part.title}`),
+    setting: [local(part.setting), specialistOf(part, own !== undefined)].filter(Boolean).join("\n\n"),
+    text: local(part.text),
+  }));
+  return {
+    role: step.role,
+    followUp,
+    context: followUp ? "" : local(state.source.context.trim()),
+    documents: followUp || gate?.shown.includes("repository") === false ? [] : documents,
+    // The builder of a unit's last stage has not seen the others until it has to fix them.
+    goal: followUp && !(task?.built && task.unit.stages.length > 1) ? [] : goal,
+    rules: task && !followUp ? rulesOf(state, task, own !== undefined) : [],
+    decisions: decisionsFor(state, task, followUp ? (task?.heard ?? 0) : 0),
+    sections: [...sectionsFor(state, step, task, followUp), ...sections].filter(({ text }) => text.trim() !== ""),
+    now: own
+      ? situationOf(own, step, { followUp, conflicts })
+      : { reReview: gate !== undefined && gate.name in history.reviewed },
+    failedTurn: own?.failedTurn?.reason,
+    failedReview: history.failedReviews.findLast((failure) => failure.gate === step.gate)?.reason,
+    instruct: step.purpose === "instruct",
+    mayDelegate,
+    japanese: state.settings.lang === "ja",
+    token,
+  };
+}
+
+/** The plan's tasks that a turn is about. A builder sees the earlier stages of its unit only when it has to fix them. */
+function goalOf(state: RunState, step: TurnStep, task?: TaskState): PlanTask[] {
+  if (task) return isOwnTurn(step) ? dutiesOf(task) : partsOf(task);
+  const relevant = (each: TaskState): boolean =>
+    step.role === "sequencer" ? each.end?.kind !== "skipped" : each.end?.kind === "landed" && each.role === "builder";
+  return state.tasks.filter(relevant).flatMap(partsOf);
+}
+
+/** Only for the agent that does the task, which starts once the person has approved any targets. */
+function specialistOf({ fields: { specialist } }: PlanTask, own: boolean): string {
+  if (!specialist || !own) return "";
+  const { name, instructions, targets } = specialist;
+  const approved = targets ? `\n\nApproved targets, and no others: ${targets.join(", ")}` : "";
+  return `You are the ${name} specialist.\n\n${instructions}${approved}`;
+}
+
+function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {
+  const paths = allowedPathsOf(task);
+  const tools = allowedToolsOf(task);
+  const fields = dutiesOf(task).map((part) => part.fields);
+  const verify = fields.flatMap((each) => each.verify ?? []);
+  const { turnMs, toolCalls } = allowanceOf(state, task);
+  const rules = [
+    paths && `Only these paths may change: ${paths.join(", ")}`,
+    !paths && task.unit.files.length > 0 && `The task's files: ${task.unit.files.join(", ")}`,
+    own && tools && `Use only these tools: ${tools.join(", ") || "none"}`,
+    own && verify.length > 0 && `The engine will also run: ${verify.join("; ")}`,
+    ...fields.map(({ stopWhen }) => own && stopWhen && `Stop and report when: ${stopWhen}`),
+    own && `A turn is stopped after ${Math.ceil(turnMs / 60_000)} min or ${toolCalls} tool calls.`,
+  ];
+  return rules.filter((rule) => typeof rule === "string" && rule !== "") as string[];
+}
+
+/** An answer binds the whole run. What the person tells one task is for that task, and for the final review. */
+function decisionsFor({ decisions, run }: RunState, task: TaskState | undefined, from: number): Decision[] {
+  const recent = decisions.length - RECENT_DECISIONS;
+  const binds = (decision: Decision, index: number): boolean => {
+    if (!task || decision.task === task.id) return true;
+    return run.recipe.sharesContext && index >= recent && decision.question !== undefined;
+  };
+  return decisions.filter((decision, index) => index >= from && binds(decision, index));
+}
+
+function situationOf(
+  task: TaskState,
+  step: TurnStep,
+  { followUp, conflicts }: Pick<Material, "followUp" | "conflicts">,
+): Assignment["now"] {
+  if (step.purpose === "account") return { account: true };
+  const fix = isRejected(task);
+  const takeOver = task.failedTurn !== undefined;
+  const begun =
+    followUp || task.reopened || task.session !== undefined || task.work?.commit !== task.stageStart?.commit;
+  const failingTests =
+    task.stage + 1 < task.unit.stages.length && task.unit.stages[task.stage]?.[0]?.kind === "failing-tests";
+  return { fix, takeOver, goOn: begun && !fix && !takeOver, moved: task.stale, conflicts, failingTests };
+}
+
+/** Points the plan's absolute paths into the workspace, so that no agent is sent to the user's checkout. */
+function localise({ run }: RunState): (text: string) => string {
+  if (run.recipe.place === "folder") return (text) => text;
+  const escaped = run.folder.replace(/[^\w/]/g, (character) => (character < "\x80" ? `\\${character}` : character));
+  // A short root such as /app may as well be a route, so it counts only with a path after it.
+  const ending = run.folder.lastIndexOf("/") > 0 ? String.raw`(?![\w-]|\.\w)` : "(?=/)";
+  const root = new RegExp(String.raw`(?:file://|(?<![\w./-]))${escaped}${ending}`, "g");
+  return (text) => text.replace(root, ".");
+}

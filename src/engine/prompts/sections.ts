@@ -1,0 +1,197 @@
+// What a prompt quotes from the run's state, for its agent to treat as data.
+
+import { LANDING, type ReviewGate, reviewOf } from "../../core/recipes.ts";
+import { describeFinding } from "../../core/reviews.ts";
+import type { ReviewHistory, RunState, TaskState } from "../../core/state.ts";
+import type { TurnStep } from "../../core/steps.ts";
+import { dependenciesOf, fullReports, isRejected, lastReports, partsOf } from "../../core/tasks.ts";
+import { filesOverlap } from "../../plan/graph.ts";
+import type { CheckResult } from "../../vocabulary.ts";
+import type { Section } from "./render.ts";
+
+/** How many tasks on either side an outline names, and how many landed tasks' notes a prompt repeats. */
+const NEIGHBOURS = 12;
+const RECENT_NOTES = 40;
+
+export function sectionsFor(
+  state: RunState,
+  step: TurnStep,
+  task: TaskState | undefined,
+  followUp: boolean,
+): Section[] {
+  const gate = reviewOf(state.run.recipe, step);
+  if (gate) {
+    return [...(task ? forReview(task, gate) : forFinalReview(state)), unreadReviews(task ?? state.final, gate)];
+  }
+  if (!task) return [];
+  if (step.role === "coordinator") return forCoordinator(state, task);
+  if (step.purpose === "account") return [];
+  return [
+    ...(followUp ? [] : briefing(state, task)),
+    ...(followUp && !task.stale ? [] : notes(state, task)),
+    ...feedback(task),
+  ];
+}
+
+function briefing(state: RunState, task: TaskState): Section[] {
+  const { baseline, head, run } = state;
+  const red = task.role === "builder" && head === run.base && baseline?.passed === false;
+  return [
+    section("Where this task sits in the plan", run.recipe.fromPlan ? outline(state, task) : ""),
+    section("These tests fail before any change, and must pass after yours", red ? describeCheck(baseline) : ""),
+    section("The last report on this work", lastReports(task).at(-1)?.summary ?? (task.reopened ? task.reply : "")),
+    section("What the stopped agent last said", task.failedTurn?.partial),
+    section("The coordinator's advice to you, the replacement builder", task.instructions),
+  ];
+}
+
+function notes(state: RunState, task: TaskState): Section[] {
+  if (!state.run.recipe.sharesContext) return [];
+  const direct = dependenciesOf(state, task);
+  const recent = state.tasks
+    .filter((other) => other.end?.kind === "landed" && other.notes.length > 0)
+    .slice(-RECENT_NOTES);
+  const lines = [...new Set([...recent, ...direct, task])].flatMap(({ id, notes }) =>
+    notes.map((note) => `Task ${id}: ${note}`),
+  );
+  return [section("Notes from earlier tasks", lines.join("\n"))];
+}
+
+function feedback(task: TaskState): Section[] {
+  if (!isRejected(task)) return [];
+  const failed = Object.entries(task.candidate?.verdicts ?? {}).flatMap(([gate, verdict]) =>
+    verdict.passed ? [] : { gate, ...verdict },
+  );
+  return [
+    ...failed.flatMap(({ gate, problems, check }) => [
+      section(
+        "What the engine refused",
+        problems?.length ? [...problems, ...(task.candidate?.facts ?? [])].join("\n") : "",
+      ),
+      section(
+        gate === LANDING ? "The tests fail once other tasks have landed" : "The tests fail",
+        check && describeCheck(check),
+      ),
+    ]),
+    section("Open findings", openFindings(task)),
+  ];
+}
+
+function forReview(task: TaskState, { name, shown }: ReviewGate): Section[] {
+  const { candidate, unit } = task;
+  const strays =
+    unit.files.length > 0 ? (candidate?.files ?? []).filter((file) => !filesOverlap(unit.files, [file])) : [];
+  const facts = [
+    ...(candidate?.facts ?? []),
+    ...(candidate?.files.length === 0 ? ["Nothing changed. The builder holds that nothing had to."] : []),
+    ...(candidate?.conflicted
+      ? [
+          `These conflicted with other tasks' work. Check that neither side was dropped: ${candidate.conflicted.join(", ")}`,
+        ]
+      : []),
+    ...(strays.length > 0 ? [`Changed outside the task's files: ${strays.join(", ")}`] : []),
+  ];
+  const checks = Object.values(candidate?.verdicts ?? {}).flatMap((verdict) => verdict.check ?? []);
+  return [
+    section("Open findings", openFindings(task, name)),
+    section(
+      "What other reviewers asked the builder to fix",
+      task.findings
+        .filter((each) => each.gate !== name && each.state === "open")
+        .map((each) => describeFinding({ ...each, id: undefined }))
+        .join("\n"),
+    ),
+    section("The builder's report", shown.includes("report") ? describeReports(task) : ""),
+    section("Facts that the engine noted", facts.join("\n")),
+    section("The engine's test run", shown.includes("tests") ? checks.map(describeCheck).join("\n\n") : ""),
+  ];
+}
+
+function forFinalReview({ tasks, final }: RunState): Section[] {
+  const lines = (pick: (task: TaskState) => string[]): string =>
+    tasks.flatMap((task) => pick(task).map((line) => `Task ${task.id}: ${line}`)).join("\n");
+  const landed = (task: TaskState): boolean => task.end?.kind === "landed";
+  return [
+    section(
+      "Tasks that did not land in this run",
+      lines((task) => (landed(task) ? [] : partsOf(task).map(({ title }) => title))),
+    ),
+    section(
+      "What builders left open",
+      lines((task) =>
+        landed(task) ? fullReports(task).flatMap((report) => [...report.deviations, ...report.openIssues]) : [],
+      ),
+    ),
+    section(
+      "Facts that the engine noted",
+      lines((task) => (landed(task) ? (task.candidate?.facts ?? []) : [])),
+    ),
+    section("Open findings", openFindings(final)),
+  ];
+}
+
+function unreadReviews({ failedReviews }: ReviewHistory, { name }: ReviewGate): Section {
+  const label = "What earlier tries at this review said. Check each objection, and repeat it as a finding if it holds";
+  return section(
+    label,
+    failedReviews
+      .filter(({ gate }) => gate === name)
+      .map(({ partial }) => partial)
+      .join("\n\n"),
+  );
+}
+
+function forCoordinator(state: RunState, task: TaskState): Section[] {
+  const { index = 0 } = state.order.get(task.id) ?? {};
+  const others = neighbours(state, index).filter((other) => other !== task);
+  return [
+    section("The plan's other tasks", others.flatMap((other) => partsOf(other).map(({ text }) => text)).join("\n\n")),
+    ...notes(state, task),
+    section("The builder's last report", describeReports(task)),
+    ...feedback(task),
+    section("The builder's question", task.hold?.kind === "question" ? task.hold.text : ""),
+  ];
+}
+
+function outline(state: RunState, task: TaskState): string {
+  const { index = 0 } = state.order.get(task.id) ?? {};
+  const standing = (other: TaskState): string => {
+    if (other === task) return "this change";
+    if (other.end?.kind === "skipped" && other.end.why === "done") return "done";
+    return other.end?.kind ?? "not landed";
+  };
+  return neighbours(state, index)
+    .flatMap((other) => partsOf(other).map(({ id, title }) => `${id}. ${title.slice(0, 100)} [${standing(other)}]`))
+    .join("\n");
+}
+
+function neighbours({ tasks }: RunState, index: number): TaskState[] {
+  return tasks.slice(Math.max(0, index - NEIGHBOURS), index + NEIGHBOURS + 1);
+}
+
+function openFindings({ findings }: ReviewHistory, gate?: string): string {
+  const open = findings.filter((finding) => finding.state === "open" && (!gate || finding.gate === gate));
+  return open.map(describeFinding).join("\n");
+}
+
+function describeReports(task: TaskState): string {
+  const withoutEmpty = (_: string, value: unknown): unknown =>
+    Array.isArray(value) && value.length === 0 ? undefined : value;
+  return lastReports(task)
+    .map((report) => JSON.stringify(report, withoutEmpty))
+    .join("\n");
+}
+
+function describeCheck({ runs, tested, failed, known }: CheckResult): string {
+  const shown = runs.filter((run) => run.kind !== "setup" || !run.passed);
+  const lines = shown.map(
+    (run) => `$ ${run.command}\n${run.output}\n[${run.timedOut ? "timed out" : run.passed ? "passed" : "failed"}]`,
+  );
+  if (failed) lines.push(`Failing tests:\n${failed.join("\n")}`);
+  if (known) lines.push(`These failed before the change too, and do not count:\n${known.join("\n")}`);
+  return [...lines, ...(tested ? [] : ["No tests were run."])].join("\n\n");
+}
+
+function section(label: string, text = ""): Section {
+  return { label, text };
+}

@@ -1,0 +1,83 @@
+// A builder's tree, stored under a ref and described for the gates.
+import type { Outcome } from "../core/events.ts";
+import { allowedPathsOf } from "../core/scope.ts";
+import type { RunState, TaskState, Work } from "../core/state.ts";
+import { partsOf, taskOf } from "../core/tasks.ts";
+import { commitTree, rebase } from "../git/commits.ts";
+import { changedFiles } from "../git/diff.ts";
+import { inspectChange } from "../git/facts/facts.ts";
+import { largeFiles } from "../git/facts/large-files.ts";
+import { keep } from "../git/refs.ts";
+import type { Snapshot } from "../git/workspace/snapshot.ts";
+import type { WorkBase } from "../worker/jobs.ts";
+import { type Engine, ownerOf, send, storeOf } from "./engine.ts";
+import { withoutPlanEdit } from "./plan-file.ts";
+
+/** Takes the workspace as the person left it, or the last snapshot where the workspace has been freed. */
+export async function captureByHand(engine: Engine, state: RunState, id: number, taskId: string): Promise<Outcome> {
+  const task = taskOf(state, taskId);
+  if (!task.work) throw new Error(`Task ${taskId} has no work to take.`);
+  const last = { on: task.work, snapshot: { tree: task.work.tree, problems: [] } };
+  return {
+    kind: "capture",
+    work: (await captureWorkspace(engine, state, task, id)) ?? (await storeWork(engine, state, task, id, last)),
+  };
+}
+
+/** What is in the task's workspace now, which may be newer than its last turn left. `undefined` where it has none. */
+export async function captureWorkspace(
+  engine: Engine,
+  state: RunState,
+  task: TaskState,
+  name: number | string,
+): Promise<Work | undefined> {
+  const snapshot = await send(engine, { kind: "snapshot", workspace: ownerOf(state.run.id, task.id) });
+  if (!snapshot) return undefined;
+  return storeWork(engine, state, task, name, {
+    on: { base: snapshot.base, ahead: task.work?.ahead ?? false },
+    snapshot,
+  });
+}
+
+/** `name` is that of its ref. */
+export async function storeWork(
+  engine: Engine,
+  state: RunState,
+  task: TaskState,
+  name: number | string,
+  { on, snapshot }: { on: WorkBase; snapshot: Snapshot },
+): Promise<Work> {
+  const store = storeOf(engine);
+  const { base, ahead, conflicted = task.work?.conflicted } = on;
+  const stored = async (tree: string, ref: number | string) => {
+    const commit = await commitTree(store, { tree, parent: base, message: `Work on task ${task.id}` });
+    await keep(store, `${engine.layout.refs}/steps/${ref}`, commit);
+    return { ...(await inspectChange(store, { base, commit, tree })), tree, commit };
+  };
+
+  let found = await stored(snapshot.tree, name);
+  const restored = await withoutPlanEdit(store, state, task, { base, ...found });
+  if (restored) {
+    found = await stored(restored.tree, `${name}-plan-restored`);
+    found.facts.push(
+      `The builder's edit to ${restored.path} was left out. Only a task that lists that file may edit it, and never its ticks.`,
+    );
+  }
+
+  const { tree, commit, files, conflictMarkers } = found;
+  const start =
+    task.stageStart && !task.built && allowedPathsOf(task) && (await rebase(store, task.stageStart, base)).change;
+  const stageFiles = start ? (await changedFiles(store, start.tree, tree)).map(({ path }) => path) : undefined;
+  const large = await largeFiles(
+    store,
+    { base, tree },
+    partsOf(task).flatMap((part) => part.files),
+  );
+  const facts = [...found.facts, ...large.facts];
+  const problems = [
+    ...snapshot.problems,
+    ...large.problems,
+    ...conflictMarkers.map((path) => `${path} has conflict markers.`),
+  ];
+  return { base, commit, tree, files, stageFiles, facts, problems, ahead, conflicted, refused: snapshot.refused };
+}

@@ -1,0 +1,188 @@
+// Runs an agent under watch, in the sandbox.
+import { once } from "node:events";
+import type { Agent, AgentEvent, Turn, TurnEnd } from "../agents/agent.ts";
+import { holdsResult } from "../agents/result-block.ts";
+import { messageOf } from "../errors.ts";
+import { fullDisk } from "../journal/disk.ts";
+import type { Access, Launched } from "../sandbox/sandbox.ts";
+import { addUsage, NO_USAGE } from "../usage.ts";
+import type { Usage } from "../vocabulary.ts";
+import type { JobIo, TurnJob } from "./jobs.ts";
+import type { Machine } from "./machine.ts";
+import type { TurnLog } from "./turn-log.ts";
+import { watchTurn } from "./watch.ts";
+
+export interface TurnFolder {
+  cwd: string;
+  access?: Access;
+  /** Tool settings that the caller's folder does not have. */
+  absent?: string[];
+  /** What the prompt has to add about it. */
+  note?: string;
+}
+
+interface Conversation {
+  agent: Agent;
+  folder: TurnFolder;
+  log: TurnLog;
+  prompt: string;
+  home: string;
+  /** The handle of the session to continue. */
+  resume?: string;
+}
+
+/** How long an adapter has to cancel a turn through its protocol before the process is stopped for it. */
+const GOODBYE_MS = 3000;
+/** An adapter that has still not returned this long after a stop is left behind, so that it cannot hang the run. */
+const GIVE_UP_MS = 8000;
+
+/** Logs how the turn ended. No process of its outlasts the call. */
+export async function converse(machine: Machine, job: TurnJob, io: JobIo, conversation: Conversation): Promise<void> {
+  const { agent, folder, log, prompt, home, resume } = conversation;
+  const { sandbox, layout } = machine;
+  const { role, task, gate, token, readOnly, allowedTools } = job;
+  const { channel, report } = io;
+  const { cwd } = folder;
+  const session = log.record.session.id;
+  const stopper = new AbortController();
+  const signal = AbortSignal.any([io.signal, stopper.signal]);
+
+  // The log can fail on a full disk. That must stop the turn, not throw into an adapter's callback.
+  const faults: unknown[] = [];
+  const guarded = (write: () => void): void => {
+    try {
+      write();
+    } catch (error) {
+      faults.push(error);
+      stopper.abort();
+    }
+  };
+  const watch = watchTurn(machine, { ...job.limits, cwd, reportsTools: agent.capabilities.turnLimit }, (stop) => {
+    if (!signal.aborted) guarded(() => log.update({ stop }));
+    stopper.abort();
+  });
+  const see = (event: AgentEvent): void => {
+    guarded(() => log.see(event));
+    watch.see(event);
+  };
+  // What a delegate's children use counts against its own limits.
+  const used = { own: NO_USAGE, children: NO_USAGE };
+  const charge = (who: keyof typeof used, usage: Usage): void => {
+    used[who] = usage;
+    const event = { type: "usage", usage: addUsage(used.own, used.children) } as const;
+    see(event);
+    report(event);
+  };
+  channel?.onUsage((usage) => charge("children", usage));
+  let over = false;
+  const emit = (event: AgentEvent): void => {
+    if (over) return;
+    if (event.type === "usage") charge("own", event.usage);
+    else see(event);
+  };
+
+  const env = {
+    DEPUTANT_ROLE: role,
+    DEPUTANT_GATE: gate ?? "",
+    DEPUTANT_TASK: task,
+    DEPUTANT_SESSION: session,
+    DEPUTANT_TURN: token,
+  };
+  const grants = [folder.access, channel?.access, { readable: [layout.documents], env }];
+  const { launch, close } = launcherFor(machine, agent, { cwd, home, readOnly, grants, signal });
+  const turn: Turn = {
+    ...{ role, task, session, resume, token, prompt, cwd, home, readOnly, allowedTools, signal, emit, launch },
+    documents: layout.documents,
+    spool: log.folder,
+    confined: sandbox.confined,
+    mcp: agent.capabilities.mcp ? channel?.mcp : undefined,
+    isComplete: (text) => holdsResult(job, text),
+  };
+  const end = await runToEnd(agent, turn);
+  over = true;
+  watch.end();
+  const denials = await close();
+  // A full disk is no fault of the agent's.
+  log.finish(end.kind === "failed" && fullDisk(layout.root) ? { kind: "stopped", text: end.text } : end);
+  // Only the person can widen the sandbox, so they hear of what it denied.
+  for (const text of denials.slice(0, 5)) report({ type: "notice", text });
+  if (faults.length > 0) throw faults[0];
+}
+
+async function runToEnd(agent: Agent, turn: Turn): Promise<TurnEnd> {
+  const stopped: TurnEnd = { kind: "stopped", text: "" };
+  try {
+    const abandoned = once(delayed(turn.signal, GIVE_UP_MS), "abort").then(() => stopped);
+    const end = await Promise.race([agent.run(turn), abandoned]);
+    // A stop counts against no limit, so one that nobody asked for could repeat without end.
+    if (end.kind !== "stopped" || turn.signal.aborted) return end;
+    return { kind: "failed", text: end.text, message: "It stopped before it had finished." };
+  } catch (error) {
+    return turn.signal.aborted ? stopped : { kind: "failed", text: "", message: messageOf(error) };
+  }
+}
+
+/** Starts one turn's processes. `close` stops whatever still runs, and resolves to all that the sandbox denied. */
+function launcherFor(
+  { sandbox, secrets }: Machine,
+  agent: Agent,
+  {
+    cwd,
+    home,
+    readOnly,
+    signal,
+    grants,
+  }: Pick<Turn, "cwd" | "home" | "readOnly" | "signal"> & { grants: (Access | undefined)[] },
+): { launch: Turn["launch"]; close(): Promise<string[]> } {
+  const overdue = delayed(signal, GOODBYE_MS);
+  const launched = new Set<Launched>();
+  const denials = new Set<string>();
+  return {
+    async launch(command) {
+      // An agent may fetch a new key for each turn.
+      secrets.push(...(agent.secrets ?? []).filter((secret) => !secrets.includes(secret)));
+      const process = await sandbox.launch({
+        ...command,
+        cwd,
+        home,
+        readOnly,
+        access: merge([command.access, ...grants]),
+        secrets,
+        // Unconfined, an agent's own sandbox may not reach a cache outside its home.
+        cache: readOnly || !sandbox.confined ? undefined : "agents",
+        signal: AbortSignal.any([command.interactive ? overdue : signal, command.signal ?? overdue]),
+      });
+      launched.add(process);
+      void process.exited.then((exit) => {
+        launched.delete(process);
+        for (const denial of exit.denials) denials.add(denial);
+      });
+      return process;
+    },
+    async close() {
+      await Promise.all([...launched].map((process) => process.stop()));
+      return [...denials];
+    },
+  };
+}
+
+/** A signal that follows this one after `ms`. */
+function delayed(signal: AbortSignal, ms: number): AbortSignal {
+  const later = new AbortController();
+  const start = (): unknown => setTimeout(() => later.abort(), ms).unref();
+  if (signal.aborted) start();
+  else signal.addEventListener("abort", start);
+  return later.signal;
+}
+
+function merge(all: (Access | undefined)[]): Access {
+  const list = (key: Exclude<keyof Access, "env">): string[] => all.flatMap((access) => access?.[key] ?? []);
+  const env: Record<string, string> = Object.assign({}, ...all.map((access) => access?.env));
+  return {
+    hosts: list("hosts"),
+    readable: list("readable"),
+    writable: list("writable"),
+    sockets: list("sockets"),
+    env,
+  };
+}

@@ -1,0 +1,46 @@
+import type { Agent } from "../agents/agent.ts";
+import { type Checker, createChecker } from "../check/checker.ts";
+import type { Store } from "../git/store.ts";
+import type { Pool } from "../git/workspace/pool.ts";
+import type { RunLayout } from "../journal/layout.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Project } from "./jobs.ts";
+
+/** What a machine's owner gives a worker for one run. No job can change any of it. */
+export interface Machine {
+  layout: RunLayout;
+  sandbox: Sandbox;
+  /** By spec. */
+  agents: Map<string, Agent>;
+  secrets: string[];
+  /** By project. A checker keeps what it has detected, and which checks are running. */
+  checkers: Map<string, Checker>;
+  /** How many checks may run at once. */
+  concurrency: number;
+  /** Absent where the run works in the caller's folder. */
+  repository?: { store: Store; pool: Pool };
+  /** The caller's folder, what may be read around it, and which of its settings files may be written. */
+  folder: { path: string; readable: string[]; writable: string[] };
+}
+
+export function repositoryOf({ repository }: Machine): NonNullable<Machine["repository"]> {
+  if (!repository) throw new Error("This job needs a repository.");
+  return repository;
+}
+
+export function checkerFor(machine: Machine, project: Project): Checker {
+  const { sandbox, layout, secrets, concurrency, checkers } = machine;
+  const key = JSON.stringify(project);
+  const options = {
+    ...project,
+    ...repositoryOf(machine),
+    sandbox,
+    secrets,
+    concurrency,
+    runId: layout.id,
+    logFolder: layout.checks,
+  };
+  const checker = checkers.get(key) ?? createChecker(options);
+  checkers.set(key, checker);
+  return checker;
+}

@@ -1,0 +1,88 @@
+// What a turn leaves in its folder as it goes, for people to read and for a resume to pick up.
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { AgentEvent, TurnEnd } from "../agents/agent.ts";
+import { textIn, writeWhole } from "../files.ts";
+import { TURN_FILES } from "../journal/layout.ts";
+import { maskSecrets, maskWithin } from "../sandbox/mask.ts";
+import type { Session, Usage } from "../vocabulary.ts";
+import type { WorkBase } from "./jobs.ts";
+import type { Stop } from "./watch.ts";
+
+const TRANSCRIPT_BYTES = 8 * 1024 * 1024;
+const ENTRY_CHARS = 20_000;
+
+interface TurnRecord {
+  session: Omit<Session, "place"> & { cwd: string };
+  /** For a builder. */
+  footing?: WorkBase;
+  /** Tool settings that the caller's folder did not have before the turn. */
+  absent?: string[];
+  usage?: Usage;
+  stop?: Stop;
+  end?: TurnEnd;
+}
+
+export class TurnLog {
+  #written = 0;
+
+  constructor(
+    readonly folder: string,
+    public record: TurnRecord,
+    readonly secrets: string[],
+  ) {}
+
+  /** `undefined` if the turn's agent was never started. */
+  static read(folder: string, secrets: string[]): TurnLog | undefined {
+    const text = textIn(join(folder, TURN_FILES.record));
+    return text ? new TurnLog(folder, JSON.parse(text), secrets) : undefined;
+  }
+
+  begin(prompt: string): void {
+    mkdirSync(this.folder, { recursive: true });
+    writeFileSync(join(this.folder, TURN_FILES.prompt), prompt);
+    this.update({});
+  }
+
+  update(change: Partial<TurnRecord>): void {
+    // The session and the footing are names that have to keep working, and are not the agent's words.
+    const { stop, end } = change;
+    this.record = { ...this.record, ...change, ...maskWithin({ stop, end }, this.secrets) };
+    writeWhole(join(this.folder, TURN_FILES.record), JSON.stringify(this.record), { flush: true });
+  }
+
+  see(event: AgentEvent): void {
+    if (event.type === "session") this.update({ session: { ...this.record.session, handle: event.handle } });
+    else if (event.type === "usage") this.#count(event.usage);
+    else if (event.type !== "activity") this.#transcribe(event);
+  }
+
+  /** Keeps the end of what the agent said, in memory and on disk, with secrets masked. */
+  finish(end: TurnEnd): void {
+    this.update({ end });
+    if (this.#written === 0 && "text" in end) {
+      this.#transcribe({ type: "text", text: maskSecrets(end.text, this.secrets).slice(-ENTRY_CHARS) });
+    }
+  }
+
+  /** Agents repeat their counts as they stream, and each write waits for the disk. */
+  #count(usage: TurnRecord["usage"]): void {
+    if (!isDeepStrictEqual(usage, this.record.usage)) this.update({ usage });
+  }
+
+  #transcribe(event: AgentEvent): void {
+    if (this.#written > TRANSCRIPT_BYTES) return;
+    const cut = (_: string, value: unknown): unknown => {
+      if (typeof value !== "string") return value;
+      const text = maskSecrets(value, this.secrets);
+      return text.length > ENTRY_CHARS ? `${text.slice(0, ENTRY_CHARS)}\n[cut]` : text;
+    };
+    let line = `${JSON.stringify({ ...event, at: Date.now() }, cut)}\n`;
+    this.#written += line.length;
+    if (this.#written > TRANSCRIPT_BYTES) {
+      line += `${JSON.stringify({ type: "text", text: "[The transcript is full.]", at: Date.now() })}\n`;
+    }
+    appendFileSync(join(this.folder, TURN_FILES.transcript), line);
+  }
+}

@@ -1,0 +1,167 @@
+// One turn of one agent, recorded in this order: its folder, its output, the tree that it left.
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { holdsResult, reportedPaths } from "../agents/result-block.ts";
+import { MANIFEST } from "../check/project.ts";
+import { digestOf } from "../digest.ts";
+import { watchCheckout } from "../git/checkout-watch.ts";
+import { changedFiles, fullDiff } from "../git/diff.ts";
+import { maskSecrets } from "../sandbox/mask.ts";
+import { absentSettings, setAside } from "../sandbox/trusted-settings.ts";
+import { fenced } from "../text.ts";
+import { converse, type TurnFolder } from "./converse.ts";
+import { type JobIo, type JobResults, localPath, type TurnJob, type TurnLeft, type TurnName } from "./jobs.ts";
+import { checkerFor, type Machine, repositoryOf } from "./machine.ts";
+import { TurnLog } from "./turn-log.ts";
+
+const PATHS_NAMED = 20;
+
+export async function takeTurn(machine: Machine, job: TurnJob, io: JobIo): Promise<TurnLeft | null> {
+  const { layout, secrets, sandbox, repository } = machine;
+  if (TurnLog.read(layout.turn(job.key), secrets)) return recoverTurn(machine, job, io);
+  const agent = machine.agents.get(job.agent);
+  if (!agent) throw new Error(`The agent ${job.agent} was not opened.`);
+  try {
+    const folder = await prepareFolder(machine, job, io.signal);
+    const { cwd, absent, note = "" } = folder;
+    // A session that has lost its folder starts afresh, and is given the history.
+    const { id, handle } =
+      job.session?.place === digestOf(cwd) ? job.session : { id: `${layout.id}-${job.key}`, handle: undefined };
+    const home = join(layout.homes, id);
+    const resume = agent.capabilities.resume ? handle : undefined;
+    const prompt = ((resume && job.followUp) || job.prompt)
+      .replaceAll(localPath("documents", job.token), () => layout.documents)
+      .concat(note);
+    const diff = await saveDiff(machine, job, job.place.kind === "empty" ? cwd : home);
+    const trespasses = repository && !sandbox.confined ? await watchCheckout(repository.store.repository) : undefined;
+
+    io.signal.throwIfAborted();
+    const footing = job.place.kind === "build" ? job.place.on : undefined;
+    const log = new TurnLog(
+      layout.turn(job.key),
+      { session: { id, agent: job.agent, cwd, handle }, footing, absent },
+      secrets,
+    );
+    const text = maskSecrets(
+      prompt.replaceAll(localPath("diff", job.token), () => diff),
+      secrets,
+    );
+    log.begin(text);
+    await converse(machine, job, io, { agent, folder, log, prompt: text, home, resume });
+    reportTrespasses((await trespasses?.()) ?? [], io);
+  } catch (error) {
+    if (!io.signal.aborted) throw error;
+  }
+  return recoverTurn(machine, job, io);
+}
+
+/** What a turn came to, from what is on disk. One that was cut off may still have finished, and is then not paid for again. */
+export async function recoverTurn(machine: Machine, job: TurnName, { report }: JobIo): Promise<TurnLeft | null> {
+  const log = TurnLog.read(machine.layout.turn(job.key), machine.secrets);
+  if (!log) return null;
+  const agent = machine.agents.get(job.agent);
+  if (!log.record.end) {
+    const found = await agent?.recover?.({
+      spool: log.folder,
+      home: join(machine.layout.homes, log.record.session.id),
+      resume: job.session?.handle,
+      emit: (event) => log.see(event),
+      isComplete: (text) => holdsResult(job, text),
+    });
+    log.finish(found ?? { kind: "stopped", text: "" });
+  }
+
+  const {
+    session: { cwd, ...session },
+    end = { kind: "stopped", text: "" },
+    stop,
+    usage,
+    footing,
+    absent = [],
+  } = log.record;
+  for (const path of setAside(absent)) {
+    const text = `Settings that your tools would run unasked appeared during an agent's turn. Read ${path}, and rename it to use it.`;
+    report({ type: "notice", text, warning: true });
+  }
+  const reported = "text" in end ? reportedPaths(end.text, job.token, cwd) : [];
+  // The folder may have been deleted, or a power cut may have lost the record of what was checked out in it.
+  const snapshot = footing && (await snapshotOf(machine, job.workspace, reported));
+  return {
+    end,
+    stall: stop?.kind === "stall" ? stop.reason : undefined,
+    session: { ...session, place: digestOf(cwd) },
+    resumable: session.handle !== undefined && agent?.capabilities.resume === true,
+    usage,
+    cwd,
+    work: footing && (snapshot ? { on: footing, snapshot } : "lost"),
+  };
+}
+
+/** It cannot be stopped. `reported` are the paths that the builder says it changed. */
+export async function snapshotOf(
+  machine: Machine,
+  owner: string,
+  reported: string[] = [],
+): Promise<JobResults["snapshot"]> {
+  const { store, pool } = repositoryOf(machine);
+  const workspace = await pool.claim("build", owner);
+  const base = await workspace.base();
+  if (!base) return null;
+  const snapshot = await workspace.snapshot(reported);
+  // The builder may have installed or removed packages, and the next one here may start without this change.
+  if ((await changedFiles(store, base, snapshot.tree)).some(({ path }) => MANIFEST.test(path))) workspace.expireSetUp();
+  return { ...snapshot, base };
+}
+
+async function prepareFolder(
+  machine: Machine,
+  { place, workspace: owner, key }: TurnJob,
+  signal: AbortSignal,
+): Promise<TurnFolder> {
+  const { layout, sandbox, folder } = machine;
+  if (place.kind === "folder") {
+    const absent = sandbox.confined ? absentSettings(folder.path, folder.writable) : [];
+    return { cwd: folder.path, access: { readable: folder.readable }, absent };
+  }
+  if (place.kind === "empty") {
+    const cwd = join(layout.homes, `${layout.id}-${key}`, "review");
+    await mkdir(cwd, { recursive: true });
+    return { cwd };
+  }
+  const workspace = await repositoryOf(machine).pool.claim(place.kind, owner);
+  const { path: cwd, access } = workspace;
+  if (place.kind === "read") {
+    await workspace.checkout({ base: place.commit }, signal);
+    return { cwd, access };
+  }
+  const {
+    on: { base },
+    commit,
+  } = place;
+  if (!commit || (await workspace.base()) !== base) await workspace.checkout({ base, commit }, signal);
+  const setup = await checkerFor(machine, place.project).prepare(workspace, commit ?? base, signal);
+  if (!setup || setup.passed) return { cwd, access };
+  return {
+    cwd,
+    access,
+    note: `\n# The set-up command failed here (data)\n\n${fenced(`$ ${setup.command}\n${setup.output}`)}\n`,
+  };
+}
+
+/** Resolves to the file's path. The prompt also says how git shows the diff, so the turn goes on without the file. */
+async function saveDiff(machine: Machine, { diff }: TurnJob, folder: string): Promise<string> {
+  const path = join(folder, "change.diff");
+  if (!diff) return path;
+  await mkdir(folder, { recursive: true });
+  await fullDiff(repositoryOf(machine).store, diff.from, diff.to)
+    // The folder may be an agent's home, so never write through what is already there.
+    .then((text) => writeFile(path, maskSecrets(text, machine.secrets), { flag: "wx" }))
+    .catch(() => undefined);
+  return path;
+}
+
+function reportTrespasses(paths: string[], { report }: JobIo): void {
+  const named = paths.length > PATHS_NAMED ? [`${paths[0]} and ${paths.length - 1} other files`] : paths;
+  const what = "in your checkout changed while an agent ran without the sandbox. If that was not you, it was an agent.";
+  for (const name of named) report({ type: "notice", text: `${name} ${what}`, warning: true });
+}
