@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { awakeNow, awakeTimeout } from "../clock.ts";
 import type { Store } from "../git/store.ts";
 import type { Workspace } from "../git/workspace/workspace.ts";
 import { SPOOL_FILES } from "../sandbox/protocol.ts";
@@ -32,7 +33,6 @@ const START = 'exec 2>&1; if [ -d .venv/bin ]; then PATH="$PWD/.venv/bin:$PATH";
 // People write for bash, and a pipe must not hide a failure. Set-up has no `pipefail`, which `yes | install` would fail.
 const STRICT_SHELL = '"$(command -v bash || echo sh)" -o pipefail';
 const SHELLS = { setup: "sh", test: STRICT_SHELL, verify: STRICT_SHELL };
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 export async function runCommand(
   { store, sandbox, timeoutMs, logFolder }: CommandOptions,
@@ -41,7 +41,7 @@ export async function runCommand(
   signal?: AbortSignal,
 ): Promise<CommandRun> {
   const spool = join(logFolder, `${kind}-${randomUUID().slice(0, 8)}`);
-  const started = performance.now();
+  const started = awakeNow();
   const launched = await sandbox.launch({
     argv: ["sh", "-c", `${START}\n${prelude}\nexec ${SHELLS[kind]} -c "$1"`, "sh", command],
     cwd: workspace.path,
@@ -59,15 +59,12 @@ export async function runCommand(
     signal,
   });
   let timedOut = false;
-  const timer = setTimeout(
-    () => {
-      timedOut = true;
-      void launched.stop();
-    },
-    Math.min(timeoutMs, LONGEST_TIMER),
-  );
+  const cancelTimeout = awakeTimeout(timeoutMs, () => {
+    timedOut = true;
+    void launched.stop();
+  });
   const exit = await launched.exited;
-  clearTimeout(timer);
+  cancelTimeout();
   signal?.throwIfAborted();
 
   const passed = exit.code === 0 && !timedOut;
@@ -89,7 +86,7 @@ export async function runCommand(
   const output = passed
     ? (mayHaveFailed ? cutFailure : cutPass)(text)
     : [cutFailure(text), ending, ...exit.denials.map(clean)].join("\n").trim();
-  const ms = Math.round(performance.now() - started);
+  const ms = Math.round(awakeNow() - started);
   const denials = passed || exit.denials.length === 0 ? undefined : exit.denials;
   return { kind, command, passed, timedOut, ms, output, denials, log: join(spool, SPOOL_FILES.stdout) };
 }

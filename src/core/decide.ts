@@ -6,11 +6,12 @@ import type { Input, Landing, Outcome, Resumed, Ruling, RunEvent } from "./event
 import { evolve } from "./evolve.ts";
 import { conflictVerdict } from "./landing.ts";
 import { atCheckpoint, isCurrent } from "./need.ts";
-import { LANDING } from "./recipes.ts";
+import { gateOf, LANDING } from "./recipes.ts";
 import { decideRequest } from "./requests.ts";
 import { describeFinding } from "./reviews.ts";
 import { allowedToAny } from "./scope.ts";
 import type { Running, RunState, Verdict } from "./state.ts";
+import type { CheckStep } from "./steps.ts";
 import { isManual, looseUnit, taskOf } from "./tasks.ts";
 
 /** The input and the rulings on it, with the state that they lead to. A request that makes no sense gives no events. */
@@ -61,8 +62,7 @@ function decideOutcome(state: RunState, running: Running, outcome: Outcome): (In
   if (step.kind === "turn" && outcome.kind === "turn") return decideTurn(state, { ...running, step }, outcome);
   if (step.kind === "baseline" && outcome.kind === "check") return decideBaseline(state, outcome.check);
   if (step.kind === "check" && outcome.kind === "check" && isCurrent(state, step)) {
-    const { check } = outcome;
-    return [{ type: "gate-judged", task: step.task, gate: step.gate, verdict: { passed: check.passed, check } }];
+    return decideCheck(state, step, outcome.check);
   }
   if (step.kind === "capture" && outcome.kind === "capture") {
     return handIn(state, taskOf(state, step.task), outcome.work);
@@ -84,6 +84,20 @@ function decideBaseline({ run, settings }: RunState, check: CheckResult): Input[
         "Fix them, name another command with --test, or pass --allow-red to have the first task make them pass." +
         (check.failed ? "\nTo leave them failing, and block only on new failures, pass --known-failures." : "");
   return [{ type: "halted", code: "red-baseline", message }];
+}
+
+function decideCheck({ run }: RunState, step: CheckStep, check: CheckResult): (Input | Ruling)[] {
+  const { task, gate: name } = step;
+  const gate = gateOf(run.recipe, step);
+  const advisory = gate?.kind === "command" && gate.advisory === true;
+  const failed = advisory ? check.runs.filter(({ passed }) => !passed) : [];
+  return [
+    { type: "gate-judged", task, gate: name, verdict: { passed: check.passed || advisory, check } },
+    ...failed.map(({ command }): Input => {
+      const text = `\`${command}\` passed when its task landed, and fails on the branch at ${step.change.commit.slice(0, 7)}.`;
+      return { type: "notice", text, task, warning: true };
+    }),
+  ];
 }
 
 function decideLanding(state: RunState, { landed, rejected }: Landing): Ruling[] {

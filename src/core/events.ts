@@ -20,6 +20,8 @@ export type Input =
   /** `stale` work has to move onto the run's head before its builder goes on. */
   | { type: "work-stored"; task: string; work: State.Work; stale: boolean }
   | { type: "halted"; code: string; message: string }
+  /** The machine slept, or the engine was suspended, for this long. That is no running time. */
+  | { type: "woke"; slept: number }
   | { type: "stopped" }
   | { type: "finished"; finished: NonNullable<State.RunState["finished"]> }
   /** Something that the person should know. It changes no state. A warning is repeated when the run ends. */

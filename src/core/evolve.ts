@@ -35,6 +35,8 @@ export function evolve(before: RunState, event: RunEvent): RunState {
       return { ...state, halt: state.halt ?? { kind: "error", code: event.code, message: event.message } };
     case "stopped":
       return { ...state, active: false };
+    case "woke":
+      return { ...state, now: state.now + event.slept };
     case "finished":
       return { ...state, finished: event.finished };
     case "time-renewed":

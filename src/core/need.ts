@@ -4,7 +4,7 @@ import { agentFor, pauseOf } from "./providers.ts";
 import { type Gate, LANDING } from "./recipes.ts";
 import type { Candidate, Pause, RunState, TaskState, Verdicts } from "./state.ts";
 import { changeOf, type Step, type TurnStep } from "./steps.ts";
-import { dependenciesOf, isManual, isRejected, partsOf, taskOf } from "./tasks.ts";
+import { dependenciesOf, isManual, isRejected, landedTasks, partsOf, taskOf, verifyCommands } from "./tasks.ts";
 
 export type Need =
   /** Several only where gates may run together. */
@@ -43,12 +43,19 @@ export function finalNeed(state: RunState): Need {
     task.end !== undefined || (run.recipe.goesOnWithoutBlocked && isOutOfReach(state, task));
   if (head === run.base || !state.tasks.every(over)) return NOTHING;
 
-  const gate = firstUnpassed(run.recipe.finalGates, final.verdicts);
+  const gates = finalGatesOf(state);
+  const gate = firstUnpassed(gates, final.verdicts);
   if (!gate) return NOTHING;
   if (final.verdicts[gate.name]) {
     return blocked(`The whole did not pass its final ${gate.kind === "review" ? "review" : "tests"}.`);
   }
-  return runGates(state, run.recipe.finalGates, { base: run.base, commit: head, tree: head });
+  return runGates(state, gates, { base: run.base, commit: head, tree: head });
+}
+
+export function finalGatesOf(state: RunState): Gate[] {
+  const idle = (gate: Gate): boolean =>
+    gate.kind === "command" && gate.runs === "verify" && verifyCommands(landedTasks(state)).length === 0;
+  return state.run.recipe.finalGates.filter((gate) => !idle(gate));
 }
 
 /** Whether what a step looks at is still the task's candidate or, without a task, the run's head. */

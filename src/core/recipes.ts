@@ -21,8 +21,10 @@ export interface ScopeGate extends NamedGate {
 
 export interface CommandGate extends NamedGate {
   kind: "command";
-  /** `tests` are the project's tests and the task's `Verify:` commands. */
-  runs: "tests" | { command: string };
+  /** `tests` are the project's tests and the task's `Verify:` commands; `verify` are those of every task that has landed. */
+  runs: "tests" | "verify" | { command: string };
+  /** A failure blocks nothing. It goes to the reviewers and the person. */
+  advisory?: boolean;
 }
 
 export interface ReviewGate extends NamedGate {
@@ -102,7 +104,9 @@ const compliance: ReviewGate = {
   shown: ["report"],
   incremental: false,
 };
-const final: ReviewGate = { ...spec, name: "final", role: "final", exact: false };
+// A later task may rightly outdate an earlier one's command, so the final review judges a failure.
+const verify: CommandGate = { name: "verify", kind: "command", after: [], runs: "verify", advisory: true };
+const final: ReviewGate = { ...spec, name: "final", after: ["check", "verify"], role: "final", exact: false };
 
 const UNGATED = {
   place: "workspace",
@@ -133,7 +137,7 @@ export const RECIPES: Record<Recipe["name"], Recipe> = {
     ...GATED,
     name: "run",
     gates: [scope, check, spec, quality],
-    finalGates: [final],
+    finalGates: [verify, final],
     fromPlan: true,
     baseline: "refuse",
     reopens: false,

@@ -162,6 +162,10 @@ export function isManual(task: TaskState): boolean {
   return partsOf(task)[0]?.kind === "manual";
 }
 
+export function landedTasks({ tasks }: RunState): TaskState[] {
+  return tasks.filter(({ end }) => end?.kind === "landed");
+}
+
 export function verifyCommands(tasks: TaskState[]): string[] {
   const parts = tasks.flatMap(partsOf).filter((part) => part.kind !== "manual");
   return [...new Set(parts.flatMap((part) => part.fields.verify ?? []))];

@@ -3,7 +3,7 @@ import type { Outcome } from "../core/events.ts";
 import { type CommandGate, gateOf } from "../core/recipes.ts";
 import type { RunState, TaskState } from "../core/state.ts";
 import type { CheckStep } from "../core/steps.ts";
-import { taskOfStep, verifyCommands } from "../core/tasks.ts";
+import { landedTasks, taskOfStep, verifyCommands } from "../core/tasks.ts";
 import { commitTree } from "../git/commits.ts";
 import { treeOf } from "../git/objects.ts";
 import type { CheckResult } from "../vocabulary.ts";
@@ -62,7 +62,11 @@ export async function runCheck(
 ): Promise<CheckResult> {
   const { commit, base, tasks = [], runs = "tests" } = trial;
   const tree = await treeOf(storeOf(engine), commit);
-  const commands =
-    runs === "tests" ? { verify: verifyCommands(tasks) } : { verify: [runs.command], withoutTests: true };
-  return send(engine, { kind: "check", commit, tree, base, ...commands, project: projectOf(state) }, { signal });
+  const run = (verify: string[], withoutTests = true): Promise<CheckResult> =>
+    send(engine, { kind: "check", commit, tree, base, verify, withoutTests, project: projectOf(state) }, { signal });
+  if (runs !== "verify") return runs === "tests" ? run(verifyCommands(tasks), false) : run([runs.command]);
+  // One at a time, since a check ends at its first failure.
+  const all: CheckResult["runs"] = [];
+  for (const command of verifyCommands(landedTasks(state))) all.push(...(await run([command])).runs.slice(-1));
+  return { passed: all.every(({ passed }) => passed), tested: false, runs: all };
 }

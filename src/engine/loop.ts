@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { sleptMs } from "../clock.ts";
 import type { Input, Outcome } from "../core/events.ts";
 import { turnsPastLimit, withLiveUsage } from "../core/limits.ts";
 import { firstTurns, nextSteps, stepsToStop } from "../core/schedule.ts";
@@ -25,7 +26,11 @@ export async function drive(engine: Engine, signal?: AbortSignal): Promise<void>
   const active = new Map<number, { stop: AbortController; done: Promise<void> }>();
   const failures: unknown[] = [];
   const live = (): RunState => withLiveUsage(journal.state, spending, Date.now());
+  let slept = sleptMs();
   const heed = (): void => {
+    const before = slept;
+    slept = sleptMs();
+    if (slept > before) journal.append({ type: "woke", slept: slept - before });
     if (signal?.aborted && !journal.state.halt) journal.append({ type: "cancel" });
   };
   const stop = (steps: Running[]): void => {

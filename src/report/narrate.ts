@@ -125,12 +125,14 @@ function describeOutcome(step: Step, outcome: Outcome): string[] {
 }
 
 function describeCheck({ passed, tested, runs, counts, flaky = [] }: CheckResult): string {
-  const last = runs.at(-1);
+  const last = runs.find((run) => !run.passed) ?? runs.at(-1);
   const figures = Object.entries({ ...counts, flaky: flaky.length })
     .filter(([, count]) => count > 0)
     .map(([status, count]) => `${count} ${passed && status === "failed" ? "known to fail" : status}`);
   const tally = figures.length > 0 && last?.kind !== "setup" ? ` (${figures.join(", ")})` : "";
-  if (passed) return tested ? `tests passed${tally}` : "no tests to run";
+  if (passed) {
+    return tested ? `tests passed${tally}` : last?.kind === "verify" ? `passed: ${last.command}` : "no tests to run";
+  }
   return `${last?.kind === "setup" ? "set-up" : "tests"} ${last?.timedOut ? "timed out" : "failed"}: ${last?.command}${tally}`;
 }
 

@@ -52,7 +52,8 @@ export function timelineOf(view: RunView, events: readonly RunEvent[], now = Dat
   let before = view.startedAt;
   let stopped = false;
   for (const event of events) {
-    const ranUntil = event.type === "resumed" ? (event.diedAt ?? before) : event.at;
+    const ranUntil =
+      event.type === "resumed" ? (event.diedAt ?? before) : event.at - (event.type === "woke" ? event.slept : 0);
     if (!stopped) clock += Math.max(0, ranUntil - before);
     before = event.at;
     if (event.type === "stopped" || event.type === "resumed") stopped = event.type === "stopped";

@@ -1,6 +1,6 @@
 // What every interface shows of a run. None of them works out state by itself.
 import type { RunEvent } from "../core/events.ts";
-import { finalNeed, type Need } from "../core/need.ts";
+import { finalGatesOf, finalNeed, type Need } from "../core/need.ts";
 import type { Recipe } from "../core/recipes.ts";
 import type { RunState, TaskState } from "../core/state.ts";
 import { type RunStatus, type TaskStatus, taskStatus } from "../core/status.ts";
@@ -205,7 +205,7 @@ function detailOf(state: RunState, task: TaskState, need: Need): string | undefi
 function finalView(state: RunState): RunView["final"] {
   const { run, final, head } = state;
   if (run.recipe.finalGates.length === 0 || head === run.base) return undefined;
-  if (run.recipe.finalGates.every((gate) => final.verdicts[gate.name]?.passed)) return { status: "passed" };
+  if (finalGatesOf(state).every((gate) => final.verdicts[gate.name]?.passed)) return { status: "passed" };
   if (state.running.some(({ step }) => isGate(step) && step.task === undefined)) {
     return { status: "running" };
   }

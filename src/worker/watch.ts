@@ -1,6 +1,7 @@
 import { isAbsolute, relative } from "node:path";
 import type { AgentEvent } from "../agents/agent.ts";
 import { outside } from "../allowed-paths.ts";
+import { awakeNow } from "../clock.ts";
 import { digestOf } from "../digest.ts";
 import { fullDisk } from "../journal/disk.ts";
 import { maskSecrets } from "../sandbox/mask.ts";
@@ -33,14 +34,14 @@ export function watchTurn(
   const { ms, silenceMs, toolCalls, tokens, allowedPaths, changed } = turn;
   const stall = (reason: string): void => stop({ kind: "stall", reason });
 
-  const began = performance.now();
+  const began = awakeNow();
   let lastSign = began;
   let calls = 0;
   const open = new Map<string, AgentEvent & { type: "tool-start" }>();
   const failures = new Map<string, number>();
 
   const look = (): void => {
-    const now = performance.now();
+    const now = awakeNow();
     if (fullDisk(layout.root)) stop({ kind: "limit", reason: "The disk is full." });
     else if (now - began >= ms) stall(`It ran past the turn's time limit of ${seconds(ms)}.`);
     else if (turn.reportsTools && open.size === 0 && now - lastSign >= silenceMs) {
@@ -50,7 +51,7 @@ export function watchTurn(
   const timer = setInterval(look, LOOK_EVERY_MS);
 
   const see = (event: AgentEvent): void => {
-    lastSign = performance.now();
+    lastSign = awakeNow();
     if (event.type === "usage" && tokens !== undefined && tokensOf(event.usage) >= tokens) {
       stall(`It went past the limit of ${tokens} tokens.`);
     }

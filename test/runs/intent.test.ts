@@ -1,5 +1,6 @@
 // The run does what the person decided, and forgets nothing that an agent objected to.
-import { expect, test } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { resultText } from "../../src/index.ts";
 import { projectWith, rejection } from "../safety/in-process.ts";
 import { planOf, project, statuses } from "../support/project.ts";
@@ -71,4 +72,30 @@ test("retry renews the run's time, and names the flag where the cost limit is in
 
   const dear = await projectWith(({ use }) => void use({ cost: 2 })).run({ maxCost: 1 });
   expect(() => dear.run.request({ type: "retry", task: "1" })).toThrow("--max-cost");
+});
+
+test("a Verify command that a later task breaks reaches the final review and the person", async () => {
+  const plan = planOf("Verify: `test ! -e 2.txt`\nVerify: `test -e 1.txt`", "Depends on: 1");
+  const p = projectWith(undefined, { plan });
+  const { status, warnings } = await p.run({ test: "true" });
+
+  expect([status, warnings]).toEqual(["done", [expect.stringContaining("test ! -e 2.txt")]]);
+  expect(p.calls("final")[0].prompt).toMatch(/fail now.*\$ test ! -e 2\.txt/s);
+});
+
+test("time asleep counts as neither running time nor a timeout", async () => {
+  const { now } = Date;
+  const [wall, steady] = [vi.spyOn(Date, "now"), vi.spyOn(performance, "now")];
+  onTestFinished(() => void vi.restoreAllMocks());
+  const p = projectWith(async ({ role }) => {
+    if (role !== "builder") return;
+    // Both clocks jump by a day, as they do on a Mac that wakes.
+    wall.mockImplementation(() => now() + 86_400_000);
+    steady.mockImplementation(() => process.uptime() * 1000 + 86_400_000);
+    await sleep(600);
+  });
+  const { status, elapsed } = await p.run();
+
+  expect([status, p.calls("builder").length]).toEqual(["done", 1]);
+  expect(elapsed).toBeLessThan(3_600_000);
 });

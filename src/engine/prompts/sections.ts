@@ -126,6 +126,16 @@ function forFinalReview({ tasks, final }: RunState): Section[] {
       "Facts that the engine noted",
       lines((task) => (landed(task) ? (task.candidate?.facts ?? []) : [])),
     ),
+    section(
+      "These commands passed when their tasks landed, and fail now. That fails the branch, unless a later task was meant to outdate them",
+      Object.values(final.verdicts)
+        .flatMap(({ check }) =>
+          check?.passed === false
+            ? describeCheck({ ...check, tested: true, runs: check.runs.filter(({ passed }) => !passed) })
+            : [],
+        )
+        .join("\n\n"),
+    ),
     section("Open findings", openFindings(final)),
   ];
 }

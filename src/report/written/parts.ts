@@ -62,7 +62,7 @@ export function failedOutput(check?: CheckResult): Block[] {
 export function gateBlocks(verdicts: Verdicts, words: Words): Block[] {
   return Object.entries(verdicts).flatMap(([gate, { passed, summary, problems = [], evidence = [], check }]) => {
     const untested = passed && check && commandLines(check, words).length === 0;
-    const outcome = untested ? words.noTests : passed ? words.passed : words.failed;
+    const outcome = untested ? words.noTests : (check?.passed ?? passed) ? words.passed : words.failed;
     return [
       ...paragraph([{ strong: words.gate[gate] ?? gate }, `: ${outcome}${summary ? ` — ${summary}` : ""}`]),
       ...list([...problems, ...(check ? commandLines(check, words) : []), ...evidence.map(evidenceText)]),
