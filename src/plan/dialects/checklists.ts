@@ -5,6 +5,7 @@ import {
   type Document,
   fillDocument,
   headingWords,
+  isPhase,
   itemEnd,
   listsTasks,
   type Section,
@@ -61,7 +62,6 @@ export function readChecklist(document: Document): Reading | undefined {
   const all = workBoxes(document);
   const under = (test: (section: Section) => boolean) =>
     all.filter((box) => ancestry(sectionOf(document, box.line)).some(test));
-  const isPhase = ({ level, numbered }: Section) => level > 1 && numbered?.noun === "phase";
   // The columns of a board: "In progress", "Done".
   const isState = (section: Section) =>
     /^[a-z ]{4,11}$/i.test(headingWords(section)) && Boolean(stateOf(headingWords(section)));

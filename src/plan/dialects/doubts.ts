@@ -1,6 +1,6 @@
 // A second look at what a reader left out. It is named to the person, or the plan is refused.
 import type { Reading, Span } from "../markdown/assemble.ts";
-import { ancestry, type Document } from "../markdown/document.ts";
+import { ancestry, type Document, isPhase, sectionOf, workBoxes } from "../markdown/document.ts";
 import { isProse, type Line } from "../markdown/lines.ts";
 import { saysDone, statusOf } from "../markdown/status.ts";
 import { numberedOf, taskStartOf } from "../markdown/syntax.ts";
@@ -47,6 +47,12 @@ export function doubtAbout(document: Document, reading: Reading, drafts: Draft[]
   const spanAt = spansByLine(document, reading.spans);
   const rival = ["checklist", "table"].includes(reading.dialect) && rivalOf(document, spanAt);
   if (rival) return { line: rival.start + 1, reason: `the work could be here, or in the ${reading.dialect}` };
+  const stray =
+    reading.noun === "phase" &&
+    workBoxes(document).find(
+      ({ line, done }) => !done && !spanAt[line.number - 1] && ancestry(sectionOf(document, line)).some(isPhase),
+    );
+  if (stray) return { line: stray.line.number, reason: "this box is in a phase, but not in one that reads as a task" };
   const progress = progressElsewhere(document, reading, drafts, spanAt);
   const reason = "this line says that work is done, but the tasks do not say which of them are";
   return progress && { line: progress.number, reason };

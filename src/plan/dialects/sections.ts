@@ -55,7 +55,11 @@ export function readStepSections(document: Document): Reading | undefined {
   if (steps.length && eachPhaseHolds(steps.map((step) => step.start))) return { dialect, noun: "step", spans: steps };
   const listed = boxes.some((at) => ancestry(document.sectionAt[at]).slice(-1).some(listsTasks));
   const listedApart = listed && !phases.some((phase) => boxesIn(document, phase).length);
-  return eachPhaseHolds(boxes) || listedApart ? undefined : { dialect, noun: "phase", spans: phases };
+  // Boxes are not all of a phase's work where it also has a numbered list.
+  const hasSteps = phases.some(({ start, end }) =>
+    document.lines.slice(start, end).some((line) => !line.literal && /^\d+\. (?!\[)/.test(line.text)),
+  );
+  return (eachPhaseHolds(boxes) && !hasSteps) || listedApart ? undefined : { dialect, noun: "phase", spans: phases };
 }
 
 /** OpenSpec: `## 1. Title` over `- [ ] 1.1` boxes. */

@@ -118,6 +118,11 @@ export function headingWords({ numbered, text }: Section): string {
   return words.replace(/\([^()]*\)|[^\p{L}\p{N}\s-]/gu, "").trim();
 }
 
+/** A title such as "Phase 2" names the whole plan, not a phase in it. */
+export function isPhase({ level, numbered }: Section): boolean {
+  return level > 1 && numbered?.noun === "phase";
+}
+
 export function listsTasks(section: Section): boolean {
   return TASK_LIST.test(headingWords(section));
 }

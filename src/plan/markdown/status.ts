@@ -19,7 +19,8 @@ const STATE = new RegExp(
 const TICK = /[✅✓✔☑]|\[x\]/iu;
 const NO_TICK = /^(?:[\s*`⬜☐🔲⏳🚧🔄—–-]|\uFE0F|\[ ?\])*$/u;
 const PARTLY = /\b(?:partial\w*|except|but|not|mostly)\b|\d%/i;
-const STATUS_LINE = /^([\s>*_-]{0,8}(?:status|状態|ステータス|状态)[*_]{0,2}:[*_]{0,2}\s*)(.+)/i;
+const STATUS_LINE =
+  /^([\s>*_-]{0,8}(?:status|[状狀][態态]|ステータス|\p{L}{1,12} ?\(status\))[*_]{0,2}:[*_]{0,2}\s*)(.+)/iu;
 const FINISHED = "done|completed?|implemented|shipped|完了|已?完成";
 const DONE_SIGN = /[✅✓✔☑]|^[^\p{L}]*~~|\s(?:DONE|COMPLETED?)$/u;
 const DONE_REMARK = new RegExp(String.raw`(?:[([【]|\s[—–-] )\**(?:${FINISHED})\**(?:$|[)\]】,]| [(\d—–-])`, "i");
