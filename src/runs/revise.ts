@@ -9,8 +9,8 @@ import { DeputantError } from "../errors.ts";
 import { isUneditedSinceFork } from "../git/ancestry.ts";
 import { readStatus } from "../git/status.ts";
 import type { RunLayout } from "../journal/layout.ts";
-import { readPlan } from "../plan/read.ts";
 import { needsSequencer } from "../plan/sequence.ts";
+import { planFrom } from "./check-plan.ts";
 import { keepOrder } from "./keep-order.ts";
 import { compareTasks, matchTasks } from "./match-tasks.ts";
 import type { PlanOptions } from "./options.ts";
@@ -41,15 +41,14 @@ export async function reviseFromPlan(
       "--only and --optional need the plan's file, and this checkout does not have it.\nUse retry or skip on its tasks instead.",
     );
   }
-  const { text, name } = file;
   const selection = {
     only: options.only ?? source.selection?.only,
     optional: options.optional ?? source.selection?.optional,
   };
-  const digest = digestOf(text);
+  const digest = digestOf(file.text);
   if (sameWork({ digest, selection }, source)) return undefined;
 
-  const plan = readPlan(text, name);
+  const plan = planFrom(file);
   const matches = matchTasks(plan.tasks, before);
   const landed = new Map([...matches].filter(([, { task }]) => task.end?.kind === "landed"));
   if (matches.size === 0 && before.tasks.flatMap(partsOf).length > 1) {
