@@ -1,4 +1,4 @@
-// A person works in a real repository between the steps of its runs. PERSON_SEEDS=N plays more sequences.
+// A person works in a real repository between the steps of its runs. DEPUTANT_TEST_SEEDS=N plays more sequences.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -7,7 +7,7 @@ import { DeputantError } from "../../src/index.ts";
 import { project } from "../support/project.ts";
 import { commitFiles, writeFiles } from "../support/scratch.ts";
 
-const SEEDS = Number(process.env.PERSON_SEEDS ?? 2);
+const SEEDS = Number(process.env.DEPUTANT_TEST_SEEDS ?? 2);
 const EDITS = [
   "commit",
   "commit",
