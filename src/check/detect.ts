@@ -18,8 +18,6 @@ import { findExecutable } from "../programs.ts";
 import { shellWord } from "../text.ts";
 import { openProject } from "./project.ts";
 
-export type { KindName };
-
 /** One way to set up and test one folder. Its commands run in that folder, and either may be missing. */
 export interface Suite {
   /** From the repository's top, which is ".". */

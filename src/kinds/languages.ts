@@ -153,7 +153,7 @@ const SIDELINES = [
   inFolder(`(${TEST_FOLDERS})/.+/(${TEST_FOLDERS})`),
 ];
 
-export function languageOf(path: string): Language | undefined {
+function languageOf(path: string): Language | undefined {
   return ALL_LANGUAGES.find(({ sources }) => sources.test(path));
 }
 
