@@ -24,8 +24,11 @@ export type Input =
   | { type: "woke"; slept: number }
   | { type: "stopped" }
   | { type: "finished"; finished: NonNullable<State.RunState["finished"]> }
-  /** Something that the person should know. It changes no state. A warning is repeated when the run ends. */
-  | { type: "notice"; text: string; task?: string; warning?: boolean };
+  /**
+   * Something that the person should know. It changes no state. A warning is repeated when the run ends.
+   * A routine one, which every run has, is only narrated.
+   */
+  | { type: "notice"; text: string; task?: string; warning?: boolean; routine?: boolean };
 
 /** What the rules made of an input. Without a `task`, a verdict is on the run as a whole. */
 export type Ruling =

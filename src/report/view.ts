@@ -111,7 +111,7 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     usage: spendOf(turns),
     startedAt: events[0]?.at ?? 0,
     elapsed: state.elapsed + (live && state.running.length > 0 ? Math.max(0, Date.now() - state.now) : 0),
-    notices: events.flatMap((event) => (event.type === "notice" ? event.text : [])),
+    notices: events.flatMap((event) => (event.type === "notice" && !event.routine ? event.text : [])),
     warnings: [
       ...events.flatMap((event) => (event.type === "notice" && event.warning ? event.text : [])),
       ...flakyTests(events).map((name) => `This test is flaky. It failed, and passed when run again: ${name}`),

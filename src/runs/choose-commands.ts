@@ -3,6 +3,7 @@ import { fromTop, joinCommands, type Survey, surveyTests } from "../check/detect
 import { loadFiles } from "../config/load.ts";
 import { resolveSettings } from "../config/resolve.ts";
 import type { Settings } from "../config/settings.ts";
+import type { Input } from "../core/events.ts";
 import { DeputantError } from "../errors.ts";
 import { findRepository, resolveCommit } from "../git/repository.ts";
 import type { Store } from "../git/store.ts";
@@ -20,6 +21,7 @@ export interface ChosenCommands {
 }
 
 const MOST_SHOWN = 8;
+const LEFT_OUT = "Left out:";
 
 /** The commands for the checkout's last commit. Undefined where there is none, or where the settings cannot be read. */
 export async function findCommands({ cwd = process.cwd() }: Place = {}): Promise<ChosenCommands | undefined> {
@@ -36,10 +38,10 @@ export async function findCommands({ cwd = process.cwd() }: Place = {}): Promise
 }
 
 /** The first lines of a run that checks its work. Throws where a language's tests would not run. */
-export async function announceCommands(store: Store, base: string, settings: Settings): Promise<string[]> {
+export async function announceCommands(store: Store, base: string, settings: Settings): Promise<Input[]> {
   const { lines, problem } = await chooseCommands(store, base, settings);
   if (problem) throw new DeputantError("tests-not-run", problem);
-  return lines;
+  return lines.map((text) => ({ type: "notice", text, routine: !text.startsWith(LEFT_OUT) }));
 }
 
 async function chooseCommands(store: Store, commit: string, settings: Settings): Promise<ChosenCommands> {
@@ -56,7 +58,7 @@ async function chooseCommands(store: Store, commit: string, settings: Settings):
   const lines = [
     ...(setup.length > 0 ? [`Set-up: ${listed(setup)}`] : []),
     `Tests: ${listed(test) || none}`,
-    ...(leftOut.length > 0 ? [`Left out: ${listed(leftOut)}. --test names other commands.`] : []),
+    ...(leftOut.length > 0 ? [`${LEFT_OUT} ${listed(leftOut)}. --test names other commands.`] : []),
   ];
   return { setup, test, lines, problem: isDetected ? problemWith(survey) : undefined };
 }
