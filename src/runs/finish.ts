@@ -21,6 +21,7 @@ import type { FinishOptions } from "./options.ts";
 import { ownTip, workOf } from "./run-branch.ts";
 import type { HeldRun } from "./services.ts";
 import { saveAndRelease, withStoppedRun } from "./shelve.ts";
+import { tickUntrackedPlan } from "./tick-untracked.ts";
 
 type Finished = NonNullable<RunState["finished"]>;
 
@@ -55,7 +56,8 @@ export async function finish(
     if (how === "merge") finished = await merge(held, options);
     if (how === "pr") finished = await propose(held, body, options);
     if (how === "discard") finished = { how, detail: await discard(held) };
-    held.journal.append({ type: "finished", finished }, { type: "stopped" });
+    const notices = how === "merge" ? tickUntrackedPlan(state) : [];
+    held.journal.append(...notices, { type: "finished", finished }, { type: "stopped" });
     await removeTree(layout.homes);
   });
 }

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { checkPlan, runPlan } from "../../src/index.ts";
 import { planOf, project } from "../support/project.ts";
 
 test("plan --from asks again for a split that drops a line, and saves one with boxes", async () => {
@@ -31,4 +32,15 @@ test("a task that moves the plan leaves one copy, which the engine goes on ticki
   expect(p.git("ls-tree", "-r", "--name-only", branch).match(/.*plan\.md/g)).toEqual(["done/plan.md"]);
   expect(p.git("show", `${branch}:done/plan.md`).match(/\[.\]/g)).toEqual(["[x]", "[x]", "[ ]", "[ ]"]);
   expect(JSON.stringify(notices)).toMatch(/line \d+: - \[ \] Tell the team/);
+});
+
+test("a merge ticks an untracked plan, for the tasks that landed", async () => {
+  const p = project();
+  writeFileSync(join(p.cwd, "todo.md"), planOf("", ""));
+  const run = await runPlan({ path: "todo.md" }, { ...p.options, only: ["1"] });
+  await run.result();
+  await run.finish("merge");
+
+  const { tasks } = await checkPlan({ path: "todo.md" }, p.options);
+  expect(tasks.map(({ done }) => done)).toEqual([true, false]);
 });
