@@ -73,3 +73,38 @@ export interface CommandRun {
   /** The path of the full log. In a run's events, it starts at the run's folder. */
   log: string;
 }
+
+/** What the experiments on a change showed. */
+export interface Proof {
+  verdict: "proven" | "unproven" | "doubtful";
+  /** Whether a new or edited test fails on the old code. Null where that was not tried. */
+  failsWithout: boolean | null;
+  /** How many do, where the runner names its tests and they load on the old code. */
+  failingTests?: number;
+  /** Names of tests, else of their files, else the command; answered or not. `kept` still pass. */
+  oldTests: { broken: string[]; gone: string[]; kept?: number };
+  mutants: { caught: number; survived: { file: string; line: number; change: string }[] };
+  /** Why it is unproven. `detail` says what kept an experiment from running. */
+  reason?: "no-tests" | "no-test-changed" | "only-tests" | "answered" | "only-loads" | "could-not-run";
+  detail?: string;
+  doubts: Doubt[];
+  /** The author's answers, as far as they meet a doubt. */
+  answers: Answers;
+}
+
+/** A result that the author has to fix or answer. */
+export interface Doubt {
+  kind: "broken" | "gone" | "never-run" | "settings" | "passes-without" | "mutants-survive";
+  /** The exact result, in English, for the author. */
+  text: string;
+  /** The changed files that it is about. */
+  files: string[];
+  answered: boolean;
+}
+
+export interface Answers {
+  /** Old tests, fixtures or settings that were changed or removed on purpose. */
+  changedTests: { file: string; why: string }[];
+  /** Why no test can tell the change from the old code, or from a wrong one. */
+  whyUnproven?: string;
+}

@@ -1,7 +1,7 @@
 import type { Options } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Unit } from "../plan/plan.ts";
-import type { Change, CheckResult, Session, Usage } from "../vocabulary.ts";
+import type { Change, CheckResult, Proof, Session, Usage } from "../vocabulary.ts";
 import type { Recipe } from "./recipes.ts";
 import type { Evidence, Remark, Report, Review } from "./results.ts";
 import type { Step, TurnStep } from "./steps.ts";
@@ -221,6 +221,7 @@ export interface Verdict {
   passed: boolean;
   problems?: string[];
   check?: CheckResult;
+  proof?: Proof;
   /** The commit that the landing tested, where this verdict comes from there. */
   commit?: string;
   evidence?: Evidence[];

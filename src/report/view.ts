@@ -2,12 +2,12 @@
 import type { RunEvent } from "../core/events.ts";
 import { finalGatesOf, finalNeed, type Need } from "../core/need.ts";
 import type { Recipe } from "../core/recipes.ts";
-import type { RunState, TaskState } from "../core/state.ts";
+import type { RunState, TaskState, Verdicts } from "../core/state.ts";
 import { type RunStatus, type TaskStatus, taskStatus } from "../core/status.ts";
 import { isGate, isOwnTurn } from "../core/steps.ts";
 import { dependenciesOf, partsOf } from "../core/tasks.ts";
 import { addUsage, NO_USAGE, tokensOf } from "../usage.ts";
-import type { Role, Usage } from "../vocabulary.ts";
+import type { Proof, Role, Usage } from "../vocabulary.ts";
 import { type TurnView, turnsOf } from "./turns.ts";
 
 export interface RunView {
@@ -31,6 +31,8 @@ export interface RunView {
   tasks: TaskView[];
   /** The gates of the whole, where the recipe has any and something has landed. */
   final?: { status: "pending" | "running" | "passed" | "failed"; reason?: string };
+  /** Of the whole, where the recipe proves that rather than each task. */
+  proof?: Proof;
   usage: Spend;
   startedAt: number;
   /** Running time in milliseconds, without the time spent stopped. */
@@ -60,6 +62,8 @@ export interface TaskView {
   commit?: string;
   /** False where it landed with no test command to run. */
   tested?: boolean;
+  /** Of its latest candidate, once that has passed or failed the proof. */
+  proof?: Proof;
   /** The final text of a task that builds nothing, or as much of it as there was. */
   result?: string;
   usage: Spend;
@@ -108,6 +112,7 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     agent: nameOfAgent(state, settings.roles[state.tasks[0]?.role ?? "builder"]),
     tasks: state.tasks.flatMap((task) => taskViews(state, task, byTask.get(task.id) ?? [], live)),
     final: finalView(state),
+    proof: proofOf(state.final.verdicts),
     usage: spendOf(turns),
     startedAt: events[0]?.at ?? 0,
     elapsed: state.elapsed + (live && state.running.length > 0 ? Math.max(0, Date.now() - state.now) : 0),
@@ -161,6 +166,7 @@ function taskViews(state: RunState, task: TaskState, turns: TurnView[], live: bo
     round: Math.max(task.counts.rounds, 0),
     commit: task.end?.kind === "landed" ? task.end.commit : undefined,
     tested: status === "landed" ? testedOf(task) : undefined,
+    proof: proofOf(task.candidate?.verdicts),
     result: status === "landed" ? task.reply : (task.failedTurn?.partial ?? task.reply),
   };
   return partsOf(task).map(({ id, title }) => {
@@ -175,6 +181,10 @@ function taskViews(state: RunState, task: TaskState, turns: TurnView[], live: bo
     const ms = turns.reduce((sum, each) => sum + (each.endedAt ?? each.startedAt) - each.startedAt, 0);
     return { id, title, ...shared, turn, usage: spendOf(turns), ms };
   });
+}
+
+function proofOf(verdicts: Verdicts = {}): Proof | undefined {
+  return Object.values(verdicts).find(({ proof }) => proof)?.proof;
 }
 
 function testedOf({ candidate }: TaskState): boolean | undefined {
