@@ -6,6 +6,8 @@ export interface Agent {
   capabilities: Capabilities;
   /** Values to mask in logs, prompts and reports, such as its API key. */
   secrets?: string[];
+  /** What the person should know before it runs. */
+  notice?: string;
   /** Resolves for every expected ending, an abort included, and only once its processes are gone. */
   run(turn: Turn): Promise<TurnEnd>;
   /** How a turn ended while the engine was dead, from its spool alone; `undefined` if it had not finished. */

@@ -15,6 +15,7 @@ export interface Diagnosis {
   /** Absent when the agent is not installed, or its settings cannot be read. */
   capabilities?: Capabilities;
   fix?: string;
+  notice?: string;
 }
 
 export async function diagnose(
@@ -32,7 +33,13 @@ export async function diagnose(
       : `${program.executable} --version fails. To install it again: ${program.install}`;
     const fix = broken ?? (login?.found === false ? login.fix : undefined);
     const status = login && (login.found ? "ok" : "missing");
-    return { ...found, login: status ?? "unknown", capabilities: agent.capabilities, ...(fix ? { fix } : {}) };
+    return {
+      ...found,
+      login: status ?? "unknown",
+      capabilities: agent.capabilities,
+      notice: agent.notice,
+      ...(fix ? { fix } : {}),
+    };
   } catch (error) {
     return { ...found, login: "unknown", fix: messageOf(error) };
   }

@@ -16,3 +16,8 @@ export function cannotStart(cause: string): TurnEnd {
   const message = `${cause}\nThe agent cannot work like this. \`deputant doctor --live\` tries it on a tiny task; resume once that passes.`;
   return { kind: "refused", cause: "cannot-start", message };
 }
+
+/** In the Linux sandbox, a process that a signal ended has a code above 128. */
+export function exitedByItself({ code }: Exit): boolean {
+  return code !== undefined && code <= 128;
+}

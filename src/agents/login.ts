@@ -1,12 +1,13 @@
-import { readFileSync, realpathSync } from "node:fs";
+import { readFileSync, realpathSync, statSync } from "node:fs";
 import { digestOf } from "../digest.ts";
 import { writeWhole } from "../files.ts";
 import type { TurnEnd } from "./agent.ts";
 import { readInHome, writeInHome } from "./home.ts";
 
 /**
- * A JSON login file whose tokens rotate, so that a stale copy logs its owner out. A link cannot share it, because
- * the CLIs save by renaming. The agent gets a copy instead, and each side's changes are carried to the other.
+ * A JSON login file that the CLI cannot be shown: it holds other logins too, or the CLI saves it only by renaming, which
+ * would need the whole folder. The agent gets a copy. Tokens rotate, and a stale one logs its owner out, so each side's
+ * changes are carried to the other.
  */
 export interface Login {
   /** The user's file. */
@@ -20,6 +21,14 @@ export interface Login {
 type Json = Record<string, unknown>;
 
 const SYNC_EVERY_MS = 200;
+
+/** Takes a turn in which the CLI itself reads and refreshes the user's login file. */
+export async function withSharedLogin(file: string, run: () => Promise<TurnEnd>): Promise<TurnEnd> {
+  const savedAt = () => statSync(file, { throwIfNoEntry: false })?.mtimeMs;
+  const before = savedAt();
+  const end = await run();
+  return afterRotation(end, savedAt() !== before);
+}
 
 /** Lends the login for one turn. */
 export async function withLogin(login: Login, home: string, run: () => Promise<TurnEnd>): Promise<TurnEnd> {
@@ -40,7 +49,11 @@ export async function withLogin(login: Login, home: string, run: () => Promise<T
     clearInterval(syncing);
     rotated = returnLogin(login, home) !== lent;
   }
-  // Agents that refresh at once race for one token. The losers need only try again with the winner's.
+  return afterRotation(end, rotated);
+}
+
+/** Agents that refresh at once race for one token. The losers need only try again with the winner's. */
+function afterRotation(end: TurnEnd, rotated: boolean): TurnEnd {
   return end.kind === "refused" && end.cause === "login" && rotated ? { ...end, cause: "overloaded" } : end;
 }
 
@@ -52,7 +65,7 @@ export function returnLogin(login: Login, home: string): string {
 }
 
 /** What the agent would be lent, or `undefined` if the user has no such login. */
-export function readLogin(login: Login): Json | undefined {
+export function readLogin(login: Omit<Login, "copy">): Json | undefined {
   return lentPart(login, readOriginal(login));
 }
 
@@ -89,7 +102,7 @@ function isRotation(before: unknown, after: unknown, name = ""): boolean {
   return isObject(after) && Object.entries(before).every(([key, inner]) => isRotation(inner, after[key], key));
 }
 
-function readOriginal({ file }: Login): Json | undefined {
+function readOriginal({ file }: Pick<Login, "file">): Json | undefined {
   try {
     return parse(readFileSync(file, "utf8"));
   } catch {
@@ -97,7 +110,7 @@ function readOriginal({ file }: Login): Json | undefined {
   }
 }
 
-function lentPart({ key }: Login, whole: Json | undefined): Json | undefined {
+function lentPart({ key }: Pick<Login, "key">, whole: Json | undefined): Json | undefined {
   if (key === undefined) return whole;
   return whole?.[key] ? { [key]: whole[key] } : undefined;
 }

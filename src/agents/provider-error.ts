@@ -1,5 +1,6 @@
 import type { Refusal } from "../vocabulary.ts";
 import type { TurnEnd } from "./agent.ts";
+import { cannotStart } from "./failure.ts";
 
 /** A provider's error, never a model's prose. `body` is its JSON, or as much of that as an agent passes on. */
 export interface ProviderError {
@@ -16,15 +17,19 @@ const LONG_WAIT_MS = 10 * 60_000;
 // in the middle of a stream has none.
 const BAD_KEY = /API_KEY_INVALID|API key (not valid|expired)|authentication_error|invalid_api_key/i;
 const DAILY = /PerDay|daily quota/;
-const USED_UP = /insufficient_quota|usage.?limit|credit balance|spend(ing)? cap|QUOTA_EXHAUSTED|quota will reset/i;
+const USED_UP =
+  /insufficient_quota|usage.?limit|credit balance|out of (extra usage|usage credits)|spend(ing)? cap|QUOTA_EXHAUSTED|quota will reset/i;
 const TOO_FAST = /rate_limit|RESOURCE_EXHAUSTED|Suggested retry after|Please retry in/;
 const BUSY = /overloaded|server_error|api_error/;
 
-/** The refusal that an error stands for, or `undefined` if trying again later would not help. */
+/** The refusal that an error stands for, or `undefined` if it may be the fault of this one turn. */
 export function refusalOf(error: ProviderError, message: string, loginFix: string): TurnEnd | undefined {
   const resetsAt = resetOf(error);
   const cause = causeOf(error, resetsAt);
-  return cause && refused(cause, message.slice(0, SHOWN_CHARACTERS), loginFix, resetsAt);
+  const shown = message.slice(0, SHOWN_CHARACTERS);
+  if (cause) return refused(cause, shown, loginFix, resetsAt);
+  // The model's name or the server's address is wrong.
+  return error.status === 404 ? cannotStart(shown) : undefined;
 }
 
 /** A refused login says how to mend it, and any other refusal when it ends, if that is known. */

@@ -24,7 +24,7 @@ const PROGRAMS = new Map<string, Program>([
     "claude",
     {
       executable: "claude",
-      install: "npm install -g @anthropic-ai/claude-code",
+      install: "npm install -g --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code",
       open: async (options) => (await import("./claude/claude.ts")).claudeAgent(options),
     },
   ],
@@ -48,7 +48,7 @@ const PROGRAMS = new Map<string, Program>([
     "opencode",
     {
       executable: "opencode",
-      install: "npm install -g opencode-ai",
+      install: "npm install -g --allow-scripts=opencode-ai opencode-ai",
       open: async (options) => (await import("./acp/opencode.ts")).opencodeAgent(options),
     },
   ],

@@ -161,7 +161,7 @@ function namedAgent({ agents }: Settings, task: string, name: string): string {
 }
 
 function shortcomings(agents: Map<string, Agent>, settings: Settings, tasks: TaskSeed[]): string[] {
-  const notices: string[] = [];
+  const notices = [...new Set([...agents.values()].flatMap((agent) => agent.notice ?? []))];
   for (const task of tasks) {
     const [first] = partsOf(task).filter((part) => part.fields.allowedTools);
     const spec = settings.agents[first?.fields.agent ?? ""] ?? settings.roles[task.role];

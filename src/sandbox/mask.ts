@@ -3,13 +3,16 @@ const SETTING_NAME = /_(FILE|PATH|DIR|HOME|URL|HELPER|PROVIDER|TOKENS|LIMIT)$/i;
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
 /** A short value, or a word such as `postgres`, also occurs in ordinary text, which masking would corrupt. */
 const ORDINARY = /^(.{0,7}|[a-z]{8,9})$/;
+/** A Claude subscription's tokens, which deputant does not read and so knows only by their shape. */
+const LOGIN_TOKEN = /sk-ant-o[ar]t\d+-[\w-]{40,}/g;
 
-/** Replaces each secret, as it is and as it appears inside a JSON string. */
+/** Replaces each login token, and each secret, as it is and as it appears inside a JSON string. */
 export function maskSecrets(text: string, secrets: string[]): string {
   const forms = secrets.filter(Boolean).flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
   return [...new Set(forms)]
     .sort((a, b) => b.length - a.length)
-    .reduce((masked, form) => masked.replaceAll(form, "[masked]"), text);
+    .reduce((masked, form) => masked.replaceAll(form, "[masked]"), text)
+    .replace(LOGIN_TOKEN, "[masked]");
 }
 
 /** A copy of plain data with each secret in its strings replaced. */

@@ -56,6 +56,8 @@ export interface Access {
   hosts?: string[];
   readable?: string[];
   writable?: string[];
+  /** Linux only: each of these files is writable at another path, which lies in a writable folder. */
+  mounts?: { file: string; at: string }[];
   /** Host Unix sockets that it may connect to. */
   sockets?: string[];
   env?: Record<string, string>;

@@ -33,10 +33,22 @@ ${OPT_OUT}`;
   const failure = await failureOf(bwrap, [...NAMESPACES, ...mounts, "/bin/sh", "-c", ":"]);
   if (!failure) return undefined;
   if (env.DEPUTANT_SANDBOX) return NESTED;
-  return `bubblewrap cannot start a sandbox here: ${failure}
-In a container or another sandbox, run deputant outside it, or allow it to create user namespaces.
-On Ubuntu 24.04 and later, give bwrap an AppArmor profile that allows "userns".
-${OPT_OUT}`;
+  return `bubblewrap cannot start a sandbox here: ${failure}\n${adviceFor(failure, bwrap)}\n${OPT_OUT}`;
+}
+
+/** What to do about bubblewrap's complaint. */
+export function adviceFor(failure: string, bwrap: string): string {
+  const inDocker = `In Docker, start the container with:
+  --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`;
+  if (/mount proc/i.test(failure)) return inDocker;
+  const profile = `abi <abi/4.0>, profile bwrap ${bwrap} flags=(unconfined) { userns, }`;
+  const onUbuntu = `On Ubuntu 24.04 and later, let bubblewrap create user namespaces:
+  echo '${profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap
+Or, on a CI runner that is thrown away:
+  sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`;
+  return /RTM_NEWADDR|uid map/i.test(failure)
+    ? onUbuntu
+    : `${inDocker}\n${onUbuntu}\nOn WSL, use WSL 2: wsl --set-version NAME 2`;
 }
 
 async function failureOf(program: string, args: string[]): Promise<string | undefined> {

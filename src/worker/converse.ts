@@ -176,12 +176,13 @@ function delayed(signal: AbortSignal, ms: number): AbortSignal {
 }
 
 function merge(all: (Access | undefined)[]): Access {
-  const list = (key: Exclude<keyof Access, "env">): string[] => all.flatMap((access) => access?.[key] ?? []);
+  const list = (key: Exclude<keyof Access, "env" | "mounts">): string[] => all.flatMap((access) => access?.[key] ?? []);
   const env: Record<string, string> = Object.assign({}, ...all.map((access) => access?.env));
   return {
     hosts: list("hosts"),
     readable: list("readable"),
     writable: list("writable"),
+    mounts: all.flatMap((access) => access?.mounts ?? []),
     sockets: list("sockets"),
     env,
   };

@@ -5,6 +5,7 @@ import { setImmediate as afterEarlierUpdates } from "node:timers/promises";
 import { type ClientConnection, client, methods, ndJsonStream } from "@agentclientprotocol/sdk/unstable";
 import type { Launched } from "../../sandbox/sandbox.ts";
 import type { Agent, Turn, TurnEnd } from "../agent.ts";
+import { cannotStart } from "../failure.ts";
 import { returnLogin, withLogin } from "../login.ts";
 import { noteOutcome, recoverOutcome } from "../outcome.ts";
 import { endOfError, endOfExit, endOfNoLogin, endOfProviderError, endOfStop } from "./endings.ts";
@@ -43,8 +44,10 @@ async function runTurn(turn: Turn, preset: Preset): Promise<TurnEnd> {
   const interruption = AbortSignal.any([turn.signal, refused.signal]);
 
   async function converse(): Promise<TurnEnd> {
+    let opened = false;
     try {
       await session.open();
+      opened = true;
       // The SDK settles a response at once, but takes several ticks to hand over the updates that came before it.
       await afterEarlierUpdates();
       transcript.begin(session);
@@ -52,8 +55,11 @@ async function runTurn(turn: Turn, preset: Preset): Promise<TurnEnd> {
       transcript.finish(response);
       return endOfStop(response.stopReason, transcript.text, preset);
     } catch (error) {
-      if (!connection.signal.aborted) return endOfError(error, transcript.text, preset);
-      return endOfExit(await launched.stop(), transcript.text, preset);
+      const end = connection.signal.aborted
+        ? endOfExit(await launched.stop(), transcript.text, preset)
+        : endOfError(error, transcript.text, preset);
+      // A session that cannot be resumed is one turn's failure, which a fresh agent mends.
+      return end.kind === "failed" && !opened && !turn.resume ? cannotStart(end.message) : end;
     }
   }
 

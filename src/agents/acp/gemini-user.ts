@@ -7,7 +7,8 @@ import { readLogin, secretsIn } from "../login.ts";
 import { readUserSettings, variablesMatching } from "../user-settings.ts";
 import { parseSettings, textOf } from "./user-files.ts";
 
-export const GEMINI_LOGIN_FIX = "Run `gemini` and sign in, or set GEMINI_API_KEY.";
+export const GEMINI_LOGIN_FIX =
+  "Set GEMINI_API_KEY. With a Code Assist licence or Vertex AI, run `gemini` and sign in.";
 
 const VARIABLES =
   /^(GEMINI_(API_KEY(_AUTH_MECHANISM)?|CLI_CUSTOM_HEADERS)|GOOGLE_(API_KEY|GENAI_\w+|(GEMINI|VERTEX)_BASE_URL|CLOUD_(PROJECT(_ID)?|LOCATION|QUOTA_PROJECT|ACCESS_TOKEN)))$/;

@@ -6,7 +6,7 @@ import { type Agent, type AgentContext, ALL_CAPABILITIES, type Turn, type TurnEn
 import { readInstructions } from "../instructions.ts";
 import { noteOutcome, recoverOutcome } from "../outcome.ts";
 import { Conversation } from "./conversation.ts";
-import { endOfError } from "./endings.ts";
+import { endIfTruncated, endOfError } from "./endings.ts";
 import { connectMcp } from "./mcp.ts";
 import { type Endpoint, endpointOf } from "./providers.ts";
 import { ask, type Call } from "./request.ts";
@@ -55,6 +55,8 @@ async function work(
       usage = addUsage(usage ?? NO_USAGE, reply.usage);
       turn.emit({ type: "usage", usage });
     }
+    const truncated = await endIfTruncated(endpoint, conversation, turn.signal);
+    if (truncated) return truncated;
     if (reply.text) turn.emit({ type: "text", text: reply.text });
 
     const results: ToolResultPart[] = [];

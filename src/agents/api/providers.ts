@@ -1,5 +1,7 @@
 import type { JSONValue, LanguageModel } from "ai";
+import { z } from "zod";
 import { DeputantError } from "../../errors.ts";
+import { parseAs } from "../../json.ts";
 import { fetchFor } from "./fetch.ts";
 
 /** One model at one address. */
@@ -10,6 +12,10 @@ export interface Endpoint {
   key: string | undefined;
   /** The variable that holds the key, or would. */
   keyVariable: string;
+  /** The longest reply, where the provider's own default does not apply. */
+  maxOutputTokens?: number;
+  /** How many tokens the server keeps of a conversation, for one that drops the rest without a word. */
+  keptTokens?(signal: AbortSignal): Promise<number | undefined>;
   open(): Promise<LanguageModel>;
   options(session: string): Record<string, Record<string, JSONValue>>;
 }
@@ -29,6 +35,7 @@ interface Provider {
   version?: string;
   open(model: string, settings: Settings): Promise<LanguageModel>;
   options?: Endpoint["options"];
+  maxOutputTokens?(model: string): number | undefined;
 }
 
 const PROVIDERS: Record<string, Provider> = {
@@ -41,6 +48,8 @@ const PROVIDERS: Record<string, Provider> = {
     open: async (model, settings) => (await import("@ai-sdk/anthropic")).createAnthropic(settings)(model),
     // Caches everything up to the latest message.
     options: () => ({ anthropic: { cacheControl: { type: "ephemeral" } } }),
+    // This API needs a limit, and for another vendor's model the SDK sends 4,096, which cuts an edit short.
+    maxOutputTokens: (model) => (model.includes("claude") ? undefined : 32_000),
   },
   openai: {
     keyVariables: ["OPENAI_API_KEY"],
@@ -97,6 +106,8 @@ export function endpointOf(spec: string, env: NodeJS.ProcessEnv): Endpoint {
     url,
     key,
     keyVariable,
+    maxOutputTokens: maxOutputOf(`${prefix}_MAX_OUTPUT_TOKENS`, env) ?? provider.maxOutputTokens?.(model),
+    keptTokens: name === "ollama" ? (signal) => ollamaContext(url, model, fetch, signal) : undefined,
     // An absent key would make the SDK look in this process's environment.
     open: () => provider.open(model, { baseURL: url, apiKey: key ?? "", fetch }),
     options: provider.options ?? (() => ({})),
@@ -119,6 +130,27 @@ function urlOf(name: string, { urlVariable, defaultUrl, version = "" }: Provider
   }
   const base = address.replace(/\/+$/, "");
   return base.endsWith(version) ? base : base + version;
+}
+
+function maxOutputOf(variable: string, env: NodeJS.ProcessEnv): number | undefined {
+  const text = env[variable]?.trim();
+  if (!text) return undefined;
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new DeputantError("bad-setting", `${variable} must be a whole number of tokens, such as 32000.`);
+}
+
+const loadedSchema = z.object({ models: z.array(z.object({ name: z.string(), context_length: z.number() })) });
+
+/** The context with which Ollama has loaded the model. */
+async function ollamaContext(
+  url: string,
+  model: string,
+  get: typeof fetch,
+  signal: AbortSignal,
+): Promise<number | undefined> {
+  const response = await get(url.replace(/\/v1$/, "/api/ps"), { signal });
+  const loaded = parseAs(loadedSchema, await response.text())?.models;
+  return loaded?.find(({ name }) => [model, `${model}:latest`].includes(name))?.context_length;
 }
 
 async function openCompatible(model: string, settings: Settings): Promise<LanguageModel> {

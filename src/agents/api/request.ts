@@ -50,6 +50,7 @@ export async function ask(
       [...tools].map(([name, { description, inputSchema }]) => [name, { description, inputSchema }]),
     ),
     providerOptions: endpoint.options(turn.session),
+    maxOutputTokens: endpoint.maxOutputTokens,
     abortSignal: turn.signal,
     maxRetries: 0,
     // Errors also arrive in the stream, and the default prints them.

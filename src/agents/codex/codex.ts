@@ -1,5 +1,5 @@
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
-import { installOf } from "../executable.ts";
+import { installOf, QUIET_NODE } from "../executable.ts";
 import { writeInHome } from "../home.ts";
 import { readLogin, returnLogin, secretsIn, withLogin } from "../login.ts";
 import { replayTurn, streamTurn } from "../stream/stream.ts";
@@ -21,7 +21,11 @@ export function codexAgent({ executable, model, env }: ProgramOptions): Agent {
       writeInHome(turn.home, ".codex/config.toml", configFor(turn, account));
       const decoder = new CodexDecoder(turn, loginFix);
       await decoder.start();
-      const access = { hosts: account.hosts, readable: installOf(executable), env: account.variables };
+      const access = {
+        hosts: account.hosts,
+        readable: [...installOf(executable), ...(env.CODEX_CA_CERTIFICATE ? [env.CODEX_CA_CERTIFICATE] : [])],
+        env: { ...account.variables, ...QUIET_NODE },
+      };
       const run = () =>
         streamTurn(
           "Codex",

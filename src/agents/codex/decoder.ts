@@ -1,8 +1,15 @@
 import { z } from "zod";
 import type { AgentEvent, Turn, TurnEnd } from "../agent.ts";
+import { cannotStart } from "../failure.ts";
 import { refusalOf, refused } from "../provider-error.ts";
 import type { Decoder } from "../stream/stream.ts";
 import { Rollout, tokensSchema } from "./rollout.ts";
+
+/** Codex has no code for a connection that it lost, or for the requests before a turn that fail in an outage. */
+const OUTAGE =
+  /(stream disconnected|workspace routing discovery (failed|timed out)|Failed to load cloud config bundle).*/;
+/** Only its log says this. The model is told too, and carries on without tools. */
+const NO_TOOLS = /failed to spawn code-mode host.*/;
 
 const call = { id: z.string(), status: z.string().optional() };
 
@@ -41,6 +48,7 @@ export class CodexDecoder implements Decoder {
   private readonly rollout: Rollout;
   private readonly running = new Set<string>();
   private session: string | undefined;
+  private usedTools = false;
   private announced: boolean;
   private ending: Ending | undefined;
 
@@ -78,15 +86,19 @@ export class CodexDecoder implements Decoder {
     return this.ending !== undefined;
   }
 
-  async conclude(): Promise<TurnEnd | undefined> {
+  async conclude(stderr = ""): Promise<TurnEnd | undefined> {
     const { ending, text } = this;
     await this.reportUsage();
-    if (!ending) return undefined;
+    const noTools = NO_TOOLS.exec(stderr)?.[0];
+    if (noTools && !this.usedTools) return cannotStart(`Codex cannot use its tools: ${noTools}`);
+    if (!ending) {
+      const outage = OUTAGE.exec(stderr)?.[0];
+      return outage ? refused("overloaded", `Codex: ${outage}`, this.loginFix) : undefined;
+    }
     if (ending.type === "turn.completed") return { kind: "finished", text };
 
     const message = `Codex: ${ending.error.message}`;
-    // Codex has no code for a connection that it lost.
-    const lost = ending.error.message.startsWith("stream disconnected") ? "overloaded" : undefined;
+    const lost = OUTAGE.test(ending.error.message) ? "overloaded" : undefined;
     const { cause = lost, status } = this.rollout.error;
     if (!cause) {
       return refusalOf({ status, body: message }, message, this.loginFix) ?? { kind: "failed", text, message };
@@ -108,6 +120,7 @@ export class CodexDecoder implements Decoder {
       return;
     }
     const { id } = item;
+    this.usedTools = true;
     if (!this.running.has(id)) this.turn.emit({ type: "tool-start", id, ...describe(item) });
     this.running.add(id);
     if (!completed) return;

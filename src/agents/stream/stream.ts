@@ -1,7 +1,7 @@
 import type { Access, Command } from "../../sandbox/sandbox.ts";
 import { readSpool } from "../../sandbox/spool.ts";
 import type { AgentEvent, Turn, TurnEnd } from "../agent.ts";
-import { failureOf } from "../failure.ts";
+import { cannotStart, exitedByItself, failureOf } from "../failure.ts";
 import { jsonLines } from "./lines.ts";
 
 /** How long a CLI may take to save its session and exit once it has reported the end of the turn. */
@@ -13,7 +13,7 @@ export interface Decoder {
   /** Ignores what it does not know. Returns true for the event that ends the turn. */
   read(event: unknown): boolean | Promise<boolean>;
   /** Called once the process is gone. `undefined` if the CLI never reported the end of the turn. */
-  conclude(): Promise<TurnEnd | undefined>;
+  conclude(stderr?: string): Promise<TurnEnd | undefined>;
   /** The latest message. */
   readonly text: string;
 }
@@ -43,10 +43,15 @@ export async function streamTurn(
   }
 
   const exit = await launched.exited;
-  const end = await decoder.conclude();
+  const end = await decoder.conclude(exit.stderr);
   if (end?.kind === "finished") return end;
   if (turn.signal.aborted) return { kind: "stopped", text: decoder.text };
-  if (!end) return { kind: "failed", text: decoder.text, message: failureOf(name, exit) };
+  if (!end) {
+    const message = failureOf(name, exit);
+    // A session that cannot be resumed is one turn's failure, which a fresh agent mends.
+    const neverSpoke = lastActivity === 0 && !turn.resume && exitedByItself(exit);
+    return neverSpoke ? cannotStart(message) : { kind: "failed", text: decoder.text, message };
+  }
   return end.kind === "stopped" ? end : { ...end, message: [end.message, ...exit.denials].join("\n") };
 }
 

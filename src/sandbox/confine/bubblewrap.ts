@@ -38,6 +38,7 @@ export async function wrapInBubblewrap(cell: Cell): Promise<Wrapped> {
       ...NAMESPACES,
       ...["--new-session", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
       ...view.regions.flatMap(mount),
+      ...(job.access?.mounts ?? []).flatMap(({ file, at }) => ["--bind", file, at]),
       ...straySockets(cell).flatMap((path) => mount({ path, right: "hidden" })),
       ...view.links.flatMap(({ path, target }) => ["--symlink", target, path]),
       ...hiddenFolders.flatMap((path) => ["--remount-ro", path]),

@@ -4,7 +4,10 @@ import { describe, expect, test } from "vitest";
 import { gitIn } from "../../support/scratch.ts";
 import { claude } from "../mock/profiles/claude.ts";
 import { steps } from "../mock/script.ts";
-import { sessionWith } from "../mock/user.ts";
+import { startTokenServer } from "../mock/token-server.ts";
+import { sessionWith, userWith } from "../mock/user.ts";
+import { sendJson } from "../mock/wire.ts";
+import { openSession } from "../session.ts";
 
 const HOOKS = { SessionStart: [{ hooks: [{ type: "command", command: "touch hooked" }] }] };
 const oauth = (age) => ({
@@ -13,6 +16,7 @@ const oauth = (age) => ({
   expiresAt: 4e12,
   scopes: ["user:inference"],
 });
+const FRESH = { access_token: "new-access", refresh_token: "new-refresh", expires_in: 28_800, scope: "user:inference" };
 const keyless = (files) => ({ ...claude, env: (url) => ({ ANTHROPIC_BASE_URL: url }), files: () => files });
 
 describe("claude", () => {
@@ -55,7 +59,45 @@ describe("claude", () => {
     expect(mock.seen[0].model).toBe("home-made");
   });
 
-  test("a subscription works, and a token that rotates reaches the user's file", async () => {
+  test("it reads and refreshes a subscription's login itself, and sees nothing else of its folder", async () => {
+    const sent = await startTokenServer("platform.claude.com", FRESH);
+    const saved = JSON.stringify({ claudeAiOauth: { ...oauth("old"), expiresAt: 1 } });
+    const user = keyless({ ".claude/.credentials.json": saved, ".claude/history.jsonl": "private" });
+    const { agent, mock, home, userHome, turn, script } = await sessionWith(user);
+    const look = `cat ${userHome}/.claude/*; touch ${userHome}/.claude/CLAUDE.md`;
+    script(steps({ shell: look }, { say: "Done." }));
+
+    expect((await turn("build")).end).toEqual({ kind: "finished", text: "Done." });
+    expect(sent).toEqual(["old-refresh"]);
+    expect(mock.seen[0].headers.authorization).toBe("Bearer new-access");
+    expect(readFileSync(join(userHome, ".claude/.credentials.json"), "utf8")).toContain("new-refresh");
+    expect(mock.seen[1].results.join()).not.toContain("private");
+    expect(existsSync(join(userHome, ".claude/CLAUDE.md"))).toBe(false);
+    expect(existsSync(join(home, ".claude/.credentials.json"))).toBe(false);
+    expect(agent).toMatchObject({ secrets: [], notice: undefined });
+  });
+
+  test("agents that refresh at once leave the user logged in", async () => {
+    await startTokenServer("platform.claude.com", FRESH);
+    const saved = JSON.stringify({ claudeAiOauth: { ...oauth("old"), expiresAt: 1 } });
+    const { env, home } = await userWith([keyless({ ".claude/.credentials.json": saved })], steps({ say: "Done." }));
+    const sessions = await Promise.all([1, 2, 3].map(() => openSession("claude", { env })));
+    const turns = await Promise.all(sessions.map(({ turn }) => turn("build")));
+
+    expect(turns.map(({ end }) => end.kind)).toEqual(["finished", "finished", "finished"]);
+    expect(readFileSync(join(home, ".claude/.credentials.json"), "utf8")).toContain("new-refresh");
+  });
+
+  test("extra usage that has run out is a usage limit", async () => {
+    const error = { type: "invalid_request_error", message: "You're out of extra usage. Add more and keep going." };
+    const protocol = { ...claude.protocol, refuse: (response) => sendJson(response, 400, { type: "error", error }) };
+    const { turn, script } = await sessionWith({ ...claude, protocol, env: claude.subscriber });
+    script(steps({ fail: "usage-limit" }));
+
+    expect((await turn("build")).end).toMatchObject({ kind: "refused", cause: "usage-limit" });
+  });
+
+  test("a login that is stored beside others is lent alone, and a token that rotates reaches the user's file", async () => {
     const saved = { claudeAiOauth: oauth("old"), mcpOAuth: { other: { accessToken: "private" } } };
     const { agent, mock, userHome, turn, script } = await sessionWith(
       keyless({ ".claude/.credentials.json": JSON.stringify(saved) }),
@@ -67,6 +109,7 @@ describe("claude", () => {
     expect(mock.seen[0].headers.authorization).toBe("Bearer old-access");
     expect(mock.seen[1].results.join()).not.toContain("private");
     expect(agent.secrets).toEqual(["old-access", "old-refresh"]);
+    expect(agent.notice).toContain("terms");
     expect(JSON.parse(readFileSync(join(userHome, ".claude/.credentials.json")))).toEqual({
       ...saved,
       claudeAiOauth: oauth("new"),

@@ -1,10 +1,15 @@
-import { readFileSync } from "node:fs";
+import { once } from "node:events";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { gitIn } from "../../support/scratch.ts";
+import { agentsBin } from "../install.ts";
 import { codex } from "../mock/profiles/codex.ts";
 import { steps } from "../mock/script.ts";
-import { sessionWith } from "../mock/user.ts";
+import { startTokenServer } from "../mock/token-server.ts";
+import { sessionWith, userWith } from "../mock/user.ts";
+import { openSession } from "../session.ts";
 
 const jwt = (claims) => `e30.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.x`;
 const config = (url) => codex.files(url)[".codex/config.toml"];
@@ -20,9 +25,11 @@ const builtIn = (env) => ({
 
 describe("codex", () => {
   test("a subscription works, and a token that rotates reaches the user's file", async () => {
+    const fresh = { access_token: jwt({ exp: 4e9 }), refresh_token: "new-refresh" };
+    const sent = await startTokenServer("auth.openai.com", fresh);
     const tokens = {
       id_token: jwt({}),
-      access_token: jwt({ exp: 4e9 }),
+      access_token: jwt({ exp: 1 }),
       refresh_token: "old-refresh",
       account_id: "me",
     };
@@ -33,16 +40,54 @@ describe("codex", () => {
       ".codex/config.toml": `chatgpt_base_url = "${url}"\n${config(url).replace(/env_key.*/, "requires_openai_auth = true")}`,
     });
     const { mock, userHome, turn, script } = await sessionWith({ ...codex, files });
-    script(steps({ shell: "cd ~/.codex; sed s/old-/new-/ auth.json > new; mv new auth.json" }, { say: "Done." }));
+    script(steps({ say: "Done." }));
     const { end, usage } = await turn("build");
 
     expect(end).toEqual({ kind: "finished", text: "Done." });
     expect(usage).not.toHaveProperty("cost");
-    expect(mock.seen[0].headers.authorization).toBe(`Bearer ${tokens.access_token}`);
+    expect(mock.seen[0].headers.authorization).toBe(`Bearer ${fresh.access_token}`);
+    expect(sent).toEqual(["old-refresh"]);
     expect(JSON.parse(readFileSync(join(userHome, ".codex/auth.json"))).tokens).toEqual({
       ...tokens,
-      refresh_token: "new-refresh",
+      ...fresh,
     });
+  });
+
+  test("as its own installer lays it out, it has its tools; without their program, it says so", async () => {
+    const { env, home } = await userWith([codex], steps({ shell: "touch made" }, { say: "Done." }));
+    const vendor = join(agentsBin, `../@openai/codex-${process.platform}-${process.arch}/vendor`);
+    const release = join(home, ".codex/packages/standalone/current");
+    cpSync(join(vendor, readdirSync(vendor)[0]), release, { recursive: true });
+    mkdirSync(join(home, ".local/bin"), { recursive: true });
+    symlinkSync(join(release, "bin/codex"), join(home, ".local/bin/codex"));
+    const { cwd, turn } = await openSession("codex", { env: { ...env, PATH: `${home}/.local/bin:${env.PATH}` } });
+    await turn("build");
+    expect(gitIn(cwd, "status", "--porcelain")).toBe("?? made");
+
+    rmSync(join(release, "bin/codex-code-mode-host"));
+    expect((await turn("build", { resume: undefined })).end).toMatchObject({
+      cause: "cannot-start",
+      message: expect.stringContaining("code-mode"),
+    });
+  });
+
+  test("an outage before the turn begins is worth another try", async () => {
+    const claims = {
+      exp: 4e9,
+      "https://api.openai.com/auth": { chatgpt_plan_type: "enterprise", chatgpt_account_id: "me" },
+    };
+    const tokens = { id_token: jwt(claims), access_token: jwt(claims), refresh_token: "old-refresh", account_id: "me" };
+    const down = createServer((_, response) => response.writeHead(503).end());
+    await once(down.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void down.close());
+    const files = () => ({
+      ...builtIn({}).files(`http://127.0.0.1:${down.address().port}`),
+      ".codex/auth.json": JSON.stringify({ auth_mode: "chatgpt", tokens, last_refresh: new Date() }),
+    });
+    const { turn } = await sessionWith({ ...builtIn({}), files });
+
+    const { end } = await turn("build");
+    expect(end).toMatchObject({ kind: "refused", cause: "overloaded" });
   });
 
   test("OPENAI_API_KEY works, and its shell does not get the key", async () => {
