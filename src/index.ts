@@ -19,6 +19,7 @@ export { clean } from "./runs/clean.ts";
 export { demo } from "./runs/demo.ts";
 /** Checks git, the sandbox, the settings and each agent. */
 export { doctor } from "./runs/doctor.ts";
+export { tryAgents } from "./runs/doctor-live.ts";
 export { listRuns, openRun } from "./runs/find.ts";
 export type { FinishOptions, Place, PlanOptions, RunOptions, TextInput } from "./runs/options.ts";
 /** Hands one prompt to an agent that works in the caller's folder. */

@@ -13,7 +13,7 @@ export function failureOf(subject: string, exit: Exit): string {
 
 /** Another try would fail the same way, whatever the task, so the run stops with this cause. */
 export function cannotStart(cause: string): TurnEnd {
-  const message = `${cause}\nThe agent cannot work like this. \`deputant doctor --live\` tries it on a tiny task; resume once that passes.`;
+  const message = `${cause}\nAnother try would fail too. To test a fix: deputant doctor --live`;
   return { kind: "refused", cause: "cannot-start", message };
 }
 

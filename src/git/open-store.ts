@@ -5,6 +5,7 @@ import { DeputantError } from "../errors.ts";
 import { git, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
 import { configText, DURABLE, inStore, type Store } from "./store.ts";
+import { gitVersion } from "./version.ts";
 
 const SETTINGS = {
   ...DURABLE,
@@ -29,6 +30,8 @@ function exists(store: Store): boolean {
 }
 
 async function create(store: Store): Promise<void> {
+  const { problem } = await gitVersion();
+  if (problem) throw new DeputantError("old-git", problem);
   const [format] = await Promise.all([
     git(store.repository.root, ["rev-parse", "--show-object-format"]),
     refusePartialClone(store.repository),

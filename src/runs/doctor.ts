@@ -3,20 +3,18 @@ import { diagnoseAgents } from "../agents/registry.ts";
 import { userFile } from "../config/folders.ts";
 import { loadFiles } from "../config/load.ts";
 import { messageOf } from "../errors.ts";
-import { git } from "../git/git.ts";
+import { gitVersion } from "../git/version.ts";
 import { sandboxProblem } from "../sandbox/open.ts";
 import { type ChosenCommands, findCommands } from "./choose-commands.ts";
 import type { Place } from "./options.ts";
 import { locate } from "./project.ts";
-
-/** The first git with `merge-tree --write-tree`. */
-const OLDEST_GIT = [2, 38] as const;
 
 export interface Finding {
   name: string;
   ok: boolean;
   detail: string;
   fix?: string;
+  notice?: string;
   capabilities?: Capabilities;
 }
 
@@ -35,10 +33,10 @@ export async function doctor(place: Place = {}): Promise<{ ok: boolean; checks: 
     settings.finding,
     ...(commands ? [commandsFinding(commands)] : []),
   ];
-  const agents = diagnoses.map(({ name, installed, version, login, fix, capabilities }): Finding => {
+  const agents = diagnoses.map(({ name, installed, version, login, fix, notice, capabilities }): Finding => {
     const logins = { ok: "login found", missing: "no login", unknown: "login unknown" };
     const detail = installed ? `${version ?? "unknown version"}, ${logins[login]}` : "not installed";
-    return { name, ok: installed && !fix, detail, fix, capabilities };
+    return { name, ok: installed && !fix, detail, fix, notice, capabilities };
   });
   return {
     ok: checks.every((check) => check.ok) && (settings.namesAgent || agents.some((agent) => agent.ok)),
@@ -52,16 +50,8 @@ function commandsFinding({ lines, problem }: ChosenCommands): Finding {
 }
 
 async function checkGit(): Promise<Finding> {
-  const version = /\d+\.\d+\S*/.exec(await git("/", ["--version"]).catch(() => ""))?.[0];
-  const [major = 0, minor = 0] = version?.split(".").map(Number) ?? [];
-  const ok = major > OLDEST_GIT[0] || (major === OLDEST_GIT[0] && minor >= OLDEST_GIT[1]);
-  const install = process.platform === "darwin" ? "brew install git" : "sudo apt-get install git";
-  return {
-    name: "git",
-    ok,
-    detail: version ?? "not installed",
-    fix: ok ? undefined : `Install git ${OLDEST_GIT.join(".")} or later: ${install}`,
-  };
+  const { version = "not installed", problem } = await gitVersion();
+  return { name: "git", ok: !problem, detail: version, fix: problem };
 }
 
 async function checkSettings(place: Place): Promise<{ finding: Finding; namesAgent: boolean }> {

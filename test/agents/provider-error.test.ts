@@ -10,7 +10,7 @@ test.each([
   [429, "", { "retry-after": "30" }, "rate-limit"],
   [529, '{"error":{"type":"overloaded_error"}}', {}, "overloaded"],
   [400, '{"error":{"message":"prompt is too long"}}', {}, undefined],
-  [404, '{"error":{"message":"no such model"}}', {}, undefined],
+  [404, '{"error":{"message":"no such model"}}', {}, "cannot-start"],
 ])("%i %s %o is %s", (status, body, headers, cause) => {
   expect(refusalOf({ status, body, headers }, "", "")?.cause).toBe(cause);
 });

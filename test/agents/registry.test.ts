@@ -63,5 +63,8 @@ test("a diagnosis gives each agent's version, login and fix", async () => {
     capabilities: expect.anything(),
   });
   expect(codex).toMatchObject({ login: "missing", fix: expect.stringContaining("codex login") });
-  expect(absent).toMatchObject({ installed: false, fix: "npm install -g @anthropic-ai/claude-code" });
+  expect(absent).toMatchObject({
+    installed: false,
+    fix: expect.stringContaining("--allow-scripts=@anthropic-ai/claude-code"),
+  });
 });

@@ -30,3 +30,7 @@ test("a secret is masked in any text, plain or inside JSON", () => {
   });
   fc.assert(property, { seed: 1 });
 });
+
+test("a Claude subscription's token is masked by its shape alone", () => {
+  expect(maskSecrets(`{"accessToken":"sk-ant-oat01-${"a-B_".repeat(20)}"}`, [])).toBe('{"accessToken":"[masked]"}');
+});

@@ -1,5 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { openSandbox } from "../../src/sandbox/open.ts";
+import { adviceFor } from "../../src/sandbox/support.ts";
 import { scratch } from "../support/scratch.ts";
 import { layout } from "./rig.ts";
 
@@ -18,4 +19,11 @@ test("inside another tool's sandbox, the error says so and names the way out", a
 test.each(["https://example.com/", "localhost"])("the host %s is refused, with the forms that work", async (host) => {
   const { options } = layout({ extra: { hosts: [host] } });
   await expect(openSandbox(options)).rejects.toThrow(/sandbox.hosts cannot use.*localhost:5432/s);
+});
+
+test.each([
+  ["bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", "profile bwrap /usr/bin/bwrap"],
+  ["bwrap: Can't mount proc on /newroot/proc: Operation not permitted", "systempaths=unconfined"],
+])("%s is answered with a command that mends it", (failure, advice) => {
+  expect(adviceFor(failure, "/usr/bin/bwrap")).toContain(advice);
 });

@@ -101,3 +101,17 @@ test("settings are never written through a linked folder that a command left", a
   expect((await run("cat ~/.m2/settings.xml")).stdout).toContain("localRepository");
   expect(readdirSync(elsewhere)).toEqual([]);
 });
+
+test.skipIf(!canConfine || process.platform !== "linux")(
+  "commands that run together have different Gradle homes with one copy of Gradle, and later ones reuse them",
+  async () => {
+    const { start, run } = await rig();
+    const script = "cat $GRADLE_USER_HOME/wrapper/gradle; basename $GRADLE_USER_HOME";
+    const first = await start("echo same > $GRADLE_USER_HOME/wrapper/gradle; echo ready; sleep 300", { cache: "c" });
+    for await (const _ of first.stdout()) break;
+
+    expect((await run(script, { cache: "c" })).stdout).toBe("same\n.gradle-2\n");
+    await first.stop();
+    await expect.poll(async () => (await run(script, { cache: "c" })).stdout).toBe("same\n.gradle-1\n");
+  },
+);

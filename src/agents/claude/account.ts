@@ -2,7 +2,6 @@ import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { execa, execaSync } from "execa";
 import { z } from "zod";
-import { cacheFolder } from "../../config/folders.ts";
 import { digestOf } from "../../digest.ts";
 import { parseAs } from "../../json.ts";
 import type { Access } from "../../sandbox/sandbox.ts";
@@ -94,11 +93,10 @@ export function readAccount(env: NodeJS.ProcessEnv): Account {
  * Lets Claude Code find the user's login file, and nothing else of their folder. It takes a lock beside that file while
  * it refreshes, so all agents get the same folder: without the lock, the loser of a race erases the login.
  */
-export function shareLogin(file: string, confined: boolean, env: NodeJS.ProcessEnv): Access {
+export function shareLogin(file: string, confined: boolean): Access {
   if (!confined) return { env: { CLAUDE_SECURESTORAGE_CONFIG_DIR: dirname(file) } };
-  const wanted = join(cacheFolder(env), "claude-locks", digestOf(file).slice(0, 16));
-  mkdirSync(wanted, { recursive: true, mode: 0o700 });
-  const folder = realpathSync(wanted);
+  const folder = join(realpathSync(dirname(file)), "deputant-locks");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
   return {
     writable: [folder],
     mounts: [{ file, at: join(folder, basename(file)) }],

@@ -43,7 +43,7 @@ export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
     async run(turn) {
       const fetched = await fetchKey(account, env);
       secrets.push(...secretsIn(fetched).filter((key) => !secrets.includes(key)));
-      const shared = login.kind === "shared" ? shareLogin(login.file, turn.confined, env) : undefined;
+      const shared = login.kind === "shared" ? shareLogin(login.file, turn.confined) : undefined;
       const decoder = new ClaudeDecoder(turn);
       await decoder.meter.start(turn.resume);
       const run = () =>

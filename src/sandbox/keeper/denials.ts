@@ -34,7 +34,7 @@ export function denialsOf(output: string, withheld: string[], cell: Cell | undef
       ...paths(REFUSED_WRITE)
         .filter((path) => cell.view.rightAt(path) !== "writable" && !isWithin(path, cell.job.cwd))
         .map((path) => sentence(`blocked a write to ${path}`, "writable")),
-      ...paths(process.platform === "linux" ? REFUSED_READ : REFUSED_WRITE)
+      ...paths(REFUSED_READ)
         .filter((path) => isHidden(path, cell))
         .map((path) => sentence(`hid ${path}`, "readable")),
     );

@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Reply, Request } from "../protocol.ts";
 import { Site } from "./site.ts";
@@ -21,6 +22,10 @@ process.on("message", (requests: Request[]) => {
 });
 for (const event of ["disconnect", "SIGTERM", "SIGINT", "SIGHUP", "uncaughtException"]) process.on(event, leave);
 if (!process.connected) void leave();
+// An idle Mac would fall asleep in the middle of a run.
+if (process.platform === "darwin") {
+  spawn("/usr/bin/caffeinate", ["-i", "-w", `${process.pid}`], { stdio: "ignore", env: {} }).on("error", () => {});
+}
 
 function handle(request: Request): void {
   if (leaving) return;

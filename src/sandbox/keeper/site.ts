@@ -1,6 +1,7 @@
-import { lstatSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
+import { clearPath } from "../clear-path.ts";
 import type { Cell, Folders } from "../confine/cell.ts";
 import { Confinement } from "../confine/confinement.ts";
 import { markOf, withMarks } from "../marks.ts";
@@ -8,6 +9,7 @@ import { knownSecrets } from "../mask.ts";
 import type { Job, Setup } from "../protocol.ts";
 import { denialsOf } from "./denials.ts";
 import { cacheVariables, inheritedVariables, namedByVariables } from "./environment.ts";
+import { claimGradleHome, type GradleHome } from "./gradle-home.ts";
 import { pathsIn, readToolSettings, type ToolSettings } from "./registries.ts";
 
 /** A command that is ready to spawn. */
@@ -57,7 +59,9 @@ export class Site {
     const parent = engineEnv.TMPDIR && engineEnv.TMPDIR.length <= LONGEST_TMPDIR ? engineEnv.TMPDIR : "/tmp";
     const root = mkdtempSync(join(parent, "deputant-"));
     let cell: Cell | undefined;
+    let gradle: GradleHome | undefined;
     const release = () => {
+      gradle?.release();
       cell?.gateway.close();
       return rm(root, { recursive: true, force: true }).catch(() => {});
     };
@@ -66,6 +70,13 @@ export class Site {
       cell = this.confinement?.cellFor(job, folders);
       const wrapped = cell && (await this.confinement?.wrap(cell));
       const caches = cacheVariables(folders.cache);
+      if (cell && job.cache && process.platform === "linux") {
+        gradle = await claimGradleHome(folders.cache);
+        caches.GRADLE_USER_HOME = gradle.path;
+        // Only set-up can download Gradle itself, so all the homes share that download.
+        symlinkSync("../.gradle-wrapper", clearPath(folders.cache, join(gradle.path, "wrapper")));
+        makeFolder(join(folders.cache, ".gradle-wrapper"));
+      }
       // Java reads neither HOME, TMPDIR nor the proxy variables.
       const java = [`-Duser.home="${job.home}"`, `-Djava.io.tmpdir="${folders.temp}"`, ...this.settings.java];
       const env = {
@@ -106,24 +117,11 @@ export class Site {
     const variables: Record<string, string> = {};
     for (const { path, below, variable, text } of this.settings.files) {
       const file = join((below && caches[below]) || home, path);
-      replaceFile(below ? cache : home, file, text);
+      writeFileSync(clearPath(below ? cache : home, file), `${text}\n`, { flag: "wx" });
       if (variable) variables[variable.name] = variable.isFolder ? dirname(file) : file;
     }
     return variables;
   }
-}
-
-/** Never writes through a link that a command left at the path, or between `root` and it. */
-function replaceFile(root: string, path: string, text: string): void {
-  let folder = root;
-  for (const name of relative(root, dirname(path)).split("/").filter(Boolean)) {
-    folder = join(folder, name);
-    if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) continue;
-    rmSync(folder, { force: true });
-    makeFolder(folder);
-  }
-  rmSync(path, { force: true });
-  writeFileSync(path, `${text}\n`, { flag: "wx" });
 }
 
 function makeFolder(path: string): string {

@@ -114,10 +114,10 @@ test("a crash fails the turn with what the agent said and printed", async () => 
   expect(end).toEqual({ kind: "failed", text: "Halfway", message: "The ACP agent exited with code 3.\nOut of memory" });
 });
 
-test("a command that does not exist fails the turn", async () => {
+test("a command that does not exist cannot start", async () => {
   const { end } = await (await openSession("acp:no-such-agent --acp", { confined: false })).turn("Go");
 
-  expect(end).toMatchObject({ kind: "failed", message: expect.stringMatching(/127[\s\S]*no-such-agent/) });
+  expect(end).toMatchObject({ cause: "cannot-start", message: expect.stringMatching(/127[\s\S]*no-such-agent/) });
 });
 
 test.each([

@@ -129,7 +129,7 @@ test("a server that is not running is named, and not waited for", async () => {
     await openSession("api:ollama/small", { env: { HOME: process.env.HOME, OLLAMA_HOST: host }, confined: false })
   ).turn("Build");
 
-  expect(end).toMatchObject({ kind: "failed", message: expect.stringContaining(host) });
+  expect(end).toMatchObject({ cause: "cannot-start", message: expect.stringContaining(host) });
 });
 
 test("a remote provider is reached through the user's proxy", async () => {

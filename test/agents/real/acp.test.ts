@@ -87,7 +87,7 @@ describe.each([gemini, opencode])("$name", (profile) => {
     [
       "a model that the provider lacks",
       (response) => sendJson(response, 404, { error: { code: 404, message: "models/typo is not found" } }),
-      { kind: "failed", message: expect.stringContaining("typo is not found") },
+      { cause: "cannot-start", message: expect.stringContaining("typo is not found") },
     ],
   ])("tells whether %s is worth another try", async (_, refuse, expected) => {
     const { turn } = await start(
@@ -170,7 +170,7 @@ describe("opencode", () => {
     const { turn, mock } = await start({ ...opencode, spec: "opencode:mock/misspelt" }, steps({ say: "Done" }));
 
     expect((await turn("Build")).end).toMatchObject({
-      kind: "failed",
+      cause: "cannot-start",
       message: expect.stringContaining("mock/misspelt"),
     });
     expect(mock.seen).toEqual([]);

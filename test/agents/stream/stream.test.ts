@@ -36,12 +36,11 @@ test("a result counts whatever the exit code, and a cost that it lacks is unknow
   expect(usage).not.toHaveProperty("cost");
 });
 
-test("exit code 0 without a result is a failure", async () => {
+test("exit code 0 without any event means that it cannot start", async () => {
   const { turn } = await brokenClaude("echo Done.; echo unknown option >&2");
 
-  expect((await turn("")).end).toEqual({
-    kind: "failed",
-    text: "",
-    message: "Claude Code exited with code 0.\nunknown option",
+  expect((await turn("")).end).toMatchObject({
+    cause: "cannot-start",
+    message: expect.stringContaining("exited with code 0.\nunknown option"),
   });
 });
