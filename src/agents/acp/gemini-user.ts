@@ -72,7 +72,7 @@ export function geminiUser(userEnv: NodeJS.ProcessEnv): GeminiUser {
     model: all.GEMINI_MODEL || settings.model,
     env,
     hosts,
-    secrets: [...keys, ...secretsIn(readLogin({ file, copy }))],
+    secrets: [...keys, ...secretsIn(readLogin({ file }))],
     loggedIn: existsSync(file) || authType === "gateway" || (authType !== "oauth-personal" && keys.length > 0),
     files: () => ({ [copy]: textOf(file) }),
   };
