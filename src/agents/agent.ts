@@ -33,10 +33,6 @@ export interface AgentContext {
 export interface Capabilities {
   /** Continues a session, so a follow-up needs no history. */
   resume: boolean;
-  /** Can be told to stop, and keeps its session intact when it does. */
-  cancel: boolean;
-  /** Refuses writes by itself, without the sandbox. */
-  readOnly: boolean;
   /** Enforces `allowedTools`. */
   toolAllowList: boolean;
   /** Reports tokens. */
@@ -48,8 +44,6 @@ export interface Capabilities {
 
 export const ALL_CAPABILITIES: Capabilities = {
   resume: true,
-  cancel: true,
-  readOnly: true,
   toolAllowList: true,
   usage: true,
   turnLimit: true,

@@ -4,8 +4,6 @@ import { type Agent, checkPlan, DeputantError, delegate, type Run, type RunStatu
 const echo: Agent = {
   capabilities: {
     resume: false,
-    cancel: false,
-    readOnly: false,
     toolAllowList: false,
     usage: false,
     turnLimit: false,

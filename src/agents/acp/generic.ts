@@ -9,8 +9,6 @@ import type { Preset } from "./preset.ts";
 /** What the protocol itself promises. An agent need not ask before it writes. One that cannot resume gives no handle. */
 const PROMISED: Capabilities = {
   resume: true,
-  cancel: true,
-  readOnly: false,
   toolAllowList: false,
   usage: false,
   turnLimit: true,

@@ -16,8 +16,6 @@ export function commandAgent(text: string, context: AgentContext): Agent {
   return {
     capabilities: {
       resume: false,
-      cancel: false,
-      readOnly: false,
       toolAllowList: false,
       usage: false,
       turnLimit: false,
