@@ -1,6 +1,7 @@
-import { lstatSync, mkdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { lstatSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
+import { join } from "node:path";
 import { writeWhole } from "../files.ts";
+import { clearPath } from "../sandbox/clear-path.ts";
 
 // An agent owns its scratch home and may leave links in it. The engine is not confined, so it follows none of them.
 
@@ -25,14 +26,8 @@ export function readInHome(home: string, path: string): string | undefined {
 /** Replaces whatever is in the way. `undefined` removes the file. */
 export function writeInHome(home: string, path: string, text: string | undefined): void {
   mkdirSync(home, { recursive: true, mode: 0o700 });
-  let folder = home;
-  for (const name of dirname(path).split("/")) {
-    folder = join(folder, name);
-    if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) continue;
-    rmSync(folder, { force: true });
-    mkdirSync(folder);
-  }
-  const file = join(folder, basename(path));
-  if (text === undefined || !fileInHome(home, path)) rmSync(file, { force: true, recursive: true });
+  const file = join(home, path);
+  // A file that is only being rewritten stays in place, since the agent may be reading it.
+  if (text === undefined || !fileInHome(home, path)) clearPath(home, file);
   if (text !== undefined) writeWhole(file, text);
 }

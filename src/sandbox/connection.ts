@@ -21,7 +21,7 @@ export class Connection {
     this.keeper = fork(KEEPER, {
       cwd: "/",
       env: { PATH: setup.env.PATH, ...withMarks(setup.env, markOf("keeper", setup.options.owner)) },
-      execArgv: ["--optimize-for-size", "--max-semi-space-size=1", "--expose-gc"],
+      execArgv: [],
       // In a session of its own, a signal to the engine's process group does not reach it.
       detached: true,
       serialization: "advanced",

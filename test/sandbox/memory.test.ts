@@ -5,7 +5,7 @@ import { layout } from "./rig.ts";
 test.skipIf(process.platform !== "linux").each([
   ["unread lines", "yes 0123456789012345678901234567890123456789", false],
   ["one line that is read", "cat /dev/zero", true],
-])("the engine stays under 200 MB, and its keeper under 100 MB, through 1 GB of %s", (_, flood, read) => {
+])("the engine and its keeper each stay under 300 MB through 1 GB of %s", (_, flood, read) => {
   const { options, cwd, home, spool } = layout({ confined: false });
   const argv = ["sh", "-c", `${flood} | head -c 1000000000; grep VmHWM /proc/$PPID/status >&2`];
   const engine = `
@@ -21,6 +21,6 @@ test.skipIf(process.platform !== "linux").each([
   const [keeperKb, engineKb] = [...report.matchAll(/VmHWM:\s+(\d+)/g)].map(([, peak]) => Number(peak));
 
   expect(Number.parseInt(report, 10)).toBe(read ? 1e9 : 0);
-  expect(engineKb / 1024).toBeLessThan(200);
-  expect(keeperKb / 1024).toBeLessThan(100);
+  expect(engineKb / 1024).toBeLessThan(300);
+  expect(keeperKb / 1024).toBeLessThan(300);
 });

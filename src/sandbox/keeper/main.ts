@@ -9,13 +9,9 @@ import { Supervised } from "./supervised.ts";
 /** When the engine dies, the news of a command that has just exited may be on its way. It must not count as stopped. */
 const SETTLE_MS = 200;
 
-/** Each reply leaves copies of its bytes behind, and V8 on its own lets over 40 MB of them pile up. */
-const MOST_GARBAGE = 2_000_000;
-
 const running = new Map<string, Supervised>();
 let site: Site | undefined;
 let leaving = false;
-let garbage = 0;
 
 process.on("message", (requests: Request[]) => {
   for (const request of requests) handle(request);
@@ -40,11 +36,6 @@ function handle(request: Request): void {
 
 /** Resolves once the reply is sent, or once it is clear that the engine is gone. */
 function reply(message: Reply): Promise<void> {
-  if (message.type === "output") garbage += message.bytes.length;
-  if (garbage > MOST_GARBAGE) {
-    garbage = 0;
-    globalThis.gc?.({ type: "minor" });
-  }
   return new Promise((resolve) => process.send?.(message, undefined, {}, () => resolve()));
 }
 

@@ -1,5 +1,6 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { maskSecrets } from "../mask.ts";
 import { SPOOL_FILES } from "../protocol.ts";
 import type { Exit } from "../sandbox.ts";
@@ -50,15 +51,7 @@ export class Recorder {
   }
 
   private save(name: string, text: string): void {
-    this.onDisk((folder) => {
-      const draft = join(folder, "draft");
-      try {
-        writeFileSync(draft, text);
-        renameSync(draft, join(folder, name));
-      } catch {
-        rmSync(draft, { force: true });
-      }
-    });
+    this.onDisk((folder) => writeFileAtomic.sync(join(folder, name), text, { fsync: false }));
   }
 
   private onDisk(write: (folder: string) => void): void {
