@@ -1,6 +1,8 @@
+import { statSync } from "node:fs";
 import { z } from "zod";
 import { DeputantError, messageOf } from "../errors.ts";
 import { textIn } from "../files.ts";
+import { parseJsonc } from "../json.ts";
 
 /** One of an agent's own settings files. A missing or empty file reads as no settings. */
 export function readUserSettings<Schema extends z.ZodType>(
@@ -32,4 +34,16 @@ export function variablesMatching(env: NodeJS.ProcessEnv, wanted: (name: string)
   return Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) => (value && wanted(name) ? [[name, value]] : [])),
   );
+}
+
+/** JSON with comments and trailing commas, as Gemini CLI and opencode accept it. */
+export function parseSettings(text: string): unknown {
+  const { value, error } = parseJsonc(text);
+  if (error) throw new Error(`${error.problem} on line ${error.line}.`);
+  return value ?? {};
+}
+
+/** A folder counts as no file: `.env` is also a usual name for a Python environment. */
+export function textOf(path: string): string | undefined {
+  return statSync(path, { throwIfNoEntry: false })?.isFile() ? textIn(path) : undefined;
 }

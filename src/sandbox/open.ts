@@ -1,7 +1,6 @@
 import { homedir } from "node:os";
 import { DeputantError } from "../errors.ts";
-import { Connection } from "./connection.ts";
-import { launch } from "./launch.ts";
+import { Connection, launch } from "./connection.ts";
 import type { Sandbox, SandboxOptions } from "./sandbox.ts";
 import { sandboxProblem } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasMark } from "./marks.ts";
+import { digestOf } from "../digest.ts";
 
 export interface Family {
   mark: string;
@@ -91,4 +91,21 @@ function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   } catch {
     return false;
   }
+}
+
+/** Holds a mark for each run and command that a process descends from, so that runs can nest. */
+const VARIABLE = "DEPUTANT_MARKS";
+
+/** `owner` is on every command of a sandbox, `keeper` on the process that watches them, `command` on one of them. */
+export function markOf(kind: "owner" | "keeper" | "command", name: string): string {
+  return digestOf(`${kind}:${name}`).slice(0, 24);
+}
+
+/** The variable that adds these marks to those in `env`. */
+export function withMarks(env: NodeJS.ProcessEnv, ...marks: string[]): Record<string, string> {
+  return { [VARIABLE]: [env[VARIABLE], ...marks].filter(Boolean).join(",") };
+}
+
+function hasMark(environment: string, mark: string): boolean {
+  return environment.includes(mark) && new RegExp(`${VARIABLE}=[0-9a-f,]*${mark}`).test(environment);
 }

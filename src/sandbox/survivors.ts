@@ -1,6 +1,5 @@
 import { ownKeepers } from "./connection.ts";
-import { markOf } from "./marks.ts";
-import { endFamily } from "./processes.ts";
+import { endFamily, markOf } from "./processes.ts";
 
 const KEEPER_GRACE_MS = 10_000;
 

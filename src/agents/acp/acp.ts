@@ -2,18 +2,39 @@ import { once } from "node:events";
 import { Writable } from "node:stream";
 import { ReadableStream } from "node:stream/web";
 import { setImmediate as afterEarlierUpdates } from "node:timers/promises";
+import type { RequestPermissionRequest, RequestPermissionResponse, ToolKind } from "@agentclientprotocol/sdk/unstable";
 import { type ClientConnection, client, methods, ndJsonStream } from "@agentclientprotocol/sdk/unstable";
+import { z } from "zod";
 import type { Launched } from "../../sandbox/sandbox.ts";
+import { type Ability, abilitiesOf } from "../abilities.ts";
 import type { Agent, Turn, TurnEnd } from "../agent.ts";
-import { cannotStart } from "../failure.ts";
+import { cannotStart } from "../failures.ts";
 import { returnLogin, withLogin } from "../login.ts";
 import { noteOutcome, recoverOutcome } from "../outcome.ts";
 import { endOfError, endOfExit, endOfNoLogin, endOfProviderError, endOfStop } from "./endings.ts";
-import { answerPermission } from "./permissions.ts";
-import { PROVIDER_ERROR, providerErrorSchema, STEP, stepSchema } from "./plugin-messages.ts";
 import type { Preset } from "./preset.ts";
 import { Session } from "./session.ts";
 import { Transcript } from "./transcript.ts";
+
+// Extension notifications for what opencode leaves out of the protocol. assets/opencode-plugin.js sends them.
+
+/** One request to the model has been answered. */
+const STEP = "_deputant/step";
+const stepSchema = z.object({
+  input: z.number().nonnegative(),
+  output: z.number().nonnegative(),
+  cacheRead: z.number().nonnegative(),
+  cacheWrite: z.number().nonnegative(),
+  cost: z.number().positive().optional(),
+});
+
+/** What made the agent give up, or wait and try again. A lost connection or a broken stream has no status. */
+const PROVIDER_ERROR = "_deputant/provider_error";
+const providerErrorSchema = z.object({
+  status: z.number().optional(),
+  headers: z.record(z.string(), z.string()).optional(),
+  body: z.string(),
+});
 
 /** An agent that speaks the Agent Client Protocol on stdio. Each turn is one process. */
 export function acpAgent(preset: Preset): Agent {
@@ -102,4 +123,36 @@ function connect(
 
 async function whenAborted(signal: AbortSignal): Promise<void> {
   if (!signal.aborted) await once(signal, "abort");
+}
+
+const NEEDS: Partial<Record<ToolKind, Ability>> = {
+  read: "read",
+  search: "search",
+  edit: "edit",
+  delete: "edit",
+  move: "edit",
+  execute: "shell",
+  fetch: "web",
+};
+
+/** Answers for the person, who is not there. A grant is for one call, since an agent may store a lasting one. */
+function answerPermission(
+  { options }: RequestPermissionRequest,
+  kind: ToolKind,
+  turn: Turn,
+  preset: Preset,
+): RequestPermissionResponse {
+  if (turn.signal.aborted) return { outcome: { outcome: "cancelled" } };
+  const wanted = mayUse(kind, turn, preset) ? ["allow_once", "allow_always"] : ["reject_once", "reject_always"];
+  const [option] = wanted.flatMap((choice) => options.filter((offered) => offered.kind === choice));
+  return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+}
+
+function mayUse(kind: ToolKind, turn: Turn, preset: Preset): boolean {
+  // Another mode could stop the agent from asking at all.
+  if (kind === "switch_mode") return false;
+  const needed = NEEDS[kind];
+  if (needed) return abilitiesOf(turn).includes(needed);
+  // A tool of no known kind could do anything, unless the agent has only the tools that this turn gave it.
+  return preset.configures || (!turn.readOnly && turn.allowedTools === undefined);
 }

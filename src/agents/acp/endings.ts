@@ -2,8 +2,7 @@ import { RequestError, type StopReason } from "@agentclientprotocol/sdk/unstable
 import { messageOf } from "../../errors.ts";
 import type { Exit } from "../../sandbox/sandbox.ts";
 import type { TurnEnd } from "../agent.ts";
-import { failureOf } from "../failure.ts";
-import { type ProviderError, refusalOf } from "../provider-error.ts";
+import { failureOf, type ProviderError, refusalOf } from "../failures.ts";
 import type { Preset } from "./preset.ts";
 
 const AUTH_REQUIRED = -32000;

@@ -4,8 +4,7 @@ import { parseEnv } from "node:util";
 import { z } from "zod";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
 import { readLogin, secretsIn } from "../login.ts";
-import { readUserSettings, variablesMatching } from "../user-settings.ts";
-import { parseSettings, textOf } from "./user-files.ts";
+import { parseSettings, readUserSettings, textOf, variablesMatching } from "../user-settings.ts";
 
 export const GEMINI_LOGIN_FIX =
   "Set GEMINI_API_KEY. With a Code Assist licence or Vertex AI, run `gemini` and sign in.";

@@ -3,8 +3,7 @@ import { z } from "zod";
 import { DeputantError } from "../../errors.ts";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
 import { type Login, readLogin, secretsIn } from "../login.ts";
-import { parseUserSettings, readUserSettings, variablesMatching } from "../user-settings.ts";
-import { parseSettings, textOf } from "./user-files.ts";
+import { parseSettings, parseUserSettings, readUserSettings, textOf, variablesMatching } from "../user-settings.ts";
 
 export const OPENCODE_LOGIN_FIX = "Run `opencode auth login`, or set the provider's API key.";
 

@@ -2,8 +2,7 @@ import { inspect } from "node:util";
 import { APICallError } from "ai";
 import { messageOf } from "../../errors.ts";
 import type { TurnEnd } from "../agent.ts";
-import { cannotStart } from "../failure.ts";
-import { refusalOf } from "../provider-error.ts";
+import { cannotStart, refusalOf } from "../failures.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Endpoint } from "./providers.ts";
 

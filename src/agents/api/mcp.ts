@@ -4,7 +4,7 @@ import { createMCPClient, type MCPTransport, validateJSONRPCMessage } from "@ai-
 import { z } from "zod";
 import type { Launched } from "../../sandbox/sandbox.ts";
 import type { Turn } from "../agent.ts";
-import { failureOf } from "../failure.ts";
+import { failureOf } from "../failures.ts";
 import type { Tool } from "./tool.ts";
 
 const resultSchema = z.object({

@@ -1,8 +1,8 @@
 import type { JSONValue, LanguageModel } from "ai";
+import { EnvHttpProxyAgent, fetch as undiciFetch } from "undici";
 import { z } from "zod";
 import { DeputantError } from "../../errors.ts";
 import { parseAs } from "../../json.ts";
-import { fetchFor } from "./fetch.ts";
 
 /** One model at one address. */
 export interface Endpoint {
@@ -156,4 +156,18 @@ async function ollamaContext(
 async function openCompatible(model: string, settings: Settings): Promise<LanguageModel> {
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
   return createOpenAICompatible({ name: "compatible", includeUsage: true, ...settings })(model);
+}
+
+/** A `fetch` that uses the user's proxy, and leaves time limits to the engine: a local model can be silent for long. */
+function fetchFor(env: NodeJS.ProcessEnv): typeof fetch {
+  const noProxy = env.no_proxy ?? env.NO_PROXY ?? "";
+  const dispatcher = new EnvHttpProxyAgent({
+    httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? "",
+    httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? "",
+    noProxy: noProxy === "*" ? noProxy : `localhost,127.0.0.1,[::1],${noProxy}`,
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  });
+  const through: typeof undiciFetch = (address, options) => undiciFetch(address, { ...options, dispatcher });
+  return through as typeof fetch;
 }

@@ -1,6 +1,6 @@
 import type { Refusal } from "../../vocabulary.ts";
 import type { ToolKind, Turn, TurnEnd } from "../agent.ts";
-import { refusalOf, refused } from "../provider-error.ts";
+import { refusalOf, refused } from "../failures.ts";
 import type { Decoder } from "../stream/stream.ts";
 import { type Block, eventSchema, type Result } from "./events.ts";
 import { Meter } from "./meter.ts";

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { AgentEvent, Turn, TurnEnd } from "../agent.ts";
-import { cannotStart } from "../failure.ts";
-import { refusalOf, refused } from "../provider-error.ts";
+import { cannotStart, refusalOf, refused } from "../failures.ts";
 import type { Decoder } from "../stream/stream.ts";
 import { Rollout, tokensSchema } from "./rollout.ts";
 

@@ -1,7 +1,7 @@
 import type { Exit, Launched } from "../../sandbox/sandbox.ts";
 import { readSpool } from "../../sandbox/spool.ts";
 import type { Agent, AgentContext, Turn, TurnEnd } from "../agent.ts";
-import { cannotStart, failureOf } from "../failure.ts";
+import { cannotStart, failureOf } from "../failures.ts";
 import { locateFiles } from "./named-files.ts";
 
 const KEPT_BYTES = 1024 * 1024;

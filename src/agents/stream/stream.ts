@@ -1,7 +1,7 @@
 import type { Access, Command } from "../../sandbox/sandbox.ts";
 import { readSpool } from "../../sandbox/spool.ts";
 import type { AgentEvent, Turn, TurnEnd } from "../agent.ts";
-import { cannotStart, exitedByItself, failureOf } from "../failure.ts";
+import { cannotStart, exitedByItself, failureOf } from "../failures.ts";
 import { jsonLines } from "./lines.ts";
 
 /** How long a CLI may take to save its session and exit once it has reported the end of the turn. */

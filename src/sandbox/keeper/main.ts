@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Reply, Request } from "../protocol.ts";
-import { Site } from "./site.ts";
+import { CommandFactory } from "./command-factory.ts";
 import { Supervised } from "./supervised.ts";
 
 // The keeper's entry point. The engine forks it once for each sandbox; see ../protocol.ts.
@@ -10,7 +10,7 @@ import { Supervised } from "./supervised.ts";
 const SETTLE_MS = 200;
 
 const running = new Map<string, Supervised>();
-let site: Site | undefined;
+let factory: CommandFactory | undefined;
 let leaving = false;
 
 process.on("message", (requests: Request[]) => {
@@ -25,10 +25,10 @@ if (process.platform === "darwin") {
 
 function handle(request: Request): void {
   if (leaving) return;
-  if (request.type === "open") site = new Site(request.setup);
+  if (request.type === "open") factory = new CommandFactory(request.setup);
   else if (request.type !== "launch") running.get(request.id)?.handle(request);
-  else if (site) {
-    const command = new Supervised(request.id, request.job, site, reply);
+  else if (factory) {
+    const command = new Supervised(request.id, request.job, factory, reply);
     running.set(request.id, command);
     void command.finished.then(() => running.delete(request.id));
   }

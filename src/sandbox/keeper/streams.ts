@@ -4,7 +4,7 @@ import { Socket, type SocketConstructorOpts } from "node:net";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import type { Job } from "../protocol.ts";
-import type { Prepared } from "./site.ts";
+import type { Prepared } from "./command-factory.ts";
 
 /** The bytes are valid only during the call. */
 type Sink = (bytes: Buffer) => void;

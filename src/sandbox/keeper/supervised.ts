@@ -2,11 +2,10 @@ import { once } from "node:events";
 import { PassThrough, type Readable } from "node:stream";
 import { setImmediate as afterPendingReads, setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../errors.ts";
-import { markOf } from "../marks.ts";
-import { endFamily } from "../processes.ts";
+import { endFamily, markOf } from "../processes.ts";
 import type { Job, Reply, Request } from "../protocol.ts";
+import type { CommandFactory, Prepared } from "./command-factory.ts";
 import { Recorder } from "./recorder.ts";
-import type { Prepared, Site } from "./site.ts";
 import { spawnWithStreams } from "./streams.ts";
 import { Tail } from "./tail.ts";
 
@@ -30,13 +29,13 @@ export class Supervised {
   constructor(
     private readonly id: string,
     job: Job,
-    site: Site,
+    factory: CommandFactory,
     private readonly reply: (reply: Reply) => Promise<void>,
   ) {
-    this.recorder = new Recorder(job.spool, site.secretsOf(job));
+    this.recorder = new Recorder(job.spool, factory.secretsOf(job));
     this.stdin.on("error", () => {});
     if (job.interactive && job.input) this.stdin.write(job.input);
-    this.finished = this.supervise(job, site);
+    this.finished = this.supervise(job, factory);
   }
 
   handle(request: Request): void {
@@ -52,11 +51,11 @@ export class Supervised {
     this.stopping.abort();
   }
 
-  private async supervise(job: Job, site: Site): Promise<void> {
+  private async supervise(job: Job, factory: CommandFactory): Promise<void> {
     let prepared: Prepared | undefined;
     let code: number | undefined;
     try {
-      prepared = await site.prepare(this.id, job);
+      prepared = await factory.prepare(this.id, job);
       if (!this.stopping.signal.aborted) code = await this.run(prepared, job);
     } catch (error) {
       this.recorder.add("stderr", Buffer.from(`Could not start ${job.argv[0]}: ${messageOf(error)}\n`));

@@ -4,8 +4,8 @@ import { dirname, join } from "node:path";
 import { clearPath } from "../clear-path.ts";
 import type { Cell, Folders } from "../confine/cell.ts";
 import { Confinement } from "../confine/confinement.ts";
-import { markOf, withMarks } from "../marks.ts";
 import { knownSecrets } from "../mask.ts";
+import { markOf, withMarks } from "../processes.ts";
 import type { Job, Setup } from "../protocol.ts";
 import { denialsOf } from "./denials.ts";
 import { cacheVariables, inheritedVariables, namedByVariables } from "./environment.ts";
@@ -30,7 +30,7 @@ export interface Prepared {
 const LONGEST_TMPDIR = 50;
 
 /** What all the commands of one sandbox share. It gives each its folders, its environment and its confinement. */
-export class Site {
+export class CommandFactory {
   private readonly inherited: Record<string, string>;
   private readonly settings: ToolSettings;
   private readonly confinement: Confinement | undefined;
