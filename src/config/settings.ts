@@ -53,10 +53,10 @@ export const DEFAULT_JOBS = 4;
 export const DEFAULT_LIMITS: Limits = {
   maxRounds: 5,
   maxFinalRounds: 2,
-  maxTokens: 20_000_000,
+  maxTokens: 60_000_000,
   maxToolCalls: 300,
   maxTime: 480 * MINUTE,
-  turnTimeout: 30 * MINUTE,
+  turnTimeout: 60 * MINUTE,
   silenceTimeout: 10 * MINUTE,
   commandTimeout: 20 * MINUTE,
 };

@@ -21,9 +21,9 @@ test("with no file at all, the design's limits hold and the sandbox is on", asyn
     limits: {
       maxRounds: 5,
       maxFinalRounds: 2,
-      maxTokens: 20e6,
+      maxTokens: 60e6,
       maxToolCalls: 300,
-      turnTimeout: 30 * 60e3,
+      turnTimeout: 60 * 60e3,
       silenceTimeout: 10 * 60e3,
       commandTimeout: 20 * 60e3,
       maxTime: 8 * 3600e3,
@@ -53,7 +53,7 @@ test("a project's file can lower a limit, and cannot raise one", async () => {
     flags: [{ maxRounds: 7 }],
   });
 
-  expect(settings).toMatchObject({ jobs: 2, limits: { maxCost: 5, turnTimeout: 30 * 60e3, maxRounds: 7 } });
+  expect(settings).toMatchObject({ jobs: 2, limits: { maxCost: 5, turnTimeout: 60 * 60e3, maxRounds: 7 } });
   expect(ignored).toEqual(["maxCost", "turnTimeout"]);
 });
 
