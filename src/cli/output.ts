@@ -17,6 +17,19 @@ export function printExact(text: string): void {
   process.stdout.write(process.stdout.isTTY ? inert(text) : text);
 }
 
+/** Like `printExact`, for text of any size. With `--json`, it is the one `field` of the document. */
+export async function printStream({ json }: Globals, field: string, pieces: AsyncIterable<string>): Promise<void> {
+  // The document opens with the first piece, so that an error before it is the only one printed.
+  let opening = `{${JSON.stringify(field)}:"`;
+  for await (const piece of pieces) {
+    const text = json ? opening + JSON.stringify(piece).slice(1, -1) : process.stdout.isTTY ? inert(piece) : piece;
+    opening = "";
+    // A reader such as `head` may have left.
+    if (await new Promise((resolve) => process.stdout.write(text, resolve))) return;
+  }
+  if (json) process.stdout.write(`${opening}"}\n`);
+}
+
 export function say(text: string): void {
   process.stderr.write(`${inert(text)}\n`);
 }

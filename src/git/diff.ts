@@ -1,6 +1,7 @@
 import { generatedFiles } from "./generated.ts";
+import { streamGit } from "./git.ts";
 import { DIFF_TREE, readDiff, TEXT_LIMIT_MB } from "./read-diff.ts";
-import { type Store, storeBytes } from "./store.ts";
+import { inStore, type Store, storeBytes } from "./store.ts";
 
 export { changedFiles } from "./read-diff.ts";
 
@@ -38,7 +39,16 @@ export async function prepareDiff(
   return diff;
 }
 
-/** The whole diff for a person, with renames shown as renames. */
+/** The whole diff for a person, with renames shown as renames. It comes in pieces, since it may be of any size. */
+export function streamDiff(store: Store, from: string, to: string): AsyncGenerator<string> {
+  return streamGit(store.path, patchArguments(from, to), inStore(store));
+}
+
+/** The same as one text. Throws where that would be over 100 MB. */
 export async function fullDiff(store: Store, from: string, to: string): Promise<string> {
-  return (await storeBytes(store, [...DIFF_TREE, "--find-renames", "--patch", from, to, "--"])).toString();
+  return (await storeBytes(store, patchArguments(from, to))).toString();
+}
+
+function patchArguments(from: string, to: string): string[] {
+  return [...DIFF_TREE, "--find-renames", "--patch", from, to, "--"];
 }

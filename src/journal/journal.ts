@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { decide } from "../core/decide.ts";
 import type { Input, RunEvent, Started } from "../core/events.ts";
 import { evolve, fold } from "../core/evolve.ts";
@@ -8,6 +8,7 @@ import { DeputantError, messageOf } from "../errors.ts";
 import { writeWhole } from "../files.ts";
 import { migrateFormat1 } from "./format-1.ts";
 import { type Database, isHeld, openDatabase, type Statement } from "./lease.ts";
+import { withMoves } from "./moves.ts";
 
 /** Raise it, and add a migration, for any change to what stored events mean. */
 const FORMAT = 2;
@@ -44,11 +45,14 @@ export class Journal {
       this.#after = this.#db.prepare("SELECT group_concat(event, ',' ORDER BY seq) FROM events WHERE seq > ?").raw();
       this.#insert = this.#db.prepare("INSERT INTO events VALUES (?, ?)");
       if (format < FORMAT) this.#migrate(path);
-      this.events = this.#read(0);
+      this.events = this.#read(0).map((event) => withMoves(path, event));
       this.#state = fold(this.events);
     } catch (error) {
       if (error instanceof DeputantError) throw error;
-      throw new DeputantError("bad-journal", `Cannot read the journal ${path}: ${messageOf(error)}`);
+      throw new DeputantError(
+        "bad-journal",
+        `Cannot read the journal ${path}: ${messageOf(error)}\nTo remove its run for good: deputant clean --remove ${basename(dirname(path))}`,
+      );
     }
   }
 

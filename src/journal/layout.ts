@@ -9,6 +9,10 @@ export interface ProjectLayout {
   history: string;
   /** The one store of all runs that version 0.1 started. They go on using it, and no later run does. */
   oldStore: string;
+  /** Says where the repository is. */
+  location: string;
+  /** A file that `clean` removes from a full disk, to have room to work. */
+  reserve: string;
   workspaces: string;
   runs: string;
 }
@@ -23,6 +27,7 @@ export interface RunLayout {
   documents: string;
   checks: string;
   homes: string;
+  turns: string;
   turn(id: number): string;
   /** The prefix of the run's refs in the store. */
   refs: string;
@@ -32,9 +37,11 @@ export interface RunLayout {
 export const TURN_FILES = { prompt: "prompt.md", transcript: "transcript.jsonl", record: "turn.json" };
 
 /** `key` is the repository's common git folder, so that its worktrees share their runs, or else the folder itself. */
-export function projectLayout(stateFolder: string, key: string): ProjectLayout {
+export function projectLayout(stateFolder: string, key: string, number = 1): ProjectLayout {
   const name = basename(basename(key) === ".git" ? dirname(key) : key).replace(/[^\w-]/g, "");
-  return layoutAt(join(stateFolder, `${name.slice(0, 20)}-${digestOf(key).slice(0, 10)}`));
+  return layoutAt(
+    join(stateFolder, `${name.slice(0, 20)}-${digestOf(key).slice(0, 10)}${number > 1 ? `-${number}` : ""}`),
+  );
 }
 
 export function layoutAt(root: string): ProjectLayout {
@@ -42,6 +49,8 @@ export function layoutAt(root: string): ProjectLayout {
     root,
     history: join(root, "history"),
     oldStore: join(root, "store.git"),
+    location: join(root, "repository.json"),
+    reserve: join(root, "reserve"),
     workspaces: join(root, "workspaces"),
     runs: join(root, "runs"),
   };
@@ -62,6 +71,7 @@ export function runLayout(project: ProjectLayout, id: string): RunLayout {
     documents: join(root, "documents"),
     checks: join(root, "checks"),
     homes: join(root, "homes"),
+    turns: join(root, "turns"),
     turn: (step) => join(root, "turns", String(step)),
     refs: `refs/runs/${id}`,
   };

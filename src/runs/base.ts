@@ -5,6 +5,7 @@ import { openStore } from "../git/open-store.ts";
 import { tipOf } from "../git/publish.ts";
 import { describeCheckout, type Repository, resolveCommit } from "../git/repository.ts";
 import type { Store } from "../git/store.ts";
+import { keepReserve } from "../journal/disk.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import { repositoryOf } from "./project.ts";
 import type { StartContext } from "./start.ts";
@@ -51,6 +52,7 @@ export async function createStore(
   commit: string,
 ): Promise<Store> {
   const store = await openStore(repository, layout.store);
+  keepReserve(layout.project.reserve);
   await importHistory(store, { base, commit, shared: layout.project.history });
   return store;
 }

@@ -1,30 +1,57 @@
+import { existsSync } from "node:fs";
+import type { RunState } from "../core/state.ts";
 import { DeputantError } from "../errors.ts";
-import { runLayout } from "../journal/layout.ts";
+import { tryGit } from "../git/git.ts";
+import type { RunLayout } from "../journal/layout.ts";
+import { recordMove } from "../journal/moves.ts";
 import type { Place } from "./options.ts";
-import { locate } from "./project.ts";
+import { isInPlace, locate, moveProject } from "./project.ts";
 import { Run } from "./run.ts";
 import type { ChannelOpener } from "./services.ts";
-import { exists, newestFirst, projects, runsOf } from "./stored.ts";
+import { newestFirst, projects, runsOf, runWithId } from "./stored.ts";
 
 const nest: ChannelOpener = async (...args) => (await import("./recipes/delegate.ts")).nest(...args);
 
 /** The run with this id, in any project; by default this project's latest plan or brief, else its latest run. */
 export async function openRun(id?: string, place: Place = {}): Promise<Run> {
-  if (id !== undefined) {
-    const candidates = /^[\w-]+$/.test(id) ? projects().map((project) => runLayout(project, id)) : [];
-    const layout = candidates.find(exists);
-    if (layout) return new Run(layout, undefined, nest);
-    throw new DeputantError("no-run", `There is no run ${id}.\nTo see the runs: deputant list`);
-  }
-  const { layout, cwd } = await locate(place);
-  const runs = runsOf(layout);
-  const latest = runs.find((run) => /^(run|implement)-/.test(run.id)) ?? runs[0];
-  if (latest) return new Run(latest, undefined, nest);
-  throw new DeputantError("no-run", `No run has been started in ${cwd}.\nTo start one: deputant run PLAN`);
+  const layout = id === undefined ? await latestRun(place) : runWithId(id);
+  const run = new Run(layout, undefined, nest);
+  const { state } = run.journal;
+  if (!existsSync(state.run.folder) && (await followMove(layout, state, place))) await run.close();
+  return run;
 }
 
 /** This project's runs, or with `all` those of every project, newest first. Each opens its journal when first asked. */
 export async function listRuns(options: Place & { all?: boolean } = {}): Promise<Run[]> {
   const layouts = options.all ? projects() : [(await locate(options)).layout];
   return newestFirst(layouts.flatMap(runsOf)).map((layout) => new Run(layout, undefined, nest));
+}
+
+async function latestRun(place: Place): Promise<RunLayout> {
+  const { layout, cwd } = await locate(place);
+  const runs = runsOf(layout);
+  const latest = runs.find((run) => /^(run|implement)-/.test(run.id)) ?? runs[0];
+  if (latest) return latest;
+  throw new DeputantError(
+    "no-run",
+    `No run has been started in ${cwd}.\nTo start one: deputant run PLAN\nTo see the runs of other folders: deputant list --all`,
+  );
+}
+
+/**
+ * A run whose checkout is gone goes on in the caller's, if that is another worktree of its repository, or holds its
+ * commits and the repository is gone too. Resolves to whether it moved.
+ */
+async function followMove(layout: RunLayout, { run, published }: RunState, place: Place): Promise<boolean> {
+  const { repository, layout: here } = await locate(place);
+  if (!repository || run.recipe.place !== "workspace") return false;
+  if (here.root !== layout.project.root) {
+    const holds = async (commit?: string) =>
+      commit !== undefined && (await tryGit(repository.root, ["cat-file", "-e", commit])).code === 0;
+    if (isInPlace(layout.project) || !((await holds(run.base)) || (await holds(published)))) return false;
+  }
+  const move = { from: run.folder, to: repository.root };
+  if (existsSync(here.root)) recordMove(layout.journal, move);
+  else moveProject(layout.project, repository, move);
+  return true;
 }

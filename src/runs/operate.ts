@@ -38,7 +38,7 @@ export async function takeOver(layout: RunLayout): Promise<{ journal: Journal; l
   return { journal, lease };
 }
 
-export function alreadyRunning({ state }: Journal): DeputantError {
+export function alreadyRunning({ state }: Pick<Journal, "state">): DeputantError {
   const { id } = state.run;
   return new DeputantError(
     "already-running",

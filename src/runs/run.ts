@@ -186,10 +186,20 @@ export class Run {
     return this.view();
   }
 
-  /** What has landed so far, or one task's change, landed or not. */
-  async diff(task?: string): Promise<string> {
+  /** What has landed so far, or one task's change, landed or not. With `maxChars`, only that much of it is read. */
+  async diff(task?: string, { maxChars = Infinity }: { maxChars?: number } = {}): Promise<string> {
+    let text = "";
+    for await (const piece of this.streamDiff(task)) {
+      text += piece;
+      if (text.length > maxChars) return text.slice(0, maxChars);
+    }
+    return text;
+  }
+
+  /** The same in pieces, for a change of any size. */
+  async *streamDiff(task?: string): AsyncGenerator<string> {
     this.journal.catchUp();
-    return diffOf(this.layout, this.journal.state, task);
+    yield* diffOf(this.layout, this.journal.state, task);
   }
 
   /** The folder of each task that holds a workspace. */

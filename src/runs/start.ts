@@ -19,9 +19,10 @@ import { checkDetach, detach } from "./detach.ts";
 import { alreadyRunning, operate } from "./operate.ts";
 import { flagsOf, type RunOptions } from "./options.ts";
 import { locate, type Project, repositoryOf } from "./project.ts";
+import { applyRetention } from "./retention.ts";
 import { Run } from "./run.ts";
 import { type ChannelOpener, type HeldRun, openServices } from "./services.ts";
-import { newRunId, runsOf } from "./stored.ts";
+import { newRunId, readJournal, runsOf } from "./stored.ts";
 
 /** What every recipe knows before it makes its tasks. */
 export interface StartContext extends Configured {
@@ -45,13 +46,14 @@ export interface Draft {
   openChannel?: ChannelOpener;
 }
 
-/** Reads the settings. Nothing is stored yet. */
+/** Reads the settings, and removes expired runs. Nothing is stored yet. */
 export async function prepareStart(recipe: Recipe, options: RunOptions): Promise<StartContext> {
   checkDetach(options);
   const flags = parseFlags(flagsOf(options));
   const project = await locate(options);
   const root = recipe.place === "workspace" ? repositoryOf(project).root : (project.repository?.root ?? project.cwd);
   const configured = await configure(root, recipe, [flags]);
+  await applyRetention(project.layout);
   return { ...configured, project, recipe, options, flags, layout: runLayout(project.layout, newRunId(recipe.name)) };
 }
 
@@ -128,8 +130,7 @@ async function record(context: StartContext, draft: Draft, started: Started): Pr
 /** A name that no branch or live run has. Throws where a live run is already doing the same plan or brief. */
 async function claimBranch({ project, recipe }: StartContext, name: string, { digest }: Source): Promise<string> {
   const held = runsOf(project.layout).filter((other) => isHeld(other.lease));
-  const live = held.map((other) => new Journal(other.journal));
-  for (const journal of live) journal.close();
+  const live = held.flatMap((other) => readJournal(other) ?? []);
   const twin = live.find(({ state }) => state.active && recipe.onePerText && state.source.digest === digest);
   if (twin) throw alreadyRunning(twin);
   const taken = live.flatMap(({ state }) => state.branch ?? []);

@@ -2,7 +2,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { stateFolder } from "../config/folders.ts";
+import { DeputantError } from "../errors.ts";
 import { namesIn } from "../files.ts";
+import { Journal } from "../journal/journal.ts";
 import { layoutAt, type ProjectLayout, type RunLayout, runLayout } from "../journal/layout.ts";
 
 /** Newest first. */
@@ -27,6 +29,26 @@ export function newestFirst(runs: RunLayout[]): RunLayout[] {
 export function projects(): ProjectLayout[] {
   const folder = stateFolder(process.env);
   return namesIn(folder).map((name) => layoutAt(join(folder, name)));
+}
+
+/** The run with this id, in any project. */
+export function runWithId(id: string): RunLayout {
+  const candidates = /^[\w-]+$/.test(id) ? projects().map((project) => runLayout(project, id)) : [];
+  const layout = candidates.find(exists);
+  if (layout) return layout;
+  throw new DeputantError("no-run", `There is no run ${id}.\nTo see the runs: deputant list`);
+}
+
+/** For looking through other runs: one whose journal cannot be read gives `undefined`, and so stops nothing. */
+export function readJournal(run: RunLayout): Pick<Journal, "state" | "events"> | undefined {
+  try {
+    const journal = new Journal(run.journal);
+    journal.close();
+    return journal;
+  } catch (error) {
+    if (error instanceof DeputantError) return undefined;
+    throw error;
+  }
 }
 
 export function exists(run: RunLayout): boolean {

@@ -36,7 +36,7 @@ export function api(runs: OpenRuns, cwd?: string): Hono {
   });
   // A patch goes out exact, and the page spells out its hidden characters: a reader has to see those.
   app.get("/runs/:id/diff", async (c) => {
-    const whole = await (await runs.get(c.req.param("id"))).diff(c.req.query("task"));
+    const whole = await (await runs.get(c.req.param("id"))).diff(c.req.query("task"), { maxChars: PATCH_CHARS + 1 });
     const cut = whole.length > PATCH_CHARS;
     const text = cut ? whole.slice(0, whole.lastIndexOf("\ndiff --git ", PATCH_CHARS) + 1) : whole;
     return c.json({ text, cut } satisfies Patch);

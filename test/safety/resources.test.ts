@@ -3,14 +3,9 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { openRun } from "../../src/index.ts";
+import { canMount, PRIVATE_MOUNTS } from "../support/mounts.ts";
 import { CLI, project } from "../support/project.ts";
 import { scratch } from "../support/scratch.ts";
-
-const PRIVATE_MOUNTS = ["--map-root-user", "--mount"];
-const canMount = !(
-  await execa("unshare", [...PRIVATE_MOUNTS, "mount", "-t", "tmpfs", "none", "/mnt"], { reject: false })
-).failed;
-if (!canMount) console.warn("Skipping the tests of a full disk: they need a private mount namespace.");
 
 test.skipIf(!canMount).each(["builder", "test"])(
   "a disk that fills during a %s stops the run, and a resume loses nothing and blames nobody",

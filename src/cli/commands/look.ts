@@ -13,7 +13,7 @@ import { fullReport } from "../../report/written/result.ts";
 import { oneLine } from "../../text.ts";
 import type { CliCommand } from "../command.ts";
 import { formatLine, printSummary, resultData, watch } from "../follow.ts";
-import { type Globals, print, printExact, say } from "../output.ts";
+import { type Globals, print, printStream, say } from "../output.ts";
 
 interface ReportFlags extends Globals {
   format?: "markdown" | "md" | "json" | "html";
@@ -72,9 +72,8 @@ export function addLookCommands(program: CliCommand): void {
     .examples("", "2")
     .argument("[task]", "a task's id")
     .action(async (task?: string) => {
-      const diff = await (await openRun(globals().run)).diff(task);
-      if (globals().json) print(globals(), { diff }, () => "");
-      else printExact(diff);
+      const pieces = (await openRun(globals().run)).streamDiff(task);
+      await printStream(globals(), "diff", pieces);
     });
 
   const formats = ["markdown", "md", "json", "html"];

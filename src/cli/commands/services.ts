@@ -80,20 +80,24 @@ function addUpkeep(program: CliCommand): void {
 
   program
     .command("clean")
-    .description("free the workspaces of this project's stopped runs; their work is stored first")
+    .description(
+      "free the workspaces of this project's stopped runs, storing their work first, and remove expired runs",
+    )
     .examples("--dry-run")
     .takesNoRun()
     .option("--dry-run", "only show what would go")
-    .action(async ({ dryRun }: { dryRun?: boolean }) => {
+    .option("--remove <id>", "also remove this run for good, with any work that its branch lacks")
+    .action(async ({ dryRun, remove }: { dryRun?: boolean; remove?: string }) => {
       refuseAgents();
-      const result = await clean({ dryRun });
+      const result = await clean({ dryRun, remove });
       const size = (bytes: number): string => `${(Math.max(bytes, 0) / 1e6).toFixed(1)} MB`;
-      const workspaces = counted(result.workspaces, "workspace");
+      const runs = result.runs.length > 0 ? ` and ${counted(result.runs.length, "run")}` : "";
+      const removed = counted(result.workspaces, "workspace") + runs;
       print(program.opts(), result, () =>
         [
           dryRun
-            ? `Would remove ${workspaces}.`
-            : `Removed ${workspaces}, and freed ${size(result.bytesBefore - result.bytesAfter)}.`,
+            ? `Would remove ${removed}.`
+            : `Removed ${removed}, and freed ${size(result.bytesBefore - result.bytesAfter)}.`,
           ...result.kept.map(({ id, reason }) => `${id} keeps its workspaces. ${reason}`),
           `${result.folder} takes ${size(result.bytesAfter)}.`,
         ].join("\n"),

@@ -9,7 +9,7 @@ import { PNPM_HOME, type SetUp, type SetUpOutcome, setUp } from "./set-up.ts";
 import { lastCheckout, lastSetUp, type Site, writeRecord } from "./site.ts";
 import { type Snapshot, snapshot } from "./snapshot.ts";
 
-/** A private clone that borrows the store's objects and has no remote. Use it for one call at a time. */
+/** A private clone that borrows the store's objects and can reach no remote. Use it for one call at a time. */
 export interface Workspace {
   kind: WorkspaceKind;
   path: string;

@@ -65,7 +65,7 @@ async function reportOf(run: Run): Promise<string> {
   const details = run.details();
   const { id, returns, branch } = details;
   const parts = [resultText(details).trimEnd()];
-  if (returns === "report") parts.push(fenced(await run.diff(), id));
+  if (returns === "report") parts.push(fenced(await run.diff(undefined, { maxChars: DIFF_CHARS + 1 }), id));
   return [...parts, `id: ${id}${branch ? `\nbranch: ${branch}` : ""}`].filter(Boolean).join("\n\n");
 }
 
