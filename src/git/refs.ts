@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { gitFailure, tryGit } from "./git.ts";
-import { inStore, type Store, storeGit } from "./store.ts";
+import { inStore, type Store } from "./store.ts";
 
 /** A live git holds a lock for milliseconds. One that outlasts this wait was left by a killed process. */
 export const LOCK_WAIT = { "core.filesRefLockTimeout": "1000", "core.packedRefsTimeout": "1000" };
@@ -8,12 +8,6 @@ export const LOCK_WAIT = { "core.filesRefLockTimeout": "1000", "core.packedRefsT
 /** Points `ref`, a full name under `refs/`, at the commit. */
 export function keep(store: Store, ref: string, commit: string): Promise<void> {
   return updateRefs(store, `update ${ref}\0${commit}\0\0`);
-}
-
-/** Deletes the ref `prefix` and those in the folder of that name: `refs/runs/1` leaves `refs/runs/10` alone. */
-export async function dropRefs(store: Store, prefix: string): Promise<void> {
-  const commands = await storeGit(store, ["for-each-ref", "--format=delete %(refname)%00%00", "--", prefix]);
-  if (commands) await updateRefs(store, commands.replaceAll("\n", ""));
 }
 
 async function updateRefs(store: Store, input: string): Promise<void> {

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { Ending, RunState } from "../core/state.ts";
 import { runStatus } from "../core/status.ts";
 import { runCheck } from "../engine/check.ts";
@@ -8,19 +7,19 @@ import { describeCommits, findIncoming, type Incoming } from "../git/incoming.ts
 import { advance, mergeAside } from "../git/merge.ts";
 import { deleteBranch, publish, tipOf } from "../git/publish.ts";
 import { openPullRequest } from "../git/pull-request.ts";
-import { dropRefs } from "../git/refs.ts";
 import { freeBranchName } from "../git/repository.ts";
 import { removeTree } from "../git/workspace/files.ts";
-import { releaseWorkspaces } from "../git/workspace/pool.ts";
 import type { RunLayout } from "../journal/layout.ts";
 import type { RunDetails } from "../report/details.ts";
 import { toMarkdown } from "../report/written/markdown.ts";
 import { fullReport } from "../report/written/result.ts";
 import { oneLine } from "../text.ts";
 import type { FinishOptions } from "./options.ts";
+import { freeStorage } from "./retention.ts";
 import { ownTip, workOf } from "./run-branch.ts";
 import type { HeldRun } from "./services.ts";
 import { saveAndRelease, withStoppedRun } from "./shelve.ts";
+import { readJournal } from "./stored.ts";
 import { tickUntrackedPlan } from "./tick-untracked.ts";
 
 type Finished = NonNullable<RunState["finished"]>;
@@ -40,15 +39,12 @@ export async function finish(
       "Discarding deletes the run's branch and all its work, for good.\nTo go ahead: deputant finish discard --confirm discard",
     );
   }
+  // Also before the run's store is opened, since a discarded run has none.
+  refuseEnded(layout, readJournal(layout)?.state);
   const body = how === "pr" ? bodyOf(run.details()) : "";
   await withStoppedRun(layout, async (held) => {
     const { state } = held.journal;
-    if (state.finished?.how === "merge" || state.finished?.how === "discard") {
-      throw new DeputantError(
-        "finished",
-        `The run ${layout.id} has been finished (${state.finished.how}).\nFor another, add --run ID. To see the runs: deputant list`,
-      );
-    }
+    refuseEnded(layout, state);
     if (how === "merge" || how === "pr") checkReady(state, options);
     if (how !== "discard") await saveAndRelease(held);
 
@@ -58,8 +54,17 @@ export async function finish(
     if (how === "discard") finished = { how, detail: await discard(held) };
     const notices = how === "merge" ? tickUntrackedPlan(state) : [];
     held.journal.append(...notices, { type: "finished", finished }, { type: "stopped" });
-    await removeTree(layout.homes);
+    await (how === "discard" ? freeStorage(layout) : removeTree(layout.homes));
   });
+}
+
+function refuseEnded({ id }: RunLayout, state?: RunState): void {
+  const how = state?.finished?.how;
+  if (how !== "merge" && how !== "discard") return;
+  throw new DeputantError(
+    "finished",
+    `The run ${id} has been finished (${how}).\nFor another, add --run ID. To see the runs: deputant list`,
+  );
 }
 
 /** Cut between lines: half a code span would let what it holds act as a mention or a link. */
@@ -193,9 +198,6 @@ async function discard({ store, journal, layout }: HeldRun): Promise<string | un
       const deleted = (tip === published || tip === head) && (await deleteBranch(store.repository, branch, tip));
       if (!deleted) detail = `${branch} is checked out or has commits of yours, so it was left in place.`;
     }
-    await releaseWorkspaces(layout.project.workspaces, (owner) => owner.startsWith(`${layout.id}/`));
-    await dropRefs(store, layout.refs);
   }
-  for (const folder of [layout.checks, layout.documents, join(layout.root, "turns")]) await removeTree(folder);
   return detail;
 }

@@ -302,9 +302,6 @@ describe("finish", () => {
     });
     expect(p.git("branch", "--list", "deputant/*")).not.toBe("");
     await run.finish("discard", { confirm: "discard" });
-    expect([p.git("branch", "--list", "deputant/*"), gitIn(run.layout.store, "for-each-ref", "refs/runs")]).toEqual([
-      "",
-      "",
-    ]);
+    expect([p.git("branch", "--list", "deputant/*"), existsSync(run.layout.store)]).toEqual(["", false]);
   });
 });

@@ -140,5 +140,7 @@ test("diff prints a change of 112 MB in a heap of 48 MB", async () => {
   await run.close();
   const command = `"$0" --max-old-space-size=48 "$1" diff 1 | wc -c`;
 
-  expect(Number((await execa("sh", ["-c", command, process.execPath, CLI], { cwd: p.cwd })).stdout)).toBeGreaterThan(112e6);
+  expect(Number((await execa("sh", ["-c", command, process.execPath, CLI], { cwd: p.cwd })).stdout)).toBeGreaterThan(
+    112e6,
+  );
 });
