@@ -67,6 +67,9 @@ function combine(files: SettingFiles, flags: Options[], recipe: Recipe, fallback
   return { settings: { ...settings, roles, projectFile: files.project }, notices };
 }
 
+/** The limits that 0.1.0 had by default, and so no sign of a file. */
+const OLD_DEFAULTS: Record<string, number> = { maxTokens: 20_000_000, turnTimeout: 30 * 60_000 };
+
 /** A run stored by 0.1.0 has no copy of the file. The file gave whatever its settings have beyond those `without` it. */
 function inferProjectFile(stored: Settings, without: Settings): Options {
   const [values, otherwise] = [projectValues(stored), projectValues(without)];
@@ -76,7 +79,7 @@ function inferProjectFile(stored: Settings, without: Settings): Options {
       const { builder, reviewer, ...roles } = stored.roles;
       return Object.entries({ builder, reviewer, roles });
     }
-    if (value === undefined) return [];
+    if (value === undefined || value === OLD_DEFAULTS[key]) return [];
     if (typeof value !== "number" || key === "checkpoint") return [[key, value]];
     // The file can only have lowered a limit.
     if (value > Number(otherwise[key])) return [];
