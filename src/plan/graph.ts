@@ -87,7 +87,7 @@ export function filesOverlap(a: readonly string[], b: readonly string[]): boolea
  * A claim as a prefix of all that it may cover: `/src/a.ts/`, or `/src/` for `src/*.ts`. It errs towards overlap:
  * a glob covers its whole folder, and letter case is ignored, as it is on macOS.
  */
-export function prefixOf(claim: string): string {
+function prefixOf(claim: string): string {
   return `/${claim.toLowerCase()}/`.replace(/\/[^/*?{]*[*?{].*/s, "/").replace(/\/(?:\.?\/)+/g, "/");
 }
 

@@ -1,9 +1,9 @@
 // A second look at what a reader left out. It is named to the person, or the plan is refused.
 import type { Reading, Span } from "../markdown/assemble.ts";
-import { ancestry, type Document, isPhase, sectionOf, workBoxes } from "../markdown/document.ts";
+import { ancestry, type Document, isPhase, type Section, sectionOf, workBoxes } from "../markdown/document.ts";
 import { isProse, type Line } from "../markdown/lines.ts";
 import { saysDone, statusOf } from "../markdown/status.ts";
-import { numberedOf, taskStartOf } from "../markdown/syntax.ts";
+import { type Numbered, numberedOf, taskStartOf } from "../markdown/syntax.ts";
 import type { Draft } from "../outline.ts";
 import { stepLists } from "./plan-mode.ts";
 import { doneRow, taskRows } from "./tables.ts";
@@ -25,20 +25,26 @@ export function passedOver(document: Document, { spans }: Reading): Line[] {
   );
   const prefix = /^\D*/.exec(spans[0]?.id ?? "")?.[0];
 
+  const isLostHeading = (section: Section): boolean => {
+    const { numbered, parent, level, start } = section;
+    const givesDetail = numbered && tasks.get(keyOf(numbered))?.form === "item";
+    // A bare number marks a task only beside sections that were taken as tasks.
+    const looksLikeTask = listed.has(start) || (numbered && (numbered.noun !== "number" || peers.has(parent)));
+    return level > 1 && Boolean(looksLikeTask) && !holders.has(section) && !givesDetail;
+  };
+  const isLostItem = (line: Line, at: number): boolean => {
+    const box = boxAt[at];
+    const item = numberedOf(box?.text ?? ITEM.exec(line.text)?.[1] ?? "");
+    if (box?.done || (item && item.noun !== "number" && tasks.has(keyOf(item)))) return false;
+    // An item that has a task's id but no box reads as more of the task above it.
+    const hasTaskId = item?.noun === "task" || (item?.noun === "code" && prefix && item.id.startsWith(prefix));
+    if (hasTaskId && !box) return true;
+    return !spanAt[at] && (Boolean(box?.text) || listed.has(at));
+  };
   return lines.filter((line, at) => {
-    if (!isProse(line) || boxAt[at]?.done || spanAt[at]?.start === at || spanAt[at]?.form === "section") return false;
-    const section = sectionAt[at];
-    if (section?.line === line) {
-      const { numbered, parent, level } = section;
-      const repeats = numbered && tasks.get(`${numbered.noun} ${numbered.id}`)?.form === "item";
-      const isTask = numbered && (numbered.noun !== "number" || peers.has(parent));
-      return level > 1 && !holders.has(section) && !repeats && (isTask || listed.has(at));
-    }
-    const item = numberedOf(boxAt[at]?.text ?? ITEM.exec(line.text)?.[1] ?? "");
-    if (item && item.noun !== "number" && tasks.has(`${item.noun} ${item.id}`)) return false;
-    // A list item that lacks its box reads as more of the task above it.
-    const lostBox = item?.noun === "task" || (item?.noun === "code" && prefix && item.id.startsWith(prefix));
-    return (lostBox && !boxAt[at]) || (!spanAt[at] && (boxAt[at]?.text || listed.has(at)));
+    const [section, span] = [sectionAt[at], spanAt[at]];
+    if (!isProse(line) || span?.start === at || span?.form === "section") return false;
+    return section?.line === line ? isLostHeading(section) : isLostItem(line, at);
   });
 }
 
@@ -79,7 +85,7 @@ function progressElsewhere(
   const ticked = outside.flatMap((line) => document.boxAt[line.number - 1] ?? []).filter((box) => box.done);
   const mention = ticked.find(({ text }) => {
     const item = numberedOf(text);
-    return item && names.has(`${item.noun} ${item.id}`);
+    return item && names.has(keyOf(item));
   });
   if (mention || unmarked.size < drafts.length) return mention?.line;
   const status = outside.find((line) => statusOf(line)?.done || (line.text.startsWith("# ") && saysDone(line.text)));
@@ -93,9 +99,13 @@ function spansByLine({ lines }: Document, spans: Span[]): (Span | undefined)[] {
   return spanAt;
 }
 
-/** Such as "task 3" or "phase 2". */
 function nameOf({ lines }: Document, { start, id, title }: Span): string {
   const line = lines[start];
   const numbered = (line && taskStartOf(line)) ?? numberedOf(id ?? title);
-  return numbered ? `${numbered.noun} ${numbered.id}` : `task ${id}`;
+  return numbered ? keyOf(numbered) : `task ${id}`;
+}
+
+/** Such as "task 3" or "phase 2". */
+function keyOf({ noun, id }: Numbered): string {
+  return `${noun} ${id}`;
 }
