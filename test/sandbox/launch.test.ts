@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { readSpool } from "../../src/sandbox/spool.ts";
@@ -125,9 +125,9 @@ test("secrets stay out of the exit and the spool, even where the cap cuts throug
   for (const file of readdirSync(spool)) expect(readFileSync(join(spool, file), "utf8").includes("1234")).toBe(false);
 });
 
-test.skipIf(!existsSync("/dev/full"))("a full disk costs the spool, not the result", async () => {
+test("a write that fails costs the spool, not the result", async () => {
   const { run, spool } = await rig({ confined: false });
-  const exit = await run(`ln -s /dev/full '${spool}/draft'; echo hello`, { spool });
+  const exit = await run(`mkdir '${spool}/exit.json'; echo hello`, { spool });
 
   expect(exit).toMatchObject({ code: 0, stdout: "hello\n" });
   expect(await readSpool(spool)).not.toHaveProperty("code");
