@@ -1,7 +1,7 @@
 // Timing a plan through deputant's command line.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { Journal } from "../dist/journal/journal.js";
+import { Journal } from "../dist/store/journal.js";
 import { peakMegabytes, secondsFor, sum } from "./measure.js";
 import { AGENT, createProject, pathOf } from "./project.js";
 

@@ -7,8 +7,8 @@ import { fold } from "../dist/core/evolve.js";
 import { RECIPES } from "../dist/core/recipes.js";
 import { nextSteps } from "../dist/core/schedule.js";
 import { looseUnit } from "../dist/core/tasks.js";
-import { Journal } from "../dist/journal/journal.js";
-import { projectLayout, runLayout } from "../dist/journal/layout.js";
+import { Journal } from "../dist/store/journal.js";
+import { projectLayout, runLayout } from "../dist/store/layout.js";
 
 const LISTS = "needs changedFiles planMapping testsRun deviations judgmentCalls openIssues notesForLaterTasks";
 const DONE = { ...Object.fromEntries(LISTS.split(" ").map((name) => [name, []])), status: "done", summary: "Built." };

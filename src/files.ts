@@ -1,5 +1,6 @@
-import { randomUUID } from "node:crypto";
-import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { createHash, randomUUID } from "node:crypto";
+import { accessSync, constants, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { hasCode } from "./errors.ts";
 
@@ -39,5 +40,29 @@ function unlessMissing<T>(read: () => T): T | undefined {
   } catch (error) {
     if (hasCode(error, "ENOENT", "ENOTDIR")) return undefined;
     throw error;
+  }
+}
+
+export function digestOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}
+
+export function findExecutable(name: string, env: NodeJS.ProcessEnv): string | undefined {
+  return pathFolders(env)
+    .map((folder) => join(folder, name))
+    .find(isExecutable);
+}
+
+/** Relative entries are skipped: they would find a program in a repository, or in a folder that an agent wrote to. */
+export function pathFolders(env: NodeJS.ProcessEnv): string[] {
+  return (env.PATH ?? "").split(delimiter).filter(isAbsolute);
+}
+
+export function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
   }
 }

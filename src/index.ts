@@ -1,42 +1,42 @@
 // The library's public API. The CLI, the MCP server and the dashboard are shells over it.
-export type { Agent, AgentEvent, Capabilities, Turn, TurnEnd } from "./agents/agent.ts";
+
 export type { Options } from "./config/schema.ts";
 export type { Request, RunEvent } from "./core/events.ts";
 export type { RunStatus, TaskStatus } from "./core/status.ts";
 export { DeputantError } from "./errors.ts";
-export type { RunDetails, TaskDetails, TurnView } from "./report/details.ts";
-export type { PlanView } from "./report/plan-view.ts";
-export type { RunView, Spend, TaskView } from "./report/view.ts";
-export { resultText } from "./report/written/result.ts";
-export { type Synthesis, synthesise } from "./report/written/synthesis.ts";
-/** Reads a plan and shows its order. Starts no agent and needs no repository. */
-export { checkPlan } from "./runs/check-plan.ts";
-/** The set-up and test commands that a run would use here. Undefined outside a repository. */
-export { type ChosenCommands, findCommands } from "./runs/choose-commands.ts";
-/** Frees the space that this project's stopped runs take, and loses no work. */
-export { clean } from "./runs/clean.ts";
-/** Runs the bundled plan in a scratch repository, with a scripted agent. */
-export { demo } from "./runs/demo.ts";
-/** Checks git, the sandbox, the settings and each agent. */
-export { doctor } from "./runs/doctor.ts";
 export { tryAgents } from "./runs/doctor-live.ts";
 export { listRuns, openRun } from "./runs/find.ts";
 export type { FinishOptions, Place, PlanOptions, RunOptions, TextInput } from "./runs/options.ts";
 /** Hands one prompt to an agent that works in the caller's folder. */
 export { delegate } from "./runs/recipes/delegate.ts";
+/** Runs the bundled plan in a scratch repository, with a scripted agent. */
+export { demo } from "./runs/recipes/demo.ts";
 /** Has a read-only agent draft a plan. It is the `result` of the run's one task. */
 export { draftPlan } from "./runs/recipes/draft.ts";
 /** Has one brief built, tested and checked for compliance. */
 export { implement } from "./runs/recipes/implement.ts";
+/** Reads a plan and shows its order. Starts no agent and needs no repository. */
 /** Builds, tests, reviews and lands each task of a plan on a new branch. */
-export { runPlan } from "./runs/recipes/plan.ts";
+export { checkPlan, runPlan } from "./runs/recipes/plan.ts";
 /** Has read-only specialists examine the working tree, a branch or a range, in parallel. */
 export { type ReviewJob, review } from "./runs/recipes/review.ts";
+export type { SpawnJob } from "./runs/recipes/spawn.ts";
 /** Runs independent prompts in parallel, each within its own paths, and tests and reviews what they add up to. */
 export { spawn } from "./runs/recipes/spawn.ts";
-export type { SpawnJob } from "./runs/recipes/spawn-schema.ts";
 export type { Run } from "./runs/run.ts";
+/** The set-up and test commands that a run would use here. Undefined outside a repository. */
+export { type ChosenCommands, findCommands } from "./runs/start/choose-commands.ts";
 /** Takes back what the latest `delegate` in this folder changed. Refuses to overwrite later edits. */
 export { type Undone, type UndoOptions, undo } from "./runs/undo/undo.ts";
+/** Frees the space that this project's stopped runs take, and loses no work. */
+export { clean } from "./runs/upkeep/clean.ts";
+/** Checks git, the sandbox, the settings and each agent. */
+export { doctor } from "./runs/upkeep/doctor.ts";
 export { type AgentTool, agentTools } from "./tools/toolbox.ts";
+export type { RunDetails, TaskDetails, TurnView } from "./views/details.ts";
+export type { PlanView } from "./views/plan-view.ts";
+export type { RunView, Spend, TaskView } from "./views/view.ts";
+export { resultText } from "./views/written/result.ts";
+export { type Synthesis, synthesise } from "./views/written/synthesis.ts";
 export type { Role, Usage } from "./vocabulary.ts";
+export type { Agent, AgentEvent, Capabilities, Turn, TurnEnd } from "./worker/agents/agent.ts";

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Makes the current folder hold exactly the files of $COMMIT. $UNCHANGED is not empty if the folder is known to be
 # as the last checkout left it.
-# Arguments: --exclude=PATTERN for each untracked path that stays. For the rest, see src/git/workspace/script.ts.
+# Arguments: --exclude=PATTERN for each untracked path that stays. For the rest, see src/worker/workspace/script.ts.
 
 rm -rf "$GIT_OBJECT_DIRECTORY" "$HOME"/*.lock "$HOME"/index-*
 mkdir "$GIT_OBJECT_DIRECTORY"

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Records the current folder as a tree, and writes the objects that the store lacks to $HOME/pack.
-# Arguments: --exclude=PATTERN for each untracked path that stays out. For the rest, see src/git/workspace/script.ts.
+# Arguments: --exclude=PATTERN for each untracked path that stays out. For the rest, see src/worker/workspace/script.ts.
 # Prints "tree ID", and a line for each piece of work that the tree lacks: "submodule PATH" for an edited submodule,
 # "copy PATH" for an edited copy of the project, and "hidden PATH" for a file that a virtual environment hides.
 # Exits with 3 where git refuses a file.

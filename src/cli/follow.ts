@@ -11,9 +11,9 @@ import {
   type Synthesis,
   synthesise,
 } from "../index.ts";
-import { formatTime } from "../report/format.ts";
-import { type Line, narrator } from "../report/narrate.ts";
-import { summary } from "../report/summary.ts";
+import { formatTime } from "../views/format.ts";
+import { type Line, narrator } from "../views/narrate.ts";
+import { summary } from "../views/summary.ts";
 import { interruption } from "./flags.ts";
 import { canDraw, showLive } from "./live/live.ts";
 import { type Globals, print, say } from "./output.ts";

@@ -1,5 +1,5 @@
+import type { Settings } from "../config/resolve.ts";
 import type { Options } from "../config/schema.ts";
-import type { Settings } from "../config/settings.ts";
 import type { Unit } from "../plan/plan.ts";
 import type { Change, CheckResult, Session, Usage } from "../vocabulary.ts";
 import type { Report, Review, TurnResult } from "./results.ts";

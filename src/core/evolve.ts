@@ -1,5 +1,5 @@
 // Applies events. Nothing here consults a rule, a limit or the scheduler, so a later release reads an old run the same.
-import { NO_USAGE } from "../usage.ts";
+import { NO_USAGE } from "../vocabulary.ts";
 import type { GateJudged, Outcome, Revised, Ruling, RunEvent, Started, TurnOutcome } from "./events.ts";
 import type { Running, RunState, TaskState } from "./state.ts";
 import { changeOf, isOwnTurn, type TurnStep } from "./steps.ts";

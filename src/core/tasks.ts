@@ -1,7 +1,6 @@
 import { remainingPaths, topological } from "../plan/graph.ts";
 import type { PlanTask, Unit } from "../plan/plan.ts";
-import { addUsage, tokensOf } from "../usage.ts";
-import type { Usage } from "../vocabulary.ts";
+import { addUsage, tokensOf, type Usage } from "../vocabulary.ts";
 import type { Report } from "./results.ts";
 import type { Position, RunState, TaskSeed, TaskState } from "./state.ts";
 

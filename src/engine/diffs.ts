@@ -3,9 +3,9 @@ import { reviewOf } from "../core/recipes.ts";
 import type { RunState } from "../core/state.ts";
 import type { TurnStep } from "../core/steps.ts";
 import { taskOfStep } from "../core/tasks.ts";
-import { rebase } from "../git/commits.ts";
-import { prepareDiff } from "../git/diff.ts";
-import type { Store } from "../git/store.ts";
+import { rebase } from "../store/git/commits.ts";
+import { prepareDiff } from "../store/git/diff.ts";
+import type { Store } from "../store/git/store.ts";
 import { localPath, type TurnJob } from "../worker/jobs.ts";
 import type { Section } from "./prompts/render.ts";
 

@@ -1,10 +1,10 @@
 import type { RunState } from "../core/state.ts";
-import type { Store } from "../git/store.ts";
-import type { Journal } from "../journal/journal.ts";
-import type { RunLayout } from "../journal/layout.ts";
-import { maskSecrets } from "../sandbox/mask.ts";
+import type { Store } from "../store/git/store.ts";
+import type { Journal } from "../store/journal.ts";
+import type { RunLayout } from "../store/layout.ts";
 import type { Role, Usage } from "../vocabulary.ts";
 import type { Channel, Job, JobIo, JobResults, Project, Worker } from "../worker/jobs.ts";
+import { maskSecrets } from "../worker/sandbox/mask.ts";
 import type { Section } from "./prompts/render.ts";
 
 /** What steps work with, for as long as one process drives one run. */

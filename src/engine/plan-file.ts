@@ -1,11 +1,11 @@
 // The plan's own file in a tree. Only the engine ticks it, but a task may move it.
 import type { RunState, TaskState } from "../core/state.ts";
 import { partsOf } from "../core/tasks.ts";
-import { replaceFiles } from "../git/commits.ts";
-import { changedFiles } from "../git/diff.ts";
-import { readFileAt } from "../git/objects.ts";
-import type { Store } from "../git/store.ts";
 import { movedPlan, sameTicks, tick } from "../plan/tick.ts";
+import { replaceFiles } from "../store/git/commits.ts";
+import { changedFiles } from "../store/git/diff.ts";
+import { readFileAt } from "../store/git/objects.ts";
+import type { Store } from "../store/git/store.ts";
 
 /** The tree with the task ticked in its plan, where the plan is a tracked file. */
 export async function ticked(store: Store, state: RunState, task: TaskState, tree: string): Promise<string> {

@@ -1,4 +1,13 @@
 import { z } from "zod";
+import { reviewOf } from "../core/recipes.ts";
+import type { Review, TurnResult } from "../core/results.ts";
+import { noResult, weighRemarks, weighVerdict } from "../core/reviews.ts";
+import type { RunningTurn, RunState } from "../core/state.ts";
+import type { TurnStep } from "../core/steps.ts";
+import { DeputantError } from "../errors.ts";
+import { acceptDraft } from "../plan/drafted.ts";
+import { resequence } from "../plan/sequence.ts";
+import { lineCounts } from "../store/git/objects.ts";
 import {
   answerSchema,
   findBlock,
@@ -7,16 +16,7 @@ import {
   orderSchema,
   reportSchema,
   reviewSchema,
-} from "../agents/result-block.ts";
-import { reviewOf } from "../core/recipes.ts";
-import type { Review, TurnResult } from "../core/results.ts";
-import { noResult, weighRemarks, weighVerdict } from "../core/reviews.ts";
-import type { RunningTurn, RunState } from "../core/state.ts";
-import type { TurnStep } from "../core/steps.ts";
-import { DeputantError } from "../errors.ts";
-import { lineCounts } from "../git/objects.ts";
-import { acceptDraft } from "../plan/drafted.ts";
-import { resequence } from "../plan/sequence.ts";
+} from "../worker/agents/result-block.ts";
 import type { TurnLeft } from "../worker/jobs.ts";
 import { changeUnderReview } from "./diffs.ts";
 import { type Engine, storeOf } from "./engine.ts";

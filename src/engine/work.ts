@@ -3,13 +3,12 @@ import type { Outcome } from "../core/events.ts";
 import { allowedPathsOf } from "../core/scope.ts";
 import type { RunState, TaskState, Work } from "../core/state.ts";
 import { partsOf, taskOf } from "../core/tasks.ts";
-import { commitTree, rebase } from "../git/commits.ts";
-import { changedFiles } from "../git/diff.ts";
-import { inspectChange } from "../git/facts/facts.ts";
-import { largeFiles } from "../git/facts/large-files.ts";
-import { keep } from "../git/refs.ts";
-import type { Snapshot } from "../git/workspace/snapshot.ts";
+import { commitTree, rebase } from "../store/git/commits.ts";
+import { changedFiles } from "../store/git/diff.ts";
+import { inspectChange, largeFiles } from "../store/git/facts/facts.ts";
+import { keep } from "../store/git/store.ts";
 import type { WorkBase } from "../worker/jobs.ts";
+import type { Snapshot } from "../worker/workspace/snapshot.ts";
 import { type Engine, ownerOf, send, storeOf } from "./engine.ts";
 import { withoutPlanEdit } from "./plan-file.ts";
 

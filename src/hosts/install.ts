@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { checkAgentName } from "../agents/registry.ts";
 import { loadFiles, parseFlags } from "../config/load.ts";
 import { DeputantError } from "../errors.ts";
 import { assetPath } from "../files.ts";
-import { findRepository } from "../git/repository.ts";
+import { findRepository } from "../store/git/repository.ts";
+import { checkAgentName } from "../worker/agents/registry.ts";
 import { Additions, readText } from "./files.ts";
 import { type Entry, HOSTS, type Host, type HostName } from "./hosts.ts";
 import { isInstalled, serverFor } from "./server.ts";

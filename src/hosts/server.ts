@@ -1,10 +1,9 @@
 // How a host starts `deputant mcp`, whatever its own PATH and however it filters the environment.
 import { realpathSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
-import { AGENT_EXECUTABLES } from "../agents/registry.ts";
-import { assetPath } from "../files.ts";
-import { findExecutable } from "../programs.ts";
-import { isInherited } from "../sandbox/keeper/environment.ts";
+import { assetPath, findExecutable } from "../files.ts";
+import { AGENT_EXECUTABLES } from "../worker/agents/registry.ts";
+import { isInherited } from "../worker/sandbox/keeper/environment.ts";
 import type { Entry, Host, Server } from "./hosts.ts";
 
 const MAIN = assetPath("../dist/cli/main.js");

@@ -2,18 +2,17 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { firstInstalled, resolveAgent } from "../agents/registry.ts";
-import { TRIAL_LIMITS, type TrialResult, tryAgent } from "../agents/trial.ts";
 import { stateFolder } from "../config/folders.ts";
 import { loadFiles, parseFlags } from "../config/load.ts";
-import { resolveSettings } from "../config/resolve.ts";
-import type { Settings } from "../config/settings.ts";
+import { resolveSettings, type Settings } from "../config/resolve.ts";
 import { DeputantError, messageOf } from "../errors.ts";
-import { openSandbox } from "../sandbox/open.ts";
-import { tokensOf } from "../usage.ts";
-import type { Finding } from "./doctor.ts";
+import { tokensOf } from "../vocabulary.ts";
+import { firstInstalled, resolveAgent } from "../worker/agents/registry.ts";
+import { TRIAL_LIMITS, type TrialResult, tryAgent } from "../worker/agents/trial.ts";
+import { openSandbox } from "../worker/sandbox/open.ts";
 import { flagsOf, type RunOptions } from "./options.ts";
 import { locate } from "./project.ts";
+import type { Finding } from "./upkeep/doctor.ts";
 
 /** `announce` is told what this will cost, before any model is called. */
 export async function tryAgents(options: RunOptions = {}, announce?: (text: string) => void): Promise<Finding[]> {

@@ -1,14 +1,13 @@
 import { existsSync } from "node:fs";
 import type { RunState } from "../core/state.ts";
 import { DeputantError } from "../errors.ts";
-import { tryGit } from "../git/git.ts";
-import type { RunLayout } from "../journal/layout.ts";
-import { recordMove } from "../journal/moves.ts";
+import { tryGit } from "../store/git/git.ts";
+import type { RunLayout } from "../store/layout.ts";
+import { recordMove } from "../store/moves.ts";
+import type { ChannelOpener } from "./hold/services.ts";
 import type { Place } from "./options.ts";
-import { isInPlace, locate, moveProject } from "./project.ts";
+import { isInPlace, locate, moveProject, newestFirst, projects, runsOf, runWithId } from "./project.ts";
 import { Run } from "./run.ts";
-import type { ChannelOpener } from "./services.ts";
-import { newestFirst, projects, runsOf, runWithId } from "./stored.ts";
 
 const nest: ChannelOpener = async (...args) => (await import("./recipes/delegate.ts")).nest(...args);
 

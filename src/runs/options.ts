@@ -1,5 +1,5 @@
-import type { Agent } from "../agents/agent.ts";
 import type { Options } from "../config/schema.ts";
+import type { Agent } from "../worker/agents/agent.ts";
 
 export interface Place {
   /** The folder to act in. The default is the process's own. */

@@ -11,8 +11,8 @@ import {
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 import { duration, toMs } from "../config/schema.ts";
-import { digestOf } from "../digest.ts";
 import { DeputantError, messageOf } from "../errors.ts";
+import { digestOf } from "../files.ts";
 import type { Call, Tool } from "./tools.ts";
 
 interface Serving {

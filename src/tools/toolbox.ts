@@ -2,8 +2,8 @@
 import type { z } from "zod";
 import { parseFlags } from "../config/load.ts";
 import { DeputantError } from "../errors.ts";
-import { CallSession } from "../runs/calls/desk.ts";
-import { remoteCaller } from "../runs/calls/remote.ts";
+import { CallSession } from "../runs/calls/session.ts";
+import { remoteCaller } from "../runs/calls/socket.ts";
 import { openRun } from "../runs/find.ts";
 import { flagsOf, type PlanOptions } from "../runs/options.ts";
 import { delegate } from "../runs/recipes/delegate.ts";
@@ -11,7 +11,7 @@ import type { Run } from "../runs/run.ts";
 import { recipeTools, type Tool, toolsOf } from "./tools.ts";
 
 export { replyOf } from "../runs/calls/reply.ts";
-export { readInput } from "../runs/read-input.ts";
+export { readInput } from "../runs/start/read-input.ts";
 export { remoteCaller };
 
 export interface Toolbox {

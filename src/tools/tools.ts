@@ -4,14 +4,13 @@ import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { DeputantError } from "../errors.ts";
 import { assetPath } from "../files.ts";
-import type { Call, Caller, Reply } from "../runs/calls/caller.ts";
-import type { CallSession } from "../runs/calls/desk.ts";
+import type { Call, Caller, Reply } from "../runs/calls/reply.ts";
+import type { CallSession } from "../runs/calls/session.ts";
 import type { PlanOptions, TextInput } from "../runs/options.ts";
 import { implement } from "../runs/recipes/implement.ts";
 import { runPlan } from "../runs/recipes/plan.ts";
 import { review } from "../runs/recipes/review.ts";
-import { spawn } from "../runs/recipes/spawn.ts";
-import { spawnSchema } from "../runs/recipes/spawn-schema.ts";
+import { spawn, spawnSchema } from "../runs/recipes/spawn.ts";
 
 export type { Call, Reply };
 

@@ -4,9 +4,9 @@ import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
 import { DeputantError, messageOf } from "../errors.ts";
 import type { Run } from "../index.ts";
-import { costsByRole } from "../report/costs.ts";
-import { timelineOf } from "../report/timeline.ts";
 import { inert } from "../text.ts";
+import { costsByRole } from "../views/details.ts";
+import { timelineOf } from "../views/timeline.ts";
 import { type OpenRuns, runLister } from "./runs.ts";
 import { decisionSchema, type Patch, type TurnText } from "./wire.ts";
 

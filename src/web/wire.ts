@@ -1,6 +1,6 @@
 // What passes between the page and the server, besides the view models.
 import { z } from "zod";
-import type { RunNode } from "../report/run-tree.ts";
+import type { RunNode } from "../views/overview.ts";
 
 const task = z.string();
 export const decisionSchema = z.discriminatedUnion("type", [

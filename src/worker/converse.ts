@@ -1,14 +1,13 @@
 // Runs an agent under watch, in the sandbox.
 import { once } from "node:events";
-import type { Agent, AgentEvent, Turn, TurnEnd } from "../agents/agent.ts";
-import { holdsResult } from "../agents/result-block.ts";
 import { messageOf } from "../errors.ts";
-import { fullDisk } from "../journal/disk.ts";
-import type { Access, Launched } from "../sandbox/sandbox.ts";
-import { addUsage, NO_USAGE } from "../usage.ts";
-import type { Usage } from "../vocabulary.ts";
+import { fullDisk } from "../store/layout.ts";
+import { addUsage, NO_USAGE, type Usage } from "../vocabulary.ts";
+import type { Agent, AgentEvent, Turn, TurnEnd } from "./agents/agent.ts";
+import { holdsResult } from "./agents/result-block.ts";
 import type { JobIo, TurnJob } from "./jobs.ts";
 import type { Machine } from "./machine.ts";
+import type { Access, Launched } from "./sandbox/sandbox.ts";
 import type { TurnLog } from "./turn-log.ts";
 import { watchTurn } from "./watch.ts";
 

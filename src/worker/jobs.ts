@@ -1,10 +1,11 @@
 // What the engine asks of a worker. A job is plain JSON and holds no local path; trees travel as git objects.
-import type { Turn, TurnEnd } from "../agents/agent.ts";
-import type { CheckRequest } from "../check/checker.ts";
-import type { WorkspaceKind } from "../git/workspace/pool-claims.ts";
-import type { Snapshot } from "../git/workspace/snapshot.ts";
-import type { Access } from "../sandbox/sandbox.ts";
+
 import type { CheckResult, Role, Session, Usage } from "../vocabulary.ts";
+import type { Turn, TurnEnd } from "./agents/agent.ts";
+import type { CheckRequest } from "./check/checker.ts";
+import type { Access } from "./sandbox/sandbox.ts";
+import type { WorkspaceKind } from "./workspace/pool-claims.ts";
+import type { Snapshot } from "./workspace/snapshot.ts";
 
 export interface Worker {
   /** A turn that is stopped still resolves, with what it left. Any other job rejects. */

@@ -1,10 +1,10 @@
-import type { Agent } from "../agents/agent.ts";
-import { type Checker, createChecker } from "../check/checker.ts";
-import type { Store } from "../git/store.ts";
-import type { Pool } from "../git/workspace/pool.ts";
-import type { RunLayout } from "../journal/layout.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Store } from "../store/git/store.ts";
+import type { RunLayout } from "../store/layout.ts";
+import type { Agent } from "./agents/agent.ts";
+import { type Checker, createChecker } from "./check/checker.ts";
 import type { Project } from "./jobs.ts";
+import type { Sandbox } from "./sandbox/sandbox.ts";
+import type { Pool } from "./workspace/pool.ts";
 
 /** What a machine's owner gives a worker for one run. No job can change any of it. */
 export interface Machine {

@@ -2,12 +2,12 @@
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { AgentEvent, TurnEnd } from "../agents/agent.ts";
 import { textIn, writeWhole } from "../files.ts";
-import { TURN_FILES } from "../journal/layout.ts";
-import { maskSecrets, maskWithin } from "../sandbox/mask.ts";
+import { type RunLayout, TURN_FILES } from "../store/layout.ts";
 import type { Session, Usage } from "../vocabulary.ts";
+import type { AgentEvent, TurnEnd } from "./agents/agent.ts";
 import type { WorkBase } from "./jobs.ts";
+import { maskSecrets, maskWithin } from "./sandbox/mask.ts";
 import type { Stop } from "./watch.ts";
 
 const TRANSCRIPT_BYTES = 8 * 1024 * 1024;
@@ -84,5 +84,29 @@ export class TurnLog {
       line += `${JSON.stringify({ type: "text", text: "[The transcript is full.]", at: Date.now() })}\n`;
     }
     appendFileSync(join(this.folder, TURN_FILES.transcript), line);
+  }
+}
+
+const TAIL_ENTRIES = 10;
+
+export interface TurnText {
+  prompt: string;
+  transcript: (AgentEvent & { type: "text" | "tool-start" | "tool-end"; at: number })[];
+}
+
+export function readTurn(layout: RunLayout, id: number, { tail = false } = {}): TurnText {
+  const read = (name: string): string => textIn(join(layout.turn(id), name)) ?? "";
+  // What follows the last line break is still being written, or was cut off by a crash.
+  const lines = read(TURN_FILES.transcript)
+    .split("\n")
+    .slice(tail ? -TAIL_ENTRIES - 1 : 0, -1);
+  return { prompt: tail ? "" : read(TURN_FILES.prompt), transcript: lines.flatMap(parseEntry) };
+}
+
+function parseEntry(line: string): TurnText["transcript"] {
+  try {
+    return [JSON.parse(line)];
+  } catch {
+    return [];
   }
 }

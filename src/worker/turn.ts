@@ -1,17 +1,17 @@
 // One turn of one agent, recorded in this order: its folder, its output, the tree that it left.
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { holdsResult, reportedPaths } from "../agents/result-block.ts";
-import { MANIFEST } from "../check/project.ts";
-import { digestOf } from "../digest.ts";
-import { watchCheckout } from "../git/checkout-watch.ts";
-import { changedFiles, fullDiff } from "../git/diff.ts";
-import { maskSecrets } from "../sandbox/mask.ts";
-import { absentSettings, setAside } from "../sandbox/trusted-settings.ts";
+import { digestOf } from "../files.ts";
+import { changedFiles, fullDiff } from "../store/git/diff.ts";
 import { fenced } from "../text.ts";
+import { holdsResult, reportedPaths } from "./agents/result-block.ts";
+import { MANIFEST } from "./check/project.ts";
+import { watchCheckout } from "./checkout-watch.ts";
 import { converse, type TurnFolder } from "./converse.ts";
 import { type JobIo, type JobResults, localPath, type TurnJob, type TurnLeft, type TurnName } from "./jobs.ts";
 import { checkerFor, type Machine, repositoryOf } from "./machine.ts";
+import { maskSecrets } from "./sandbox/mask.ts";
+import { absentSettings, setAside } from "./sandbox/trusted-settings.ts";
 import { TurnLog } from "./turn-log.ts";
 
 const PATHS_NAMED = 20;

@@ -1,13 +1,13 @@
 import { isAbsolute, relative } from "node:path";
-import type { AgentEvent } from "../agents/agent.ts";
 import { outside } from "../allowed-paths.ts";
 import { awakeNow } from "../clock.ts";
-import { digestOf } from "../digest.ts";
-import { fullDisk } from "../journal/disk.ts";
-import { maskSecrets } from "../sandbox/mask.ts";
-import { tokensOf } from "../usage.ts";
+import { digestOf } from "../files.ts";
+import { fullDisk } from "../store/layout.ts";
+import { tokensOf } from "../vocabulary.ts";
+import type { AgentEvent } from "./agents/agent.ts";
 import type { TurnLimits } from "./jobs.ts";
 import type { Machine } from "./machine.ts";
+import { maskSecrets } from "./sandbox/mask.ts";
 
 const LOOK_EVERY_MS = 250;
 /** The same action, failing this often with no edit between, is a loop. */

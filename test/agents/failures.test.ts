@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { refusalOf } from "../../src/agents/failures.ts";
+import { refusalOf } from "../../src/worker/agents/failures.ts";
 
 test.each([
   [400, '{"error":{"status":"INVALID_ARGUMENT","details":[{"reason":"API_KEY_INVALID"}]}}', {}, "login"],

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { withLogin } from "../../src/agents/login.ts";
+import { withLogin } from "../../src/worker/agents/login.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 
 const FINISHED = { kind: "finished", text: "" };

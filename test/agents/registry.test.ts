@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
-import { cheaperModel, diagnoseAgents, firstInstalled, resolveAgent } from "../../src/agents/registry.ts";
+import { cheaperModel, diagnoseAgents, firstInstalled, resolveAgent } from "../../src/worker/agents/registry.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 
 function machineWith(programs, files = {}) {

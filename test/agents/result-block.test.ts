@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findBlock, reportSchema, reviewSchema } from "../../src/agents/result-block.ts";
+import { findBlock, reportSchema, reviewSchema } from "../../src/worker/agents/result-block.ts";
 
 const TOKEN = "5e1f-token";
 const block = (value) => `\`\`\`json\n${JSON.stringify(value)}\n\`\`\``;

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { resolveAgent } from "../../src/agents/registry.ts";
-import { openSandbox } from "../../src/sandbox/open.ts";
+import { resolveAgent } from "../../src/worker/agents/registry.ts";
+import { openSandbox } from "../../src/worker/sandbox/open.ts";
 import { scratch, scratchRepository } from "../support/scratch.ts";
 
 /** One agent's session in a repository with these files, driven as the engine drives it. */

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createChecker } from "../../src/check/checker.ts";
-import { listWorkspaces } from "../../src/git/workspace/pool.ts";
+import { createChecker } from "../../src/worker/check/checker.ts";
+import { listWorkspaces } from "../../src/worker/workspace/pool.ts";
 import { gitIn, writeFiles } from "../support/scratch.ts";
 import { scratchPool } from "../support/workspaces.ts";
 

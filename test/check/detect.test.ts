@@ -1,10 +1,10 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { joinCommands, surveyTests } from "../../src/check/detect.ts";
-import { findRepository } from "../../src/git/repository.ts";
+import { findExecutable } from "../../src/files.ts";
 import { testRoleOf } from "../../src/kinds/languages.ts";
-import { findExecutable } from "../../src/programs.ts";
+import { findRepository } from "../../src/store/git/repository.ts";
+import { joinCommands, surveyTests } from "../../src/worker/check/detect.ts";
 import { commitFiles, gitIn, scratch, scratchRepository } from "../support/scratch.ts";
 
 const node = (extra = {}) =>

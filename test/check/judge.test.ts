@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createChecker } from "../../src/check/checker.ts";
+import { createChecker } from "../../src/worker/check/checker.ts";
 import { gitIn, scratch, writeFiles } from "../support/scratch.ts";
 import { scratchPool } from "../support/workspaces.ts";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { cutFailure, cutPass, plainText } from "../../src/check/output.ts";
+import { cutFailure, cutPass, plainText } from "../../src/worker/check/output.ts";
 
 const passing = Array.from({ length: 2000 }, (_, index) => `ok ${index} - adds numbers`).join("\n");
 

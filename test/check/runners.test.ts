@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { createChecker } from "../../src/check/checker.ts";
+import { createChecker } from "../../src/worker/check/checker.ts";
 import { scratchPool } from "../support/workspaces.ts";
 
 const ALL = Boolean(process.env.DEPUTANT_TEST_RUNNERS);

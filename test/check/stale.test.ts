@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { prepareWorkspace } from "../../src/check/prepare.ts";
+import { prepareWorkspace } from "../../src/worker/check/prepare.ts";
 import { scratchPool } from "../support/workspaces.ts";
 
 /** `after` commits changes, prepares the check's workspace for them, and says whether set-up ran. */

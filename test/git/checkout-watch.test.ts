@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { watchCheckout } from "../../src/git/checkout-watch.ts";
-import { findRepository } from "../../src/git/repository.ts";
+import { findRepository } from "../../src/store/git/repository.ts";
+import { watchCheckout } from "../../src/worker/checkout-watch.ts";
 import { gitIn, scratchRepository, writeFiles } from "../support/scratch.ts";
 
 test("every change since the watch began is listed, and nothing from before", async () => {

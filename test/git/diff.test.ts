@@ -2,9 +2,9 @@ import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { changedFiles, fullDiff, prepareDiff } from "../../src/git/diff.ts";
-import { importCommit } from "../../src/git/import.ts";
-import { readDiff } from "../../src/git/read-diff.ts";
+import { changedFiles, fullDiff, prepareDiff } from "../../src/store/git/diff.ts";
+import { importCommit } from "../../src/store/git/history.ts";
+import { readDiff } from "../../src/store/git/read-diff.ts";
 import { commitFiles } from "../support/scratch.ts";
 import { changeIn, storedProject, useAwkwardSettings } from "./stored.ts";
 

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { inspectChange } from "../../src/git/facts/facts.ts";
-import { isSteering } from "../../src/git/steering.ts";
+import { inspectChange, isSteering } from "../../src/store/git/facts/facts.ts";
 import { changeIn, storedProject } from "./stored.ts";
 
 async function inspect(before, after) {

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { listWorkspaces, openPool, releaseWorkspaces, removeFreeWorkspaces } from "../../src/git/workspace/pool.ts";
+import { listWorkspaces, openPool, releaseWorkspaces, removeFreeWorkspaces } from "../../src/worker/workspace/pool.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 import { scratchPool } from "../support/workspaces.ts";
 
@@ -40,7 +40,7 @@ test("processes that claim and clean at once never share or lose a workspace", a
   const folder = scratch();
   const script = `
     import { existsSync, readFileSync, writeFileSync } from "node:fs";
-    import { openPool, removeFreeWorkspaces } from ${JSON.stringify(new URL("../../dist/git/workspace/pool.js", import.meta.url))};
+    import { openPool, removeFreeWorkspaces } from ${JSON.stringify(new URL("../../dist/worker/workspace/pool.js", import.meta.url))};
     const [, folder, name] = process.argv;
     const pool = openPool({ store: { path: folder, repository: { root: folder } }, sandbox: {}, folder, carry: [] });
     for (let round = 0; round < 100; round++) {

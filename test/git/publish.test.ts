@@ -1,7 +1,7 @@
 import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { deleteBranch, publish } from "../../src/git/publish.ts";
+import { deleteBranch, publish } from "../../src/store/git/publish.ts";
 import { commitFiles, gitIn, scratch, scratchRepository, writeFiles } from "../support/scratch.ts";
 import { changeIn, storedProject, storeOf, useAwkwardSettings } from "./stored.ts";
 

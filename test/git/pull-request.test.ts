@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { openPullRequest } from "../../src/git/pull-request.ts";
-import { findRepository } from "../../src/git/repository.ts";
+import { openPullRequest } from "../../src/store/git/pull-request.ts";
+import { findRepository } from "../../src/store/git/repository.ts";
 import { gitIn, scratch, scratchRepository } from "../support/scratch.ts";
 
 const URL = "https://example.com/me/project/pull/7";

@@ -6,7 +6,7 @@ import {
   freeBranchName,
   mergeBase,
   resolveCommit,
-} from "../../src/git/repository.ts";
+} from "../../src/store/git/repository.ts";
 import { commitFiles, gitIn, scratch, scratchRepository, writeFiles } from "../support/scratch.ts";
 
 test("a repository is found from a subfolder and from a linked worktree, and nowhere else", async () => {

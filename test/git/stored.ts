@@ -2,10 +2,10 @@ import { rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { importCommit } from "../../src/git/import.ts";
-import { treeOf } from "../../src/git/objects.ts";
-import { openStore } from "../../src/git/open-store.ts";
-import { findRepository } from "../../src/git/repository.ts";
+import { importCommit } from "../../src/store/git/history.ts";
+import { treeOf } from "../../src/store/git/objects.ts";
+import { openStore } from "../../src/store/git/open-store.ts";
+import { findRepository } from "../../src/store/git/repository.ts";
 import { commitFiles, gitIn, scratch, scratchRepository, writeFiles } from "../support/scratch.ts";
 
 /** A repository with these files, and its store. */

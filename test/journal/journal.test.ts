@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { execa } from "execa";
 import Database from "libsql";
 import { expect, onTestFinished, test } from "vitest";
-import { Journal } from "../../src/journal/journal.ts";
-import { acquire, isHeld } from "../../src/journal/lease.ts";
+import { Journal } from "../../src/store/journal.ts";
+import { acquire, isHeld } from "../../src/store/lease.ts";
 import { scratch } from "../support/scratch.ts";
 
-const built = (name) => JSON.stringify(new URL(`../../dist/journal/${name}.js`, import.meta.url));
+const built = (name) => JSON.stringify(new URL(`../../dist/store/${name}.js`, import.meta.url));
 
 function newJournal() {
   const path = join(scratch(), "journal.db");

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
-import { list, paragraph, prose, section, table } from "../../src/report/written/document.ts";
-import { toMarkdown } from "../../src/report/written/markdown.ts";
+import { list, paragraph, prose, section, table } from "../../src/views/written/document.ts";
+import { toMarkdown } from "../../src/views/written/markdown.ts";
 import { planOf, project } from "../support/project.ts";
 
 const PIECES = [

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { synthesise } from "../../src/report/written/synthesis.ts";
+import { synthesise } from "../../src/views/written/synthesis.ts";
 
 const claim = (message, line = 10, severity = "important") => ({ severity, file: "a.js", line, message });
 const fails = (...findings) => ({ verdict: "fail", findings, evidence: [] });

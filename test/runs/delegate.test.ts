@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { ALL_CAPABILITIES } from "../../src/agents/agent.ts";
 import { delegate, listRuns } from "../../src/index.ts";
+import { ALL_CAPABILITIES } from "../../src/worker/agents/agent.ts";
 import { project } from "../support/project.ts";
 import { gitIn, scratch, scratchRepository, writeFiles } from "../support/scratch.ts";
 

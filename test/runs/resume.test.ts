@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { describe, expect, test, vi } from "vitest";
 import { delegate } from "../../src/index.ts";
-import { reconfigure } from "../../src/runs/configure.ts";
+import { reconfigure } from "../../src/runs/start/configure.ts";
 import { openTools } from "../../src/tools/toolbox.ts";
 import { planOf, project, statuses } from "../support/project.ts";
 import { commitFiles, writeFiles } from "../support/scratch.ts";

@@ -2,9 +2,9 @@ import { existsSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync }
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { delegate, undo } from "../../src/index.ts";
-import { runLayout } from "../../src/journal/layout.ts";
 import { locate } from "../../src/runs/project.ts";
 import { changesOf, recordAfterCrash, storeFolder, UNKNOWN } from "../../src/runs/undo/record.ts";
+import { runLayout } from "../../src/store/layout.ts";
 import { project } from "../support/project.ts";
 import { gitIn, scratch, writeFiles } from "../support/scratch.ts";
 

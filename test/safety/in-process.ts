@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { ALL_CAPABILITIES } from "../../src/agents/agent.ts";
+import { ALL_CAPABILITIES } from "../../src/worker/agents/agent.ts";
 import { project } from "../support/project.ts";
 import { writeFiles } from "../support/scratch.ts";
 

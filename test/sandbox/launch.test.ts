@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { readSpool } from "../../src/sandbox/spool.ts";
+import { readSpool } from "../../src/worker/sandbox/spool.ts";
 import { modes, rig, sleeper } from "./rig.ts";
 
 const soon = (check) => vi.waitFor(check, { timeout: 20_000 });

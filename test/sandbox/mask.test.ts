@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { knownSecrets, maskSecrets } from "../../src/sandbox/mask.ts";
+import { knownSecrets, maskSecrets } from "../../src/worker/sandbox/mask.ts";
 
 test("secret-looking values are known, and settings that merely sound like them are not", () => {
   const env = {

@@ -10,7 +10,7 @@ test.skipIf(process.platform !== "linux").each([
   const argv = ["sh", "-c", `${flood} | head -c 1000000000; grep VmHWM /proc/$PPID/status >&2`];
   const engine = `
     import { readFileSync } from "node:fs";
-    import { openSandbox } from ${JSON.stringify(new URL("../../dist/sandbox/open.js", import.meta.url))};
+    import { openSandbox } from ${JSON.stringify(new URL("../../dist/worker/sandbox/open.js", import.meta.url))};
     const sandbox = await openSandbox(${JSON.stringify(options)});
     const launched = await sandbox.launch(${JSON.stringify({ argv, cwd, home, spool })});
     let bytes = 0;

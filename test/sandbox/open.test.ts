@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { openSandbox } from "../../src/sandbox/open.ts";
-import { adviceFor } from "../../src/sandbox/support.ts";
+import { openSandbox } from "../../src/worker/sandbox/open.ts";
+import { adviceFor } from "../../src/worker/sandbox/support.ts";
 import { scratch } from "../support/scratch.ts";
 import { layout } from "./rig.ts";
 

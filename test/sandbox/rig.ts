@@ -4,7 +4,7 @@ import { mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { openSandbox, sandboxProblem } from "../../src/sandbox/open.ts";
+import { openSandbox, sandboxProblem } from "../../src/worker/sandbox/open.ts";
 import { scratch } from "../support/scratch.ts";
 
 const problem = await sandboxProblem();

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { readSpool } from "../../src/sandbox/spool.ts";
-import { stopSurvivors } from "../../src/sandbox/survivors.ts";
+import { readSpool } from "../../src/worker/sandbox/spool.ts";
+import { stopSurvivors } from "../../src/worker/sandbox/survivors.ts";
 import { layout, modes, rig, sleeper } from "./rig.ts";
 
 const soon = (check) => vi.waitFor(check, { timeout: 20_000 });
@@ -12,7 +12,7 @@ const soon = (check) => vi.waitFor(check, { timeout: 20_000 });
 /** The arguments of a real engine process that launches one shell command and waits. */
 function engineArguments({ options, cwd, home, spool }, script) {
   const source = `
-    import { openSandbox } from ${JSON.stringify(new URL("../../dist/sandbox/open.js", import.meta.url))};
+    import { openSandbox } from ${JSON.stringify(new URL("../../dist/worker/sandbox/open.js", import.meta.url))};
     const sandbox = await openSandbox(${JSON.stringify(options)});
     await sandbox.launch(${JSON.stringify({ argv: ["sh", "-c", script], cwd, home, spool })});`;
   return ["--input-type=module", "-e", source];

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { importCommit } from "../../src/git/import.ts";
-import { listFiles, readFileAt, treeOf } from "../../src/git/objects.ts";
-import { openStore } from "../../src/git/open-store.ts";
-import { findRepository } from "../../src/git/repository.ts";
-import { openPool } from "../../src/git/workspace/pool.ts";
-import { openSandbox, sandboxProblem } from "../../src/sandbox/open.ts";
+import { importCommit } from "../../src/store/git/history.ts";
+import { listFiles, readFileAt, treeOf } from "../../src/store/git/objects.ts";
+import { openStore } from "../../src/store/git/open-store.ts";
+import { findRepository } from "../../src/store/git/repository.ts";
+import { openSandbox, sandboxProblem } from "../../src/worker/sandbox/open.ts";
+import { openPool } from "../../src/worker/workspace/pool.ts";
 import { commitFiles, gitIn, scratch, scratchRepository } from "./scratch.ts";
 
 export const canConfine = (await sandboxProblem()) === undefined;

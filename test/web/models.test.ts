@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { runTree } from "../../src/report/run-tree.ts";
-import { timelineOf } from "../../src/report/timeline.ts";
+import { runTree } from "../../src/views/overview.ts";
+import { timelineOf } from "../../src/views/timeline.ts";
 
 const start = (at, id, task) => ({ type: "step-started", at, id, step: { kind: "turn", role: "builder", task } });
 const end = (at, id) => ({ type: "step-ended", at, id, outcome: { kind: "none" } });

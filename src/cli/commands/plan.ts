@@ -6,7 +6,7 @@ import { dirname } from "node:path";
 import type { Command } from "commander";
 import { DeputantError } from "../../errors.ts";
 import { checkPlan, demo, draftPlan, findCommands, openRun, type Run, type RunView, runPlan } from "../../index.ts";
-import { describePlan } from "../../report/plan-view.ts";
+import { describePlan } from "../../views/plan-view.ts";
 import type { CliCommand } from "../command.ts";
 import {
   type Flags,

@@ -7,8 +7,8 @@ import { HOSTS, type Host, type HostName } from "../../hosts/hosts.ts";
 import { install } from "../../hosts/install.ts";
 import { settleEnvironment } from "../../hosts/server.ts";
 import { clean, doctor, openRun } from "../../index.ts";
-import { counted } from "../../report/format.ts";
 import { openTools, remoteTools } from "../../tools/toolbox.ts";
+import { counted } from "../../views/format.ts";
 import type { CliCommand } from "../command.ts";
 import {
   channelOf,

@@ -1,9 +1,8 @@
 import { messageOf } from "../../errors.ts";
 import type { Request, Run, RunEvent, RunView } from "../../index.ts";
-import { type Action, currentAction } from "../../report/action.ts";
-import { type Ask, asksOf, replyTo } from "../../report/asks.ts";
-import { attentionWatcher } from "../../report/attention.ts";
-import { boardOf } from "../../report/board.ts";
+import { type Ask, asksOf, attentionWatcher, replyTo } from "../../views/attention.ts";
+import { boardOf } from "../../views/board.ts";
+import { type Action, currentAction } from "../../views/standing.ts";
 import { drawAsk, drawBoard, drawHint, drawInput, HEADER_LINES } from "./frame.ts";
 import { Keyboard } from "./keyboard.ts";
 import { Screen } from "./screen.ts";

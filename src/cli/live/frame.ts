@@ -4,9 +4,9 @@ import truncate from "cli-truncate";
 import stringWidth from "string-width";
 import wrap from "wrap-ansi";
 import type { TaskStatus } from "../../index.ts";
-import type { Ask } from "../../report/asks.ts";
-import type { Board, Row } from "../../report/board.ts";
 import { inert } from "../../text.ts";
+import type { Ask } from "../../views/attention.ts";
+import type { Board, Row } from "../../views/board.ts";
 import type { Keyboard } from "./keyboard.ts";
 
 /** The lines that a board takes besides its rows. */

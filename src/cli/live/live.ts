@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import type { Run, RunEvent, RunView } from "../../index.ts";
-import { asksOf } from "../../report/asks.ts";
+import { asksOf } from "../../views/attention.ts";
 import { interruption, refuseAgents } from "../flags.ts";
 import { type Globals, hasTerminal } from "../output.ts";
 import { Display } from "./display.ts";

@@ -1,11 +1,21 @@
+import { mkdirSync, writeFileSync } from "node:fs";
 import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { assetPath } from "../../files.ts";
-import type { ChannelOpener, HeldRun } from "../services.ts";
-import { Children, type Kin } from "./children.ts";
-import { CallSession } from "./desk.ts";
-import { listen } from "./listen.ts";
+import { allowanceOf, MAX_DEPTH, withLiveUsage } from "../../core/limits.ts";
+import type { RunState } from "../../core/state.ts";
+import { partsOf } from "../../core/tasks.ts";
+import type { Section } from "../../engine/prompts/render.ts";
+import { DeputantError } from "../../errors.ts";
+import { assetPath, namesIn } from "../../files.ts";
+import { type RunLayout, runLayout } from "../../store/layout.ts";
+import { addUsage, NO_USAGE, tokensOf, type Usage } from "../../vocabulary.ts";
+import type { ChannelOpener, HeldRun } from "../hold/services.ts";
+import type { RunOptions } from "../options.ts";
+import type { Run } from "../run.ts";
+import type { Job } from "./reply.ts";
+import { CallSession, type Reach } from "./session.ts";
+import { listen } from "./socket.ts";
 
 /** A Unix socket's path has about 100 bytes. */
 const LONGEST_TMPDIR = 60;
@@ -54,4 +64,111 @@ export async function openChannel(
 function ownCode(): string[] {
   const around = /^.*?\/node_modules(?=\/)/.exec(assetPath("")) ?? [];
   return [...["assets", "dist", "node_modules", "package.json"].map((name) => assetPath(`../${name}`)), ...around];
+}
+
+/** How a child is started and opened. It is passed in, because a child's run opens a channel in turn. */
+export interface Kin {
+  start(job: Job, options: RunOptions, parent: HeldRun): Promise<Run>;
+  open(layout: RunLayout): Run;
+}
+
+/** All that one delegate can reach: the runs that it started, in this turn or an earlier one. */
+class Children implements Reach {
+  /** Holds an empty file for each child. */
+  readonly #roll: string;
+  /** What each of their turns used, of those that ended during this turn of the parent. */
+  readonly #used = new Map<string, Usage>();
+  #listener?: (usage: Usage) => void;
+
+  constructor(
+    private readonly parent: HeldRun,
+    private readonly turn: { id: number; token: string },
+    private readonly kin: Kin,
+  ) {
+    this.#roll = join(parent.layout.root, "children");
+  }
+
+  async delegate(job: Job, signal: AbortSignal): Promise<Run> {
+    refuse(this.parent.journal.state, job.prompt, this.turn.token);
+    const run = await this.kin.start(job, { ...this.resumption(), signal }, this.parent);
+    mkdirSync(this.#roll, { recursive: true });
+    writeFileSync(join(this.#roll, run.id), "");
+    return run;
+  }
+
+  async open(id: string): Promise<Run> {
+    const ids = namesIn(this.#roll);
+    if (ids.includes(id)) return this.kin.open(runLayout(this.parent.layout.project, id));
+    throw new DeputantError(
+      "no-run",
+      `You did not start ${id}. The ids of your children: ${ids.join(", ") || "none"}.`,
+    );
+  }
+
+  /** The parent's agent and sandbox, and what is left of its limits on top of what the child has used itself. */
+  resumption(child?: Run): RunOptions {
+    const state = withLiveUsage(this.parent.journal.state, this.parent.spending, Date.now());
+    const { roles, fallback, lang, sandbox, limits } = state.settings;
+    const left = allowanceOf(state, state.tasks[0]);
+    const { usage = NO_USAGE, elapsed = 0 } = child?.journal.state ?? {};
+    return {
+      cwd: state.run.folder,
+      roles: { delegate: roles.delegate },
+      customAgents: Object.fromEntries(this.parent.machine.agents),
+      fallback,
+      lang,
+      sandbox,
+      maxTokens: Math.max(1, left.tokens + tokensOf(usage)),
+      maxCost: limits.maxCost && Math.max(Number.MIN_VALUE, left.runCost + (usage.cost ?? 0)),
+      maxTime: `${Math.max(1, left.runMs + elapsed)}ms`,
+      maxToolCalls: limits.maxToolCalls,
+      turnTimeout: `${limits.turnTimeout}ms`,
+      silenceTimeout: `${limits.silenceTimeout}ms`,
+    };
+  }
+
+  watch({ id, journal }: Run): void {
+    let seen = journal.events.length;
+    journal.listen(() => {
+      for (const event of journal.events.slice(seen)) {
+        if (event.type !== "step-ended" || event.outcome.kind !== "turn" || !event.outcome.usage) continue;
+        this.#used.set(`${id}/${event.id}`, event.outcome.usage);
+        this.#listener?.([...this.#used.values()].reduce(addUsage));
+      }
+      seen = journal.events.length;
+    });
+  }
+
+  onUsage(listener: (usage: Usage) => void): void {
+    this.#listener = listener;
+  }
+
+  /** For the prompt, so that an agent with no memory of them can go on with them. */
+  async unfinished(): Promise<Section[]> {
+    const lines: string[] = [];
+    for (const id of namesIn(this.#roll)) {
+      const run = await this.open(id);
+      const { status, title, tasks } = run.view();
+      if (status !== "done") lines.push(`id: ${id}\n${title}\n${tasks[0]?.question ?? `It has stopped (${status}).`}`);
+      await run.close();
+    }
+    return [{ label: "Your unfinished children, each with its question", text: lines.join("\n\n") }];
+  }
+}
+
+function refuse({ run, tasks }: RunState, prompt: string, token: string): void {
+  if (run.depth >= MAX_DEPTH) {
+    throw new DeputantError(
+      "too-deep",
+      `Refused: you are at depth ${run.depth}, the deepest that delegation goes. Do this work yourself, or end with a question for your caller.`,
+    );
+  }
+  const words = (text: string): string => text.trim().split(/\s+/).join(" ");
+  // The token is only in the prompt as the agent received it.
+  if (prompt.includes(token) || tasks.flatMap(partsOf).some(({ text }) => words(text) === words(prompt))) {
+    throw new DeputantError(
+      "same-prompt",
+      "Refused: this is your own prompt, unchanged. Do the job yourself, or delegate one smaller part of it with a prompt of its own.",
+    );
+  }
 }

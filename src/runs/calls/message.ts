@@ -1,7 +1,7 @@
 import { DeputantError, hasCode } from "../../errors.ts";
-import type { RunView, TaskView } from "../../report/view.ts";
+import type { RunView, TaskView } from "../../views/view.ts";
 import type { Run } from "../run.ts";
-import type { Call, Reply } from "./caller.ts";
+import type { Call, Reply } from "./reply.ts";
 
 /** Either the message is recorded, and the run is live or needs a resume, or there is nothing to wait for. */
 type Delivery = { live: boolean } | Reply;

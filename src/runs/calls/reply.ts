@@ -1,11 +1,10 @@
 // What a calling agent is told of a run.
 
-import { taskTable } from "../../report/summary.ts";
-import type { RunView, TaskView } from "../../report/view.ts";
-import { resultText } from "../../report/written/result.ts";
 import { fenceFor } from "../../text.ts";
+import { taskTable } from "../../views/summary.ts";
+import type { RunView, TaskView } from "../../views/view.ts";
+import { resultText } from "../../views/written/result.ts";
 import type { Run } from "../run.ts";
-import type { Reply } from "./caller.ts";
 
 /** Hosts cut or refuse a longer result. */
 const DIFF_CHARS = 60_000;
@@ -75,4 +74,36 @@ function fenced(diff: string, id: string): string {
   const fence = fenceFor(shown, 3);
   const rest = diff.length > DIFF_CHARS ? `\nThe diff is cut here. For all of it: deputant diff --run ${id}` : "";
   return `${fence}diff\n${shown}\n${fence}${rest}`;
+}
+
+// What an agent that hands work on sees of the engine, in this process or through a channel.
+
+export interface Caller {
+  delegate(job: Job, call: Call): Promise<Reply>;
+  /** Answers or re-instructs an agent, and returns as the call that started it would. */
+  send(id: string, message: string, call: Call): Promise<Reply>;
+  output(id: string, wait: boolean, call: Call): Promise<Reply>;
+  stop(id: string): Promise<Reply>;
+}
+
+export interface Job {
+  prompt: string;
+  description?: string;
+}
+
+export interface Call {
+  /** Stops the work that this call set going. */
+  signal?: AbortSignal;
+  /** After this long the call returns the id, and the work goes on. */
+  patienceMs?: number;
+  progress?(text: string): void;
+  /** Asks the person, never a model. Absent where there is no way to. */
+  confirm?(question: string): Promise<boolean>;
+}
+
+export interface Reply {
+  kind: "result" | "question" | "running" | "aborted";
+  /** The run's. */
+  id: string;
+  text: string;
 }

@@ -4,19 +4,19 @@ import { join, resolve } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
 import type { RunInfo } from "../../core/state.ts";
 import { looseUnit } from "../../core/tasks.ts";
-import { digestOf } from "../../digest.ts";
-import type { Repository } from "../../git/repository.ts";
-import { runLayout } from "../../journal/layout.ts";
-import { isWithin, realPath } from "../../sandbox/confine/view.ts";
+import { digestOf } from "../../files.ts";
+import type { Repository } from "../../store/git/repository.ts";
+import { runLayout } from "../../store/layout.ts";
 import { oneLine } from "../../text.ts";
-import type { Job } from "../calls/caller.ts";
+import { isWithin, realPath } from "../../worker/sandbox/confine/view.ts";
 import { openChannel } from "../calls/channel.ts";
+import type { Job } from "../calls/reply.ts";
+import type { ChannelOpener, HeldRun } from "../hold/services.ts";
 import type { RunOptions } from "../options.ts";
 import type { Project } from "../project.ts";
-import { readInput } from "../read-input.ts";
 import { Run } from "../run.ts";
-import type { ChannelOpener, HeldRun } from "../services.ts";
-import { prepareStart, start } from "../start.ts";
+import { readInput } from "../start/read-input.ts";
+import { prepareStart, start } from "../start/start.ts";
 
 export function delegate(job: Job, options: RunOptions = {}): Promise<Run> {
   return startUnder(job, options);

@@ -1,13 +1,13 @@
 import { RECIPES } from "../../core/recipes.ts";
 import { looseUnit } from "../../core/tasks.ts";
-import { digestOf } from "../../digest.ts";
+import { digestOf } from "../../files.ts";
 import { splitGoal } from "../../plan/drafted.ts";
 import { oneLine } from "../../text.ts";
-import { dirtyNotice, settleBase } from "../base.ts";
 import type { RunOptions, TextInput } from "../options.ts";
-import { readInput } from "../read-input.ts";
 import type { Run } from "../run.ts";
-import { prepareStart, start } from "../start.ts";
+import { dirtyNotice, settleBase } from "../start/base.ts";
+import { readInput } from "../start/read-input.ts";
+import { prepareStart, start } from "../start/start.ts";
 
 export interface DraftOptions extends RunOptions {
   /** A document to split into tasks. The goal, which may then be empty, says how. */

@@ -1,20 +1,20 @@
 import { parse } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
 import { looseUnit } from "../../core/tasks.ts";
-import { digestOf } from "../../digest.ts";
 import { DeputantError } from "../../errors.ts";
+import { digestOf } from "../../files.ts";
 import { briefFields, isTrivial } from "../../plan/brief.ts";
 import { findOpenPoints } from "../../plan/open-points.ts";
 import { consultedDocuments } from "../../plan/task/files.ts";
-import { WORDS } from "../../report/written/words.ts";
 import { oneLine } from "../../text.ts";
-import { dirtyNotice, settleBase } from "../base.ts";
-import { gatherDocuments } from "../documents.ts";
+import { WORDS } from "../../views/written/words.ts";
+import { makeRoom } from "../hold/release.ts";
 import type { PlanOptions, TextInput } from "../options.ts";
-import { readInput } from "../read-input.ts";
 import type { Run } from "../run.ts";
-import { makeRoom } from "../shelve.ts";
-import { prepareStart, start } from "../start.ts";
+import { dirtyNotice, settleBase } from "../start/base.ts";
+import { gatherDocuments } from "../start/documents.ts";
+import { readInput } from "../start/read-input.ts";
+import { prepareStart, start } from "../start/start.ts";
 
 export async function implement(input: TextInput, options: PlanOptions = {}): Promise<Run> {
   const { text, name, path } = await readInput(input, "brief", options.cwd);

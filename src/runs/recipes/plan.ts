@@ -1,20 +1,19 @@
 import { rm } from "node:fs/promises";
 import { basename, dirname, parse } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
-import { digestOf } from "../../digest.ts";
+import { digestOf } from "../../files.ts";
 import { needsSequencer } from "../../plan/sequence.ts";
-import { describePassedOver } from "../../report/plan-view.ts";
-import { dirtyNotice, settleBase } from "../base.ts";
-import { planFrom } from "../check-plan.ts";
-import { gatherDocuments } from "../documents.ts";
-import { findEarlierRun } from "../earlier-run.ts";
-import type { PlanOptions, TextInput } from "../options.ts";
-import { readInput } from "../read-input.ts";
+import { describePassedOver, type PlanView, planView } from "../../views/plan-view.ts";
+import { makeRoom } from "../hold/release.ts";
+import type { Place, PlanOptions, TextInput } from "../options.ts";
 import type { Run } from "../run.ts";
-import { seedsOf } from "../seeds.ts";
-import { makeRoom } from "../shelve.ts";
-import { withSpecialists } from "../specialists.ts";
-import { prepareStart, start } from "../start.ts";
+import { dirtyNotice, settleBase } from "../start/base.ts";
+import { gatherDocuments } from "../start/documents.ts";
+import { findEarlierRun } from "../start/earlier-run.ts";
+import { planFrom, readInput } from "../start/read-input.ts";
+import { seedsOf } from "../start/seeds.ts";
+import { withSpecialists } from "../start/specialists.ts";
+import { prepareStart, start } from "../start/start.ts";
 
 export async function runPlan(input: TextInput, options: PlanOptions = {}): Promise<Run> {
   const { text, name, path } = await readInput(input, "plan", options.cwd);
@@ -67,4 +66,8 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
 function nameOf(path: string): string {
   const { name } = parse(path);
   return name === "tasks" && basename(dirname(path)) !== "tasks" ? basename(dirname(path)) : name;
+}
+
+export async function checkPlan(input: TextInput, { cwd }: Place = {}): Promise<PlanView> {
+  return planView(planFrom(await readInput(input, "plan", cwd)));
 }

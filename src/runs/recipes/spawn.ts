@@ -1,21 +1,20 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { parseJson } from "../../config/load.ts";
 import { RECIPES } from "../../core/recipes.ts";
 import type { TaskSeed } from "../../core/state.ts";
 import { looseUnit } from "../../core/tasks.ts";
-import { digestOf } from "../../digest.ts";
 import { DeputantError } from "../../errors.ts";
+import { digestOf } from "../../files.ts";
 import { distinctEdges, sharedFileEdges } from "../../plan/graph.ts";
 import { oneLine } from "../../text.ts";
-import { dirtyNotice, settleBase } from "../base.ts";
+import { makeRoom } from "../hold/release.ts";
 import type { RunOptions } from "../options.ts";
 import { repositoryOf } from "../project.ts";
-import { readInput } from "../read-input.ts";
 import type { Run } from "../run.ts";
-import { makeRoom } from "../shelve.ts";
-import { openSpecialists } from "../specialists.ts";
-import { prepareStart, start } from "../start.ts";
-import { type SpawnJob, spawnSchema } from "./spawn-schema.ts";
+import { dirtyNotice, settleBase } from "../start/base.ts";
+import { readInput } from "../start/read-input.ts";
+import { openSpecialists } from "../start/specialists.ts";
+import { prepareStart, start } from "../start/start.ts";
 
 type Wanted = SpawnJob["tasks"][number];
 
@@ -85,3 +84,34 @@ function explain(issue: z.core.$ZodIssue): string {
 function badTasks(name: string, problems: string[]): DeputantError {
   return new DeputantError("bad-tasks", problems.map((problem) => `${name}: ${problem}.`).join("\n"));
 }
+
+const MAX_TASKS = 50;
+
+const text = z.string("must be text").regex(/\S/, "must not be empty");
+
+const task = z.strictObject(
+  {
+    description: text.describe("A short label."),
+    prompt: text.describe("All that the agent needs to know."),
+    allowedPaths: z
+      .array(text, "must be a list of globs")
+      .optional()
+      .describe("Globs from the repository's root. The task may change nothing else."),
+    readOnly: z.boolean("must be true or false").optional().describe("It only reads, and cites evidence."),
+    specialist: text.optional().describe("A specialist's name, such as security."),
+  },
+  "must be an object",
+);
+
+/** The arguments of `spawn`, which are also those of the `SpawnSubTask` tool and the content of a spawn file. */
+export const spawnSchema = z.strictObject(
+  {
+    tasks: z
+      .array(task, "must be a list of tasks")
+      .min(1, "must hold a task")
+      .max(MAX_TASKS, `may hold at most ${MAX_TASKS} tasks; write a plan for more`),
+  },
+  'must be an object such as {"tasks": [{"description": "…", "prompt": "…"}]}',
+);
+
+export type SpawnJob = z.infer<typeof spawnSchema>;

@@ -5,13 +5,12 @@ import { type BigIntStats, createReadStream, lstatSync } from "node:fs";
 import { constants, cp, mkdir, readlink, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { stateFolder } from "../../config/folders.ts";
-import { digestOf } from "../../digest.ts";
 import { hasCode } from "../../errors.ts";
-import { textIn, writeWhole } from "../../files.ts";
-import { listFolder } from "../../git/folder-files.ts";
-import type { RunLayout } from "../../journal/layout.ts";
-import { lastSignOfLife } from "../../journal/lease.ts";
-import { isWithin, realPath } from "../../sandbox/confine/view.ts";
+import { digestOf, textIn, writeWhole } from "../../files.ts";
+import { listFolder } from "../../store/git/folder-files.ts";
+import type { RunLayout } from "../../store/layout.ts";
+import { lastSignOfLife } from "../../store/lease.ts";
+import { isWithin, realPath } from "../../worker/sandbox/confine/view.ts";
 
 /** `before` and `after` are fingerprints, and are absent where there was no file. */
 export interface FileChange {

@@ -2,11 +2,11 @@ import { lstatSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import { DeputantError } from "../../errors.ts";
-import type { RunLayout } from "../../journal/layout.ts";
-import { acquire } from "../../journal/lease.ts";
-import { isWithin } from "../../sandbox/confine/view.ts";
+import type { RunLayout } from "../../store/layout.ts";
+import { acquire } from "../../store/lease.ts";
+import { isWithin } from "../../worker/sandbox/confine/view.ts";
 import { listRuns, openRun } from "../find.ts";
-import { folderLease, takeOver } from "../operate.ts";
+import { folderLease, takeOver } from "../hold/operate.ts";
 import type { Place } from "../options.ts";
 import { locate } from "../project.ts";
 import {

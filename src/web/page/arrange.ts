@@ -1,6 +1,6 @@
 // Where each task and edge of the graph goes.
 import { Graph, layout, type Point } from "@dagrejs/dagre";
-import type { TaskRow } from "../../report/overview.ts";
+import type { TaskRow } from "../../views/overview.ts";
 
 interface Size {
   width: number;

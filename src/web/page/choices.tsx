@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Choice } from "../../report/overview.ts";
+import type { Choice } from "../../views/overview.ts";
 import { useDecision } from "./live.ts";
 
 const LABELS: Record<Choice, string> = {

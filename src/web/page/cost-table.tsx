@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import type { Costs } from "../../report/costs.ts";
-import { formatCost, formatTime } from "../../report/format.ts";
-import type { Overview } from "../../report/overview.ts";
-import type { Spend } from "../../report/view.ts";
+import type { Costs } from "../../views/details.ts";
+import { formatCost, formatTime } from "../../views/format.ts";
+import type { Overview } from "../../views/overview.ts";
+import type { Spend } from "../../views/view.ts";
 import { runPath, useLive } from "./live.ts";
 import { Problem } from "./parts.tsx";
 

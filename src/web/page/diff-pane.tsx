@@ -1,7 +1,7 @@
 import { parsePatch, type StructuredPatch } from "diff";
 import { Fragment, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { SheetFinding } from "../../report/task-sheet.ts";
+import type { SheetFinding } from "../../views/task-sheet.ts";
 import type { Patch } from "../wire.ts";
 import { FindingCard } from "./finding-card.tsx";
 import { useLive } from "./live.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { SheetFinding } from "../../report/task-sheet.ts";
+import type { SheetFinding } from "../../views/task-sheet.ts";
 import { Status } from "./parts.tsx";
 import { to } from "./route.ts";
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { Overview } from "../../report/overview.ts";
+import type { Overview } from "../../views/overview.ts";
 import { useDecision } from "./live.ts";
 import { Problem } from "./parts.tsx";
 

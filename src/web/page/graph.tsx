@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Overview } from "../../report/overview.ts";
+import type { Overview } from "../../views/overview.ts";
 import { arrange } from "./arrange.ts";
 import { frontOf, Status, usePage } from "./parts.tsx";
 import { sheet, to } from "./route.ts";
@@ -13,7 +13,7 @@ export function Graph({ run, current }: { run: Overview; current?: string }): VN
   const [titles, setTitles] = useState(tasks.length <= 24);
   const size = titles ? ROOMY : COMPACT;
   const shape = JSON.stringify(tasks.map((task) => [task.id, task.with, task.dependsOn]));
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a layout is slow, and only the shape changes it.
+  // A layout is slow, and only the shape changes it.
   const { width, height, places, edges } = useMemo(() => arrange(tasks, size), [shape, size]);
   const canvas = useRef<HTMLDivElement | null>(null);
   useEffect(() => {

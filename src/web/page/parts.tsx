@@ -1,7 +1,7 @@
 // The small pieces that several views share.
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Overview, Tone } from "../../report/overview.ts";
+import type { Overview, Tone } from "../../views/overview.ts";
 import { type Route, to } from "./route.ts";
 
 export const RUN_TONES: Record<Overview["status"], Tone> = {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { formatCost, formatTime } from "../../report/format.ts";
-import type { Overview, Tone } from "../../report/overview.ts";
+import { formatCost, formatTime } from "../../views/format.ts";
+import type { Overview, Tone } from "../../views/overview.ts";
 import { FinishButton } from "./finish-button.tsx";
 import { useDecision } from "./live.ts";
 import { RUN_TONES, Status } from "./parts.tsx";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Hold, Overview } from "../../report/overview.ts";
+import type { Hold, Overview } from "../../views/overview.ts";
 import { Choices } from "./choices.tsx";
 import { CostTable } from "./cost-table.tsx";
 import { Graph } from "./graph.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { Overview } from "../../report/overview.ts";
-import type { TaskSheet } from "../../report/task-sheet.ts";
+import type { Overview } from "../../views/overview.ts";
+import type { TaskSheet } from "../../views/task-sheet.ts";
 import { Choices } from "./choices.tsx";
 import { DiffPane } from "./diff-pane.tsx";
 import { runPath, useLive } from "./live.ts";

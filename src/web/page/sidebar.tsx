@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RunNode } from "../../report/run-tree.ts";
+import type { RunNode } from "../../views/overview.ts";
 import type { RunList } from "../wire.ts";
 import { Mark, Problem, RUN_TONES } from "./parts.tsx";
 import { sheet, to } from "./route.ts";

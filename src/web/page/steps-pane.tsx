@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { formatTime } from "../../report/format.ts";
-import type { Tone } from "../../report/overview.ts";
-import type { TaskSheet } from "../../report/task-sheet.ts";
+import { formatTime } from "../../views/format.ts";
+import type { Tone } from "../../views/overview.ts";
+import type { TaskSheet } from "../../views/task-sheet.ts";
 import type { TurnText } from "../wire.ts";
 import { runPath, useLive } from "./live.ts";
 import { Fold, Mark, Problem, usePage } from "./parts.tsx";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { TaskSheet } from "../../report/task-sheet.ts";
+import type { TaskSheet } from "../../views/task-sheet.ts";
 import { FindingCard, placeOf } from "./finding-card.tsx";
 import { Status } from "./parts.tsx";
 

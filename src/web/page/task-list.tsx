@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { formatTime } from "../../report/format.ts";
-import type { Overview, TaskRow } from "../../report/overview.ts";
+import { formatTime } from "../../views/format.ts";
+import type { Overview, TaskRow } from "../../views/overview.ts";
 import { frontOf, Status, usePage } from "./parts.tsx";
 import { sheet, to } from "./route.ts";
 

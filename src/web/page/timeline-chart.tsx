@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { formatTime } from "../../report/format.ts";
-import type { Overview } from "../../report/overview.ts";
-import type { Span, Timeline } from "../../report/timeline.ts";
+import { formatTime } from "../../views/format.ts";
+import type { Overview } from "../../views/overview.ts";
+import type { Span, Timeline } from "../../views/timeline.ts";
 import { runPath, useLive } from "./live.ts";
 import { frontOf, Mark, Problem, usePage } from "./parts.tsx";
 import { sheet, to, WHOLE } from "./route.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { geminiUser } from "../../../src/agents/acp/gemini-user.ts";
-import { opencodeUser } from "../../../src/agents/acp/opencode-user.ts";
+import { geminiUser } from "../../../src/worker/agents/acp/gemini-user.ts";
+import { opencodeUser } from "../../../src/worker/agents/acp/opencode-user.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
 
 function userWith(files, env = {}) {

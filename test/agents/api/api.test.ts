@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { resolveAgent } from "../../../src/agents/registry.ts";
+import { resolveAgent } from "../../../src/worker/agents/registry.ts";
 import { answeredThenIgnored, probeServer } from "../mcp-probe.ts";
 import { API_KEY, api, apiAnthropic, apiGoogle, apiOpenai } from "../mock/profiles/api.ts";
 import { RESETS_AT, steps, TOKENS } from "../mock/script.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readAccount } from "../../../src/agents/codex/account.ts";
+import { readAccount } from "../../../src/worker/agents/codex/account.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
 
 test("a provider's bearer token is masked when a key is used beside it", () => {

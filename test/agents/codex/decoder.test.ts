@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { resetIn } from "../../../src/agents/codex/decoder.ts";
+import { resetIn } from "../../../src/worker/agents/codex/decoder.ts";
 
 const now = new Date(2027, 0, 2, 7, 0);
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { jsonLines } from "../../../src/agents/stream/lines.ts";
+import { jsonLines } from "../../../src/worker/agents/stream/lines.ts";
 
 async function read(chunks, longest = undefined) {
   const values = [];

@@ -3,8 +3,8 @@ import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { drawBoard, drawInput, HEADER_LINES } from "../../../src/cli/live/frame.ts";
-import { currentAction } from "../../../src/report/action.ts";
-import { boardOf } from "../../../src/report/board.ts";
+import { boardOf } from "../../../src/views/board.ts";
+import { currentAction } from "../../../src/views/standing.ts";
 
 const usage = { turns: 2, cost: 1.5, knownCost: 1.5 };
 const viewOf = (tasks) => ({

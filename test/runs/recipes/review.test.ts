@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { RECIPES } from "../../../src/core/recipes.ts";
 import { resultText, review, synthesise } from "../../../src/index.ts";
-import { chooseSubject } from "../../../src/runs/recipes/review-subject.ts";
-import { setOut } from "../../../src/runs/start.ts";
+import { chooseSubject } from "../../../src/runs/recipes/review.ts";
+import { setOut } from "../../../src/runs/start/start.ts";
 import { planOf, project } from "../../support/project.ts";
 import { commitFiles, writeFiles } from "../../support/scratch.ts";
 

@@ -5,8 +5,8 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { Confinement } from "../../../src/sandbox/confine/confinement.ts";
-import { wrapInSeatbelt } from "../../../src/sandbox/confine/seatbelt.ts";
+import { Confinement } from "../../../src/worker/sandbox/confine/confinement.ts";
+import { wrapInSeatbelt } from "../../../src/worker/sandbox/confine/seatbelt.ts";
 import { scratch } from "../../support/scratch.ts";
 import { layout } from "../rig.ts";
 

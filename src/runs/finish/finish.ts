@@ -1,0 +1,203 @@
+import type { Ending, RunState } from "../../core/state.ts";
+import { runStatus } from "../../core/status.ts";
+import { runCheck } from "../../engine/check.ts";
+import { storeOf } from "../../engine/engine.ts";
+import { DeputantError } from "../../errors.ts";
+import { describeCommits, findIncoming, type Incoming } from "../../store/git/incoming.ts";
+import { advance, mergeAside } from "../../store/git/merge.ts";
+import { deleteBranch, publish, tipOf } from "../../store/git/publish.ts";
+import { openPullRequest } from "../../store/git/pull-request.ts";
+import { freeBranchName } from "../../store/git/repository.ts";
+import type { RunLayout } from "../../store/layout.ts";
+import { oneLine } from "../../text.ts";
+import type { RunDetails } from "../../views/details.ts";
+import { toMarkdown } from "../../views/written/markdown.ts";
+import { fullReport } from "../../views/written/result.ts";
+import { removeTree } from "../../worker/workspace/files.ts";
+import { saveAndRelease, withStoppedRun } from "../hold/release.ts";
+import type { HeldRun } from "../hold/services.ts";
+import type { FinishOptions } from "../options.ts";
+import { readJournal } from "../project.ts";
+import { tickUntrackedPlan } from "../tick-untracked.ts";
+import { freeStorage } from "../upkeep/retention.ts";
+import { ownTip, workOf } from "./work.ts";
+
+type Finished = NonNullable<RunState["finished"]>;
+
+/** GitHub refuses a longer body. */
+const PULL_REQUEST_CHARS = 60_000;
+
+export async function finish(
+  run: { layout: RunLayout; details(): RunDetails },
+  how: Ending,
+  options: FinishOptions,
+): Promise<void> {
+  const { layout } = run;
+  if (how === "discard" && options.confirm !== "discard") {
+    throw new DeputantError(
+      "not-confirmed",
+      "Discarding deletes the run's branch and all its work, for good.\nTo go ahead: deputant finish discard --confirm discard",
+    );
+  }
+  // Also before the run's store is opened, since a discarded run has none.
+  refuseEnded(layout, readJournal(layout)?.state);
+  const body = how === "pr" ? bodyOf(run.details()) : "";
+  await withStoppedRun(layout, async (held) => {
+    const { state } = held.journal;
+    refuseEnded(layout, state);
+    if (how === "merge" || how === "pr") checkReady(state, options);
+    if (how !== "discard") await saveAndRelease(held);
+
+    let finished: Finished = { how };
+    if (how === "merge") finished = await merge(held, options);
+    if (how === "pr") finished = await propose(held, body, options);
+    if (how === "discard") finished = { how, detail: await discard(held) };
+    const notices = how === "merge" ? tickUntrackedPlan(state) : [];
+    held.journal.append(...notices, { type: "finished", finished }, { type: "stopped" });
+    await (how === "discard" ? freeStorage(layout) : removeTree(layout.homes));
+  });
+}
+
+function refuseEnded({ id }: RunLayout, state?: RunState): void {
+  const how = state?.finished?.how;
+  if (how !== "merge" && how !== "discard") return;
+  throw new DeputantError(
+    "finished",
+    `The run ${id} has been finished (${how}).\nFor another, add --run ID. To see the runs: deputant list`,
+  );
+}
+
+/** Cut between lines: half a code span would let what it holds act as a mention or a link. */
+function bodyOf(details: RunDetails): string {
+  // A pull request may be public. Notices name the person's uncommitted files and folders, and a command its paths.
+  const agent = details.agent.replace(/^(command|acp):.*/s, "$1");
+  const report = toMarkdown(fullReport({ ...details, agent, notices: [] }));
+  if (report.length <= PULL_REQUEST_CHARS) return report;
+  return `${report.slice(0, report.lastIndexOf("\n", PULL_REQUEST_CHARS))}\n\n… deputant report --run ${details.id}`;
+}
+
+function checkReady(state: RunState, { unfinished }: FinishOptions): void {
+  if (!state.branch || state.head === state.run.base) {
+    throw new DeputantError(
+      "nothing-landed",
+      "The run has landed no change.\nEnd it with: deputant finish keep, or deputant finish discard",
+    );
+  }
+  const status = runStatus(state, false);
+  if (status === "done" || unfinished) return;
+  throw new DeputantError(
+    "not-done",
+    `The run has not passed all its gates (it is ${status}).\nSee why with: deputant status\nTo take what has landed all the same, add --unfinished.`,
+  );
+}
+
+/** Merges aside, tests the result, and only then moves the user's branch. */
+async function merge(held: HeldRun, options: FinishOptions): Promise<Finished> {
+  const store = storeOf(held);
+  const { state } = held.journal;
+  const { run, head, branch = "" } = state;
+  const into = options.into ?? run.target;
+  if (!into || into === branch) {
+    const problem = into ? `${into} is the run's own branch.` : "The run did not start on a branch.";
+    throw new DeputantError("no-target", `${problem}\nName one to merge into with --into BRANCH.`);
+  }
+  const work = await workOf(store, held.layout, state);
+  const incoming = await findIncoming(store, { base: run.base, head, commit: work.commit }, into);
+  await seekApproval(options, `Merge ${branch} into ${into}`, incoming);
+
+  const merged = await mergeAside(store, incoming, `Merge ${branch}\n\n${oneLine(run.title, 200)}`);
+  if (merged.kind === "conflict") {
+    const advice =
+      incoming.leftOut.length > 0 ? rebaseAdvice(incoming, branch) : `To merge by hand: git merge ${branch}`;
+    throw new DeputantError(
+      "merge-failed",
+      `${branch} conflicts with ${into} in ${merged.files.join(", ")}, so nothing was merged.\n${advice}`,
+    );
+  }
+  if (merged.kind === "merged") {
+    await testMerge(held, merged.commit, into, options.signal);
+    await advance(store, { branch: into, from: merged.from, commit: merged.commit });
+  }
+  const edited = work.commit === head ? undefined : work;
+  // Where the commits were made again, only the branch still holds the person's own.
+  const holdsTheirs = edited && incoming.leftOut.length > 0;
+  if (!holdsTheirs && (await ownTip(store.repository, held.layout, state))) {
+    await deleteBranch(store.repository, branch, work.commit);
+  }
+  return { how: "merge", detail: into, edited };
+}
+
+async function testMerge(held: HeldRun, commit: string, into: string, signal?: AbortSignal): Promise<void> {
+  const check = await runCheck(held, held.journal.state, { commit }, signal);
+  const failed = check.runs.find((each) => !each.passed);
+  if (failed) {
+    throw new DeputantError(
+      "merge-failed",
+      `Merged with ${into}, the work fails ${failed.command}, so nothing was merged.\n\n${failed.output}`,
+    );
+  }
+}
+
+async function propose(held: HeldRun, report: string, options: FinishOptions): Promise<Finished> {
+  const store = storeOf(held);
+  const { repository } = store;
+  const { state } = held.journal;
+  const { run, head, branch: named = "" } = state;
+  const into = options.into ?? run.target;
+  const { commit } = await workOf(store, held.layout, state);
+  const tip = await ownTip(repository, held.layout, state);
+  const branch = tip ? named : await freeBranchName(repository, named, []);
+  if (tip !== commit && !(await publish(store, commit, branch)).ok) {
+    throw new DeputantError(
+      "branch-moved",
+      `${branch} is checked out or was edited, and lacks what the run landed last, so nothing was pushed.\nFirst: deputant resume`,
+    );
+  }
+  if (into && (await tipOf(repository, into))) {
+    const incoming = await findIncoming(store, { base: run.base, head, commit }, into);
+    if (incoming.leftOut.length > 0) {
+      throw new DeputantError(
+        "removed-commits",
+        `${branch} stands on commits that ${into} does not have, so nothing was pushed:\n` +
+          `${describeCommits(incoming.leftOut)}\n${rebaseAdvice(incoming, branch)}`,
+      );
+    }
+    await seekApproval(options, `Propose ${branch} for ${into}`, incoming);
+  } else await seekApproval(options, `Propose ${branch} for ${into ?? "the default branch"}`);
+
+  const body =
+    commit === head ? report : `The branch was edited after the run that this report describes.\n\n${report}`;
+  const url = await openPullRequest(repository, { branch, base: into, title: oneLine(run.title, 200), body });
+  return { how: "pr", detail: url };
+}
+
+async function seekApproval({ approve }: FinishOptions, action: string, incoming?: Incoming): Promise<void> {
+  const lines = [
+    incoming
+      ? `${action}:\n${describeCommits(incoming.commits) || "  (it has all the commits already)"}`
+      : `${action}.`,
+  ];
+  if (incoming?.leftOut.length) {
+    lines.push(`Without these, which the run started from and ${incoming.into} does not have:`);
+    lines.push(describeCommits(incoming.leftOut));
+  }
+  if ((await approve?.(lines.join("\n"))) === false) throw new DeputantError("declined", "Nothing has changed.");
+}
+
+function rebaseAdvice({ into, leftOut }: Incoming, branch: string): string {
+  const since = leftOut.at(-1)?.id.slice(0, 12);
+  return `To leave out the commits that ${into} lacks: git rebase --onto ${into} ${since} ${branch}, then finish again.`;
+}
+
+async function discard({ store, journal, layout }: HeldRun): Promise<string | undefined> {
+  const { branch, published, head } = journal.state;
+  let detail: string | undefined;
+  if (store) {
+    const tip = await ownTip(store.repository, layout, journal.state);
+    if (tip && branch) {
+      const deleted = (tip === published || tip === head) && (await deleteBranch(store.repository, branch, tip));
+      if (!deleted) detail = `${branch} is checked out or has commits of yours, so it was left in place.`;
+    }
+  }
+  return detail;
+}

@@ -1,0 +1,148 @@
+// Holding a run's lease, and driving the run while it is held.
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { notice, ownerOf } from "../../engine/engine.ts";
+import { drive } from "../../engine/loop.ts";
+import { DeputantError } from "../../errors.ts";
+import { Journal } from "../../store/journal.ts";
+import { type RunLayout, runLayout } from "../../store/layout.ts";
+import { acquire, isHeld, type Lease } from "../../store/lease.ts";
+import { stopSurvivors } from "../../worker/sandbox/survivors.ts";
+import { releaseWorkspaces } from "../../worker/workspace/pool.ts";
+import { recordChanges, storeFolder } from "../undo/record.ts";
+import { notifyDuring } from "./notify.ts";
+import type { ChannelOpener, HeldRun } from "./services.ts";
+
+export interface Driven {
+  journal: Journal;
+  done: Promise<void>;
+}
+
+/** What a nested run changes during a `borrowed` turn is recorded with its parent's changes. */
+type FolderTurn = Lease & { borrowed: boolean };
+
+/** How many paths of one kind a notice names. */
+const NAMED = 20;
+
+/** Takes over a run that no process drives, and first ends whatever a dead one left running. */
+export async function takeOver(layout: RunLayout): Promise<{ journal: Journal; lease: Lease }> {
+  const journal = new Journal(layout.journal);
+  // An engine that has stopped still holds the lease while it tidies up.
+  const lease = await acquire(layout.lease, journal.state.active ? 300 : 10_000);
+  journal.catchUp();
+  if (!lease) {
+    journal.close();
+    throw alreadyRunning(journal);
+  }
+  if (journal.state.active) await stopSurvivors(layout.id);
+  return { journal, lease };
+}
+
+export function alreadyRunning({ state }: Pick<Journal, "state">): DeputantError {
+  const { id } = state.run;
+  return new DeputantError(
+    "already-running",
+    `The run ${id} is being driven by process ${state.pid}.\nFollow it with: deputant logs -f --run ${id}\nOr stop it: deputant cancel --run ${id}`,
+  );
+}
+
+export async function stopOrphans(layout: RunLayout): Promise<void> {
+  if (!isHeld(layout.lease)) await stopSurvivors(layout.id);
+}
+
+/** Drives the run until it stops, then closes its sandbox and frees its lease. */
+export async function operate(
+  held: HeldRun,
+  lease: Lease,
+  signal?: AbortSignal,
+  openChannel?: ChannelOpener,
+): Promise<void> {
+  held.openChannel = openChannel && ((turn) => openChannel(held, turn));
+  const notifying = notifyDuring(held);
+  if (held.journal.state.run.shareJobs) held.takeJobSlot = (stop) => takeJobSlot(held, stop);
+  let turn: FolderTurn | undefined;
+  try {
+    turn = await waitForFolder(held, signal);
+    await (turn && !turn.borrowed ? driveInFolder(held, signal) : drive(held, signal));
+    await releaseUnused(held);
+  } finally {
+    await held.close();
+    turn?.release();
+    lease.release();
+    await notifying.end();
+  }
+}
+
+/** Frees all of the run's workspaces but those of its unfinished tasks. */
+export function releaseUnused({ journal, layout }: HeldRun): Promise<void> {
+  const { run, tasks } = journal.state;
+  const kept = new Set(tasks.filter((task) => task.end?.kind !== "landed").map((task) => ownerOf(run.id, task.id)));
+  return releaseWorkspaces(layout.project.workspaces, (owner) => owner.startsWith(`${run.id}/`) && !kept.has(owner));
+}
+
+/** Held by whatever writes in the person's folder. */
+export function folderLease({ project }: RunLayout): string {
+  return join(project.root, "folder.lease");
+}
+
+/** Stores the folder first, and says afterwards what has changed in it, however the run ends. */
+async function driveInFolder(held: HeldRun, signal?: AbortSignal): Promise<void> {
+  const { journal, layout } = held;
+  const { folder } = journal.state.run;
+  const left = await storeFolder(layout, folder);
+  if (left.length > 0) notice(held, `Too much to copy, or unreadable, so undo cannot bring back: ${named(left)}.`);
+  try {
+    await drive(held, signal);
+  } finally {
+    const changes = await recordChanges(layout, folder);
+    const kinds = Object.entries({
+      Changed: changes.filter(({ before, after }) => before && after),
+      Deleted: changes.filter(({ after }) => !after),
+      New: changes.filter(({ before }) => !before),
+    }).flatMap(([kind, some]) => (some.length > 0 ? `${kind}: ${named(some.map(({ path }) => path))}.` : []));
+    const text = `${kinds.join(" ")} To take that back: deputant undo --run ${layout.id}`;
+    if (kinds.length > 0) journal.append({ type: "notice", text });
+  }
+}
+
+function named(paths: string[]): string {
+  return `${paths.slice(0, NAMED).join(", ")}${paths.length > NAMED ? ` and ${paths.length - NAMED} more` : ""}`;
+}
+
+/**
+ * Runs in the caller's folder take turns. A nested run borrows its parent's turn, so it queues only behind its
+ * siblings. Gives up, holding nothing, once the run is cancelled.
+ */
+async function waitForFolder(held: HeldRun, signal?: AbortSignal): Promise<FolderTurn | undefined> {
+  const { journal, layout } = held;
+  const { recipe, parent } = journal.state.run;
+  if (recipe.place !== "folder") return undefined;
+  const above = parent === undefined ? undefined : runLayout(layout.project, parent);
+  // One that the person resumes by itself has no turn to borrow.
+  const borrowed = above !== undefined && isHeld(above.lease);
+  const path = borrowed ? join(above.root, "children.lease") : folderLease(layout);
+  for (; !signal?.aborted && !journal.state.halt; journal.catchUp()) {
+    const turn = await acquire(path, 100);
+    if (turn) return { ...turn, borrowed };
+    notice(held, "Waiting for another delegate that is at work in this project. To see it: deputant list");
+  }
+  return undefined;
+}
+
+// A tool call is a run of its own, so `jobs` would bound each call and not their sum. Such runs share a set of leases.
+
+const POLL_MS = 100;
+
+/** Waits for one of the project's `jobs` slots, across processes. Gives up, holding nothing, once the signal aborts. */
+async function takeJobSlot(held: HeldRun, signal: AbortSignal): Promise<Lease | undefined> {
+  const { jobs, serial } = held.journal.state.settings;
+  const slots = serial ? 1 : jobs;
+  for (; !signal.aborted; await sleep(POLL_MS)) {
+    for (let slot = 1; slot <= slots; slot++) {
+      const lease = await acquire(join(held.layout.project.root, `job-${slot}.lease`), 0);
+      if (lease) return lease;
+    }
+    notice(held, `Waiting for agents of other calls to finish: at most ${slots} may work at once.`);
+  }
+  return undefined;
+}

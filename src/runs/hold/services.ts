@@ -1,0 +1,191 @@
+// All that a process opens in order to work on a run: its agents, its sandbox, its store and its worker.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import { cacheFolder, stateFolder } from "../../config/folders.ts";
+import type { Settings } from "../../config/resolve.ts";
+import type { RunInfo, RunState, TaskSeed } from "../../core/state.ts";
+import { partsOf } from "../../core/tasks.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { checkOverride } from "../../engine/prompts/render.ts";
+import { DeputantError } from "../../errors.ts";
+import { readFiles } from "../../store/git/objects.ts";
+import { openStore } from "../../store/git/open-store.ts";
+import type { Store } from "../../store/git/store.ts";
+import type { RunLayout } from "../../store/layout.ts";
+import type { Role } from "../../vocabulary.ts";
+import type { Agent } from "../../worker/agents/agent.ts";
+import { resolveAgent } from "../../worker/agents/registry.ts";
+import { LocalWorker } from "../../worker/local.ts";
+import type { Machine } from "../../worker/machine.ts";
+import { knownSecrets } from "../../worker/sandbox/mask.ts";
+import { openSandbox } from "../../worker/sandbox/open.ts";
+import { openPool } from "../../worker/workspace/pool.ts";
+import { locate, repositoryOf } from "../project.ts";
+
+/** An engine without its journal, which a new run gets only once this much has worked. */
+export interface Services extends Omit<Engine, "journal"> {
+  machine: Machine;
+  /** What some agent cannot do, and what the engine does about it. */
+  notices: string[];
+  close(): Promise<void>;
+}
+
+/** A run whose lease this process holds. */
+export type HeldRun = Engine & Services;
+
+/** Opens a delegate's channel. It is passed in, because the channel starts runs in turn. */
+export type ChannelOpener = (
+  held: HeldRun,
+  turn: { id: number; token: string },
+) => ReturnType<Engine["openChannel"] & {}>;
+
+interface Wanted extends Pick<RunState, "run" | "settings"> {
+  layout: RunLayout;
+  /** The tasks whose agents to open, and the folder from which their commands are meant. */
+  agents?: { tasks: TaskSeed[]; cwd: string; custom?: Record<string, Agent> };
+}
+
+export async function openServices(wanted: Wanted): Promise<Services> {
+  const { layout, run, settings } = wanted;
+  const { enabled, files, ...extra } = settings.sandbox;
+  const running = wanted.agents?.tasks.filter((task) => !task.leftOut) ?? [];
+  const agents = wanted.agents
+    ? await openAgents(wanted, { ...wanted.agents, tasks: running })
+    : new Map<string, Agent>();
+  const secrets = [...secretsOf(wanted), ...[...agents.values()].flatMap((agent) => agent.secrets ?? [])];
+  const project =
+    run.recipe.place === "workspace" && (await locate({ cwd: run.folder }).catch(() => ({ cwd: run.folder })));
+  const store = project ? await openStore(repositoryOf(project), layout.store) : undefined;
+  const overrides = store ? await readOverrides(store, run, settings) : {};
+  const sandbox = await openSandbox({
+    confined: enabled,
+    owner: run.id,
+    cacheFolder: join(cacheFolder(process.env), "packages"),
+    hidden: [run.folder, stateFolder(process.env)],
+    extra,
+    secrets,
+  });
+  try {
+    const machine: Machine = {
+      layout,
+      sandbox,
+      agents,
+      secrets,
+      checkers: new Map(),
+      concurrency: settings.serial ? 1 : settings.jobs,
+      repository: store && {
+        store,
+        pool: openPool({ store, sandbox, folder: layout.project.workspaces, carry: files }),
+      },
+      folder: {
+        path: run.folder,
+        readable: [run.checkout ?? [], run.gitFolder ?? []].flat(),
+        writable: extra.writable,
+      },
+    };
+    const notices = shortcomings(agents, settings, running);
+    const worker = new LocalWorker(machine);
+    return {
+      layout,
+      worker,
+      machine,
+      store,
+      secrets,
+      overrides,
+      notices,
+      spending: new Map(),
+      close: () => sandbox.close(),
+    };
+  } catch (error) {
+    await sandbox.close();
+    throw error;
+  }
+}
+
+/** The secrets in this process's variables, and in the files that the run copies into its workspaces. */
+export function secretsOf({ run, settings }: Pick<RunState, "run" | "settings">): string[] {
+  const carried = settings.sandbox.files.map((file) => {
+    try {
+      return parseEnv(readFileSync(join(run.folder, file), "utf8"));
+    } catch {
+      // A folder, or a file that is not there, holds no variables.
+      return {};
+    }
+  });
+  return [process.env, ...carried].flatMap((env) => knownSecrets({ ...env }));
+}
+
+/** Each agent that the run may call, by spec. */
+async function openAgents(
+  { run: { recipe }, settings }: Wanted,
+  { tasks, cwd, custom = {} }: Wanted["agents"] & {},
+): Promise<Map<string, Agent>> {
+  const roles: Role[] = [
+    ...tasks.map((task) => task.role),
+    ...[...recipe.gates, ...recipe.finalGates].flatMap((gate) => (gate.kind === "review" ? gate.role : [])),
+    ...(recipe.gates.length > 0 ? (["builder", "coordinator"] as const) : []),
+    ...(recipe.fromPlan ? (["sequencer"] as const) : []),
+  ];
+  const named = tasks
+    .flatMap(partsOf)
+    .flatMap(({ id, fields }) => (fields.agent ? namedAgent(settings, id, fields.agent) : []));
+  const agents = new Map<string, Agent>();
+  for (const spec of new Set([
+    ...roles.map((role) => settings.roles[role]),
+    ...named,
+    ...(settings.fallback ? [settings.fallback] : []),
+  ])) {
+    if (!spec) {
+      throw new DeputantError(
+        "no-agent",
+        "No agent is set, and none is installed.\nName one with --agent, such as --agent api:anthropic/MODEL, or see what to install: deputant doctor",
+      );
+    }
+    const own = Object.hasOwn(custom, spec) ? custom[spec] : undefined;
+    agents.set(spec, own ?? (await resolveAgent(spec, { env: process.env, cwd })));
+  }
+  return agents;
+}
+
+function namedAgent({ agents }: Settings, task: string, name: string): string {
+  const spec = Object.hasOwn(agents, name) && agents[name];
+  if (spec) return spec;
+  const known = Object.keys(agents).join(", ") || "none";
+  throw new DeputantError(
+    "unknown-agent",
+    `Task ${task} names the agent "${name}", which is not configured. Configured names: ${known}.\n` +
+      `Add it to deputant.json, as in "agents": { ${JSON.stringify(name)}: "claude:sonnet" }, ` +
+      `or commit a specialist as .agents/specialists/${name}.md.`,
+  );
+}
+
+function shortcomings(agents: Map<string, Agent>, settings: Settings, tasks: TaskSeed[]): string[] {
+  const notices = [...new Set([...agents.values()].flatMap((agent) => agent.notice ?? []))];
+  for (const task of tasks) {
+    const [first] = partsOf(task).filter((part) => part.fields.allowedTools);
+    const spec = settings.agents[first?.fields.agent ?? ""] ?? settings.roles[task.role];
+    if (first && !agents.get(spec)?.capabilities.toolAllowList) {
+      notices.push(
+        `The agent of task ${first.id} cannot be held to its Allowed tools. It is told of them, and runs read-only if none of them writes.`,
+      );
+    }
+  }
+  if (settings.limits.maxCost !== undefined && [...agents.values()].some((agent) => !agent.capabilities.usage)) {
+    notices.push("An agent of this run does not report what it uses, so --max-cost cannot count its turns.");
+  }
+  return notices;
+}
+
+/** From the commit before the work, so that no change steers its own review. */
+async function readOverrides(store: Store, run: RunInfo, { roles }: Settings): Promise<Engine["overrides"]> {
+  const paths = new Map((Object.keys(roles) as Role[]).map((role) => [`.deputant/prompts/${role}.md`, role]));
+  const files = await readFiles(store, run.subject?.since ?? run.base, [...paths.keys()]);
+  return Object.fromEntries(
+    [...files].map(([path, { content }]) => {
+      const text = new TextDecoder().decode(content);
+      checkOverride(text, path);
+      return [paths.get(path), text];
+    }),
+  );
+}

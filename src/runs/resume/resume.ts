@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { parseFlags } from "../../config/load.ts";
+import { seedOf } from "../../core/tasks.ts";
+import { notice } from "../../engine/engine.ts";
+import { reconcile } from "../../engine/loop.ts";
+import { DeputantError } from "../../errors.ts";
+import { fullDisk, type RunLayout } from "../../store/layout.ts";
+import { lastSignOfLife } from "../../store/lease.ts";
+import { checkDetach, detach } from "../hold/detach.ts";
+import { type Driven, operate, releaseUnused, takeOver } from "../hold/operate.ts";
+import { storeWorkspaces } from "../hold/release.ts";
+import { type ChannelOpener, type HeldRun, openServices } from "../hold/services.ts";
+import { flagsOf, type PlanOptions } from "../options.ts";
+import { locate } from "../project.ts";
+import { reconfigure } from "../start/configure.ts";
+import { reviseFromPlan } from "./revise.ts";
+
+/** Sets a stopped run going again. `undefined` where another process now drives it. */
+export async function resume(
+  layout: RunLayout,
+  { automatic, ...options }: PlanOptions & { automatic?: boolean },
+  openChannel?: ChannelOpener,
+): Promise<Driven | undefined> {
+  checkDetach(options);
+  const given = parseFlags(flagsOf(options));
+  const diedAt = lastSignOfLife(layout.lease);
+  const { journal, lease } = await takeOver(layout);
+  let held: HeldRun | undefined;
+  try {
+    const { run, finished, tasks, agentFolder } = journal.state;
+    if (finished) {
+      throw new DeputantError(
+        "finished",
+        `The run ${run.id} has been finished (${finished.how}).\nStart another with: deputant run PLAN`,
+      );
+    }
+    const flags = [...journal.state.flags, ...(Object.keys(given).length > 0 ? [given] : [])];
+    const project = await locate({ cwd: run.folder });
+    const root = project.repository?.root ?? run.folder;
+    const { settings, notices } = await reconfigure(root, journal.state, { flags, reload: options.reloadSettings });
+    // Read first, so that a plan that no longer parses changes nothing.
+    const revise = await reviseFromPlan(journal.state, settings, options, project, layout);
+    const seeds = revise?.seeds ?? tasks.map(seedOf);
+    const namesAgent = given.agent || given.builder || given.reviewer;
+    const cwd = namesAgent || !existsSync(agentFolder) ? resolve(options.cwd ?? "") : agentFolder;
+    const agents = { tasks: seeds, cwd, custom: options.customAgents };
+    held = { ...(await openServices({ layout, run, settings, agents })), journal };
+
+    journal.append({
+      type: "resumed",
+      settings,
+      flags,
+      pid: process.pid,
+      automatic,
+      ...(journal.state.active && { diedAt }),
+      ...(namesAgent && { agentFolder: cwd }),
+    });
+    await reconcile(held);
+    await releaseUnused(held);
+    if (revise) {
+      // Workspaces go by task id, and an edit may renumber or drop their tasks.
+      await storeWorkspaces(held);
+      journal.append(...revise.against(journal.state));
+    }
+    // What the settings leave unused is said at each resume, since the person may have just edited them.
+    for (const text of notices) journal.append({ type: "notice", text });
+    for (const text of held.notices) notice(held, text);
+    if (!options.detach) return { journal, done: operate(held, lease, options.signal, openChannel) };
+  } catch (error) {
+    await held?.close();
+    lease.release();
+    journal.close();
+    throw fullDisk(layout.root, error) ?? error;
+  }
+  await held.close();
+  lease.release();
+  journal.close();
+  await detach(layout, options);
+  return undefined;
+}

@@ -1,0 +1,98 @@
+import { isDeepStrictEqual } from "node:util";
+import { userFile } from "../../config/folders.ts";
+import { loadFiles, loadProjectFile, loadUserFile, type SettingFiles } from "../../config/load.ts";
+import { resolveSettings, type Settings } from "../../config/resolve.ts";
+import type { Options } from "../../config/schema.ts";
+import type { Recipe } from "../../core/recipes.ts";
+import type { RunState } from "../../core/state.ts";
+import { messageOf } from "../../errors.ts";
+import type { Role } from "../../vocabulary.ts";
+import { cheaperModel, firstInstalled } from "../../worker/agents/registry.ts";
+
+export interface Configured {
+  settings: Settings;
+  /** For the person, once the run has a journal. */
+  notices: string[];
+}
+
+/** A new run's settings. */
+export async function configure(root: string, recipe: Recipe, flags: Options[]): Promise<Configured> {
+  const files = await loadFiles(root, process.env);
+  const unnamed = Object.values(resolveSettings(files, flags, process.env).settings.roles).includes("");
+  const installed = unnamed ? await firstInstalled(process.env) : undefined;
+  const { settings, notices } = combine(files, flags, recipe, () => installed ?? "");
+  if (installed) notices.push(`No agent is set, so this run uses ${installed}, the first that is installed.`);
+  return { settings, notices };
+}
+
+/**
+ * A resumed run's settings. It keeps its copy of the project's file unless the person asks to `reload` it: the
+ * checkout may now be on another branch, or on one where a builder wrote that file.
+ */
+export async function reconfigure(
+  root: string,
+  { run, settings: earlier }: RunState,
+  { flags, reload }: { flags: Options[]; reload?: boolean },
+): Promise<Configured> {
+  const user = await loadUserFile(process.env);
+  const using = (project: Options): Configured =>
+    combine({ user, project }, flags, run.recipe, (role) => earlier.roles[role]);
+  if (reload) return using(await loadProjectFile(root, process.env));
+
+  const { settings, notices } = using(earlier.projectFile ?? inferProjectFile(earlier, using({}).settings));
+  const difference = await loadProjectFile(root, process.env).then(
+    (project) => differingKeys(settings, using(project).settings).join(", "),
+    (error) => `it cannot be used: ${messageOf(error).split("\n")[0]}`,
+  );
+  if (difference) {
+    notices.push(
+      `deputant.json now differs from the settings that the run started with (${difference}). The run keeps its own. ` +
+        "To change them, resume with a flag, or with --reload-settings to take the file as it is now.",
+    );
+  }
+  return { settings, notices };
+}
+
+function combine(files: SettingFiles, flags: Options[], recipe: Recipe, fallback: (role: Role) => string): Configured {
+  const { env } = process;
+  const { settings, ignored } = resolveSettings(files, flags, env);
+  const notices = ignored.map(
+    (key) =>
+      `deputant.json may lower a limit but not raise it, so its "${key}" is not used. Raise it with a flag or in ${userFile(env)}.`,
+  );
+  const roles = { ...settings.roles };
+  for (const role of Object.keys(roles) as Role[]) roles[role] ||= fallback(role);
+  if (recipe.cheaperBuilder) roles.builder = cheaperModel(roles.builder);
+  return { settings: { ...settings, roles, projectFile: files.project }, notices };
+}
+
+/** The limits that 0.1.0 had by default, and so no sign of a file. */
+const OLD_DEFAULTS: Record<string, number> = { maxTokens: 20_000_000, turnTimeout: 30 * 60_000 };
+
+/** A run stored by 0.1.0 has no copy of the file. The file gave whatever its settings have beyond those `without` it. */
+function inferProjectFile(stored: Settings, without: Settings): Options {
+  const [values, otherwise] = [projectValues(stored), projectValues(without)];
+  const entries = differingKeys(stored, without).flatMap((key): [string, unknown][] => {
+    const value = values[key];
+    if (key === "roles") {
+      const { builder, reviewer, ...roles } = stored.roles;
+      return Object.entries({ builder, reviewer, roles });
+    }
+    if (value === undefined || value === OLD_DEFAULTS[key]) return [];
+    if (typeof value !== "number" || key === "checkpoint") return [[key, value]];
+    // The file can only have lowered a limit.
+    if (value > Number(otherwise[key])) return [];
+    return [[key, /Time(out)?$/.test(key) ? `${value}ms` : value]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function differingKeys(a: Settings, b: Settings): string[] {
+  const [left, right] = [projectValues(a), projectValues(b)];
+  return Object.keys({ ...left, ...right }).filter((key) => !isDeepStrictEqual(left[key], right[key]));
+}
+
+/** The settings that a project's file has a say in, by their names there. */
+function projectValues({ limits, sandbox, notify, projectFile, ...others }: Settings): Record<string, unknown> {
+  return { ...others, ...limits };
+}

@@ -1,0 +1,153 @@
+import { mkdir, rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { parseFlags } from "../../config/load.ts";
+import type { Options } from "../../config/schema.ts";
+import type { Input, Started } from "../../core/events.ts";
+import type { Recipe } from "../../core/recipes.ts";
+import type { RunInfo, Source, TaskSeed } from "../../core/state.ts";
+import { projectOf } from "../../engine/engine.ts";
+import { DeputantError } from "../../errors.ts";
+import { checkSigning } from "../../store/git/commits.ts";
+import { freeBranchName } from "../../store/git/repository.ts";
+import { Journal } from "../../store/journal.ts";
+import { type RunLayout, runLayout } from "../../store/layout.ts";
+import { acquire, isHeld, type Lease } from "../../store/lease.ts";
+import { checkerFor } from "../../worker/machine.ts";
+import { refuseBrokenFilters } from "../../worker/workspace/filters.ts";
+import { checkDetach, detach } from "../hold/detach.ts";
+import { alreadyRunning, operate } from "../hold/operate.ts";
+import { type ChannelOpener, type HeldRun, openServices } from "../hold/services.ts";
+import { flagsOf, type RunOptions } from "../options.ts";
+import { locate, newRunId, type Project, readJournal, repositoryOf, runsOf } from "../project.ts";
+import { Run } from "../run.ts";
+import { applyRetention } from "../upkeep/retention.ts";
+import { type Configured, configure } from "./configure.ts";
+
+/** What every recipe knows before it makes its tasks. */
+export interface StartContext extends Configured {
+  project: Project;
+  recipe: Recipe;
+  options: RunOptions;
+  flags: Options;
+  layout: RunLayout;
+}
+
+export interface Draft {
+  run: Omit<RunInfo, "id" | "recipe" | "depth"> & { depth?: number };
+  source: Source;
+  tasks: TaskSeed[];
+  /** What to name the branch after, for a recipe that makes one. */
+  branch?: string;
+  wantsSequencer?: boolean;
+  notices?: string[];
+  /** Puts files into the run's folder before it starts. */
+  copyDocuments?(): Promise<void>;
+  openChannel?: ChannelOpener;
+}
+
+/** Reads the settings, and removes expired runs. Nothing is stored yet. */
+export async function prepareStart(recipe: Recipe, options: RunOptions): Promise<StartContext> {
+  checkDetach(options);
+  const flags = parseFlags(flagsOf(options));
+  const project = await locate(options);
+  const root = recipe.place === "workspace" ? repositoryOf(project).root : (project.repository?.root ?? project.cwd);
+  const configured = await configure(root, recipe, [flags]);
+  await applyRetention(project.layout);
+  return { ...configured, project, recipe, options, flags, layout: runLayout(project.layout, newRunId(recipe.name)) };
+}
+
+/** Checks all that can be checked, stores the run, and sets it going. */
+export async function start(context: StartContext, draft: Draft): Promise<Run> {
+  const { layout, settings, recipe, options, project } = context;
+  const run: RunInfo = { depth: 1, ...draft.run, id: layout.id, recipe, shareJobs: options.shareJobs };
+  const agents = { tasks: draft.tasks, cwd: project.cwd, custom: options.customAgents };
+  const services = await openServices({ layout, run, settings, agents });
+  let lease: Lease | undefined;
+  let held: HeldRun;
+  try {
+    const { repository } = services.machine;
+    if (repository) {
+      const checker = checkerFor(services.machine, projectOf({ run, settings }));
+      await refuseBrokenFilters(repository, run.base, (workspace) => checker.prepare(workspace, run.base));
+      if (draft.branch) await checkSigning(repository.store);
+    }
+    await mkdir(layout.documents, { recursive: true, mode: 0o700 });
+    await draft.copyDocuments?.();
+    lease = await acquire(layout.lease, 1000);
+    const { source, tasks, wantsSequencer = false } = draft;
+    await record(context, draft, {
+      type: "started",
+      run,
+      source,
+      tasks,
+      wantsSequencer,
+      settings,
+      flags: [context.flags],
+      pid: process.pid,
+    });
+    held = { ...services, journal: new Journal(layout.journal) };
+    const notices = [...context.notices, ...(draft.notices ?? []), ...services.notices];
+    held.journal.append(...notices.map((text): Input => ({ type: "notice", text })));
+    if (!lease) throw alreadyRunning(held.journal);
+  } catch (error) {
+    await services.close();
+    lease?.release();
+    await rm(layout.root, { recursive: true, force: true });
+    throw error;
+  }
+
+  if (options.detach) {
+    await held.close();
+    lease.release();
+    held.journal.close();
+    await detach(layout, options);
+    return new Run(layout, undefined, draft.openChannel);
+  }
+  const done = operate(held, lease, options.signal, draft.openChannel).then(() => refuseRedBaseline(held));
+  return new Run(layout, { journal: held.journal, done }, draft.openChannel);
+}
+
+/** Under the project's lock, so that two starts cannot take one branch or one plan. The journal appears whole or not at all. */
+async function record(context: StartContext, draft: Draft, started: Started): Promise<void> {
+  const { layout, project } = context;
+  const lock = draft.branch ? await acquire(join(project.layout.root, "start.lease"), 60_000) : undefined;
+  if (draft.branch && !lock) {
+    throw new DeputantError(
+      "busy",
+      "Another run has been starting in this repository for a minute.\nEnd its process, then try again.",
+    );
+  }
+  try {
+    const branch = draft.branch ? await claimBranch(context, draft.branch, draft.source) : undefined;
+    Journal.create(`${layout.journal}.new`, { ...started, branch });
+    await rename(`${layout.journal}.new`, layout.journal);
+  } finally {
+    lock?.release();
+  }
+}
+
+/** A name that no branch or live run has. Throws where a live run is already doing the same plan or brief. */
+async function claimBranch({ project, recipe }: StartContext, name: string, { digest }: Source): Promise<string> {
+  const held = runsOf(project.layout).filter((other) => isHeld(other.lease));
+  const live = held.flatMap((other) => readJournal(other) ?? []);
+  const twin = live.find(({ state }) => state.active && recipe.onePerText && state.source.digest === digest);
+  if (twin) throw alreadyRunning(twin);
+  const taken = live.flatMap(({ state }) => state.branch ?? []);
+  return freeBranchName(repositoryOf(project), `deputant/${slugOf(name)}`, taken);
+}
+
+/** A run that never got past its baseline leaves nothing behind. */
+async function refuseRedBaseline({ journal, layout }: HeldRun): Promise<void> {
+  const { halt } = journal.state;
+  if (halt?.kind !== "error" || halt.code !== "red-baseline") return;
+  await rm(layout.root, { recursive: true, force: true });
+  throw new DeputantError(halt.code, halt.message);
+}
+
+function slugOf(name: string): string {
+  const slug = name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, "-");
+  return [...slug].slice(0, 50).join("").replace(/^-|-$/g, "") || "work";
+}

@@ -1,0 +1,94 @@
+import { posix } from "node:path";
+import { fieldsOf, streamGit } from "./git.ts";
+import { readFiles } from "./objects.ts";
+import { DIFF_TREE, readDiff, TEXT_LIMIT_MB } from "./read-diff.ts";
+import { inStore, type Store, storeBytes, storeGit, withScratchIndex } from "./store.ts";
+
+export { changedFiles } from "./read-diff.ts";
+
+interface PreparedDiff {
+  patch: string;
+  omitted: { path: string; reason: string }[];
+}
+
+/**
+ * The diff for a reviewer, in at most `maxChars`. Each changed file is in `patch` whole, or named in `omitted`,
+ * except the `plan`, whose only changes are the engine's own ticks.
+ */
+export async function prepareDiff(
+  store: Store,
+  from: string,
+  to: string,
+  maxChars: number,
+  plan?: string,
+): Promise<PreparedDiff> {
+  const { files, patches } = await readDiff(store, from, to, 3);
+  const paths = files.map((file) => file.path);
+  let generated: Map<string, string> | undefined;
+  const diff: PreparedDiff = { patch: "", omitted: [] };
+  for await (const [{ path, status, added, removed, binary }, patch] of patches) {
+    // Inside the loop, so that a failure here also ends the git that is writing the patches.
+    generated ??= await generatedFiles(store, from, paths);
+    if (path === plan) continue;
+    const omit = (reason: string) => diff.omitted.push({ path, reason });
+    const size = `${status}, +${added} -${removed} lines`;
+    if (binary) omit(`binary or over ${TEXT_LIMIT_MB} MB (${status})`);
+    else if (generated.has(path)) omit(`${generated.get(path)} (${size})`);
+    else if (diff.patch.length + patch.length > maxChars) omit(`does not fit (${size})`);
+    else diff.patch += patch;
+  }
+  return diff;
+}
+
+/** The whole diff for a person, with renames shown as renames. It comes in pieces, since it may be of any size. */
+export function streamDiff(store: Store, from: string, to: string): AsyncGenerator<string> {
+  return streamGit(store.path, patchArguments(from, to), inStore(store));
+}
+
+/** The same as one text. Throws where that would be over 100 MB. */
+export async function fullDiff(store: Store, from: string, to: string): Promise<string> {
+  return (await storeBytes(store, patchArguments(from, to))).toString();
+}
+
+function patchArguments(from: string, to: string): string[] {
+  return [...DIFF_TREE, "--find-renames", "--patch", from, to, "--"];
+}
+
+// Files that tools write, and that a reviewer need not read line by line.
+
+const LOCKFILE =
+  /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go(\.work)?\.sum|packages\.lock\.json|[^/]+\.lock)$/;
+const GENERATED = /\.(min\.(js|css)|(js|css)\.map|pb\.go)$|_pb2(_grpc)?\.py$/;
+
+/** Says of each such path what it is. Only the attributes in `base` count, so a change cannot exempt itself. */
+async function generatedFiles(store: Store, base: string, paths: string[]): Promise<Map<string, string>> {
+  const marked = await markedAsGenerated(store, base, paths);
+  const kinds = new Map<string, string>();
+  for (const path of paths) {
+    if (LOCKFILE.test(path)) kinds.set(path, "lockfile");
+    else if (GENERATED.test(path) || marked.has(path)) kinds.set(path, "generated");
+  }
+  return kinds;
+}
+
+async function markedAsGenerated(store: Store, base: string, paths: string[]): Promise<Set<string>> {
+  const found = await readFiles(store, base, paths.flatMap(attributeFilesFor));
+  const files = [...found].filter(([, { content }]) => content.includes("linguist-generated"));
+  if (files.length === 0) return new Set();
+
+  // Git 2.39 reads attributes from an index but not from a tree.
+  const answers = await withScratchIndex(async (env) => {
+    const entries = files.map(([path, { id }]) => `100644 ${id}\t${path}\0`).join("");
+    await storeGit(store, ["update-index", "-z", "--index-info"], { env, input: entries });
+    const input = paths.map((path) => `${path}\0`).join("");
+    return fieldsOf(
+      await storeGit(store, ["check-attr", "--cached", "-z", "--stdin", "linguist-generated"], { env, input }),
+    );
+  });
+  return new Set(paths.filter((_, index) => ["set", "true"].includes(answers[3 * index + 2] ?? "")));
+}
+
+function attributeFilesFor(path: string): string[] {
+  const folder = posix.dirname(path);
+  return [posix.join(folder, ".gitattributes"), ...(folder === "." ? [] : attributeFilesFor(folder))];
+}

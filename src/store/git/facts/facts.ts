@@ -1,0 +1,115 @@
+import { posix } from "node:path";
+import type { Change } from "../../../vocabulary.ts";
+import { fieldsOf } from "../git.ts";
+import { DIFF_TREE, readDiff } from "../read-diff.ts";
+import { type Store, storeGit } from "../store.ts";
+import { packageEdits } from "./package-edits.ts";
+import { type Lines, testEdits } from "./test-edits.ts";
+
+interface Inspection {
+  files: string[];
+  /** Files to which the change adds conflict markers. */
+  conflictMarkers: string[];
+  /** Sentences for the reviewers. Text from the change appears in them only as a JSON string. */
+  facts: string[];
+}
+
+/** Takes one git call, and two more if a `package.json` changed. */
+export async function inspectChange(store: Store, change: Change): Promise<Inspection> {
+  const diff = await readDiff(store, change.base, change.tree, 0);
+  const conflictMarkers: string[] = [];
+  const facts: string[] = [];
+  for await (const [file, patch] of diff.patches) {
+    const lines = linesOf(patch);
+    if (addsConflictMarkers(file.path, lines.added)) conflictMarkers.push(file.path);
+    if (isSteering(file.path)) {
+      facts.push(`${JSON.stringify(file.path)}, which instructs or configures agents, was ${file.status}.`);
+    }
+    facts.push(...testEdits(file, lines));
+  }
+
+  const files = diff.files.map((file) => file.path);
+  const manifests = files.filter((path) => posix.basename(path) === "package.json");
+  return { files, conflictMarkers, facts: facts.concat(await packageEdits(store, change, manifests)) };
+}
+
+function linesOf(patch: string): Lines {
+  const start = patch.indexOf("\n@@");
+  const lines = start < 0 ? [] : patch.slice(start).split("\n");
+  const signed = (sign: string) => lines.filter((line) => line.startsWith(sign)).map((line) => line.slice(1));
+  return { added: signed("+"), removed: signed("-") };
+}
+
+/** The engine's own merges label each side with a commit id. */
+const OWN_MARKER = /^(<{7}|>{7}) [0-9a-f]{40}/;
+const FENCE = /^\s*(```|~~~)/;
+const TEST_DATA = /(^|\/)(_*fixtures?_*|testdata|__snapshots__)\//;
+
+/**
+ * Whether these lines, added to this file, leave a conflict unresolved. Test data and fenced Markdown may show a
+ * conflict on purpose, and a line of equals signs alone underlines a heading.
+ */
+function addsConflictMarkers(path: string, added: string[]): boolean {
+  if (added.some((line) => OWN_MARKER.test(line))) return true;
+  if (TEST_DATA.test(path)) return false;
+  const lines = /\.mdx?$/i.test(path) ? outsideFences(added) : added;
+  return [/^<{7}(\s|$)/, /^>{7}(\s|$)/].every((marker) => lines.some((line) => marker.test(line)));
+}
+
+function outsideFences(lines: string[]): string[] {
+  let fenced = false;
+  return lines.filter((line) => {
+    if (FENCE.test(line)) fenced = !fenced;
+    return !fenced;
+  });
+}
+
+const TOLD_MB = 10;
+/** Where GitHub starts to warn of a file. */
+const MOST_MB = 50;
+
+/**
+ * Reviewers cannot read a large file, and it stays in the history for good. So each is a fact for them, and one that
+ * grows past the limit is a problem for the builder, unless it is among the `expected` paths.
+ */
+export async function largeFiles(
+  store: Store,
+  { base, tree }: Pick<Change, "base" | "tree">,
+  expected: string[],
+): Promise<{ facts: string[]; problems: string[] }> {
+  // Two fields for each file: its modes, ids and status, then its path.
+  const fields = fieldsOf(await storeGit(store, [...DIFF_TREE, "-z", "--diff-filter=d", base, tree, "--"]));
+  const paths = fields.filter((_, index) => index % 2 === 1);
+  const ids = fields.flatMap((field, index) => (index % 2 === 0 ? field.split(" ").slice(2, 4) : []));
+  const input = ids.map((id) => `${id}\n`).join("");
+  const sizes = (await storeGit(store, ["cat-file", "--batch-check=%(objectsize)"], { input }))
+    .split("\n")
+    .map((line) => (Number(line) || 0) / 2 ** 20);
+
+  const facts: string[] = [];
+  const problems: string[] = [];
+  for (const [index, path] of paths.entries()) {
+    const [before = 0, after = 0] = sizes.slice(2 * index, 2 * index + 2);
+    const size = `has ${Math.ceil(after)} MB`;
+    if (after > TOLD_MB) facts.push(`${JSON.stringify(path)} ${size}.`);
+    if (after > MOST_MB && before <= MOST_MB && !expected.includes(path)) {
+      problems.push(
+        `${path} ${size}, and a file over ${MOST_MB} MB lands only if its task lists it. Delete or ignore it, or keep it in Git LFS.`,
+      );
+    }
+  }
+  return { facts, problems };
+}
+
+const INSTRUCTIONS = /^((agents?|claude|gemini|qwen)(\.local|\.override)?|copilot-instructions)\.md$/;
+const SETTINGS = /^(deputant\.json|opencode\.jsonc?|\.mcp\.json|\.(cursor|windsurf|cline)rules|\.aider\.conf\.yml)$/;
+const FOLDERS = /^\.(claude|codex|gemini|qwen|agents?|opencode|cursor|windsurf|deputant)$/;
+
+/**
+ * Whether an agent that works in the tree would take instructions or settings from this path. Case is ignored, as it
+ * is on macOS, and a folder's name counts by itself, since it may be a link.
+ */
+export function isSteering(path: string): boolean {
+  const names = path.toLowerCase().split("/");
+  return names.some((name) => INSTRUCTIONS.test(name) || SETTINGS.test(name) || FOLDERS.test(name));
+}

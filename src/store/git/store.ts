@@ -1,0 +1,95 @@
+// A store is a bare repository that the engine owns, one for each run. It holds the history that the run may see and
+// every candidate and landing, and the run's workspaces borrow its objects. These are the ways to run git on it.
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type GitOptions, git, gitFailure, tryGit } from "./git.ts";
+import type { Repository } from "./repository.ts";
+
+export interface Store {
+  path: string;
+  repository: Repository;
+}
+
+/** The journal names commits, so they have to survive a power cut as it does. */
+export const DURABLE = { "core.fsync": "objects,reference", "core.fsyncMethod": "batch" };
+
+/** With any of these on, writing a scratch index would leave files in the user's git folder, or leave paths out. */
+export const PLAIN_INDEX = { "core.splitIndex": "false", "core.sparseCheckout": "false", "core.fsmonitor": "false" };
+
+/** Runs git in the store, where none of the user's settings apply. */
+export function storeGit(store: Store, args: string[], options: GitOptions = {}): Promise<string> {
+  return git(store.path, args, inStore(store, options));
+}
+
+/** Like `storeGit`, for output that is not text. */
+export async function storeBytes(store: Store, args: string[], options: GitOptions = {}): Promise<Buffer> {
+  const { code, bytes, stderr } = await tryGit(store.path, args, inStore(store, options));
+  if (code !== 0) throw gitFailure(store.path, args, stderr);
+  return bytes;
+}
+
+/** The options behind `storeGit`, for `tryGit` and `streamGit`. */
+export function inStore(store: Store, options: GitOptions = {}): GitOptions {
+  const env = {
+    GIT_DIR: store.path,
+    GIT_CONFIG_GLOBAL: "/dev/null",
+    GIT_CONFIG_NOSYSTEM: "1",
+    GIT_CONFIG_COUNT: undefined,
+    GIT_CONFIG_PARAMETERS: undefined,
+    GIT_ATTR_NOSYSTEM: "1",
+    GIT_LITERAL_PATHSPECS: "1",
+  };
+  return { ...options, env: { ...env, ...options.env } };
+}
+
+/** Options for git in the user's checkout, under their settings, that reads and writes the store's objects alone. */
+export function withStoreObjects(store: Store, options: GitOptions = {}): GitOptions {
+  return {
+    ...options,
+    env: { GIT_OBJECT_DIRECTORY: join(store.path, "objects"), ...options.env },
+    config: { ...DURABLE, ...options.config },
+  };
+}
+
+/** Calls `use` with the environment for an empty index that lasts as long as the call. */
+export async function withScratchIndex<T>(use: (env: Record<string, string>) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "deputant-index-"));
+  try {
+    return await use({ GIT_INDEX_FILE: join(folder, "index") });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** Settings as the text of a git config file. */
+export function configText(entries: [string, string][]): string {
+  const quote = (text: string) => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const blocks = entries.map(([key, value]) => {
+    const [section, ...rest] = key.split(".");
+    const name = rest.pop();
+    return `[${section}${rest.length > 0 ? ` ${quote(rest.join("."))}` : ""}]\n\t${name} = ${quote(value)}\n`;
+  });
+  return blocks.join("");
+}
+
+/** A live git holds a lock for milliseconds. One that outlasts this wait was left by a killed process. */
+export const LOCK_WAIT = { "core.filesRefLockTimeout": "1000", "core.packedRefsTimeout": "1000" };
+
+/** Points `ref`, a full name under `refs/`, at the commit. */
+export function keep(store: Store, ref: string, commit: string): Promise<void> {
+  return updateRefs(store, `update ${ref}\0${commit}\0\0`);
+}
+
+async function updateRefs(store: Store, input: string): Promise<void> {
+  const args = ["update-ref", "-z", "--stdin"];
+  const removed = new Set<string>();
+  for (;;) {
+    const { code, stderr } = await tryGit(store.path, args, inStore(store, { input, config: LOCK_WAIT }));
+    if (code === 0) return;
+    const stale = /unable to create (?:file )?'?(\/.*\.(?:lock|new))'?: File exists/is.exec(stderr)?.[1];
+    if (!stale || removed.has(stale)) throw gitFailure(store.path, args, stderr);
+    removed.add(stale);
+    await rm(stale, { force: true });
+  }
+}

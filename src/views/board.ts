@@ -1,0 +1,122 @@
+// A run at a glance, in as many lines as there is room for. All its text is inert and on one line.
+import type { TaskStatus } from "../core/status.ts";
+import { oneLine } from "../text.ts";
+import { formatCost, formatTime } from "./format.ts";
+import { type Action, activityOf, BUSY, progressOf, quietOf, roundOf, shortCostOf, timeOf } from "./standing.ts";
+import type { RunView, TaskView } from "./view.ts";
+
+export interface Board {
+  title: string;
+  /** Tasks that are not skipped, by how far they are. */
+  progress: { landed: number; busy: number; held: number; total: number };
+  /** Such as `3/8 landed · 2 at work · 1 waiting`. */
+  standing: string;
+  spent: string;
+  rows: Row[];
+  /** Counts the tasks that there is no room for. */
+  hidden?: string;
+}
+
+export interface Row {
+  id: string;
+  status: TaskStatus;
+  stage: string;
+  title: string;
+  /** Why it has not started, or what sets it apart. */
+  aside: string;
+  /** A line of its own: the round, the agent and what it is doing, or what is in the way. */
+  doing?: string;
+  time: string;
+  cost: string;
+}
+
+type Actions = (turn: number) => Action | undefined;
+
+const HELD: TaskStatus[] = ["waiting", "blocked"];
+const LONGEST = 300;
+
+/** `room` is the number of lines for the rows and `hidden` together. */
+export function boardOf(view: RunView, actionOf: Actions, room: number, now = Date.now()): Board {
+  const { tasks, usage, final } = view;
+  const count = (...wanted: TaskStatus[]): number => tasks.filter(({ status }) => wanted.includes(status)).length;
+  const progress = { ...progressOf(view), busy: count(...BUSY), held: count(...HELD) };
+  const standing = [
+    `${progress.landed}/${progress.total} ${view.branch ? "landed" : "done"}`,
+    view.status === "running" && progress.busy > 0 && `${progress.busy} at work`,
+    tally(tasks.filter(({ status }) => HELD.includes(status))),
+    final && final.status !== "pending" && `final review ${final.status}`,
+  ];
+  const cost = formatCost(usage);
+  return {
+    title: oneLine(view.title, LONGEST),
+    progress,
+    standing: standing.filter(Boolean).join(" · "),
+    spent: formatTime(view.elapsed) + (usage.turns === 0 ? "" : ` · ${cost === "unknown" ? "cost unknown" : cost}`),
+    ...fitted(
+      tasks.map((task) => rowOf(task, view.status === "running", actionOf, now)),
+      room,
+    ),
+  };
+}
+
+function rowOf(task: TaskView, live: boolean, actionOf: Actions, now: number): Row {
+  const { status, turn } = task;
+  const ms = timeOf(task, now);
+  const doing = turn ? describeTurn(task, turn, actionOf(turn.id), now) : HELD.includes(status) && obstacleOf(task);
+  return {
+    id: oneLine(task.id, 12),
+    status,
+    stage: activityOf(task, live),
+    title: oneLine(task.title, LONGEST),
+    aside: oneLine(asideOf(task), 24),
+    doing: doing && !task.with ? oneLine(doing, LONGEST) : undefined,
+    time: ms > 0 ? formatTime(ms) : "",
+    cost: shortCostOf(task) ?? "",
+  };
+}
+
+function asideOf(task: TaskView): string {
+  if (task.with) return `with ${task.with}`;
+  if (task.status === "pending" || task.status === "skipped") return task.detail ?? "";
+  return [task.tested === false && "untested", !task.turn && roundOf(task)].filter(Boolean).join(", ");
+}
+
+function describeTurn(task: TaskView, turn: TaskView["turn"] & {}, action: Action | undefined, now: number): string {
+  const quiet = quietOf(task, action?.at, now);
+  return [oneLine(turn.agent, 24), roundOf(task), quiet && `quiet for ${formatTime(quiet)}`, action?.text]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function obstacleOf({ waitingFor, detail }: TaskView): string | undefined {
+  return waitingFor === "answer" ? undefined : detail;
+}
+
+/** Keeps the plan's order. Tasks at work or held come first, then their second lines, then their neighbours. */
+function fitted(all: Row[], room: number): Pick<Board, "rows" | "hidden"> {
+  if (all.length + all.filter((row) => row.doing).length <= room) return { rows: all };
+  const isUrgent = ({ status }: Row): boolean => BUSY.includes(status) || HELD.includes(status);
+  const urgent = [
+    ...all.filter((row) => BUSY.includes(row.status)),
+    ...all.filter((row) => HELD.includes(row.status)),
+  ].slice(0, Math.max(0, room - 1));
+  const doubled = new Set(urgent.filter((row) => row.doing).slice(0, Math.max(0, room - 1 - urgent.length)));
+  const front = all.findLastIndex((row) => row.status !== "pending" && row.status !== "skipped");
+  const neighbours = all
+    .map((row, index) => ({ row, distance: Math.abs(index - front) + (row.status === "skipped" ? all.length : 0) }))
+    .filter(({ row }) => !isUrgent(row))
+    .sort((one, other) => one.distance - other.distance)
+    .slice(0, Math.max(0, room - 1 - urgent.length - doubled.size));
+  const shown = new Set([...urgent, ...neighbours.map(({ row }) => row)]);
+  const rest = all.filter((row) => !shown.has(row));
+  return {
+    rows: all.filter((row) => shown.has(row)).map((row) => (doubled.has(row) ? row : { ...row, doing: undefined })),
+    hidden: rest.length > 0 && room > 0 ? `${rest.length} more: ${tally(rest)}` : undefined,
+  };
+}
+
+function tally(tasks: { status: TaskStatus }[]): string {
+  const counts = new Map<TaskStatus, number>();
+  for (const { status } of tasks) counts.set(status, (counts.get(status) ?? 0) + 1);
+  return [...counts].map(([status, count]) => `${count} ${status}`).join(" · ");
+}

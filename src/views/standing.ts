@@ -1,0 +1,74 @@
+// How a task stands, in the words that the terminal and the dashboard share.
+import type { TaskStatus } from "../core/status.ts";
+import { oneLine } from "../text.ts";
+import { formatCost } from "./format.ts";
+import type { RunView, TaskView } from "./view.ts";
+
+export const BUSY: TaskStatus[] = ["building", "checking", "reviewing", "landing"];
+/** An agent's silence is worth a mention after this long. */
+const QUIET_MS = 30_000;
+
+/** Skipped tasks do not count. */
+export function progressOf({ tasks }: Pick<RunView, "tasks">): { landed: number; total: number } {
+  const landed = tasks.filter((task) => task.status === "landed").length;
+  return { landed, total: tasks.filter((task) => task.status !== "skipped").length };
+}
+
+/** How long its agent has been silent, where that is worth a mention. `actedAt` is the time of its last action. */
+export function quietOf({ turn }: TaskView, actedAt: number | undefined, now: number): number | undefined {
+  const quiet = turn ? now - (actedAt ?? turn.startedAt) : 0;
+  return quiet >= QUIET_MS ? quiet : undefined;
+}
+
+/** `live` says whether the run is being driven. */
+export function activityOf({ status, turn, waitingFor }: TaskView, live: boolean): string {
+  if (!live && BUSY.includes(status)) return "stopped";
+  if (waitingFor) return waitingFor === "provider" ? "paused" : "needs you";
+  if (turn?.fixing) return "fixing";
+  if (turn?.role === "coordinator") return "consulting";
+  return status === "reviewing" && (turn?.role === "spec" || turn?.role === "quality") ? `${turn.role} review` : status;
+}
+
+export function roundOf({ round, turn }: TaskView): string {
+  const current = round + (turn?.fixing ? 1 : 0);
+  return current > 0 ? `fix round ${current}` : "";
+}
+
+/** Its agent time, the running turn included. */
+export function timeOf({ ms, turn }: TaskView, now: number): number {
+  return ms + (turn ? now - turn.startedAt : 0);
+}
+
+export function shortCostOf({ usage }: TaskView): string | undefined {
+  return usage.knownCost > 0 ? formatCost(usage).replace(" + unknown", "+") : undefined;
+}
+
+/** Whether only a person can move it on. Of tasks that land together, the first stands for all. */
+export function needsPerson(task: TaskView): boolean {
+  return !task.with && (task.status === "blocked" || task.question !== undefined);
+}
+
+/** As much of a transcript's entry as it takes to say what an agent is doing. */
+type Entry = { at: number } & (
+  | { type: "text"; text: string }
+  | { type: "tool-start"; id: string; name: string; input: string }
+  | { type: "tool-end"; id: string }
+);
+
+export interface Action {
+  text: string;
+  /** When the agent last said or did anything. */
+  at: number;
+}
+
+const LONGEST = 200;
+
+/** What an agent is doing, from the end of its transcript: a tool that is still running, else the last thing it did. */
+export function currentAction(transcript: Entry[]): Action | undefined {
+  const ended = new Set(transcript.flatMap((entry) => (entry.type === "tool-end" ? entry.id : [])));
+  const deeds = transcript.filter((entry) => entry.type !== "tool-end");
+  const deed = deeds.findLast((entry) => entry.type === "tool-start" && !ended.has(entry.id)) ?? deeds.at(-1);
+  if (!deed) return undefined;
+  const text = deed.type === "text" ? deed.text : `${deed.name} ${deed.input}`;
+  return { text: oneLine(text, LONGEST), at: transcript.at(-1)?.at ?? deed.at };
+}

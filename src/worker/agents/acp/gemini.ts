@@ -1,0 +1,114 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { addUsage, NO_USAGE, type Usage } from "../../../vocabulary.ts";
+import { type Ability, abilitiesOf } from "../abilities.ts";
+import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
+import { installOf } from "../executable.ts";
+import { writeInHome } from "../home.ts";
+import { readInstructions } from "../instructions.ts";
+import { SessionLog } from "../stream/session-log.ts";
+import { acpAgent } from "./acp.ts";
+import { GEMINI_LOGIN_FIX, geminiUser } from "./gemini-user.ts";
+
+const TOOLS: Record<Ability, string[]> = {
+  read: ["read_file", "read_many_files"],
+  search: ["glob", "grep_search", "list_directory"],
+  edit: ["write_file", "replace"],
+  shell: ["run_shell_command"],
+  // Its web tools run on Google's servers, past the sandbox's list of hosts.
+  web: [],
+};
+const POLICY = ".gemini/deputant-policy.toml";
+
+/** Gemini CLI. */
+export function geminiAgent(options: ProgramOptions): Agent {
+  const user = geminiUser(options.env);
+  const model = options.model ?? user.model;
+  return acpAgent({
+    name: "Gemini CLI",
+    capabilities: ALL_CAPABILITIES,
+    secrets: user.secrets,
+    loginFix: GEMINI_LOGIN_FIX,
+    loggedIn: user.loggedIn,
+    loginExitCode: 41,
+    configures: true,
+
+    async prepare(turn) {
+      for (const [path, text] of Object.entries(user.files())) writeInHome(turn.home, path, text);
+      writeInHome(turn.home, ".gemini/settings.json", JSON.stringify(settingsFor(turn, user.authType)));
+      writeInHome(turn.home, ".gemini/GEMINI.md", await readInstructions(turn));
+      writeInHome(turn.home, POLICY, policyFor(turn));
+      const flags = [
+        ["--policy", join(turn.home, POLICY)],
+        ["--allowed-mcp-server-names", turn.mcp?.name ?? "none"],
+        // Its file tools stay in the workspace, and a long diff lies in the home. A shell reaches that already.
+        abilitiesOf(turn).includes("shell") ? [] : ["--include-directories", turn.home],
+        turn.documents ? ["--include-directories", turn.documents] : [],
+        model ? ["--model", model] : [],
+        // Trust lets a repository's settings run hooks, which can rewrite a verdict. MCP servers need it, though.
+        turn.mcp ? ["--skip-trust"] : [],
+      ];
+      return {
+        argv: [options.executable, "--acp", ...flags.flat()],
+        access: {
+          hosts: user.hosts,
+          readable: installOf(options.executable),
+          env: { ...user.env, GEMINI_CLI_NO_RELAUNCH: "true", NO_BROWSER: "true" },
+        },
+      };
+    },
+
+    usageOf: ({ inputTokens: input, outputTokens: output, cachedReadTokens, thoughtTokens }) =>
+      geminiUsage({ input, output, cached: cachedReadTokens ?? 0, thoughts: thoughtTokens ?? 0 }),
+    loggedUsage,
+  });
+}
+
+function settingsFor({ mcp }: Turn, authType: string): object {
+  return {
+    security: { auth: { selectedType: authType } },
+    general: { maxAttempts: 1, enableAutoUpdate: false, plan: { enabled: false } },
+    experimental: { enableAgents: false },
+    hooksConfig: { enabled: false },
+    privacy: { usageStatisticsEnabled: false },
+    advanced: { ignoreLocalEnv: true },
+    // The engine owns the time limit, and a quiet test suite can outlast the default of five minutes.
+    tools: { shell: { enableInteractiveShell: false, inactivityTimeout: 3600 } },
+    mcpServers: mcp && { [mcp.name]: { command: mcp.argv[0], args: mcp.argv.slice(1), timeout: mcp.timeoutMs } },
+  };
+}
+
+/** Denies every tool but this turn's. That also removes sub-agents, and the plan mode whose exit allows writes. */
+function policyFor(turn: Turn): string {
+  const tools = abilitiesOf(turn).flatMap((ability) => TOOLS[ability]);
+  const rule = (match: string, decision: string, priority: number) =>
+    `[[rule]]\n${match}\ndecision = "${decision}"\npriority = ${priority}\n`;
+  return [
+    rule('toolName = "*"', "deny", 998),
+    ...tools.map((tool) => rule(`toolName = "${tool}"`, "allow", 999)),
+    // Over ACP, a rule that names the server matches none of its calls. The command line allows no other server.
+    turn.mcp ? rule('toolName = "*"\nmcpName = "*"', "allow", 999) : "",
+  ].join("\n");
+}
+
+const count = z.number().nonnegative();
+const replySchema = z.object({
+  id: z.string(),
+  timestamp: z.coerce.date(),
+  tokens: z.object({ input: count, output: count, cached: count, thoughts: count }),
+});
+
+/** Gemini's input includes the cache's share, and its output leaves out thinking. */
+function geminiUsage({ input, output, cached, thoughts }: z.infer<typeof replySchema>["tokens"]): Usage {
+  return { input: input - cached, output: output + thoughts, cacheRead: cached, cacheWrite: 0 };
+}
+
+/** The tokens of the replies that Gemini CLI has logged since a moment. It logs a reply again at each change. */
+async function loggedUsage(home: string, session: string, since: Date): Promise<Usage | undefined> {
+  const replies = new Map<string, Usage>();
+  for await (const record of new SessionLog(home, ".gemini/tmp", 2).added(session.slice(0, 8))) {
+    const { data: reply } = replySchema.safeParse(record);
+    if (reply && reply.timestamp >= since) replies.set(reply.id, geminiUsage(reply.tokens));
+  }
+  return replies.size > 0 ? [...replies.values()].reduce(addUsage, NO_USAGE) : undefined;
+}

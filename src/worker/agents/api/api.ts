@@ -1,0 +1,107 @@
+import type { ToolResultPart } from "ai";
+import { messageOf } from "../../../errors.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../../vocabulary.ts";
+import { type Agent, type AgentContext, ALL_CAPABILITIES, type Turn, type TurnEnd } from "../agent.ts";
+import { readInstructions } from "../instructions.ts";
+import { noteOutcome, recoverOutcome } from "../outcome.ts";
+import { Conversation } from "./conversation.ts";
+import { endIfTruncated, endOfError } from "./endings.ts";
+import { connectMcp } from "./mcp.ts";
+import { type Endpoint, endpointOf } from "./providers.ts";
+import { ask, type Call } from "./request.ts";
+import { shortened, type Tool } from "./tool.ts";
+import { builtInTools } from "./tools.ts";
+
+/**
+ * A small agent for a provider's API. Its loop runs in this process, so the key never enters the sandbox;
+ * its tools touch files and run commands only through `turn.launch`.
+ */
+export function apiAgent(spec: string, { env }: AgentContext): Agent {
+  const endpoint = endpointOf(spec, env);
+  return {
+    capabilities: ALL_CAPABILITIES,
+    secrets: endpoint.key ? [endpoint.key] : [],
+    recover: recoverOutcome,
+
+    async run(turn) {
+      const said = { text: "" };
+      let mcp: Awaited<ReturnType<typeof connectMcp>> | undefined;
+      try {
+        mcp = turn.mcp && (await connectMcp(turn.mcp, turn));
+        return await work(turn, endpoint, new Map([...(mcp?.tools ?? []), ...builtInTools(turn)]), said);
+      } catch (error) {
+        return turn.signal.aborted ? { kind: "stopped", text: said.text } : endOfError(error, said.text, endpoint);
+      } finally {
+        await mcp?.close();
+      }
+    },
+  };
+}
+
+/** Asks the model and carries out its calls, one at a time, until it makes none. `said` follows its latest message. */
+async function work(
+  turn: Turn,
+  endpoint: Endpoint,
+  tools: Map<string, Tool>,
+  said: { text: string },
+): Promise<TurnEnd> {
+  const conversation = await Conversation.open(turn, () => systemPrompt(turn));
+  let usage: Usage | undefined;
+
+  while (true) {
+    const reply = await ask(endpoint, conversation, tools, turn, said);
+    if (reply.usage) {
+      usage = addUsage(usage ?? NO_USAGE, reply.usage);
+      turn.emit({ type: "usage", usage });
+    }
+    const truncated = await endIfTruncated(endpoint, conversation, turn.signal);
+    if (truncated) return truncated;
+    if (reply.text) turn.emit({ type: "text", text: reply.text });
+
+    const results: ToolResultPart[] = [];
+    for (const call of reply.calls) results.push(await carryOut(call, tools, turn));
+    // Stored together, because providers refuse a conversation in which a call has no result.
+    const answers = results.length > 0 ? [{ role: "tool" as const, content: results }] : [];
+    conversation.add(...reply.messages, ...answers);
+    turn.signal.throwIfAborted();
+    if (results.length > 0) continue;
+
+    if (reply.cutShort) return { kind: "failed", text: reply.text, message: reply.cutShort };
+    await noteOutcome(turn.spool, { text: reply.text, usage, handle: conversation.handle });
+    return { kind: "finished", text: reply.text };
+  }
+}
+
+async function systemPrompt(turn: Turn): Promise<string> {
+  const role =
+    `You are a software engineer working in ${turn.cwd}. Use the tools to do what you are asked. ` +
+    "No one watches as you work. A message without a tool call ends your turn, so send one only when you are done.";
+  return `${role}\n\n${await readInstructions(turn)}`.trim();
+}
+
+/** Whatever goes wrong is told to the model, which can usually put it right. */
+async function carryOut(call: Call, tools: Map<string, Tool>, turn: Turn): Promise<ToolResultPart> {
+  const { toolCallId: id, toolName: name, input } = call;
+  const tool = call.invalid ? undefined : tools.get(name);
+  const writes = tool?.writes?.(input);
+  turn.emit({ type: "tool-start", id, name, kind: tool?.kind ?? "other", input: JSON.stringify(input), writes });
+
+  let output: string;
+  let failed = false;
+  try {
+    if (!tool) throw call.error;
+    if (turn.signal.aborted) throw new Error("The turn was stopped before this call.");
+    output = await tool.run(input);
+  } catch (error) {
+    output = messageOf(error);
+    failed = true;
+  }
+  output = shortened(output) || "(no output)";
+  turn.emit({ type: "tool-end", id, failed, output });
+  return {
+    type: "tool-result",
+    toolCallId: id,
+    toolName: name,
+    output: { type: failed ? "error-text" : "text", value: output },
+  };
+}

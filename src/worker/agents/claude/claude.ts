@@ -1,0 +1,135 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { hostsIn } from "../../sandbox/confine/hosts.ts";
+import { knownSecrets } from "../../sandbox/mask.ts";
+import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
+import { installOf, QUIET_NODE } from "../executable.ts";
+import { readLogin, returnLogin, secretsIn, withLogin, withSharedLogin } from "../login.ts";
+import { replayTurn, streamTurn } from "../stream/stream.ts";
+import { type Account, fetchKey, HANDLES_TOKENS, hasKey, readAccount, shareLogin } from "./account.ts";
+import { ClaudeDecoder, LOGIN_FIX } from "./decoder.ts";
+
+const VARIABLES = {
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+  CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: "1",
+  // As long as the engine lets a test command run.
+  BASH_DEFAULT_TIMEOUT_MS: "1200000",
+  BASH_MAX_TIMEOUT_MS: "1200000",
+  // Enough to refresh a token or ride out a dropped connection. Longer waits are the engine's.
+  CLAUDE_CODE_MAX_RETRIES: "2",
+  ...QUIET_NODE,
+};
+
+/** Claude Code, through its JSON stream. */
+export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
+  const account = readAccount(env);
+  const { login, variables } = account;
+  const secrets = [...knownSecrets(variables), ...secretsIn(login.kind === "lent" && readLogin(login))];
+  const hasFile = login.kind === "shared" || login.kind === "lent";
+  const addresses = Object.entries(variables).flatMap(([name, value]) =>
+    name.endsWith("_BASE_URL") ? hostsIn(value) : [],
+  );
+  const hosts = [
+    ...(addresses.length > 0 ? addresses : ["api.anthropic.com"]),
+    ...(hasFile ? ["platform.claude.com"] : []),
+  ];
+
+  return {
+    capabilities: ALL_CAPABILITIES,
+    secrets,
+    notice: login.kind === "lent" || login.kind === "keychain" ? HANDLES_TOKENS : undefined,
+
+    async run(turn) {
+      const fetched = await fetchKey(account, env);
+      secrets.push(...secretsIn(fetched).filter((key) => !secrets.includes(key)));
+      const shared = login.kind === "shared" ? shareLogin(login.file, turn.confined) : undefined;
+      const decoder = new ClaudeDecoder(turn);
+      await decoder.meter.start(turn.resume);
+      const run = () =>
+        streamTurn(
+          "Claude Code",
+          turn,
+          {
+            argv: [executable, ...argumentsFor(turn, model, account.settings)],
+            // A prompt that starts with a slash would run as one of the CLI's commands.
+            input: turn.prompt.replace(/^\//, "\n/"),
+            access: {
+              ...shared,
+              hosts,
+              readable: installOf(executable),
+              env: { ...variables, ...fetched, ...shared?.env, ...VARIABLES },
+            },
+          },
+          decoder,
+        );
+      if (login.kind === "shared") return withSharedLogin(login.file, run);
+      return login.kind === "lent" ? withLogin(login, turn.home, run) : run();
+    },
+
+    async recover(turn) {
+      if (login.kind === "lent") returnLogin(login, turn.home);
+      return replayTurn(turn, (emit) => new ClaudeDecoder({ ...turn, emit }));
+    },
+
+    async login() {
+      const found = hasKey(variables) || hasFile || hasKey(await fetchKey(account, env));
+      return { found: Boolean(found), fix: LOGIN_FIX };
+    },
+  };
+}
+
+/** No sub-agents, skills or schedules, and no web search, which runs at the provider and so outside the sandbox. */
+const TOOLS = ["Read", "Grep", "Glob", "Bash", "Edit", "Write", "NotebookEdit", "WebFetch"];
+const EDITING = ["Edit", "Write", "NotebookEdit"];
+
+/** Nothing here survives a resume, so every turn passes all of it. */
+function argumentsFor(turn: Turn, model: string | undefined, settings: Account["settings"]): string[] {
+  const rules = (turn.allowedTools ?? TOOLS).filter(
+    (rule) => TOOLS.includes(toolOf(rule)) && !(turn.readOnly && EDITING.includes(toolOf(rule))),
+  );
+  // Without a rule, Bash runs only the commands that Claude Code knows to be read-only.
+  const approved = rules.filter((rule) => turn.confined || !turn.readOnly || toolOf(rule) !== "Bash");
+  const { mcp } = turn;
+  const servers = mcp ? { [mcp.name]: { command: mcp.argv[0], args: mcp.argv.slice(1), timeout: mcp.timeoutMs } } : {};
+  const permissions = { ...settings.permissions, allow: [...approved, ...(mcp ? [`mcp__${mcp.name}`] : [])] };
+  const hooks = turn.confined && !turn.readOnly ? approvalOf(approved) : undefined;
+
+  return [
+    ...["--print", "--output-format=stream-json", "--verbose", "--include-partial-messages"],
+    ...(turn.resume ? [`--resume=${turn.resume}`] : []),
+    ...(model ? [`--model=${model}`] : []),
+    ...[
+      `--permission-mode=${hooks ? "default" : "dontAsk"}`,
+      `--tools=${[...new Set(rules.map(toolOf))].join(",")}`,
+      "--disable-slash-commands",
+    ],
+    // A settings file in the workspace or the scratch home could run hooks or widen what the agent may do.
+    ...["--setting-sources=", `--settings=${JSON.stringify({ ...settings, permissions, hooks })}`],
+    ...["--strict-mcp-config", `--mcp-config=${JSON.stringify({ mcpServers: servers })}`],
+    ...instructions(turn.cwd),
+  ];
+}
+
+/**
+ * Whatever the rules allow, Claude Code asks before it changes a file such as `.npmrc` or one in `.vscode/`. Where the
+ * sandbox decides what can be written, this says yes for each tool that is allowed in full. Deny rules still hold.
+ */
+function approvalOf(rules: string[]): object {
+  const yes = { hookSpecificOutput: { hookEventName: "PermissionRequest", decision: { behavior: "allow" } } };
+  const matcher = `^(${rules.filter((rule) => TOOLS.includes(rule)).join("|")})$`;
+  return { PermissionRequest: [{ matcher, hooks: [{ type: "command", command: `echo '${JSON.stringify(yes)}'` }] }] };
+}
+
+/** With the project's settings off, its instructions load only from an added folder, and AGENTS.md not at all. */
+function instructions(cwd: string): string[] {
+  const has = (name: string) => existsSync(join(cwd, name));
+  const borrows = has("AGENTS.md") && !has("CLAUDE.md") && !has(".claude/CLAUDE.md");
+  return [`--add-dir=${cwd}`, ...(borrows ? [`--append-system-prompt-file=${join(cwd, "AGENTS.md")}`] : [])];
+}
+
+/** `Bash(npm test)` is a rule for the tool `Bash`. */
+function toolOf(rule: string): string {
+  return rule.replace(/\(.*/s, "");
+}

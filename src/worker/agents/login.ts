@@ -1,0 +1,136 @@
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { digestOf, writeWhole } from "../../files.ts";
+import type { TurnEnd } from "./agent.ts";
+import { readInHome, writeInHome } from "./home.ts";
+
+/**
+ * A JSON login file that the CLI cannot be shown: it holds other logins too, or the CLI saves it only by renaming, which
+ * would need the whole folder. The agent gets a copy. Tokens rotate, and a stale one logs its owner out, so each side's
+ * changes are carried to the other.
+ */
+export interface Login {
+  /** The user's file. */
+  file: string;
+  /** Where the agent looks for it, relative to its home. */
+  copy: string;
+  /** The only top-level key that the agent gets, where the file holds other logins too. */
+  key?: string;
+}
+
+type Json = Record<string, unknown>;
+
+const SYNC_EVERY_MS = 200;
+
+/** Takes a turn in which the CLI itself reads and refreshes the user's login file. */
+export async function withSharedLogin(file: string, run: () => Promise<TurnEnd>): Promise<TurnEnd> {
+  const savedAt = () => statSync(file, { throwIfNoEntry: false })?.mtimeMs;
+  const before = savedAt();
+  const end = await run();
+  return afterRotation(end, savedAt() !== before);
+}
+
+/** Lends the login for one turn. */
+export async function withLogin(login: Login, home: string, run: () => Promise<TurnEnd>): Promise<TurnEnd> {
+  const lent = sync(login, home);
+  const syncing = setInterval(() => {
+    try {
+      sync(login, home);
+    } catch {
+      // The last sync, below, reports a fault that lasts.
+    }
+  }, SYNC_EVERY_MS);
+
+  let end: TurnEnd;
+  let rotated: boolean;
+  try {
+    end = await run();
+  } finally {
+    clearInterval(syncing);
+    rotated = returnLogin(login, home) !== lent;
+  }
+  return afterRotation(end, rotated);
+}
+
+/** Agents that refresh at once race for one token. The losers need only try again with the winner's. */
+function afterRotation(end: TurnEnd, rotated: boolean): TurnEnd {
+  return end.kind === "refused" && end.cause === "login" && rotated ? { ...end, cause: "overloaded" } : end;
+}
+
+/** Carries a last rotation back and removes the copy. It also settles a turn that outlived the engine. */
+export function returnLogin(login: Login, home: string): string {
+  const current = sync(login, home);
+  for (const path of [login.copy, markOf(login)]) writeInHome(home, path, undefined);
+  return current;
+}
+
+/** What the agent would be lent, or `undefined` if the user has no such login. */
+export function readLogin(login: Omit<Login, "copy">): Json | undefined {
+  return lentPart(login, readOriginal(login));
+}
+
+/** The tokens in a login, for masking. */
+export function secretsIn(value: unknown, name = ""): string[] {
+  if (typeof value === "string") return value && /token|key|^(access|refresh)$/i.test(name) ? [value] : [];
+  return isObject(value) ? Object.entries(value).flatMap(([key, inner]) => secretsIn(inner, key)) : [];
+}
+
+/** A three-way merge in which the user's side wins. Returns a digest of what both sides then hold. */
+function sync(login: Login, home: string): string {
+  const whole = readOriginal(login);
+  const theirs = lentPart(login, whole);
+  const agreed = readInHome(home, markOf(login));
+  let current = theirs;
+
+  if (fingerprint(theirs) === agreed) {
+    const ours = lentPart(login, parse(readInHome(home, login.copy)));
+    if (!theirs || fingerprint(ours) === agreed || !isRotation(theirs, ours)) return agreed;
+    writeWhole(realpathSync(login.file), JSON.stringify({ ...whole, ...ours }, undefined, 2));
+    current = ours;
+  } else {
+    writeInHome(home, login.copy, theirs && JSON.stringify(theirs));
+  }
+  writeInHome(home, markOf(login), fingerprint(current));
+  return fingerprint(current);
+}
+
+/** Every token is still there, and for the same account. A logout or a half-written file never reaches the user. */
+function isRotation(before: unknown, after: unknown, name = ""): boolean {
+  if (/account_?id/i.test(name)) return before === after;
+  if (secretsIn(before, name).length === 0) return true;
+  if (!isObject(before)) return typeof after === "string" && after !== "";
+  return isObject(after) && Object.entries(before).every(([key, inner]) => isRotation(inner, after[key], key));
+}
+
+function readOriginal({ file }: Pick<Login, "file">): Json | undefined {
+  try {
+    return parse(readFileSync(file, "utf8"));
+  } catch {
+    return undefined;
+  }
+}
+
+function lentPart({ key }: Pick<Login, "key">, whole: Json | undefined): Json | undefined {
+  if (key === undefined) return whole;
+  return whole?.[key] ? { [key]: whole[key] } : undefined;
+}
+
+function parse(text = ""): Json | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function isObject(value: unknown): value is Json {
+  return typeof value === "object" && value !== null;
+}
+
+function fingerprint(value: Json | undefined): string {
+  return digestOf(JSON.stringify(value ?? null));
+}
+
+function markOf(login: Login): string {
+  return `${login.copy}.lent`;
+}

@@ -1,0 +1,257 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { aborted } from "node:util";
+import pLimit from "p-limit";
+import { z } from "zod";
+import { digestOf, textIn, writeWhole } from "../../files.ts";
+import { parseAs } from "../../json.ts";
+import { treeOf } from "../../store/git/objects.ts";
+import type { CheckResult, CommandRun } from "../../vocabulary.ts";
+import type { Pool } from "../workspace/pool.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { CommandOptions } from "./command.ts";
+import { detectSuites, fromTop, joinCommands, type Suite } from "./detect.ts";
+import { type Judged, judge, summarize } from "./judge.ts";
+import { withObstacles } from "./obstacles.ts";
+import { prepareWorkspace } from "./prepare.ts";
+import { runSuite, type SuiteRun, type SuiteStep, type TestResult } from "./runners.ts";
+
+export interface CheckerOptions extends CommandOptions {
+  pool: Pool;
+  runId: string;
+  /** The person's own commands, which replace the detected ones. An empty one means none. */
+  setup?: string;
+  test?: string;
+  /** Its test command always runs, so that no candidate can choose its own. */
+  base: string;
+  /** Whether tests that fail on a request's base may go on failing. */
+  knownFailures?: boolean;
+  concurrency: number;
+}
+
+export interface CheckRequest {
+  commit: string;
+  tree: string;
+  /** The commit that it builds on. Without one it is a baseline, whose tests are all old. */
+  base?: string;
+  verify: string[];
+  /** Runs only the `verify` commands. */
+  withoutTests?: boolean;
+}
+
+export interface TestsRequest {
+  commit: string;
+  /** By default, those of a check. */
+  commands?: string[];
+  /** For each test command. Set-up keeps the checker's limit. */
+  timeoutMs?: number;
+}
+
+export interface Checker {
+  /** Runs set-up in a workspace that holds the commit. Undefined when there was nothing to do. */
+  prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined>;
+  /** Runs set-up, the tests and each `verify` command on exactly that tree, where no agent has written. */
+  check(request: CheckRequest, signal?: AbortSignal): Promise<CheckResult>;
+  /**
+   * Runs each test command once on any commit, to its end whatever fails, and neither judges nor stores the results.
+   * Where set-up fails, that is the only run.
+   */
+  runTests(request: TestsRequest, signal?: AbortSignal): Promise<SuiteRun[]>;
+  /** A commit's results as its check found them. They are run only if they are not on disk. */
+  resultsOf(commit: string, signal?: AbortSignal): Promise<TestResult[]>;
+}
+
+/** Only the checker writes these, and each one whole. */
+const storedSchema = z.object({ isBaseline: z.boolean(), judged: z.custom<Judged>() });
+
+/** A claimed workspace of a check. */
+interface Lane {
+  workspace: Workspace;
+  signal: AbortSignal;
+  /** The commit that it is set up for. Absent once a failure may have left files behind. */
+  holds?: string;
+  lastSetUp?: CommandRun;
+}
+
+export function createChecker(options: CheckerOptions): Checker {
+  const { store, pool, knownFailures = false } = options;
+  const limit = pLimit(Math.max(options.concurrency, 1));
+  const owners = Array.from({ length: limit.concurrency }, (_, index) => `${options.runId}/check-${index + 1}`);
+  const running = new Map<string, { rest: string; result: Promise<CheckResult | undefined> }>();
+  const detected = new Map<string, Suite[]>();
+
+  async function suitesOf(commit: string): Promise<Suite[]> {
+    const suites = detected.get(commit) ?? (await detectSuites(store, commit));
+    detected.set(commit, suites);
+    return suites;
+  }
+
+  async function setUpFor(commit: string): Promise<{ setup?: string }> {
+    if (options.setup !== undefined) return { setup: options.setup };
+    const suites = await suitesOf(commit);
+    return { setup: joinCommands(suites, "setup") };
+  }
+
+  async function testsFor(commit: string): Promise<string[]> {
+    if (options.test !== undefined) return options.test ? [options.test] : [];
+    // A change can bring tests that the base's command would pass over, in a new language or for another runner.
+    const suites = [...(await suitesOf(options.base)), ...(await suitesOf(commit))];
+    return [...new Set(suites.flatMap(({ folder, test }) => (test ? fromTop(folder, test) : [])))];
+  }
+
+  async function prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined> {
+    return prepareWorkspace(options, workspace, { commit, ...(await setUpFor(commit)) }, signal);
+  }
+
+  async function inLane<T>(signal: AbortSignal, job: (lane: Lane) => Promise<T>): Promise<T> {
+    let owner: string | undefined;
+    const result = limit(async () => {
+      signal.throwIfAborted();
+      owner = owners.shift() ?? "";
+      try {
+        return await job({ workspace: await pool.claim("check", owner), signal });
+      } finally {
+        await pool.release(owner).finally(() => owners.unshift(owner ?? ""));
+      }
+    });
+    // A cancelled job leaves the queue at once. One that has started stops its processes first.
+    await Promise.race([result, aborted(signal, result)]);
+    if (!owner) signal.throwIfAborted();
+    return result;
+  }
+
+  /** Makes the lane hold the commit. Resolves to its set-up, if that failed. */
+  async function enter(lane: Lane, commit: string): Promise<CommandRun | undefined> {
+    if (lane.holds === commit) return undefined;
+    await lane.workspace.checkout({ base: commit }, lane.signal);
+    lane.lastSetUp = await prepare(lane.workspace, commit, lane.signal);
+    const failed = lane.lastSetUp?.passed === false ? lane.lastSetUp : undefined;
+    lane.holds = failed ? undefined : commit;
+    return failed;
+  }
+
+  async function attempt(
+    lane: Lane,
+    commit: string,
+    step: SuiteStep,
+    timeoutMs = options.timeoutMs,
+  ): Promise<SuiteRun> {
+    const failedSetUp = await enter(lane, commit);
+    if (failedSetUp) return { run: failedSetUp, tests: [], broke: true };
+    return runSuite({ ...options, timeoutMs }, lane.workspace, step, lane.signal);
+  }
+
+  function fileOf(tree: string, { kind, command }: SuiteStep): string {
+    const key = digestOf(JSON.stringify([kind, command, options.setup, knownFailures]));
+    return join(options.logFolder, "results", `${tree}-${key}.json`);
+  }
+
+  function stored(tree: string, step: SuiteStep): z.infer<typeof storedSchema> | undefined {
+    return parseAs(storedSchema, textIn(fileOf(tree, step)));
+  }
+
+  async function runStep(
+    lane: Lane,
+    { commit, tree, base }: Omit<CheckRequest, "verify">,
+    step: SuiteStep,
+  ): Promise<Judged> {
+    const isTest = step.kind === "test";
+    // A task's own command has to pass outright.
+    const keepGoing = knownFailures && isTest;
+    let tries = 0;
+    const judged = await judge({
+      attempt: () => {
+        if (tries++ > 0) lane.holds = undefined;
+        return attempt(lane, commit, { ...step, keepGoing });
+      },
+      baseTests: base === undefined ? undefined : () => resultsIn(lane, base, isTest ? step.command : undefined),
+      knownFailures: keepGoing,
+      mustRunTests: isTest && base !== undefined,
+    });
+    mkdirSync(join(options.logFolder, "results"), { recursive: true });
+    writeWhole(fileOf(tree, step), JSON.stringify({ isBaseline: base === undefined, judged }));
+    return judged;
+  }
+
+  /** Of all the commit's test commands, or `only` of that one, if the commit has it. */
+  async function resultsIn(lane: Lane, commit: string, only?: string): Promise<TestResult[]> {
+    const tree = await treeOf(store, commit);
+    const suites: Judged[] = [];
+    for (const command of await testsFor(commit)) {
+      const step: SuiteStep = { kind: "test", command };
+      if (only !== undefined && command !== only) continue;
+      suites.push(stored(tree, step)?.judged ?? (await runStep(lane, { commit, tree }, step)));
+    }
+    return suites.flatMap(({ tests }) => tests);
+  }
+
+  async function runCheck(request: CheckRequest, signal: AbortSignal): Promise<CheckResult> {
+    const { commit, tree, base, verify } = request;
+    const tests = request.withoutTests ? [] : await testsFor(commit);
+    const steps = [...new Set([...tests, ...verify])].map(
+      (command): SuiteStep => ({ kind: tests.includes(command) ? "test" : "verify", command }),
+    );
+    // A baseline is judged more mildly, so its pass does not count for a change.
+    const isChange = base !== undefined && (await treeOf(store, base)) !== tree;
+    const passes = steps
+      .map((step) => stored(tree, step))
+      .map((found) => (found?.judged.run.passed && !(found.isBaseline && isChange) ? found.judged : undefined));
+    const resultOf = (judged: Judged[], runs = judged.map(({ run }) => run)): CheckResult => ({
+      passed: runs.every((run) => run.passed),
+      tested: tests.length > 0,
+      runs,
+      ...summarize(judged),
+    });
+
+    const onlySetUp = steps.length === 0 && (await setUpFor(commit)).setup;
+    if (passes.every((pass) => pass !== undefined) && !onlySetUp) return resultOf(passes);
+
+    return inLane(signal, async (lane) => {
+      // A download can fail by chance too.
+      if (await enter(lane, commit)) await enter(lane, commit);
+      const runs = lane.lastSetUp ? [lane.lastSetUp] : [];
+      const judged: Judged[] = [];
+      for (const [index, step] of steps.entries()) {
+        if (runs.at(-1)?.passed === false) break;
+        const result = passes[index] ?? (await runStep(lane, request, step));
+        judged.push(result);
+        runs.push(result.run);
+      }
+      const explain = (run: CommandRun) => (run.passed || base ? run : withObstacles(options, lane.workspace, run));
+      return resultOf(judged, runs.map(explain));
+    });
+  }
+
+  /** Checks of one tree take turns, so that no command runs twice; equal ones share a result. */
+  async function check(request: CheckRequest, signal = new AbortController().signal): Promise<CheckResult> {
+    const rest = JSON.stringify([request.base, request.verify, request.withoutTests]);
+    for (let other = running.get(request.tree); other; other = running.get(request.tree)) {
+      const result = await Promise.race([other.result, aborted(signal, other)]);
+      signal.throwIfAborted();
+      if (result && other.rest === rest) return result;
+    }
+    const result = runCheck(request, signal).finally(() => running.delete(request.tree));
+    running.set(request.tree, { rest, result: result.catch(() => undefined) });
+    return result;
+  }
+
+  function runTests(
+    { commit, commands, timeoutMs }: TestsRequest,
+    signal = new AbortController().signal,
+  ): Promise<SuiteRun[]> {
+    return inLane(signal, async (lane) => {
+      const suites: SuiteRun[] = [];
+      for (const command of commands ?? (await testsFor(commit))) {
+        if (suites.at(-1)?.run.kind === "setup") break;
+        suites.push(await attempt(lane, commit, { kind: "test", command, keepGoing: true }, timeoutMs));
+      }
+      return suites;
+    });
+  }
+
+  function resultsOf(commit: string, signal = new AbortController().signal): Promise<TestResult[]> {
+    return inLane(signal, (lane) => resultsIn(lane, commit));
+  }
+
+  return { prepare, check, runTests, resultsOf };
+}

@@ -1,0 +1,58 @@
+import { execa } from "execa";
+import { digestOf } from "../../files.ts";
+import type { CommandRun } from "../../vocabulary.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { type CommandOptions, runCommand } from "./command.ts";
+import { listProject, MANIFEST } from "./project.ts";
+
+export interface PrepareRequest {
+  /** The commit that the workspace holds. */
+  commit: string;
+  setup?: string;
+}
+
+/** A command of the person's that is a package manager's install and nothing else. */
+const INSTALL = /^(npm|pnpm|yarn|bun) (ci|install)( --?[\w=-]+)*$/;
+/** What installers read as data. Any other file may be a program, as setup.py and a Gemfile are. */
+const DATA_FILE =
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-[a-z]+\.yaml|[^/]+\.lockb?|\.(npm|yarn|nvm)rc(\.yml)?|\.gitignore|go\.(mod|sum|work)|Cargo\.toml|[^/]*(requirements|constraints)[^/]*\.txt|requirements\/[^/]+\.txt|(README|LICEN[CS]E|AUTHORS|NOTICE)[^/]*)$/;
+const PNPM_RUNS_SCRIPTS = { npm_config_side_effects_cache: "false", pnpm_config_side_effects_cache: "false" };
+const OWN_SCRIPT = '"[^"]*(install|prepare|prepublish|dependencies)"[[:space:]]*:[[:space:]]*"';
+const DEPENDENCY_SCRIPT = '"(pre|post)?install"[[:space:]]*:';
+
+/** Runs set-up in a workspace. Undefined when there is none, or what it last made there is still right. */
+export async function prepareWorkspace(
+  options: CommandOptions & { setup?: string },
+  workspace: Workspace,
+  { commit, setup }: PrepareRequest,
+  signal?: AbortSignal,
+): Promise<CommandRun | undefined> {
+  if (!setup) return workspace.setUp<CommandRun>(undefined, signal);
+
+  const manifests = [...(await listProject(options.store, commit))].filter(([path]) => MANIFEST.test(path)).sort();
+  // pnpm would otherwise restore what a dependency's script last did, in place of running it.
+  const usesPnpm = [setup, ...manifests.flat()].some((text) => text.includes("pnpm"));
+  const env = { ...workspace.access.env, ...(usesPnpm && PNPM_RUNS_SCRIPTS) };
+  const place = { ...workspace, access: { ...workspace.access, env } };
+  return workspace.setUp(
+    {
+      key: digestOf(JSON.stringify([setup, process.version, manifests])),
+      commit,
+      run: () => runCommand(options, place, { kind: "setup", command: setup }, signal),
+      onlyDownloaded: async (read, made) =>
+        (options.setup === undefined || INSTALL.test(setup)) &&
+        read.every((path) => DATA_FILE.test(path)) &&
+        (await lacksScripts(workspace, read, OWN_SCRIPT)) &&
+        (await lacksScripts(workspace, made, DEPENDENCY_SCRIPT)),
+    },
+    signal,
+  );
+}
+
+/** Whether it is certain that no package.json among these files and folders matches. */
+async function lacksScripts({ path: cwd }: Workspace, paths: string[], pattern: string): Promise<boolean> {
+  const searched = paths.filter((path) => /(\/|package\.json)$/.test(path));
+  if (searched.length === 0) return true;
+  const args = ["-rqiE", "--devices=skip", "--include=package.json", pattern, "--", ...searched];
+  return (await execa("grep", args, { cwd, reject: false })).exitCode === 1;
+}

@@ -1,0 +1,111 @@
+import { once } from "node:events";
+import { PassThrough, type Readable } from "node:stream";
+import { setImmediate as afterPendingReads, setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../../errors.ts";
+import { endFamily, markOf } from "../processes.ts";
+import type { Job, Reply, Request } from "../protocol.ts";
+import type { CommandFactory, Prepared } from "./command-factory.ts";
+import { Recorder } from "./recorder.ts";
+import { spawnWithStreams } from "./streams.ts";
+import { Tail } from "./tail.ts";
+
+const COULD_NOT_START = 127;
+/** How far a command may run ahead of its reader. */
+const READ_AHEAD = 256 * 1024;
+/** How long to wait for pipes that are held by a process which nothing can trace to the command. */
+const DRAIN_MS = 500;
+
+/** One command, from its start until none of its descendants is left and its exit is recorded. */
+export class Supervised {
+  readonly finished: Promise<void>;
+  private readonly recorder: Recorder;
+  private readonly stdin = new PassThrough();
+  private readonly unread = new Tail();
+  private readonly stopping = new AbortController();
+  private reader: "none" | "waiting" | "busy" = "none";
+  private stdout: Readable | undefined;
+  private draining = false;
+
+  constructor(
+    private readonly id: string,
+    job: Job,
+    factory: CommandFactory,
+    private readonly reply: (reply: Reply) => Promise<void>,
+  ) {
+    this.recorder = new Recorder(job.spool, factory.secretsOf(job));
+    this.stdin.on("error", () => {});
+    if (job.interactive && job.input) this.stdin.write(job.input);
+    this.finished = this.supervise(job, factory);
+  }
+
+  handle(request: Request): void {
+    if (request.type === "stop") this.stop();
+    if (request.type === "write") this.stdin.write(request.bytes);
+    if (request.type === "endInput") this.stdin.end();
+    if (request.type === "read") this.reader = "waiting";
+    if (request.type === "endReading") this.reader = "none";
+    this.forward();
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  private async supervise(job: Job, factory: CommandFactory): Promise<void> {
+    let prepared: Prepared | undefined;
+    let code: number | undefined;
+    try {
+      prepared = await factory.prepare(this.id, job);
+      if (!this.stopping.signal.aborted) code = await this.run(prepared, job);
+    } catch (error) {
+      this.recorder.add("stderr", Buffer.from(`Could not start ${job.argv[0]}: ${messageOf(error)}\n`));
+      // A start that a signal cut short was stopped, like any other step of the command.
+      if (!(error as { signal?: string }).signal) code = COULD_NOT_START;
+    }
+    const output = this.recorder.output();
+    const denials = this.recorder.mask(prepared?.denials(`${output.stdout}\n${output.stderr}`) ?? []);
+    const exit = { ...(code === undefined ? {} : { code }), ...output, denials };
+    this.recorder.finish(exit);
+    await this.reply({ type: "exit", id: this.id, exit, unread: this.unread.take() });
+    await prepared?.release();
+  }
+
+  /** Resolves with the exit code if the command ended by itself. */
+  private async run(prepared: Prepared, job: Job): Promise<number | undefined> {
+    const { child, stdout, stderr } = spawnWithStreams(prepared, job, [
+      (bytes) => {
+        this.recorder.add("stdout", bytes);
+        this.unread.add(bytes);
+        this.forward();
+      },
+      (bytes) => this.recorder.add("stderr", bytes),
+    ]);
+    if (child.pid === undefined) await once(child, "spawn");
+    this.stdout = stdout;
+    if (child.stdin) this.stdin.pipe(child.stdin).on("error", () => {});
+
+    const closed = Promise.allSettled([once(stdout, "close"), once(stderr, "close")]);
+    const code = await new Promise<number | undefined>((resolve) => {
+      child.on("exit", (status) => resolve(status ?? undefined));
+      this.stopping.signal.addEventListener("abort", () => resolve(undefined));
+    });
+    const family = { mark: markOf("command", this.id), group: child.pid };
+    if (prepared.wrapped && code === undefined) await endFamily({ ...family, except: new Set([child.pid ?? 0]) });
+    await endFamily(family);
+
+    this.draining = true;
+    stdout.resume();
+    await Promise.race([closed, sleep(DRAIN_MS).then(() => afterPendingReads())]);
+    for (const pipe of [child.stdin, stdout, stderr]) pipe?.destroy();
+    return code;
+  }
+
+  private forward(): void {
+    if (this.reader === "waiting" && this.unread.size > 0) {
+      this.reader = "busy";
+      void this.reply({ type: "output", id: this.id, bytes: this.unread.take() });
+    }
+    if (this.reader === "busy" && this.unread.size > READ_AHEAD && !this.draining) this.stdout?.pause();
+    else this.stdout?.resume();
+  }
+}

@@ -1,0 +1,123 @@
+import { randomUUID } from "node:crypto";
+import { rename } from "node:fs/promises";
+import { join } from "node:path";
+import { namesIn } from "../../files.ts";
+import type { Store } from "../../store/git/store.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import { carriedPaths } from "./carry.ts";
+import { removeTree } from "./files.ts";
+import {
+  addSlot,
+  BUSY,
+  FREE,
+  handOver,
+  holderOf,
+  isFree,
+  readSlots,
+  type Slot,
+  tokenFor,
+  type WorkspaceKind,
+} from "./pool-claims.ts";
+import { type GitSettings, readGitSettings } from "./settings.ts";
+import { layoutOf, type Site } from "./site.ts";
+import { openWorkspace, type Workspace } from "./workspace.ts";
+
+export interface PoolOptions {
+  store: Store;
+  sandbox: Sandbox;
+  /** One for each repository, shared by all runs and processes. */
+  folder: string;
+  /** Untracked files of the user's checkout to copy into build and check workspaces. */
+  carry: string[];
+}
+
+type Prepare = (workspace: Workspace) => Promise<unknown>;
+
+export interface Pool {
+  /** An owner gets the workspace that it already holds, untouched; otherwise the first free one, or a new one. */
+  claim(kind: WorkspaceKind, owner: string): Promise<Workspace>;
+  /** Frees the owner's workspaces of every kind. What is in them is lost at the next checkout. */
+  release(owner: string): Promise<void>;
+  /** Makes `count` free workspaces ready, adding those that are missing. A claim waits for one sooner than add more. */
+  warm(kind: WorkspaceKind, count: number, prepare: Prepare): Promise<void>;
+}
+
+export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
+  const carried = carriedPaths(store.repository.root, carry);
+  const warming = new Map<string, Promise<unknown>>();
+  let settings: Promise<GitSettings> | undefined;
+
+  const siteOf = (slot: Slot): Site => ({
+    ...layoutOf(slot),
+    store,
+    sandbox,
+    carry: slot.kind === "read" ? [] : carried,
+    settings: () => (settings ??= readGitSettings(store.repository)),
+  });
+
+  function take(kind: WorkspaceKind, token: string, slots: Slot[]): Slot {
+    for (const slot of slots) {
+      const taken = handOver(slot, token);
+      if (taken) return taken;
+    }
+    return addSlot(folder, kind, token);
+  }
+
+  async function warmUp(slot: Slot, prepare: Prepare): Promise<void> {
+    try {
+      await prepare(openWorkspace(siteOf(slot)));
+    } finally {
+      warming.delete(slot.folder);
+      handOver(slot, FREE);
+    }
+  }
+
+  return {
+    async claim(kind, owner) {
+      const token = tokenFor(owner);
+      for (;;) {
+        const slots = readSlots(folder, kind);
+        const free = slots.filter(isFree);
+        const held = slots.find((slot) => slot.token === token);
+        const almostReady = slots.flatMap((slot) => warming.get(slot.folder) ?? []);
+        if (held || free.length > 0 || almostReady.length === 0) {
+          return openWorkspace(siteOf(held ?? take(kind, token, free)));
+        }
+        await Promise.race(almostReady);
+      }
+    },
+    release: (owner) => releaseWorkspaces(folder, (candidate) => candidate === owner),
+    async warm(kind, count, prepare) {
+      const slots = readSlots(folder, kind);
+      const free = slots.filter(isFree);
+      const length = count - slots.filter((slot) => warming.has(slot.folder)).length;
+      const jobs = Array.from({ length }, () => {
+        const slot = take(kind, BUSY, free);
+        const job = warmUp(slot, prepare);
+        warming.set(slot.folder, Promise.allSettled([job]));
+        return job;
+      });
+      await Promise.allSettled(jobs);
+      await Promise.all(jobs);
+    },
+  };
+}
+
+export async function listWorkspaces(folder: string): Promise<{ path: string; kind: WorkspaceKind; owner?: string }[]> {
+  return readSlots(folder).map((slot) => ({ path: layoutOf(slot).path, kind: slot.kind, owner: holderOf(slot) }));
+}
+
+export async function releaseWorkspaces(folder: string, which: (owner: string) => boolean): Promise<void> {
+  for (const slot of readSlots(folder)) {
+    const owner = holderOf(slot);
+    if (owner !== undefined && which(owner)) handOver(slot, FREE);
+  }
+}
+
+/** Safe beside a live run: a workspace is taken, and moved out of the pool, before any of it is deleted. */
+export async function removeFreeWorkspaces(folder: string): Promise<void> {
+  for (const slot of readSlots(folder).filter(isFree)) {
+    if (handOver(slot, BUSY)) await rename(slot.folder, join(folder, `trash-${randomUUID()}`));
+  }
+  for (const name of namesIn(folder)) if (name.startsWith("trash-")) await removeTree(join(folder, name));
+}

@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { textIn, writeWhole } from "../../files.ts";
+import { parseAs } from "../../json.ts";
+import type { Store } from "../../store/git/store.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Slot, WorkspaceKind } from "./pool-claims.ts";
+import type { GitSettings } from "./settings.ts";
+
+export interface Site extends SiteLayout {
+  store: Store;
+  sandbox: Sandbox;
+  carry: string[];
+  settings(): Promise<GitSettings>;
+}
+
+interface SiteLayout {
+  kind: WorkspaceKind;
+  /** The only part that an agent sees. */
+  path: string;
+  /** The engine's own git folder for `path`. Nothing in the sandbox can write to it. */
+  gitDir: string;
+  /** The home of the engine's scripts, with the index and the new objects. */
+  scriptHome: string;
+  /** The home of set-up and test commands. */
+  home: string;
+  /** The LFS content of the checked-out commit. */
+  lfsContent: string;
+  /** Holds the base of the holder's last completed checkout. */
+  tokenFile: string;
+  checkoutFile: string;
+  setUpFile: string;
+}
+
+export function layoutOf({ folder, kind, token }: Slot): SiteLayout {
+  return {
+    kind,
+    path: join(folder, "work"),
+    gitDir: join(folder, "git"),
+    scriptHome: join(folder, "scripts"),
+    home: join(folder, "home"),
+    lfsContent: join(folder, "lfs"),
+    tokenFile: join(folder, token),
+    checkoutFile: join(folder, "checkout.json"),
+    setUpFile: join(folder, "set-up.json"),
+  };
+}
+
+const checkoutSchema = z.object({
+  commit: z.string(),
+  carried: z.array(z.string()),
+  /** Only the sandbox's read-only processes have been in the workspace since. */
+  sealed: z.boolean(),
+});
+
+const inputsSchema = z.object({
+  /** The commit that set-up ran on. */
+  commit: z.string(),
+  read: z.array(z.string()),
+  /** The folders whose names it read. */
+  listed: z.array(z.string()),
+  /** It changed one of the project's files, which a checkout undoes. */
+  edited: z.boolean(),
+  /** It may have run code of the project or of a dependency. */
+  ranCode: z.boolean(),
+});
+
+const setUpSchema = z.object({
+  /** Present once set-up has succeeded. */
+  key: z.string().optional(),
+  inputs: inputsSchema.optional(),
+  /** Files; `folder/` for all of a folder; `folder/.` for an empty one. */
+  made: z.array(z.string()),
+  /** What it left at the top of its home. */
+  home: z.array(z.string()).optional(),
+  /** While set-up runs: the untracked paths that were there before it. */
+  before: z.array(z.string()).optional(),
+});
+
+export type CheckoutRecord = z.infer<typeof checkoutSchema>;
+export type SetUpInputs = z.infer<typeof inputsSchema>;
+export type SetUpRecord = z.infer<typeof setUpSchema>;
+
+/** Undefined while a checkout is under way, and after one that was killed. */
+export function lastCheckout(site: Site): CheckoutRecord | undefined {
+  return parseAs(checkoutSchema, textIn(site.checkoutFile));
+}
+
+export function lastSetUp(site: Site): SetUpRecord {
+  return parseAs(setUpSchema, textIn(site.setUpFile)) ?? { made: [] };
+}
+
+export function writeRecord(file: string, record: CheckoutRecord | SetUpRecord): void {
+  writeWhole(file, JSON.stringify(record));
+}

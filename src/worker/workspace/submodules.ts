@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { fieldsOf, tryGit } from "../../store/git/git.ts";
+import { packObjects } from "../../store/git/history.ts";
+import { emptyTreeLike } from "../../store/git/objects.ts";
+import { inStore, type Store, storeGit } from "../../store/git/store.ts";
+
+export interface Submodule {
+  path: string;
+  /** In the store. Empty where the user has no copy. */
+  tree: string;
+}
+
+const REMEMBERED = 64;
+const found = new WeakMap<Store, Map<string, Promise<Submodule[]>>>();
+
+/** All of a commit's submodules, outer ones first, with their files brought into the store. */
+export function findSubmodules(store: Store, commit: string): Promise<Submodule[]> {
+  const known = found.get(store) ?? new Map<string, Promise<Submodule[]>>();
+  if (known.size >= REMEMBERED) known.clear();
+  const submodules = known.get(commit) ?? submodulesIn(store, commit, "");
+  found.set(store, known.set(commit, submodules));
+  submodules.catch(() => known.delete(commit));
+  return submodules;
+}
+
+async function submodulesIn(store: Store, tree: string, prefix: string): Promise<Submodule[]> {
+  const submodules: Submodule[] = [];
+  for (const entry of fieldsOf(await storeGit(store, ["ls-tree", "-r", "-d", "-z", tree]))) {
+    const [, commit, name] = /^160000 commit (\w+)\t([^\n]+)$/.exec(entry) ?? [];
+    if (!commit) continue;
+    const path = `${prefix}${name}`;
+    const inner = await importTree(store, join(store.repository.root, path), commit);
+    submodules.push({ path, tree: inner ?? emptyTreeLike(commit) });
+    if (inner) submodules.push(...(await submodulesIn(store, inner, `${path}/`)));
+  }
+  return submodules;
+}
+
+async function importTree(store: Store, copy: string, commit: string): Promise<string | undefined> {
+  if (!existsSync(join(copy, ".git"))) return undefined;
+  const { code, stdout: tree } = await tryGit(copy, ["rev-parse", "--verify", `${commit}^{tree}`]);
+  if (code !== 0) return undefined;
+  if ((await tryGit(store.path, ["cat-file", "-e", tree], inStore(store))).code === 0) return tree;
+  await packObjects(copy, [tree], join(store.path, "objects"));
+  return tree;
+}
