@@ -31,7 +31,7 @@ function agent({ role, prompt, session, done, fail }) {
   if (role === "spec" && prompt.includes("+++ b/rejected-")) return fail("Not like this.");
 }
 
-test.for(Array.from({ length: SEEDS }, (_, seed) => seed + 1))(
+test.for(Array.from({ length: SEEDS }, (_, index) => index + 3))(
   "no commit of the person's is lost or revived, and nothing ungated is merged (seed %i)",
   { timeout: 300_000 },
   async (seed) => {
