@@ -7,6 +7,7 @@ import type { RunState } from "../core/state.ts";
 import { DeputantError, messageOf } from "../errors.ts";
 import { writeWhole } from "../files.ts";
 import { migrateFormat1 } from "./format-1.ts";
+import { fullDisk } from "./layout.ts";
 import { type Database, isHeld, openDatabase, type Statement } from "./lease.ts";
 import { withMoves } from "./moves.ts";
 
@@ -49,6 +50,9 @@ export class Journal {
       this.#state = fold(this.events);
     } catch (error) {
       if (error instanceof DeputantError) throw error;
+      // A migration needs room, and its failure does not mean that the journal is damaged.
+      const full = fullDisk(dirname(path), error);
+      if (full) throw full;
       throw new DeputantError(
         "bad-journal",
         `Cannot read the journal ${path}: ${messageOf(error)}\nTo remove its run for good: deputant clean --remove ${basename(dirname(path))}`,
