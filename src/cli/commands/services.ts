@@ -60,20 +60,25 @@ function toPort(text: string): number {
 function addUpkeep(program: CliCommand): void {
   program
     .command("doctor")
-    .description("check git, the sandbox, the settings and each agent")
+    .description("check git, the sandbox, the settings, the test commands and each agent")
     .examples("--json")
     .takesNoRun()
     .action(async () => {
       const result = await doctor();
       const lines = [...result.checks, ...result.agents].flatMap(({ name, ok, detail, fix, capabilities }) => {
         const able = Object.entries(capabilities ?? {}).flatMap(([capability, has]) => (has ? capability : []));
-        const notes = [...(able.length > 0 ? [`can: ${able.join(", ")}`] : []), ...(fix?.split("\n") ?? [])];
-        return [`${ok ? "ok" : "--"}  ${name.padEnd(12)}${detail}`, ...notes.map((note) => `${" ".repeat(16)}${note}`)];
+        const [first, ...more] = detail.split("\n");
+        const notes = [...more, ...(able.length > 0 ? [`can: ${able.join(", ")}`] : []), ...(fix?.split("\n") ?? [])];
+        return [`${ok ? "ok" : "--"}  ${name.padEnd(12)}${first}`, ...notes.map((note) => `${" ".repeat(16)}${note}`)];
       });
       print(program.opts(), result, () =>
-        [...lines, "", result.ok ? "Ready to run." : "Not ready: a run needs git, the sandbox and one agent."].join(
-          "\n",
-        ),
+        [
+          ...lines,
+          "",
+          result.ok
+            ? "Ready to run."
+            : "Not ready: a run needs git, the sandbox, one agent and a way to run the tests.",
+        ].join("\n"),
       );
       process.exitCode = result.ok ? 0 : 1;
     });

@@ -21,6 +21,7 @@ import { flagsOf, type RunOptions } from "../options.ts";
 import { locate, newRunId, type Project, readJournal, repositoryOf, runsOf } from "../project.ts";
 import { Run } from "../run.ts";
 import { applyRetention } from "../upkeep/retention.ts";
+import { announceCommands } from "./choose-commands.ts";
 import { type Configured, configure } from "./configure.ts";
 
 /** What every recipe knows before it makes its tasks. */
@@ -66,6 +67,8 @@ export async function start(context: StartContext, draft: Draft): Promise<Run> {
   let held: HeldRun;
   try {
     const { repository } = services.machine;
+    const builds = draft.tasks.some(({ role }) => role === "builder");
+    const commands = repository && builds ? await announceCommands(repository.store, run.base, settings) : [];
     if (repository) {
       const checker = checkerFor(services.machine, projectOf({ run, settings }));
       await refuseBrokenFilters(repository, run.base, (workspace) => checker.prepare(workspace, run.base));
@@ -87,7 +90,7 @@ export async function start(context: StartContext, draft: Draft): Promise<Run> {
     });
     held = { ...services, journal: new Journal(layout.journal) };
     const notices = [...context.notices, ...(draft.notices ?? []), ...services.notices];
-    held.journal.append(...notices.map((text): Input => ({ type: "notice", text })));
+    held.journal.append(...commands, ...notices.map((text): Input => ({ type: "notice", text })));
     if (!lease) throw alreadyRunning(held.journal);
   } catch (error) {
     await services.close();
