@@ -1,8 +1,16 @@
 // A second look at what a reader left out. It is named to the person, or the plan is refused.
 import type { Reading, Span } from "../markdown/assemble.ts";
-import { ancestry, type Document, isPhase, type Section, sectionOf, workBoxes } from "../markdown/document.ts";
+import {
+  ancestry,
+  type Document,
+  headingWords,
+  isPhase,
+  type Section,
+  sectionOf,
+  workBoxes,
+} from "../markdown/document.ts";
 import { isProse, type Line } from "../markdown/lines.ts";
-import { saysDone, statusOf } from "../markdown/status.ts";
+import { saysDone, stateOf, statusOf } from "../markdown/status.ts";
 import { type Numbered, numberedOf, taskStartOf } from "../markdown/syntax.ts";
 import type { Draft } from "../outline.ts";
 import { stepLists } from "./plan-mode.ts";
@@ -10,6 +18,8 @@ import { doneRow, taskRows } from "./tables.ts";
 
 /** A list item, after any bracket that is no checkbox. */
 const ITEM = /^(?:[-*+]|\d+\.)\s+(?:\[[^\]]*\]\s)?(.*)/;
+
+const MORE_WORK = /\b(?:backlog|tasks|to-?dos?|next steps|remaining work)$/i;
 
 /** The lines that look like open tasks, but are neither a task nor part of one, nor a second mention of one. */
 export function passedOver(document: Document, { spans }: Reading): Line[] {
@@ -29,8 +39,10 @@ export function passedOver(document: Document, { spans }: Reading): Line[] {
     const { numbered, parent, level, start } = section;
     const givesDetail = numbered && tasks.get(keyOf(numbered))?.form === "item";
     // A bare number marks a task only beside sections that were taken as tasks.
-    const looksLikeTask = listed.has(start) || (numbered && (numbered.noun !== "number" || peers.has(parent)));
-    return level > 1 && Boolean(looksLikeTask) && !holders.has(section) && !givesDetail;
+    const hasTaskId = numbered && (numbered.noun !== "number" || peers.has(parent));
+    const words = headingWords(section);
+    const announcesWork = MORE_WORK.test(words) && stateOf(words) !== "done";
+    return level > 1 && (hasTaskId || announcesWork || listed.has(start)) && !holders.has(section) && !givesDetail;
   };
   const isLostItem = (line: Line, at: number): boolean => {
     const box = boxAt[at];
@@ -87,10 +99,17 @@ function progressElsewhere(
     const item = numberedOf(text);
     return item && names.has(keyOf(item));
   });
-  if (mention || unmarked.size < drafts.length) return mention?.line;
-  const status = outside.find((line) => statusOf(line)?.done || (line.text.startsWith("# ") && saysDone(line.text)));
+  if (mention || !unmarked.size) return mention?.line;
+
+  const claimsDone = (line: Line) => statusOf(line)?.done || (line.text.startsWith("# ") && saysDone(line.text));
+  const ofWholePlan = outside.find((line) => (sectionOf(document, line)?.level ?? 1) === 1 && claimsDone(line));
+  // A ✅ alone is no sign here: authors put one before each criterion.
+  const ofStep = drafts
+    .flatMap((draft) => (unmarked.has(draft.line - 1) ? draft.prose : []))
+    .find(({ text }) => ITEM.test(text) && saysDone(text.replace(/[✅✓✔☑]|~~/gu, "")));
+  if (ofWholePlan || ofStep || unmarked.size < drafts.length) return ofWholePlan ?? ofStep;
   // Beside numbered tasks, a ticked box is as likely to be the author's check of the plan.
-  return status ?? doneRow(document) ?? (dialect === "plan-mode" ? ticked[0]?.line : undefined);
+  return outside.find(claimsDone) ?? doneRow(document) ?? (dialect === "plan-mode" ? ticked[0]?.line : undefined);
 }
 
 function spansByLine({ lines }: Document, spans: Span[]): (Span | undefined)[] {

@@ -22,8 +22,12 @@ const PARTLY = /\b(?:partial\w*|except|but|not|mostly)\b|\d%/i;
 const STATUS_LINE =
   /^([\s>*_-]{0,8}(?:status|[状狀][態态]|ステータス|\p{L}{1,12} ?\(status\))[*_]{0,2}:[*_]{0,2}\s*)(.+)/iu;
 const FINISHED = "done|completed?|implemented|shipped|完了|已?完成";
-const DONE_SIGN = /[✅✓✔☑]|^[^\p{L}]*~~|\s(?:DONE|COMPLETED?)$/u;
-const DONE_REMARK = new RegExp(String.raw`(?:[([【]|\s[—–-] )\**(?:${FINISHED})\**(?:$|[)\]】,]| [(\d—–-])`, "i");
+/** A tick or a strike leads the title, or a tick ends it. In the middle, a tick is part of what it says. */
+const DONE_SIGN = new RegExp(
+  String.raw`^\P{L}*(?:\p{L}+ ?\d\P{L}*)?(?:[✅✓✔☑]|~~)|[✅✓✔☑]\P{L}*(?:$|\(|${FINISHED})`,
+  "iu",
+);
+const DONE_REMARK = new RegExp(String.raw`(?:[([【]|\s[—–-] )\**(?:${FINISHED})\**(?:$|[)\]】]|,? [(\d—–-])`, "i");
 
 /** What a status says. Undefined where it is neither a known word nor a known sign. */
 export function stateOf(status: string): State | undefined {
