@@ -4,7 +4,7 @@ import type { CheckResult, Role, Session, Usage } from "../vocabulary.ts";
 import type { Turn, TurnEnd } from "./agents/agent.ts";
 import type { CheckRequest } from "./check/checker.ts";
 import type { Access } from "./sandbox/sandbox.ts";
-import type { WorkspaceKind } from "./workspace/pool-claims.ts";
+import type { WorkspaceKind } from "./workspace/context.ts";
 import type { Snapshot } from "./workspace/snapshot.ts";
 
 export interface Worker {

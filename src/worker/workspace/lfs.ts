@@ -4,19 +4,23 @@ import { copyFile, link, mkdir, realpath, symlink } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { addLfsObject, lfsFolderOf, lfsObjectPath, lfsPointers, storeLfsFolder } from "../../store/git/lfs.ts";
 import { findRepository } from "../../store/git/repository.ts";
+import type { WorkspaceContext } from "./context.ts";
 import { isPresent, leavesOf, removeTree } from "./files.ts";
-import type { Site } from "./site.ts";
 import type { Submodule } from "./submodules.ts";
 
 /**
  * Puts the content that the commit names, and no other, in a folder that the sandbox can only read. Both of the
  * workspace's git folders hold links to it, so it takes room on the disk only in the checked-out files.
  */
-export async function provideLfsObjects(site: Site, commit: string, submodules: Submodule[]): Promise<void> {
-  const { store } = site;
-  const users = [join(site.scriptHome, "lfs"), join(site.gitDir, "clone", "lfs")];
-  for (const folder of [site.lfsContent, ...users]) await removeTree(folder);
-  await mkdir(site.lfsContent);
+export async function provideLfsObjects(
+  context: WorkspaceContext,
+  commit: string,
+  submodules: Submodule[],
+): Promise<void> {
+  const { store } = context;
+  const users = [join(context.scriptHome, "lfs"), join(context.gitDir, "clone", "lfs")];
+  for (const folder of [context.lfsContent, ...users]) await removeTree(folder);
+  await mkdir(context.lfsContent);
 
   for (const { tree, path } of [{ tree: commit, path: "" }, ...submodules]) {
     const copy = join(store.repository.root, path);
@@ -26,7 +30,7 @@ export async function provideLfsObjects(site: Site, commit: string, submodules: 
 
     for (const id of (await lfsPointers(store, tree)).values()) {
       const source = folders.map((folder) => lfsObjectPath(folder, id)).find(existsSync);
-      const content = join(site.lfsContent, id);
+      const content = join(context.lfsContent, id);
       if (!source || existsSync(content)) continue;
       // A hard link cannot cross from one disk to another.
       await link(source, content).catch(() => copyFile(source, content));
@@ -39,7 +43,7 @@ export async function provideLfsObjects(site: Site, commit: string, submodules: 
 }
 
 /** Keeps in the store the content that a snapshot added. Only real files count, so no link leads out of the sandbox. */
-export async function keepLfsObjects({ scriptHome, store }: Site): Promise<void> {
+export async function keepLfsObjects({ scriptHome, store }: WorkspaceContext): Promise<void> {
   if (!(await isPresent(join(scriptHome, "lfs/objects")))) return;
   const home = await realpath(scriptHome);
   for await (const leaf of leavesOf(home, "lfs/objects")) {

@@ -1,25 +1,17 @@
+// Who holds which workspace. Each workspace's folder has exactly one token, a file named for its holder, and every
+// change of hands renames it. Of two processes that race, one wins, and no kill can leave a change half made.
 import { randomUUID } from "node:crypto";
+import { mkdirSync, mkdtempSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
+import { hasCode } from "../../errors.ts";
 import { namesIn } from "../../files.ts";
 import type { Store } from "../../store/git/store.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
-import { carriedPaths } from "./carry.ts";
+import { carriedPaths } from "./checkout.ts";
+import { pathsOf, type WorkspaceContext, type WorkspaceKind } from "./context.ts";
 import { removeTree } from "./files.ts";
-import {
-  addSlot,
-  BUSY,
-  FREE,
-  handOver,
-  holderOf,
-  isFree,
-  readSlots,
-  type Slot,
-  tokenFor,
-  type WorkspaceKind,
-} from "./pool-claims.ts";
 import { type GitSettings, readGitSettings } from "./settings.ts";
-import { layoutOf, type Site } from "./site.ts";
 import { openWorkspace, type Workspace } from "./workspace.ts";
 
 export interface PoolOptions {
@@ -42,13 +34,24 @@ export interface Pool {
   warm(kind: WorkspaceKind, count: number, prepare: Prepare): Promise<void>;
 }
 
+interface Slot {
+  folder: string;
+  kind: WorkspaceKind;
+  number: number;
+  token: string;
+}
+
+const FREE = "free";
+/** Held while this process warms or removes a workspace. It counts as free once the process is gone. */
+const BUSY = `busy=${process.pid}`;
+
 export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
   const carried = carriedPaths(store.repository.root, carry);
   const warming = new Map<string, Promise<unknown>>();
   let settings: Promise<GitSettings> | undefined;
 
-  const siteOf = (slot: Slot): Site => ({
-    ...layoutOf(slot),
+  const contextOf = (slot: Slot): WorkspaceContext => ({
+    ...pathsOf(slot),
     store,
     sandbox,
     carry: slot.kind === "read" ? [] : carried,
@@ -65,7 +68,7 @@ export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
 
   async function warmUp(slot: Slot, prepare: Prepare): Promise<void> {
     try {
-      await prepare(openWorkspace(siteOf(slot)));
+      await prepare(openWorkspace(contextOf(slot)));
     } finally {
       warming.delete(slot.folder);
       handOver(slot, FREE);
@@ -81,7 +84,7 @@ export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
         const held = slots.find((slot) => slot.token === token);
         const almostReady = slots.flatMap((slot) => warming.get(slot.folder) ?? []);
         if (held || free.length > 0 || almostReady.length === 0) {
-          return openWorkspace(siteOf(held ?? take(kind, token, free)));
+          return openWorkspace(contextOf(held ?? take(kind, token, free)));
         }
         await Promise.race(almostReady);
       }
@@ -104,7 +107,7 @@ export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
 }
 
 export async function listWorkspaces(folder: string): Promise<{ path: string; kind: WorkspaceKind; owner?: string }[]> {
-  return readSlots(folder).map((slot) => ({ path: layoutOf(slot).path, kind: slot.kind, owner: holderOf(slot) }));
+  return readSlots(folder).map((slot) => ({ path: pathsOf(slot).path, kind: slot.kind, owner: holderOf(slot) }));
 }
 
 export async function releaseWorkspaces(folder: string, which: (owner: string) => boolean): Promise<void> {
@@ -120,4 +123,66 @@ export async function removeFreeWorkspaces(folder: string): Promise<void> {
     if (handOver(slot, BUSY)) await rename(slot.folder, join(folder, `trash-${randomUUID()}`));
   }
   for (const name of namesIn(folder)) if (name.startsWith("trash-")) await removeTree(join(folder, name));
+}
+
+function tokenFor(owner: string): string {
+  return `owner=${owner.replace(/[%/]/g, encodeURIComponent)}`;
+}
+
+function holderOf({ token }: Slot): string | undefined {
+  return token.startsWith("owner=") ? decodeURIComponent(token.slice("owner=".length)) : undefined;
+}
+
+function isFree({ token }: Slot): boolean {
+  return token === FREE || (token.startsWith("busy=") && !isRunning(Number(token.slice("busy=".length))));
+}
+
+/** Lowest number first. */
+function readSlots(pool: string, only?: WorkspaceKind): Slot[] {
+  const slots = namesIn(pool).flatMap((name) => {
+    const [, kind, number] = /^(build|check|read)-(\d+)$/.exec(name) ?? [];
+    if (!kind || (only && kind !== only)) return [];
+    const folder = join(pool, name);
+    const token = namesIn(folder).find((entry) => /^(free$|owner=|busy=)/.test(entry));
+    return token ? [{ folder, kind: kind as WorkspaceKind, number: Number(number), token }] : [];
+  });
+  return slots.sort((a, b) => a.kind.localeCompare(b.kind) || a.number - b.number);
+}
+
+/** Undefined if someone else got there first. The new holder finds the token empty. */
+function handOver(slot: Slot, token: string): Slot | undefined {
+  try {
+    truncateSync(join(slot.folder, slot.token));
+    renameSync(join(slot.folder, slot.token), join(slot.folder, token));
+    return { ...slot, token };
+  } catch (error) {
+    if (hasCode(error, "ENOENT")) return undefined;
+    throw error;
+  }
+}
+
+function addSlot(pool: string, kind: WorkspaceKind, token: string): Slot {
+  mkdirSync(pool, { recursive: true });
+  const draft = mkdtempSync(join(pool, "draft-"));
+  mkdirSync(join(draft, "work"));
+  writeFileSync(join(draft, token), "");
+  for (let number = 1; ; number++) {
+    const folder = join(pool, `${kind}-${number}`);
+    try {
+      renameSync(draft, folder);
+      return { folder, kind, number, token };
+    } catch (error) {
+      if (hasCode(error, "ENOTEMPTY", "EEXIST")) continue;
+      rmSync(draft, { recursive: true, force: true });
+      throw error;
+    }
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return hasCode(error, "EPERM");
+  }
 }

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { DeputantError } from "../../errors.ts";
 import { assetPath } from "../../files.ts";
 import type { Exit } from "../sandbox/sandbox.ts";
+import type { WorkspaceContext } from "./context.ts";
 import { filtersIn } from "./settings.ts";
-import type { Site } from "./site.ts";
 
 type Script = "checkout" | "filters" | "snapshot" | "untracked";
 
@@ -22,29 +22,29 @@ interface ScriptOptions {
  * Runs a script from assets/workspace/ in the sandbox, in the workspace. Its git uses the engine's git folder,
  * and an index and an object folder in its home, so nothing that an agent configured applies.
  */
-export async function runScript(site: Site, script: Script, options: ScriptOptions): Promise<Exit> {
+export async function runScript(context: WorkspaceContext, script: Script, options: ScriptOptions): Promise<Exit> {
   const { args = [], excludes = [], signal } = options;
-  const objects = join(site.store.path, "objects");
+  const objects = join(context.store.path, "objects");
   const text = ["prelude", script].map((name) => readFileSync(assetPath(`workspace/${name}.sh`), "utf8")).join("\n");
   // Git would otherwise store a file as it is when its filter fails.
-  const required = script === "snapshot" ? filtersIn(await site.settings(), ["clean", "process"]) : [];
+  const required = script === "snapshot" ? filtersIn(await context.settings(), ["clean", "process"]) : [];
   const config = [
-    ["lfs.storage", join(site.scriptHome, "lfs")],
+    ["lfs.storage", join(context.scriptHome, "lfs")],
     ...required.map((name) => [`filter.${name}.required`, "true"]),
   ];
-  const launched = await site.sandbox.launch({
+  const launched = await context.sandbox.launch({
     argv: ["sh", "-c", text, script, ...args, ...excludes.map((pattern) => `--exclude=${pattern}`)],
-    cwd: site.path,
+    cwd: context.path,
     readOnly: script === "snapshot",
-    home: site.scriptHome,
+    home: context.scriptHome,
     access: {
-      readable: [objects, site.gitDir, site.lfsContent],
+      readable: [objects, context.gitDir, context.lfsContent],
       env: {
         LC_ALL: "C",
-        GIT_DIR: site.gitDir,
+        GIT_DIR: context.gitDir,
         GIT_WORK_TREE: ".",
-        GIT_INDEX_FILE: join(site.scriptHome, "index"),
-        GIT_OBJECT_DIRECTORY: join(site.scriptHome, "objects"),
+        GIT_INDEX_FILE: join(context.scriptHome, "index"),
+        GIT_OBJECT_DIRECTORY: join(context.scriptHome, "objects"),
         GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects),
         GIT_CONFIG_GLOBAL: "/dev/null",
         GIT_CONFIG_NOSYSTEM: "1",
@@ -65,5 +65,5 @@ export async function runScript(site: Site, script: Script, options: ScriptOptio
   signal?.throwIfAborted();
   if (exit.code === 0 || (exit.code !== undefined && exit.code === options.allow)) return exit;
   const details = [exit.stderr.slice(-4000).trim(), ...exit.denials].join("\n");
-  throw new DeputantError("workspace-failed", `The ${script} step failed in ${site.path}:\n${details}`);
+  throw new DeputantError("workspace-failed", `The ${script} step failed in ${context.path}:\n${details}`);
 }

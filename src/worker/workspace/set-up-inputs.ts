@@ -14,7 +14,7 @@ import {
 import { dirname, join } from "node:path";
 import { fieldsOf, tryGit } from "../../store/git/git.ts";
 import { inStore } from "../../store/git/store.ts";
-import type { SetUpInputs, Site } from "./site.ts";
+import type { SetUpInputs, WorkspaceContext } from "./context.ts";
 
 /** Git reads one of these to learn which commit is checked out, or what is in it. */
 const HISTORY = /^\.git\/(refs|packed-refs|index)(\/|$)/;
@@ -57,19 +57,19 @@ export function watchReads(root: string): () => Reads {
 }
 
 /** Whether set-up might make something else of this commit than it did of the last. */
-export async function isStale(site: Site, inputs: SetUpInputs, commit: string): Promise<boolean> {
+export async function isStale(context: WorkspaceContext, inputs: SetUpInputs, commit: string): Promise<boolean> {
   // A builder can run set-up for itself, so only a check has to rule out what could not be observed.
-  const isCheck = site.kind === "check";
+  const isCheck = context.kind === "check";
   if (isCheck && inputs.edited) return true;
   if (commit === inputs.commit) return false;
 
-  const { recordsReads, recordsClones } = recordsOf(dirname(site.path));
+  const { recordsReads, recordsClones } = recordsOf(dirname(context.path));
   const isUnknown =
     !recordsReads || (inputs.ranCode && !recordsClones) || inputs.read.some((path) => HISTORY.test(path));
   if (isCheck && isUnknown) return true;
 
   const args = ["diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", inputs.commit, commit];
-  const { code, stdout } = await tryGit(site.store.path, args, inStore(site.store));
+  const { code, stdout } = await tryGit(context.store.path, args, inStore(context.store));
   if (code !== 0) return true;
   const read = new Set(inputs.read);
   // Nearly every tool lists the top folder, to find its own settings.

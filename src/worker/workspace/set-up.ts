@@ -5,11 +5,11 @@ import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { digestOf, namesIn } from "../../files.ts";
 import { fieldsOf } from "../../store/git/git.ts";
-import { agentExcludes } from "./clone.ts";
+import { lastCheckout, lastSetUp, type SetUpRecord, type WorkspaceContext, writeRecord } from "./context.ts";
+import { agentExcludes } from "./excludes.ts";
 import { isPresent, leavesOf, removeTree, replaceFile } from "./files.ts";
 import { runScript } from "./script.ts";
 import { isStale, watchReads } from "./set-up-inputs.ts";
-import { lastCheckout, lastSetUp, type SetUpRecord, type Site, writeRecord } from "./site.ts";
 
 export interface SetUpOutcome {
   passed: boolean;
@@ -38,70 +38,70 @@ const CACHES = [".cache", ".vite*", ".tmp", "*.tsbuildinfo", "__pycache__"];
 const LARGE_FOLDER = 300;
 
 export async function setUp<T extends SetUpOutcome>(
-  site: Site,
+  context: WorkspaceContext,
   wanted: SetUp<T> | undefined,
   signal?: AbortSignal,
 ): Promise<T | undefined> {
-  const last = lastSetUp(site);
-  const isIntact = !(await isTamperedWith(site, last.made));
+  const last = lastSetUp(context);
+  const isIntact = !(await isTamperedWith(context, last.made));
   const isCurrent =
     isIntact &&
     wanted &&
     last.inputs &&
-    last.key === keyOf(site, wanted) &&
-    !(await isStale(site, last.inputs, wanted.commit)) &&
-    (await allPresent(site, last.made));
+    last.key === keyOf(context, wanted) &&
+    !(await isStale(context, last.inputs, wanted.commit)) &&
+    (await allPresent(context, last.made));
   // Nothing that a test or an earlier set-up left, such as a dependency that has since been dropped, may help.
-  for (const name of namesIn(site.home)) {
-    if (!isCurrent || !last.home?.includes(name)) await removeTree(join(site.home, name));
+  for (const name of namesIn(context.home)) {
+    if (!isCurrent || !last.home?.includes(name)) await removeTree(join(context.home, name));
   }
 
   if (isCurrent) return undefined;
-  if (wanted) return runAfresh(site, wanted, { keepDownloads: isIntact }, signal);
-  if (last.made.length > 0) await removeAndList(site, last.made, signal);
-  if (last.key !== undefined || last.made.length > 0) await remember(site, { made: [] });
+  if (wanted) return runAfresh(context, wanted, { keepDownloads: isIntact }, signal);
+  if (last.made.length > 0) await removeAndList(context, last.made, signal);
+  if (last.key !== undefined || last.made.length > 0) await remember(context, { made: [] });
   return undefined;
 }
 
 /** Carried files are in no commit, so they count through the key. */
-function keyOf(site: Site, { key }: SetUp<unknown>): string {
-  const carried = (lastCheckout(site)?.carried ?? []).map((path) => join(site.store.repository.root, path));
+function keyOf(context: WorkspaceContext, { key }: SetUp<unknown>): string {
+  const carried = (lastCheckout(context)?.carried ?? []).map((path) => join(context.store.repository.root, path));
   return digestOf(JSON.stringify([key, carried.map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs)]));
 }
 
 /** Removes what set-up last made, runs it, and remembers what it read and made, also when it fails. */
 async function runAfresh<T extends SetUpOutcome>(
-  site: Site,
+  context: WorkspaceContext,
   wanted: SetUp<T>,
   { keepDownloads }: { keepDownloads: boolean },
   signal?: AbortSignal,
 ): Promise<T> {
-  const last = lastSetUp(site);
-  writeRecord(site.setUpFile, { ...last, key: undefined });
-  const putBack = keepDownloads ? await setAside(site, PNPM_HOME) : undefined;
-  const present = await removeAndList(site, last.made, signal);
+  const last = lastSetUp(context);
+  writeRecord(context.setUpFile, { ...last, key: undefined });
+  const putBack = keepDownloads ? await setAside(context, PNPM_HOME) : undefined;
+  const present = await removeAndList(context, last.made, signal);
   // After a kill, what the interrupted set-up made is already there.
   const before = last.before ?? present;
-  writeRecord(site.setUpFile, { made: [], before });
+  writeRecord(context.setUpFile, { made: [], before });
 
-  const readSince = watchReads(site.path);
+  const readSince = watchReads(context.path);
   await putBack?.();
   const outcome = await wanted.run();
   const reads = readSince();
   const known = new Set(before);
-  const made = (await removeAndList(site, [], signal)).filter((path) => !known.has(path));
-  await remember(site, {
-    key: outcome.passed ? keyOf(site, wanted) : undefined,
+  const made = (await removeAndList(context, [], signal)).filter((path) => !known.has(path));
+  await remember(context, {
+    key: outcome.passed ? keyOf(context, wanted) : undefined,
     inputs: { ...reads, commit: wanted.commit, ranCode: !(await wanted.onlyDownloaded(reads.read, made)) },
     made,
-    home: namesIn(site.home),
+    home: namesIn(context.home),
   });
   return outcome;
 }
 
 /** Moves a folder out of the workspace, unless a link leads to it. Resolves to a function that moves it back. */
-async function setAside(site: Site, folder: string): Promise<(() => Promise<void>) | undefined> {
-  const [path, aside] = [join(await realpath(site.path), folder), join(dirname(site.path), "aside")];
+async function setAside(context: WorkspaceContext, folder: string): Promise<(() => Promise<void>) | undefined> {
+  const [path, aside] = [join(await realpath(context.path), folder), join(dirname(context.path), "aside")];
   await removeTree(aside);
   if ((await realpath(path).catch(() => undefined)) !== path) return undefined;
   await rename(path, aside);
@@ -111,11 +111,11 @@ async function setAside(site: Site, folder: string): Promise<(() => Promise<void
   };
 }
 
-async function removeAndList(site: Site, stale: string[], signal?: AbortSignal): Promise<string[]> {
+async function removeAndList(context: WorkspaceContext, stale: string[], signal?: AbortSignal): Promise<string[]> {
   // What is in a folder that set-up left empty is someone else's.
   const args = stale.filter((path) => !isEmptyFolder(path));
-  const { stdout } = await runScript(site, "untracked", { args, signal });
-  return (await Promise.all(fieldsOf(stdout).map((path) => expand(site.path, path)))).flat();
+  const { stdout } = await runScript(context, "untracked", { args, signal });
+  return (await Promise.all(fieldsOf(stdout).map((path) => expand(context.path, path)))).flat();
 }
 
 function isEmptyFolder(path: string): boolean {
@@ -131,22 +131,25 @@ async function expand(root: string, path: string): Promise<string[]> {
   return leaves;
 }
 
-async function remember(site: Site, record: SetUpRecord): Promise<void> {
-  const hidden = [...record.made, ...(lastCheckout(site)?.carried ?? [])];
-  replaceFile(site.path, ".git/info/exclude", agentExcludes(await site.settings(), hidden));
-  writeRecord(site.setUpFile, record);
+async function remember(context: WorkspaceContext, record: SetUpRecord): Promise<void> {
+  const hidden = [...record.made, ...(lastCheckout(context)?.carried ?? [])];
+  replaceFile(context.path, ".git/info/exclude", agentExcludes(await context.settings(), hidden));
+  writeRecord(context.setUpFile, record);
 }
 
-async function allPresent(site: Site, paths: string[]): Promise<boolean> {
-  return (await Promise.all(paths.map((path) => isPresent(join(site.path, path))))).every(Boolean);
+async function allPresent(context: WorkspaceContext, paths: string[]): Promise<boolean> {
+  return (await Promise.all(paths.map((path) => isPresent(join(context.path, path))))).every(Boolean);
 }
 
 /** A test that edits what set-up made must not decide later checks. No program can put a file's change time back. */
-async function isTamperedWith(site: Site, made: string[]): Promise<boolean> {
+async function isTamperedWith(context: WorkspaceContext, made: string[]): Promise<boolean> {
   const paths = made.map((path) => `./${path.replace(/\/\.?$/, "")}`);
-  if (site.kind !== "check" || paths.length === 0) return false;
+  if (context.kind !== "check" || paths.length === 0) return false;
   const caches = CACHES.flatMap((name) => ["-name", name, "-prune", "-o"]);
-  const changed = ["!", "-type", "d", "-cnewer", site.setUpFile, "-print", "-quit"];
-  const { stdout, failed } = await execa("find", [...paths, ...caches, ...changed], { cwd: site.path, reject: false });
+  const changed = ["!", "-type", "d", "-cnewer", context.setUpFile, "-print", "-quit"];
+  const { stdout, failed } = await execa("find", [...paths, ...caches, ...changed], {
+    cwd: context.path,
+    reject: false,
+  });
   return failed || stdout !== "";
 }

@@ -6,10 +6,10 @@ import { DeputantError } from "../../errors.ts";
 import { fieldsOf, gitFailure } from "../../store/git/git.ts";
 import { treeOf } from "../../store/git/objects.ts";
 import { type Store, storeGit } from "../../store/git/store.ts";
+import { lastCheckout, lastSetUp, type WorkspaceContext } from "./context.ts";
 import { hiddenPatterns } from "./excludes.ts";
 import { keepLfsObjects } from "./lfs.ts";
 import { runScript } from "./script.ts";
-import { lastCheckout, lastSetUp, type Site } from "./site.ts";
 
 export interface Snapshot {
   /** Where git refuses the files, this is the tree that was checked out, and `problems` says why. */
@@ -33,12 +33,16 @@ const IGNORED =
 const REFUSED = 3;
 const OUT_OF_SPACE = /No space left|quota exceeded/i;
 
-export async function snapshot(site: Site, reported: string[] = [], signal?: AbortSignal): Promise<Snapshot> {
-  const last = lastCheckout(site);
-  if (!last) throw new Error(`${site.path} has no completed checkout to take a snapshot of.`);
+export async function snapshot(
+  context: WorkspaceContext,
+  reported: string[] = [],
+  signal?: AbortSignal,
+): Promise<Snapshot> {
+  const last = lastCheckout(context);
+  if (!last) throw new Error(`${context.path} has no completed checkout to take a snapshot of.`);
 
-  const exit = await runScript(site, "snapshot", {
-    excludes: hiddenPatterns([...lastSetUp(site).made, ...last.carried]),
+  const exit = await runScript(context, "snapshot", {
+    excludes: hiddenPatterns([...lastSetUp(context).made, ...last.carried]),
     env: { COMMIT: last.commit },
     allow: REFUSED,
     signal,
@@ -47,30 +51,32 @@ export async function snapshot(site: Site, reported: string[] = [], signal?: Abo
     exit.stdout.split("\n").flatMap((line) => (line.startsWith(`${label} `) ? [line.slice(label.length + 1)] : []));
 
   const refusal =
-    exit.code === REFUSED ? exit.stderr : await importPack(site.store, join(site.scriptHome, "pack"), signal);
+    exit.code === REFUSED ? exit.stderr : await importPack(context.store, join(context.scriptHome, "pack"), signal);
   if (refusal !== undefined) {
-    if (OUT_OF_SPACE.test(refusal)) throw new DeputantError("disk-full", `The disk that holds ${site.path} is full.`);
-    const reason = refusal.trim().slice(-1000).replaceAll(site.path, ".");
+    if (OUT_OF_SPACE.test(refusal)) {
+      throw new DeputantError("disk-full", `The disk that holds ${context.path} is full.`);
+    }
+    const reason = refusal.trim().slice(-1000).replaceAll(context.path, ".");
     return {
-      tree: await treeOf(site.store, last.commit),
+      tree: await treeOf(context.store, last.commit),
       problems: [`Git refuses to record the files: ${reason}`],
       refused: true,
     };
   }
 
-  await keepLfsObjects(site);
+  await keepLfsObjects(context);
   const [tree = ""] = values("tree");
-  await storeGit(site.store, ["cat-file", "-e", "--end-of-options", `${tree}^{tree}`], { signal });
+  await storeGit(context.store, ["cat-file", "-e", "--end-of-options", `${tree}^{tree}`], { signal });
   const problems = Object.entries(LEFT_OUT).flatMap(([label, why]) => values(label).map((path) => `${path} ${why}`));
-  for (const path of await missingFrom(site, tree, reported)) problems.push(`The report lists ${path}, ${IGNORED}`);
+  for (const path of await missingFrom(context, tree, reported)) problems.push(`The report lists ${path}, ${IGNORED}`);
   return { tree, problems };
 }
 
 /** Those of the paths that are in the workspace and not in the tree. They may be any text. */
-async function missingFrom(site: Site, tree: string, paths: string[]): Promise<string[]> {
+async function missingFrom(context: WorkspaceContext, tree: string, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
-  const root = await realpath(site.path);
-  const stored = new Set(fieldsOf(await storeGit(site.store, ["ls-tree", "-r", "-t", "-z", "--name-only", tree])));
+  const root = await realpath(context.path);
+  const stored = new Set(fieldsOf(await storeGit(context.store, ["ls-tree", "-r", "-t", "-z", "--name-only", tree])));
   const missing: string[] = [];
   for (const path of new Set(paths.map((given) => relative(root, join(root, given))))) {
     if (stored.has(path) || /^(\.\.)?(\/|$)/.test(path)) continue;

@@ -3,10 +3,10 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Access } from "../sandbox/sandbox.ts";
 import { checkout, type Target } from "./checkout.ts";
-import type { WorkspaceKind } from "./pool-claims.ts";
+import type { WorkspaceKind } from "./context.ts";
+import { lastCheckout, lastSetUp, type WorkspaceContext, writeRecord } from "./context.ts";
 import { runScript } from "./script.ts";
 import { PNPM_HOME, type SetUp, type SetUpOutcome, setUp } from "./set-up.ts";
-import { lastCheckout, lastSetUp, type Site, writeRecord } from "./site.ts";
 import { type Snapshot, snapshot } from "./snapshot.ts";
 
 /** A private clone that borrows the store's objects and can reach no remote. Use it for one call at a time. */
@@ -34,23 +34,23 @@ export interface Workspace {
   expireSetUp(): void;
 }
 
-export function openWorkspace(site: Site): Workspace {
-  const last = site.sandbox.confined ? undefined : lastCheckout(site);
-  if (last?.sealed) writeRecord(site.checkoutFile, { ...last, sealed: false });
+export function openWorkspace(context: WorkspaceContext): Workspace {
+  const last = context.sandbox.confined ? undefined : lastCheckout(context);
+  if (last?.sealed) writeRecord(context.checkoutFile, { ...last, sealed: false });
 
   return {
-    kind: site.kind,
-    path: site.path,
+    kind: context.kind,
+    path: context.path,
     access: {
-      readable: [join(site.store.path, "objects"), site.lfsContent],
-      env: site.kind === "read" ? {} : { PNPM_HOME: join(site.path, PNPM_HOME) },
+      readable: [join(context.store.path, "objects"), context.lfsContent],
+      env: context.kind === "read" ? {} : { PNPM_HOME: join(context.path, PNPM_HOME) },
     },
-    home: site.home,
-    base: async () => (existsSync(site.path) && (await readFile(site.tokenFile, "utf8"))) || undefined,
-    checkout: (target, signal) => checkout(site, target, signal),
-    snapshot: (reported, signal) => snapshot(site, reported, signal),
-    setUp: (wanted, signal) => setUp(site, wanted, signal),
-    tryFilters: (args) => runScript(site, "filters", { args }),
-    expireSetUp: () => writeRecord(site.setUpFile, { ...lastSetUp(site), key: undefined }),
+    home: context.home,
+    base: async () => (existsSync(context.path) && (await readFile(context.tokenFile, "utf8"))) || undefined,
+    checkout: (target, signal) => checkout(context, target, signal),
+    snapshot: (reported, signal) => snapshot(context, reported, signal),
+    setUp: (wanted, signal) => setUp(context, wanted, signal),
+    tryFilters: (args) => runScript(context, "filters", { args }),
+    expireSetUp: () => writeRecord(context.setUpFile, { ...lastSetUp(context), key: undefined }),
   };
 }

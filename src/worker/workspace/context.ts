@@ -4,17 +4,19 @@ import { textIn, writeWhole } from "../../files.ts";
 import { parseAs } from "../../json.ts";
 import type { Store } from "../../store/git/store.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
-import type { Slot, WorkspaceKind } from "./pool-claims.ts";
 import type { GitSettings } from "./settings.ts";
 
-export interface Site extends SiteLayout {
+export type WorkspaceKind = "build" | "check" | "read";
+
+/** What every operation on one workspace is given. */
+export interface WorkspaceContext extends WorkspacePaths {
   store: Store;
   sandbox: Sandbox;
   carry: string[];
   settings(): Promise<GitSettings>;
 }
 
-interface SiteLayout {
+interface WorkspacePaths {
   kind: WorkspaceKind;
   /** The only part that an agent sees. */
   path: string;
@@ -32,7 +34,15 @@ interface SiteLayout {
   setUpFile: string;
 }
 
-export function layoutOf({ folder, kind, token }: Slot): SiteLayout {
+export function pathsOf({
+  folder,
+  kind,
+  token,
+}: {
+  folder: string;
+  kind: WorkspaceKind;
+  token: string;
+}): WorkspacePaths {
   return {
     kind,
     path: join(folder, "work"),
@@ -82,12 +92,12 @@ export type SetUpInputs = z.infer<typeof inputsSchema>;
 export type SetUpRecord = z.infer<typeof setUpSchema>;
 
 /** Undefined while a checkout is under way, and after one that was killed. */
-export function lastCheckout(site: Site): CheckoutRecord | undefined {
-  return parseAs(checkoutSchema, textIn(site.checkoutFile));
+export function lastCheckout(context: WorkspaceContext): CheckoutRecord | undefined {
+  return parseAs(checkoutSchema, textIn(context.checkoutFile));
 }
 
-export function lastSetUp(site: Site): SetUpRecord {
-  return parseAs(setUpSchema, textIn(site.setUpFile)) ?? { made: [] };
+export function lastSetUp(context: WorkspaceContext): SetUpRecord {
+  return parseAs(setUpSchema, textIn(context.setUpFile)) ?? { made: [] };
 }
 
 export function writeRecord(file: string, record: CheckoutRecord | SetUpRecord): void {
