@@ -12,7 +12,7 @@ export { delegate } from "./runs/recipes/delegate.ts";
 /** Runs the bundled plan in a scratch repository, with a scripted agent. */
 export { demo } from "./runs/recipes/demo.ts";
 /** Has a read-only agent draft a plan. It is the `result` of the run's one task. */
-export { draftPlan } from "./runs/recipes/draft.ts";
+export { type DraftOptions, draftPlan } from "./runs/recipes/draft.ts";
 /** Has one brief built, tested and checked for compliance. */
 export { implement } from "./runs/recipes/implement.ts";
 /** Reads a plan and shows its order. Starts no agent and needs no repository. */
