@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, lstatSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { pathFolders } from "../../../files.ts";
+import { namesIn } from "../../../files.ts";
+import { pathFolders } from "../../../programs.ts";
 import { isWithin, realPath } from "./view.ts";
 
 /** What a `bin` folder needs beside it. The folder above is not opened whole: `~/.cargo` holds a login too. */
@@ -53,9 +54,9 @@ function neededBy(folder: string, realHome: string): string[] {
 
 /** Where the links in a folder lead. */
 function linkedPrograms(folder: string): string[] {
-  const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
-  return entries
-    .filter((entry) => entry.isSymbolicLink())
-    .flatMap(({ name }) => realPath(join(folder, name)) ?? [])
+  return namesIn(folder)
+    .map((name) => join(folder, name))
+    .filter((path) => lstatSync(path).isSymbolicLink())
+    .flatMap((path) => realPath(path) ?? [])
     .filter((path) => statSync(path).isFile());
 }

@@ -1,10 +1,11 @@
 // The user's own package settings, cut down to where packages come from and which tool versions run.
 // Only listed settings are kept, so no login is.
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as toml from "smol-toml";
 import * as yaml from "yaml";
-import { findExecutable } from "../../../files.ts";
+import { namesIn } from "../../../files.ts";
+import { findExecutable } from "../../../programs.ts";
 import { realPath } from "../confine/view.ts";
 import type { Setup } from "../protocol.ts";
 import { withoutLogins } from "./environment.ts";
@@ -42,7 +43,8 @@ const CARGO =
 const GO = /^GO(PROXY|SUMDB|NOSUMDB|NOPROXY|PRIVATE|INSECURE|TOOLCHAIN)=.*/gm;
 const GEM = /^:?(sources|ssl_ca_cert):.*(\n[ \t]*-[ \t].*)*/gm;
 const BUNDLER = /^"?BUNDLE_(MIRROR__|SSL_CA_CERT).*/gm;
-const COMPOSER = /^(repositories(\.(type|url|packagist\.org|[\w.-]+\.(type|url)|[\w-]+))?|config(\.ca(file|path))?)$/;
+/** `repositories` is a list, or a table by name. */
+const COMPOSER = /^(repositories(\.(?!.*(pass|token|auth|options))[\w.-]+)?|config(\.ca(file|path))?)$/i;
 const GRADLE = /^org\.gradle\.java\.(home|installations\.paths)\s*=.*/gm;
 const MISE = /^tools(\.|$)/;
 const TRUST_STORE = /javax\.net\.ssl\.trustStore(Type|Password)?=("[^"]*"|[^\s"']+)/g;
@@ -146,7 +148,7 @@ function nugetSettings(text: string): string {
 }
 
 function gradleScripts(folder: string): SettingsFile[] {
-  const more = realPath(join(folder, "init.d")) ? readdirSync(join(folder, "init.d")) : [];
+  const more = namesIn(join(folder, "init.d"));
   return ["init.gradle", "init.gradle.kts", ...more.map((name) => `init.d/${name}`)]
     .map((path): SettingsFile => ({ path, below: "GRADLE_USER_HOME", text: read(join(folder, path)) }))
     .filter(({ text }) => !MAY_LOG_IN.test(text));
