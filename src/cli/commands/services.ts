@@ -6,7 +6,7 @@ import { DeputantError } from "../../errors.ts";
 import { HOSTS, type Host, type HostName } from "../../hosts/hosts.ts";
 import { install } from "../../hosts/install.ts";
 import { settleEnvironment } from "../../hosts/server.ts";
-import { clean, doctor, openRun } from "../../index.ts";
+import { clean, doctor, openRun, tryAgents } from "../../index.ts";
 import { openTools, remoteTools } from "../../tools/toolbox.ts";
 import { counted } from "../../views/format.ts";
 import type { CliCommand } from "../command.ts";
@@ -22,10 +22,13 @@ import {
 } from "../flags.ts";
 import { type Globals, print, say } from "../output.ts";
 
+type Finding = Awaited<ReturnType<typeof tryAgents>>[number];
+
 const KEPT = "left alone, since it is your own";
 
 export function addServiceCommands(program: CliCommand): void {
   addUi(program);
+  addDoctor(program);
   addUpkeep(program);
   addInstall(program);
   addMcp(program);
@@ -57,32 +60,38 @@ function toPort(text: string): number {
   throw new InvalidArgumentError("A port is a number up to 65535.");
 }
 
-function addUpkeep(program: CliCommand): void {
+function addDoctor(program: CliCommand): void {
   program
     .command("doctor")
     .description("check git, the sandbox, the settings, the test commands and each agent")
-    .examples("--json")
+    .examples("--json", "--live --agent codex")
     .takesNoRun()
-    .action(async () => {
-      const result = await doctor();
-      const lines = [...result.checks, ...result.agents].flatMap(({ name, ok, detail, fix, capabilities }) => {
-        const able = Object.entries(capabilities ?? {}).flatMap(([capability, has]) => (has ? capability : []));
-        const [first, ...more] = detail.split("\n");
-        const notes = [...more, ...(able.length > 0 ? [`can: ${able.join(", ")}`] : []), ...(fix?.split("\n") ?? [])];
-        return [`${ok ? "ok" : "--"}  ${name.padEnd(12)}${first}`, ...notes.map((note) => `${" ".repeat(16)}${note}`)];
-      });
-      print(program.opts(), result, () =>
-        [
-          ...lines,
-          "",
-          result.ok
-            ? "Ready to run."
-            : "Not ready: a run needs git, the sandbox, one agent and a way to run the tests.",
-        ].join("\n"),
-      );
-      process.exitCode = result.ok ? 0 : 1;
+    .option("--live", "also take each configured agent through one tiny real task, which your provider bills")
+    .addOption(new Option("--agent <spec>", "the agent to try live").implies({ live: true }))
+    .addOption(new Option("--no-sandbox", "try it with all your access").implies({ live: true }))
+    .action(async ({ live: isLive, ...flags }: Flags & { live?: boolean }) => {
+      const found = await doctor();
+      const live = isLive ? await tryAgents(optionsOf(flags), say) : undefined;
+      const ok = live ? [...found.checks, ...live].every((finding) => finding.ok) : found.ok;
+      const verdict = ok
+        ? "Ready to run."
+        : "Not ready: a run needs git, the sandbox, an agent that works and a way to run the tests.";
+      const lines = [...found.checks, ...found.agents, ...(live ?? [])].flatMap(linesOf);
+      print(program.opts(), { ...found, ok, live }, () => [...lines, "", verdict].join("\n"));
+      process.exitCode = ok ? 0 : 1;
     });
+}
 
+function linesOf({ name, ok, detail, fix, notice, capabilities }: Finding): string[] {
+  const able = Object.entries(capabilities ?? {}).flatMap(([capability, has]) => (has ? capability : []));
+  const [first, ...notes] = [detail, able.length > 0 && `can: ${able.join(", ")}`, notice, fix]
+    .filter(Boolean)
+    .join("\n")
+    .split("\n");
+  return [`${ok ? "ok" : "--"}  ${name.padEnd(11)} ${first}`, ...notes.map((note) => `${" ".repeat(16)}${note}`)];
+}
+
+function addUpkeep(program: CliCommand): void {
   program
     .command("clean")
     .description(

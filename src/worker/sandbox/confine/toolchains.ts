@@ -1,7 +1,6 @@
 import { existsSync, lstatSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { namesIn } from "../../../files.ts";
-import { pathFolders } from "../../../programs.ts";
+import { namesIn, pathFolders } from "../../../files.ts";
 import { isWithin, realPath } from "./view.ts";
 
 /** What a `bin` folder needs beside it. The folder above is not opened whole: `~/.cargo` holds a login too. */
