@@ -45,7 +45,8 @@ const NPM = {
   locked: "ci --no-audit --no-fund",
   loose: "install --no-package-lock --no-audit --no-fund",
 };
-const MODERN_YARN = { locked: "install --immutable", loose: "install --no-immutable && rm yarn.lock" };
+/** Yarn 2 and later run no script without a lockfile. Like all that set-up makes, it stays out of a change. */
+const MODERN_YARN = { locked: "install --immutable", loose: "install --no-immutable" };
 /** The pnpm that reads a lockfile, by the lockfile's major version. */
 const OLDER_PNPM: Record<string, string> = { 5: "7", 6: "8" };
 

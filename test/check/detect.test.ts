@@ -38,6 +38,11 @@ const NODE = {
   pnpm: [{ "package.json": node(), "pnpm-lock.yaml": "" }, "pnpm install --frozen-lockfile", "pnpm test"],
   "bun's own runner": [{ "package.json": "{}", "bun.lock": "", "a.test.ts": JS }, undefined, "bun test"],
   "bun with a script": [{ "package.json": node(), "bun.lock": "" }, "bun install --frozen-lockfile", "bun run test"],
+  "Yarn 4 with no lockfile": [
+    { "package.json": node({ packageManager: "yarn@4.1.0" }) },
+    "yarn install --no-immutable",
+    "yarn test",
+  ],
   "Yarn 4 workspaces": [
     {
       "package.json": '{"packageManager":"yarn@4.1.0","workspaces":["libs/*"]}',
