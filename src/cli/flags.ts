@@ -44,7 +44,7 @@ export function withPlanFlags(command: CliCommand): CliCommand {
   return command
     .option("--only <ids>", "run only these tasks, such as 1,3-5", (ids) => ids.split(/[\s,]+/).filter(Boolean))
     .option("--optional", "run the optional tasks too")
-    .option("--lookahead", "build on a checked task while it is in review")
+    .option("--lookahead", "build on a task while it is tested and reviewed")
     .option("--batch", "let neighbouring tiny tasks share a builder and their reviews")
     .option("--checkpoint <n>", "wait for you after every n tasks", toNumber)
     .option("--allow-red", "start although the tests fail; the first task must make them pass")

@@ -38,7 +38,7 @@ export const optionsSchema = z
     setup: command.describe("The set-up command. Detected by default; empty to run none."),
     jobs: whole(1).describe("Agents at work at once."),
     serial: flag.describe("Allow no overlap at all."),
-    lookahead: flag.describe("Build on a checked candidate while it is in review."),
+    lookahead: flag.describe("Build on a task while it is tested and reviewed."),
     batch: flag.describe("Let neighbouring tiny tasks share a builder and their reviews."),
     checkpoint: whole(1).describe("Wait for the person after this many tasks."),
     allowRed: flag.describe("Start although the tests fail on the base."),

@@ -11,7 +11,7 @@ import { decideRequest } from "./requests.ts";
 import { describeFinding } from "./reviews.ts";
 import { allowedToAny } from "./scope.ts";
 import type { Running, RunState, Verdict } from "./state.ts";
-import type { CheckStep } from "./steps.ts";
+import { type CheckStep, standingOn } from "./steps.ts";
 import { isManual, looseUnit, taskOf } from "./tasks.ts";
 
 /** The input and the rulings on it, with the state that they lead to. A request that makes no sense gives no events. */
@@ -69,7 +69,12 @@ function decideOutcome(state: RunState, running: Running, outcome: Outcome): (In
   }
   if (step.kind === "rebase" && outcome.kind === "rebase" && isCurrent(state, step)) {
     if (outcome.conflicts.length > 0) return sendBack(step.task, conflictVerdict(outcome.conflicts));
-    return [{ type: "candidate-rebased", task: step.task, change: outcome.change }];
+    // A clean rebase keeps the reviews, and never the commands' verdicts.
+    const commands = state.run.recipe.gates.filter(({ kind }) => kind === "command");
+    return [
+      { type: "candidate-rebased", task: step.task, change: outcome.change, standsOn: standingOn(step.atop) },
+      ...commands.map(({ name }): Ruling => ({ type: "verdict-withdrawn", task: step.task, gate: name })),
+    ];
   }
   return outcome.kind === "land" ? decideLanding(state, outcome) : [];
 }

@@ -49,7 +49,7 @@ export type Ruling =
   | { type: "stage-ended"; task: string }
   /** `built` says that the work of every stage is in it. */
   | { type: "candidate-submitted"; task: string; work: State.Work; built: boolean }
-  | { type: "candidate-rebased"; task: string; change: Change }
+  | { type: "candidate-rebased"; task: string; change: Change; standsOn: State.Work["standsOn"] }
   | { type: "work-outdated"; task: string }
   | GateJudged
   | { type: "review-failed"; task?: string; failure: State.FailedTurn & { gate: string } }

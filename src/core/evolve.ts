@@ -162,9 +162,14 @@ function taskChange(task: TaskState, event: TaskEvent): Partial<TaskState> {
     case "stage-ended":
       return { ...freshStage(task), stage: task.stage + 1 };
     case "candidate-submitted":
-      return { candidate: { ...event.work, verdicts: {} }, failedReviews: [], built: event.built, begun: true };
+      return {
+        candidate: { ...event.work, submitted: event.work.commit, verdicts: {} },
+        failedReviews: [],
+        built: event.built,
+        begun: true,
+      };
     case "candidate-rebased":
-      return { candidate: candidate && { ...candidate, ...event.change, ahead: false } };
+      return { candidate: candidate && { ...candidate, ...event.change, standsOn: event.standsOn } };
     case "verdict-withdrawn": {
       const { [event.gate]: _, ...verdicts } = candidate?.verdicts ?? {};
       return { candidate: candidate && { ...candidate, verdicts } };

@@ -2,9 +2,10 @@ import type { Change, Role } from "../vocabulary.ts";
 import { REVIEW_TRIES, ROUNDS_WITH_SAME_BUILDER, spentLimit, TAKEOVERS } from "./limits.ts";
 import { agentFor, pauseOf } from "./providers.ts";
 import { type Gate, LANDING } from "./recipes.ts";
+import { hasFooting, isBehind, isGreen, isRed, layersBelow, looksAhead, tasksBelow } from "./stack.ts";
 import type { Candidate, Pause, RunState, TaskState, Verdicts } from "./state.ts";
 import { changeOf, type Step, type TurnStep } from "./steps.ts";
-import { dependenciesOf, isManual, isRejected, landedTasks, partsOf, taskOf, verifyCommands } from "./tasks.ts";
+import { dependenciesOf, isManual, landedTasks, partsOf, taskOf, verifyCommands } from "./tasks.ts";
 
 export type Need =
   /** Several only where gates may run together. */
@@ -17,23 +18,47 @@ export type Need =
   | { kind: "blocked"; reason: string };
 
 const NOTHING: Need = { kind: "nothing" };
+/** Tests that take longer than this are worth the risk of a review that starts beside them and is thrown away. */
+const SLOW_TESTS_MS = 1000;
 
 /** What a task needs next. Verdicts belong to a candidate, so any edit starts the gates again. */
 export function needOf(state: RunState, task: TaskState): Need {
+  const need = ownNeed(state, task);
+  const moves = need.kind === "steps" && !task.hold;
+  return moves && tasksBelow(state, task).some((other) => parksThoseAbove(state, other)) ? NOTHING : need;
+}
+
+function ownNeed(state: RunState, task: TaskState): Need {
   if (task.end) return NOTHING;
   const held = heldUp(state, task);
   if (held) return held;
 
-  const { candidate } = task;
+  const { candidate, id } = task;
   if (!candidate) return work(state, task);
   if (candidate.verdicts[LANDING]) return fix(state, task);
-  if (candidate.ahead) return step({ kind: "rebase", task: task.id, change: changeOf(candidate), onto: state.head });
 
-  const gate = firstUnpassed(gatesOf(state, task, candidate), candidate.verdicts);
-  if (!gate) return { kind: "landing" };
-  return candidate.verdicts[gate.name]
-    ? fix(state, task)
-    : runGates(state, gatesOf(state, task, candidate), changeOf(candidate), task);
+  const gates = gatesOf(state, task, candidate);
+  const gate = firstUnpassed(gates, candidate.verdicts);
+  const failed = gate && candidate.verdicts[gate.name];
+  if (failed && gate.kind !== "command") return fix(state, task);
+  if (isBehind(state, task, candidate)) {
+    return step({
+      kind: "rebase",
+      task: id,
+      change: changeOf(candidate),
+      onto: state.head,
+      atop: layersBelow(state, task),
+    });
+  }
+  const below = tasksBelow(state, task);
+  // A command may fail through the fault of a task below, so it counts only when those are green.
+  if (failed) return below.every((other) => isGreen(state, other)) ? fix(state, task) : NOTHING;
+  if (gate) return runGates(state, gates, changeOf(candidate), task);
+  return below.length === 0 ? { kind: "landing" } : NOTHING;
+}
+
+function parksThoseAbove(state: RunState, task: TaskState): boolean {
+  return isRed(state, task) || ["blocked", "person"].includes(ownNeed(state, task).kind);
 }
 
 /** What the run as a whole needs, once its tasks allow a look at it. */
@@ -82,10 +107,13 @@ export function atCheckpoint({ settings, counts }: RunState, starting = 0): bool
   return settings.checkpoint !== undefined && counts.begun + starting >= counts.checkpoint + settings.checkpoint;
 }
 
-/** Whether a builder may work now: all that it depends on has landed or, looking ahead, is in review. */
-export function mayBuild(state: RunState, task: TaskState): boolean {
-  const ahead = state.settings.lookahead && !state.settings.serial && task.role === "builder" && !needsApproval(task);
-  return dependenciesOf(state, task).every((other) => other.end || (ahead && isPromising(state, other)));
+/** The stack is no deeper than `jobs`, and only builders that need no approval start on work that has not landed. */
+function mayStart(state: RunState, task: TaskState): boolean {
+  const depth = (each: TaskState): number =>
+    Math.max(0, ...dependenciesOf(state, each).map((other) => (other.end ? 0 : 1 + depth(other))));
+  if (!hasFooting(state, task)) return false;
+  const most = task.role === "builder" && !needsApproval(task) ? state.settings.jobs : 0;
+  return depth(task) <= most || (task.begun && most > 0);
 }
 
 /** Everything that comes before a task's own work and gates. */
@@ -96,8 +124,7 @@ function heldUp(state: RunState, task: TaskState): Need | undefined {
   if (hold?.to === "person") return { kind: "person", wants: "answer", text: hold.text };
   if (hold) return turn(state, "coordinator", task, { purpose: "answer" });
 
-  const ready = task.candidate ? dependenciesOf(state, task).every((other) => other.end) : mayBuild(state, task);
-  if (!ready) return NOTHING;
+  if (!mayStart(state, task)) return NOTHING;
   if (needsApproval(task)) {
     const wants = isManual(task) ? "manual" : "approval";
     const text = isManual(task)
@@ -120,14 +147,11 @@ function work(state: RunState, task: TaskState): Need {
   if (failedTurn && !failedTurn.ask && task.counts.failedTurns > TAKEOVERS) {
     return blocked(`${task.counts.failedTurns} turns came to nothing. The last: ${failedTurn.reason}`);
   }
-  const stays = last && !task.stale && !last.ahead;
-  const atop = dependenciesOf(state, task).flatMap((other) =>
-    other.end || !other.candidate ? [] : changeOf(other.candidate),
-  );
+  const stays = last && !task.stale && !isBehind(state, task, last);
   return turn(state, task.role, task, {
     purpose: failedTurn?.ask ? "account" : "work",
     session: session?.agent === agentFor(state, task.role, task) ? session : undefined,
-    ...(stays ? { base: last.base } : { atop }),
+    ...(stays ? { base: last.base } : { atop: layersBelow(state, task) }),
   });
 }
 
@@ -149,14 +173,22 @@ function fix(state: RunState, task: TaskState): Need {
 /** Every gate that has no verdict yet and waits for no other. */
 function runGates(state: RunState, gates: Gate[], change: Change, task?: TaskState): Need {
   const verdicts = task?.candidate?.verdicts ?? state.final.verdicts;
-  const unpassed = gates.filter(({ name }) => !verdicts[name]?.passed).map(({ name }) => name);
+  const unpassed = gates.filter(({ name }) => !verdicts[name]?.passed);
   const needs = gatesInPlay(gates, verdicts)
-    .filter(({ name, after }) => !verdicts[name] && !after.some((other) => unpassed.includes(other)))
+    .filter((gate) => !verdicts[gate.name] && !unpassed.some((other) => waitsFor(state, gate, other, task)))
     .map((gate) => runGate(state, gate, change, task));
   const [first = NOTHING] = needs;
   return first.kind === "steps"
     ? { ...first, steps: needs.flatMap((need) => (need.kind === "steps" ? need.steps : [])) }
     : first;
+}
+
+function waitsFor(state: RunState, gate: Gate, other: Gate, task?: TaskState): boolean {
+  if (!gate.after.includes(other.name)) return false;
+  if (gate.kind !== "review" || !task) return true;
+  if (looksAhead(state)) return false;
+  const testMs = state.baseline?.runs.reduce((sum, { kind, ms }) => sum + (kind === "test" ? ms : 0), 0) ?? 0;
+  return !(gate.early && other.kind !== "review" && testMs > SLOW_TESTS_MS);
 }
 
 function runGate(state: RunState, gate: Gate, change: Change, task?: TaskState): Need {
@@ -185,14 +217,6 @@ export function turn(
   if (pause) return { kind: "provider", pause };
   const base = (role === "coordinator" && task?.work?.commit) || state.head;
   return step({ kind: "turn", role, task: task?.id, agent, base, ...details });
-}
-
-/** Its candidate has passed the commands, and no review has objected yet. */
-function isPromising({ run }: RunState, task: TaskState): boolean {
-  const { candidate, hold } = task;
-  const commands = run.recipe.gates.filter((gate) => gate.kind === "command");
-  if (!candidate || candidate.ahead || hold || isRejected(task)) return false;
-  return commands.length > 0 && commands.every(({ name }) => candidate.verdicts[name]);
 }
 
 function isOutOfReach(state: RunState, task: TaskState): boolean {

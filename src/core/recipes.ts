@@ -39,6 +39,8 @@ export interface ReviewGate extends NamedGate {
   exact: boolean;
   /** It also judges a candidate that changes nothing. */
   judgesEmpty: boolean;
+  /** Where the tests are slow, it starts beside them. */
+  early?: boolean;
 }
 
 /** The name of the verdict with which the landing sends a candidate back. */
@@ -78,7 +80,7 @@ export interface Recipe {
 
 const scope: ScopeGate = { name: "scope", kind: "scope", after: [], refusesEmpty: true, refusesFalseReport: false };
 const check: CommandGate = { name: "check", kind: "command", after: ["scope"], runs: "tests" };
-const spec: ReviewGate = {
+const review: ReviewGate = {
   name: "spec",
   kind: "review",
   after: ["check"],
@@ -88,8 +90,9 @@ const spec: ReviewGate = {
   exact: true,
   judgesEmpty: true,
 };
+const spec: ReviewGate = { ...review, early: true };
 const quality: ReviewGate = {
-  ...spec,
+  ...review,
   name: "quality",
   after: ["check", "spec"],
   role: "quality",
@@ -98,7 +101,7 @@ const quality: ReviewGate = {
   judgesEmpty: false,
 };
 const compliance: ReviewGate = {
-  ...spec,
+  ...review,
   name: "compliance",
   role: "compliance",
   shown: ["report"],
@@ -106,7 +109,7 @@ const compliance: ReviewGate = {
 };
 // A later task may rightly outdate an earlier one's command, so the final review judges a failure.
 const verify: CommandGate = { name: "verify", kind: "command", after: [], runs: "verify", advisory: true };
-const final: ReviewGate = { ...spec, name: "final", after: ["check", "verify"], role: "final", exact: false };
+const final: ReviewGate = { ...review, name: "final", after: ["check", "verify"], role: "final", exact: false };
 
 const UNGATED = {
   place: "workspace",

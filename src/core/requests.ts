@@ -99,7 +99,7 @@ function decideApproval(state: RunState, task: TaskState): Ruling[] {
   if (!isManual(task)) return passed;
   // The person has done it, so all that lands is its tick.
   const { head } = state;
-  const work = { base: head, commit: head, tree: head, files: [], problems: [], facts: [], ahead: false };
+  const work = { base: head, commit: head, tree: head, files: [], problems: [], facts: [] };
   return [...passed, { type: "candidate-submitted", task: task.id, work, built: false }];
 }
 

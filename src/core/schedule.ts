@@ -1,6 +1,7 @@
 import { filesOverlap } from "../plan/graph.ts";
 import { allowanceOf, REFUSALS } from "./limits.ts";
-import { atCheckpoint, finalNeed, gatesInPlay, isCurrent, mayBuild, type Need, needOf, turn } from "./need.ts";
+import { atCheckpoint, finalNeed, gatesInPlay, isCurrent, type Need, needOf, turn } from "./need.ts";
+import { hasFooting, looksAhead, tasksBelow } from "./stack.ts";
 import type { Running, RunState, TaskState } from "./state.ts";
 import { isGate, isOwnTurn, type Step, tasksOf, writes } from "./steps.ts";
 import { hasNews, taskOf, taskOfStep } from "./tasks.ts";
@@ -96,11 +97,12 @@ function isTwin(step: Step, other: Step): boolean {
 }
 
 function mayOverlap(state: RunState, a: TaskState, b: TaskState): boolean {
-  const follows = (task: TaskState, other: TaskState): boolean =>
-    state.order.get(task.id)?.after.includes(other.id) ?? false;
+  const follows = (task: TaskState, other: TaskState): boolean => tasksBelow(state, task).includes(other);
+  // In a stack, a fix goes on below the builders that stand on its task. They are moved onto it afterwards.
+  if (follows(a, b) || follows(b, a)) return looksAhead(state) && (follows(a, b) ? b : a).candidate !== undefined;
   // A skipped task's builder may still be stopping, and the order no longer shows its edges.
   if (b.end || a.unit.files.length === 0 || b.unit.files.length === 0) return false;
-  return !follows(a, b) && !follows(b, a) && !filesOverlap(a.unit.files, b.unit.files);
+  return !filesOverlap(a.unit.files, b.unit.files);
 }
 
 function wantsSequencer({ wantsSequencer: wanted, settings, tasks }: RunState): boolean {
@@ -138,5 +140,5 @@ function isSuperseded(state: RunState, { step, heard }: Running): boolean {
   if (step.kind === "rebase") return !isCurrent(state, step);
   if (step.kind !== "turn" || !task) return false;
   if (step.purpose === "answer") return task.hold === undefined;
-  return isOwnTurn(step) && (hasNews(state, task.id, heard) || !mayBuild(state, task));
+  return isOwnTurn(step) && (hasNews(state, task.id, heard) || !hasFooting(state, task));
 }

@@ -206,11 +206,13 @@ export interface Work extends Change {
   conflicted?: string[];
   /** Git refused the files, so the work is in the workspace alone, and that must not be reset or freed. */
   refused?: boolean;
-  /** It stands on candidates that had not landed. */
-  ahead: boolean;
+  /** The candidates in its base that had not landed: by task, what each was `submitted` as. */
+  standsOn?: Record<string, string>;
 }
 
 export interface Candidate extends Work {
+  /** Its commit as its builder handed it in. A rebase changes `commit`, and not this. */
+  submitted: string;
   verdicts: Verdicts;
 }
 

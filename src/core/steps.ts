@@ -7,7 +7,7 @@ export type Step =
   | { kind: "baseline" }
   /** Takes a workspace as the person left it. */
   | { kind: "capture"; task: string }
-  | { kind: "rebase"; task: string; change: Change; onto: string }
+  | { kind: "rebase"; task: string; change: Change; onto: string; atop?: Layer[] }
   | { kind: "land"; tasks: string[]; head: string }
   | { kind: "publish"; commit: string }
   | { kind: "wait"; until: number };
@@ -31,10 +31,16 @@ export interface TurnStep {
   session?: Session;
   /** What it stands on or looks at: a commit, with the unlanded candidates to put on top of it. */
   base: string;
-  atop?: Change[];
+  atop?: Layer[];
   /** For a review: its gate, and what it judges. */
   gate?: string;
   change?: Change;
+}
+
+/** A candidate that has not landed, for another task to stand on. */
+export interface Layer extends Change {
+  task: string;
+  submitted: string;
 }
 
 /** A step that judges a change. */
@@ -61,4 +67,8 @@ export function tasksOf(step: Step): string[] {
 /** Only what a step needs of some work or a candidate. */
 export function changeOf({ base, commit, tree }: Change): Change {
   return { base, commit, tree };
+}
+
+export function standingOn(layers: Layer[] = []): Record<string, string> {
+  return Object.fromEntries(layers.map(({ task, submitted }) => [task, submitted]));
 }

@@ -3,12 +3,13 @@ import type { Outcome } from "../core/events.ts";
 import { land } from "../core/landing.ts";
 import type { Recipe } from "../core/recipes.ts";
 import type { RunState, TaskState } from "../core/state.ts";
-import type { Step } from "../core/steps.ts";
-import { partsOf } from "../core/tasks.ts";
+import type { Layer, Step } from "../core/steps.ts";
+import { partsOf, taskOf } from "../core/tasks.ts";
 import { commitTree, rebase } from "../store/git/commits.ts";
 import { treeOf } from "../store/git/objects.ts";
 import { publish } from "../store/git/publish.ts";
 import { freeBranchName } from "../store/git/repository.ts";
+import type { Store } from "../store/git/store.ts";
 import { keep } from "../store/git/store.ts";
 import { oneLine } from "../text.ts";
 import { runCheck } from "./check.ts";
@@ -51,12 +52,30 @@ export async function landTasks(
 
 export async function rebaseCandidate(
   engine: Engine,
+  state: RunState,
   id: number,
-  { change, onto }: Step & { kind: "rebase" },
+  { change, onto, atop }: Step & { kind: "rebase" },
 ): Promise<Outcome> {
-  const rebased = await rebase(storeOf(engine), change, onto);
+  const rebased = await rebase(storeOf(engine), change, await stackOn(storeOf(engine), state, onto, atop));
   await keep(storeOf(engine), `${engine.layout.refs}/steps/${id}`, rebased.change.commit);
   return { kind: "rebase", ...rebased };
+}
+
+/** The head as it will be once these candidates have landed, ticks included, so that a check there holds at the landing. */
+export async function stackOn(store: Store, state: RunState, head: string, layers: Layer[] = []): Promise<string> {
+  let top = head;
+  for (const layer of layers) {
+    const { change, conflicts } = await rebase(store, layer, top);
+    // Its own builder resolves a conflict. Until then, those above stand on it as it was.
+    const { tree, base } = conflicts.length > 0 ? layer : change;
+    const message = `Task ${oneLine(layer.task, 60)}, not yet landed`;
+    top = await commitTree(store, {
+      tree: await ticked(store, state, taskOf(state, layer.task), tree),
+      parent: base,
+      message,
+    });
+  }
+  return top;
 }
 
 /** Moves the run's branch in the user's repository. One that they have taken over is left to them. */

@@ -142,7 +142,7 @@ async function perform(engine: Engine, state: RunState, running: Running, signal
     case "capture":
       return captureByHand(engine, state, id, step.task);
     case "rebase":
-      return rebaseCandidate(engine, id, step);
+      return rebaseCandidate(engine, state, id, step);
     case "land":
       return landTasks(engine, state, step, signal);
     case "publish":

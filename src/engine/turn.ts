@@ -3,8 +3,9 @@ import type { Outcome } from "../core/events.ts";
 import { allowanceOf, MAX_DEPTH } from "../core/limits.ts";
 import { reviewOf } from "../core/recipes.ts";
 import { allowedPathsOf, allowedToolsOf, mayWrite } from "../core/scope.ts";
+import { tasksBelow } from "../core/stack.ts";
 import type { RunningTurn, RunState, TaskState } from "../core/state.ts";
-import { isOwnTurn, type TurnStep, writes } from "../core/steps.ts";
+import { isOwnTurn, standingOn, type TurnStep, writes } from "../core/steps.ts";
 import { taskOfStep } from "../core/tasks.ts";
 import { commitTree, rebase, replaceFiles } from "../store/git/commits.ts";
 import { isSteering } from "../store/git/facts/facts.ts";
@@ -12,6 +13,7 @@ import type { TurnJob, TurnLeft, TurnLimits, TurnName, TurnPlace } from "../work
 import { maskSecrets } from "../worker/sandbox/mask.ts";
 import { diffsFor } from "./diffs.ts";
 import { type Engine, notice, ownerOf, projectOf, send, storeOf } from "./engine.ts";
+import { stackOn } from "./land.ts";
 import { assign } from "./prompts/assign.ts";
 import { renderPrompt, type Section } from "./prompts/render.ts";
 import { readResult } from "./read-result.ts";
@@ -140,18 +142,15 @@ async function buildersPlace(
   task: TaskState,
 ): Promise<Placed> {
   const store = storeOf(engine);
-  let { base } = step;
-  for (const change of step.atop ?? []) {
-    const stacked = await rebase(store, change, base);
-    base = stacked.conflicts.length > 0 ? change.commit : stacked.change.commit;
-  }
-  const build = { kind: "build", on: { base, ahead: Boolean(step.atop?.length) }, project: projectOf(state) } as const;
+  const base = await stackOn(store, state, step.base, step.atop);
+  const standsOn = step.atop ? standingOn(step.atop) : task.work?.standsOn;
+  const build = { kind: "build", on: { base, standsOn }, project: projectOf(state) } as const;
   if (!task.work || task.work.base === base) return { place: { ...build, commit: task.work?.commit } };
 
   const now = await captureWorkspace(engine, state, task, `${id}-before`);
   if (now?.refused) {
     const sections = [{ label: "What the engine refused", text: now.problems.join("\n") }];
-    return { place: { ...build, on: { base: now.base, ahead: now.ahead }, commit: now.commit }, sections };
+    return { place: { ...build, on: { base: now.base, standsOn: now.standsOn }, commit: now.commit }, sections };
   }
   const work = now ?? task.work;
   const { change, conflicts } = await rebase(store, work, base);
@@ -164,16 +163,13 @@ async function buildersPlace(
 }
 
 /** The commit to read, with the files that instruct agents put back as they were before the work began. */
-async function readersPlace(
-  engine: Engine,
-  { run, tasks }: RunState,
-  step: TurnStep,
-  own?: TaskState,
-): Promise<Placed> {
+async function readersPlace(engine: Engine, state: RunState, step: TurnStep, own?: TaskState): Promise<Placed> {
   const store = storeOf(engine);
+  const { run, tasks } = state;
+  const unlanded = own ? [own, ...tasksBelow(state, own)] : [];
   const changed = [
     ...tasks.flatMap((task) => task.landedFiles),
-    ...(own?.work?.files ?? []),
+    ...unlanded.flatMap(({ work, candidate }) => [...(work?.files ?? []), ...(candidate?.files ?? [])]),
     ...(run.subject?.files ?? []),
   ];
   const restored = [...new Set(changed.filter(isSteering))];

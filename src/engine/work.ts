@@ -33,7 +33,7 @@ export async function captureWorkspace(
   const snapshot = await send(engine, { kind: "snapshot", workspace: ownerOf(state.run.id, task.id) });
   if (!snapshot) return undefined;
   return storeWork(engine, state, task, name, {
-    on: { base: snapshot.base, ahead: task.work?.ahead ?? false },
+    on: { base: snapshot.base, standsOn: task.work?.standsOn },
     snapshot,
   });
 }
@@ -47,7 +47,7 @@ export async function storeWork(
   { on, snapshot }: { on: WorkBase; snapshot: Snapshot },
 ): Promise<Work> {
   const store = storeOf(engine);
-  const { base, ahead, conflicted = task.work?.conflicted } = on;
+  const { base, standsOn, conflicted = task.work?.conflicted } = on;
   const stored = async (tree: string, ref: number | string) => {
     const commit = await commitTree(store, { tree, parent: base, message: `Work on task ${task.id}` });
     await keep(store, `${engine.layout.refs}/steps/${ref}`, commit);
@@ -78,5 +78,5 @@ export async function storeWork(
     ...large.problems,
     ...conflictMarkers.map((path) => `${path} has conflict markers.`),
   ];
-  return { base, commit, tree, files, stageFiles, facts, problems, ahead, conflicted, refused: snapshot.refused };
+  return { base, commit, tree, files, stageFiles, facts, problems, standsOn, conflicted, refused: snapshot.refused };
 }

@@ -100,8 +100,8 @@ export type TurnPlace =
 /** What a builder's workspace stands on, and which files conflicted when its work was moved there. */
 export interface WorkBase {
   base: string;
-  /** The base holds candidates that have not landed. */
-  ahead: boolean;
+  /** The candidates in the base that have not landed. */
+  standsOn?: Record<string, string>;
   conflicted?: string[];
 }
 

@@ -33,46 +33,58 @@ function starts(history) {
 }
 
 const taskIn = (state, id) => state.tasks.find((task) => task.id === id);
+const passes = ({ check, result }) => check?.passed || result?.review?.findings.length === 0;
+/** The unlanded tasks that this one follows, directly or not. */
+const below = (state, id) =>
+  taskIn(state, id).unit.edges.flatMap(({ on }) => {
+    const { end } = taskIn(state, on);
+    return end?.kind === "landed" ? [] : [...(end ? [] : [on]), ...below(state, on)];
+  });
 const isBuild = (step) => step.kind === "turn" && step.role === "builder";
 
-holds("1, 2: a change lands only after that same commit has passed each gate", ({ history, started }) => {
-  const gates = started.run.recipe.gates.filter(({ kind }) => kind !== "scope");
-  const latest = new Map();
-  const passed = new Set();
-  for (const { step, outcome } of endings(history)) {
-    const { review } = outcome.result ?? {};
-    if (outcome.work) latest.set(step.task, outcome.work);
-    if (
-      outcome.kind === "rebase" &&
-      outcome.conflicts.length === 0 &&
-      latest.get(step.task).commit === step.change.commit
-    ) {
-      latest.set(step.task, { ...latest.get(step.task), ...outcome.change });
+holds(
+  "1, 2: a change lands only after it has passed each gate; a clean rebase keeps the reviews alone",
+  ({ history, started }) => {
+    const gates = started.run.recipe.gates.filter(({ kind }) => kind !== "scope");
+    const latest = new Map();
+    const passed = new Set();
+    for (const { step, outcome } of endings(history)) {
+      if (outcome.work) latest.set(step.task, outcome.work);
+      if (
+        outcome.kind === "rebase" &&
+        outcome.conflicts.length === 0 &&
+        latest.get(step.task).commit === step.change.commit
+      ) {
+        latest.set(step.task, { ...latest.get(step.task), ...outcome.change });
+        const kept = gates.filter(
+          ({ kind, name }) => kind !== "command" && passed.has(`${name} ${step.change.commit}`),
+        );
+        for (const { name } of kept) passed.add(`${name} ${outcome.change.commit}`);
+      }
+      if (step.gate && passes(outcome)) passed.add(`${step.gate} ${step.change.commit}`);
+      for (const { task } of outcome.landed ?? []) {
+        expect(latest.get(task).problems).toEqual([]);
+        expect(gates.filter(({ name }) => !passed.has(`${name} ${latest.get(task).commit}`))).toEqual([]);
+      }
     }
-    if (step.gate && (outcome.check?.passed || review?.findings.length === 0)) {
-      passed.add(`${step.gate} ${step.change.commit}`);
-    }
-    for (const { task } of outcome.landed ?? []) {
-      expect(latest.get(task).problems).toEqual([]);
-      expect(gates.filter(({ name }) => !passed.has(`${name} ${latest.get(task).commit}`))).toEqual([]);
-    }
-  }
-});
+  },
+);
 
-holds("1: a gate starts only once those that it comes after have passed that commit", ({ history, started }) => {
-  const passed = new Set();
-  for (const { event, before } of history) {
-    const { step, outcome } =
-      event.type === "step-ended" ? { ...before.running.find(({ id }) => id === event.id), ...event } : event;
-    if (!step?.gate || step.task === undefined) continue;
-    const { after } = started.run.recipe.gates.find(({ name }) => name === step.gate);
-    const missing = after.filter((name) => name !== "scope" && !passed.has(`${name} ${step.change.commit}`));
-    if (!outcome) expect(missing).toEqual([]);
-    else if (outcome.check?.passed || outcome.result?.review?.findings.length === 0) {
-      passed.add(`${step.gate} ${step.change.commit}`);
+holds(
+  "1: by default a gate waits for those that it comes after, except the spec review for slow tests",
+  ({ history, started }, { testMs }) => {
+    const passed = new Set();
+    for (const { event, before } of history) {
+      const step = event.type === "step-ended" ? before.running.find(({ id }) => id === event.id).step : event.step;
+      if (!step?.gate || step.task === undefined) continue;
+      const { after } = started.run.recipe.gates.find(({ name }) => name === step.gate);
+      const missing = after.filter((name) => name !== "scope" && !passed.has(`${name} ${step.change.commit}`));
+      if (event.outcome && passes(event.outcome)) passed.add(`${step.gate} ${step.change.commit}`);
+      if (!event.outcome && !(step.gate === "spec" && testMs > 1000)) expect(missing).toEqual([]);
     }
-  }
-});
+  },
+  scenario.map((input) => ({ ...input, flags: { ...input.flags, lookahead: false } })),
+);
 
 holds(
   "2: a run is done only when every task has ended and the last head passed the final review",
@@ -88,28 +100,36 @@ holds(
 );
 
 holds(
-  "3: a task starts after all that it depends on; lookahead relaxes that by one level, for building only",
+  "3: a task lands after all that it depends on, and starts then too, unless it looks ahead to candidates that are not red",
   ({ history }, { flags }) => {
     for (const { step, before } of starts(history)) {
-      const unmet = (id) =>
-        taskIn(before, id).unit.edges.flatMap(({ on }) => {
-          const { end } = taskIn(before, on);
-          return end?.kind === "skipped" ? unmet(on) : end ? [] : [on];
-        });
       const ids =
         step.tasks ??
-        (step.task === undefined || step.role === "coordinator" || step.kind === "capture" ? [] : [step.task]);
-      for (const on of ids.flatMap(unmet)) {
-        expect(isBuild(step) && flags.lookahead && !flags.serial).toBe(true);
-        expect(taskIn(before, on).candidate.verdicts.check.passed).toBe(true);
-        expect(unmet(on)).toEqual([]);
+        (step.task === undefined || step.purpose === "answer" || step.kind === "capture" ? [] : [step.task]);
+      for (const on of ids.flatMap((id) => below(before, id))) {
+        expect(step.kind !== "land" && flags.lookahead && !flags.serial).toBe(true);
+        const { scope, check, land } = taskIn(before, on).candidate.verdicts;
+        expect([scope, check, land].filter((verdict) => verdict?.passed === false)).toEqual([]);
       }
     }
   },
 );
 
+holds("a failed check goes to its builder only when every task below is green", ({ history }) => {
+  for (const { step, before } of starts(history).filter(({ step }) => isBuild(step))) {
+    const { check, land } = taskIn(before, step.task).candidate?.verdicts ?? {};
+    if (check?.passed !== false || land) continue;
+    for (const on of below(before, step.task)) expect(taskIn(before, on).candidate.verdicts.check.passed).toBe(true);
+  }
+});
+
+holds("a run never comes to rest with a task that waits for nothing", ({ state }) => {
+  const open = state.tasks.filter((task) => !task.end && below(state, task.id).length === 0);
+  for (const task of open) expect(taskStatus(state, task).need.kind).not.toBe("nothing");
+});
+
 holds(
-  "4: builders overlap only with known, disjoint files and no edge, and never past the slots",
+  "4: builders overlap only with known, disjoint files and no edge, or in a stack, and never past the slots",
   ({ history }, { flags }) => {
     for (const { step, before, after } of starts(history)) {
       const running = after.running.map((each) => each.step).filter(({ kind }) => kind !== "wait");
@@ -117,6 +137,8 @@ holds(
       expect(running.filter(({ kind }) => kind === "land").length).toBeLessThanOrEqual(1);
       if (flags.serial) expect(running.length).toBeLessThanOrEqual(1);
       for (const other of isBuild(step) ? before.running.map((each) => each.step).filter(isBuild) : []) {
+        const stacked = below(before, step.task).includes(other.task) || below(before, other.task).includes(step.task);
+        if (stacked && flags.lookahead) continue;
         const [a, b] = [step, other].map(({ task }) => taskIn(before, task).unit);
         expect(a.files.length * b.files.length).toBeGreaterThan(0);
         expect(a.files.filter((file) => b.files.includes(file))).toEqual([]);
@@ -142,14 +164,14 @@ holds(
   "5: the user's repository gets only a tree that passed the commands, and a landing's evidence is of such a tree",
   ({ history, started, trials }) => {
     const commands = started.run.recipe.gates.filter(({ kind }) => kind === "command").map(({ name }) => name);
-    const below = (commit) => (commit === "base" ? [] : [commit, ...below(trials.get(commit).onto)]);
+    const ancestors = (commit) => (commit === "base" ? [] : [commit, ...ancestors(trials.get(commit).onto)]);
     const isGreen = (commit) => commit === "base" || commands.every((name) => trials.get(commit).passed[name]);
     for (const { step } of starts(history)) if (step.kind === "publish") expect(isGreen(step.commit)).toBe(true);
     for (const { event, before, after } of history.filter((entry) => entry.event.type === "task-landed")) {
       expect(trials.get(event.commit)).toMatchObject({ onto: before.head, task: event.task });
       for (const { commit } of commands.map((name) => taskIn(after, event.task).candidate.verdicts[name])) {
         expect(isGreen(commit)).toBe(true);
-        expect(below(commit)).toContain(event.commit);
+        expect(ancestors(commit)).toContain(event.commit);
       }
     }
   },

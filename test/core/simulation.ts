@@ -6,6 +6,7 @@ import { evolve, fold } from "../../src/core/evolve.ts";
 import { land } from "../../src/core/landing.ts";
 import { RECIPES } from "../../src/core/recipes.ts";
 import { nextSteps, stepsToStop } from "../../src/core/schedule.ts";
+import { standingOn } from "../../src/core/steps.ts";
 import { looseUnit, seedOf } from "../../src/core/tasks.ts";
 
 const FILES = ["a.ts", "b.ts", "c.ts", "d.ts", "e.ts", "f.ts"];
@@ -43,6 +44,7 @@ export const scenario = fc.record({
   /** How often something goes wrong, and whether the person does more than answer and approve. */
   trouble: fc.constantFrom(0, 0.1, 0.3, 0.8),
   meddling: fc.boolean(),
+  testMs: fc.constantFrom(10, 5000),
   seed: fc.integer(),
 });
 
@@ -52,7 +54,17 @@ export const scenario = fc.record({
  * An `unattended` run has nothing that
  * rightly gives counts back: no answer from the person, and no task that joins another.
  */
-export async function simulate({ recipe, tasks, flags, trouble, meddling, seed, unattended, text = "Some text." }) {
+export async function simulate({
+  recipe,
+  tasks,
+  flags,
+  trouble,
+  meddling,
+  testMs,
+  seed,
+  unattended,
+  text = "Some text.",
+}) {
   let bits = seed;
   const random = () => {
     bits = (Math.imul(bits, 1664525) + 1013904223) | 0;
@@ -130,7 +142,7 @@ export async function simulate({ recipe, tasks, flags, trouble, meddling, seed, 
         files: ["x"],
         problems: bad() && bad() ? ["stray"] : [],
         facts: [],
-        ahead: Boolean(step.atop?.length),
+        standsOn: step.atop ? standingOn(step.atop) : last?.standsOn,
       };
       const odd = () =>
         pick([
@@ -173,7 +185,9 @@ export async function simulate({ recipe, tasks, flags, trouble, meddling, seed, 
   async function outcomeOf({ step, id }, cutOff) {
     if (step.kind === "turn") return turn(step, id, cutOff);
     if (cutOff) return { kind: "none" };
-    if (step.kind === "baseline") return { kind: "check", check: { passed: true, tested: true, runs: [] } };
+    if (step.kind === "baseline") {
+      return { kind: "check", check: { passed: true, tested: true, runs: [{ kind: "test", ms: testMs }] } };
+    }
     if (step.kind === "check") return { kind: "check", check: check() };
     if (step.kind === "publish") return { kind: "publish", branch: "branch" };
     if (step.kind === "capture") {

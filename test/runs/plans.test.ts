@@ -106,20 +106,40 @@ describe("order", () => {
     expect(p.agent.calls("builder")[0].prompt).toMatch(/Rename the flag[\s\S]*Fix the typo[\s\S]*Sort the list/);
   });
 
-  test("--lookahead builds on a task in review, and after a finding builds on the fix", async () => {
+  test("with --lookahead, a finding halts no task above it, and those are moved onto the fix with their reviews", async () => {
     const p = project({
-      plan: planOf("", "Depends on: 1"),
-      script: async ({ role, task, n, fs, done, fail, mark, until, hang }) => {
-        if (role === "spec" && task === "1" && n === 1) return (await until("ahead")) ?? fail("Redo it.");
-        if (role !== "builder" || task !== "2") return;
-        if (n === 1) await (mark("ahead") ?? hang());
-        return done({ "2.txt": fs.readFileSync("1.txt", "utf8") });
+      plan: planOf("", "Depends on: 1", "Depends on: 2"),
+      script: async ({ role, task, n, fs, done, fail, mark, until }) => {
+        if (role === "spec" && task === "1" && n === 1) return fail("Redo it.");
+        if (role === "builder" && task === "1" && n === 2) await until("top");
+        if (role === "builder" && task === "3") {
+          return mark("top") ?? done({ "3.txt": fs.readFileSync("2.txt", "utf8") });
+        }
       },
     });
+    const { status, run } = await p.run({ lookahead: true, test: "true" });
 
-    expect((await p.run({ lookahead: true })).status).toBe("done");
-    expect(p.read("2.txt")).toBe("Task 1, turn 2");
-    expect(p.git("log", "--format=%s", "--name-only", "-1", "deputant/plan")).toBe("Step 2\n\n2.txt\nplan.md");
+    expect([status, p.read("1.txt"), p.read("3.txt")]).toEqual(["done", "Task 1, turn 2", "Task 2, turn 1"]);
+    expect(["builder", "spec", "quality"].map((role) => p.agent.calls(role, "2").length)).toEqual([1, 1, 1]);
+    expect(p.git("log", "--format=%s", "--name-only", "-1", "deputant/plan")).toBe("Step 3\n\n3.txt\nplan.md");
+    expect(run.history().filter(({ type }) => type === "candidate-rebased")).not.toEqual([]);
+  });
+
+  test("with --lookahead, a task that is skipped takes its lines out of those above it", async () => {
+    const p = project({
+      plan: planOf("", "Depends on: 1"),
+      script: async ({ role, task, fail, mark, until }) => {
+        if (role === "spec" && task === "1") return (await until("ahead")) ?? fail("Never.");
+        if (role === "builder" && task === "2") mark("ahead");
+      },
+    });
+    const { run, ...parked } = await p.run({ lookahead: true, maxRounds: 0 });
+    expect(statuses(parked)).toEqual({ 1: "blocked", 2: "pending" });
+    run.request({ type: "skip", task: "1" });
+
+    expect((await p.resume(run)).status).toBe("done");
+    expect([p.filesOn(), p.agent.calls("builder", "2").length]).toEqual([["2.txt", "README.md", "plan.md"], 1]);
+    expect(p.read("plan.md").match(/\[.\]/g)).toEqual(["[ ]", "[x]"]);
   });
 });
 
