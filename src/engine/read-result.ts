@@ -8,9 +8,9 @@ import { DeputantError } from "../errors.ts";
 import { acceptDraft } from "../plan/drafted.ts";
 import { resequence } from "../plan/sequence.ts";
 import { lineCounts } from "../store/git/objects.ts";
+import { findResult } from "../worker/agents/find-result.ts";
 import {
   answerSchema,
-  findBlock,
   holdsResult,
   inRepository,
   orderSchema,
@@ -62,7 +62,7 @@ async function readMessage(
   { text, cwd }: { text: string; cwd: string },
 ): Promise<TurnResult> {
   const { role } = step;
-  const block = findBlock(text, token);
+  const block = findResult(text, token);
   const value = block?.value;
   const asks =
     value?.status === "question" && (role === "reviewer" || role === "planner" || (role === "delegate" && block?.last));
@@ -71,7 +71,13 @@ async function readMessage(
     if (role === "planner" && !asks) {
       return readDraft(typeof value?.plan === "string" ? value.plan : (block?.before ?? text), state.source.context);
     }
-    if (!value) return noResult("Its message had no valid json block with this turn's token.");
+    if (!value) {
+      return noResult(
+        text.includes(token)
+          ? "Its JSON result was cut off or malformed."
+          : "Its message had no JSON result with this turn's token.",
+      );
+    }
 
     if (role === "builder" || asks) {
       const report = reportSchema.parse(value);
@@ -90,7 +96,7 @@ async function readMessage(
   } catch (error) {
     if (!(error instanceof z.ZodError)) throw error;
     const [issue] = error.issues;
-    return noResult(`Its json block was not in the form asked for (${issue?.path.join(".")}: ${issue?.message}).`);
+    return noResult(`Its JSON result was not in the form asked for (${issue?.path.join(".")}: ${issue?.message}).`);
   }
 }
 

@@ -24,8 +24,7 @@ ${goal}`.trim();
 
 /** The plan in a planner's message, with a box in every task. Refused if it is invalid, or drops a line of `source`. */
 export function acceptDraft(message: string, source: string): string {
-  const unfenced = /^(`{3,})(?:markdown|md)?\n(.*)\n\1$/s.exec(message.trim())?.[2] ?? message;
-  const text = withBoxes(`${unfenced.trim()}\n`);
+  const text = withBoxes(`${withoutChat(message.trim(), source).trim()}\n`);
   readPlan(text, "plan.md");
   const kept = lettersOf(text);
   const dropped = splitLines(source).filter((line) => {
@@ -38,6 +37,23 @@ export function acceptDraft(message: string, source: string): string {
   const shown = dropped.slice(0, LINES_SHOWN).map(({ number, raw }) => `${number}: ${raw.trim().slice(0, 200)}`);
   const count = `${dropped.length} of the document's lines`;
   throw new DeputantError("invalid-plan", `it leaves out or rewords ${count}. Keep them:\n${shown.join("\n")}`);
+}
+
+/** A last paragraph that speaks to the reader, and so is no part of the last task. */
+const SIGN_OFF =
+  /\n\n(?:-{3,}\n\n?)?((?:Let me know|Would you|Shall I|Should I|Want me|Do you want|If you|Happy to|I(?:'ve|'d| have| can| kept)|This plan|The plan)\b[^\n]*(?:\n[^\n#-][^\n]*)*)$/;
+
+/** The plan starts at the first heading, and ends with the fence around it if it has one. No line of `source` is chat. */
+function withoutChat(message: string, source: string): string {
+  const start = message.search(/^#{1,3} /m);
+  const lead = message.slice(0, Math.max(start, 0)).trimEnd();
+  const fence = /(?:^|\n)(`{3,})(?:markdown|md)?$/.exec(lead)?.[1];
+  if (fence) return message.slice(start, Math.max(start, message.lastIndexOf(`\n${fence}`)));
+
+  const isChat = (text: string): boolean =>
+    !text.split("\n").some((line) => lettersOf(line) && lettersOf(source).includes(lettersOf(line)));
+  const plan = message.startsWith("# ", start) && isChat(lead) ? message.slice(start) : message;
+  return plan.replace(SIGN_OFF, (all, words: string) => (isChat(words) ? "" : all));
 }
 
 /** A task without a box could not be ticked, and would be built again by the next run. */

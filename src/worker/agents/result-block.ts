@@ -1,61 +1,28 @@
 // The JSON with which an agent ends its turn.
 import { posix } from "node:path";
 import { z } from "zod";
-import { parseJsonc } from "../../json.ts";
 import type { Role } from "../../vocabulary.ts";
+import { findResult } from "./find-result.ts";
 
-// JSON strings hold no real line break, so a fence that is quoted inside a block neither opens nor closes one.
-const OPENING = /``` ?json[ \t]*\r?\n/i;
-const CLOSING = /```[` \t]{0,20}(?:\r?\n|$)/;
-
-/** The last fenced `json` block whose `turn` is the token, with the text before it. A broken one hides earlier ones. */
-export function findBlock(
-  text: string,
-  token: string,
-): { value: Record<string, unknown>; before: string; last: boolean } | undefined {
-  if (!text.includes(token)) return undefined;
-  const pieces = text.split(OPENING);
-  for (let index = pieces.length - 1; index > 0; index--) {
-    const piece = pieces[index] ?? "";
-    const closing = CLOSING.exec(piece);
-    const body = piece.slice(0, closing?.index);
-    if (!body.includes(token)) continue;
-
-    const value = parseObject(body);
-    if (!value) return undefined;
-    if (value.turn !== token) continue;
-    const last = index === pieces.length - 1 && piece.slice(body.length + (closing?.[0].length ?? 0)).trim() === "";
-    return { value, before: pieces.slice(0, index).join("```json\n"), last };
-  }
-  return undefined;
-}
+/** Models often add the line to the file's name. */
+const LINE_IN_NAME = /(?::|#L)(\d+)(?:[-–:,]L?\d+)*$/;
 
 /** Whether a message that is still arriving already holds its result. Free text has no such sign. */
 export function holdsResult({ role, token }: { role: Role; token: string }, text: string): boolean {
-  const block = findBlock(text, token);
+  const block = findResult(text, token);
   return block !== undefined && (role !== "delegate" || block.value.status === "question");
 }
 
 /** The files that a builder's message lists as changed. */
 export function reportedPaths(text: string, token: string, cwd: string): string[] {
-  const report = reportSchema.safeParse(findBlock(text, token)?.value).data;
+  const report = reportSchema.safeParse(findResult(text, token)?.value).data;
   return report?.changedFiles.map(({ path }) => inRepository(path, cwd)) ?? [];
 }
 
 /** A path as an agent in `cwd` wrote it, from the repository's root. */
 export function inRepository(path: string, cwd: string): string {
   const relative = path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path;
-  // Models often add the line to the file's name.
-  return posix.normalize(relative.replace(/:\d+(?:[-:]\d+)?$/, ""));
-}
-
-function parseObject(body: string): Record<string, unknown> | undefined {
-  try {
-    return z.record(z.string(), z.unknown()).safeParse(parseJsonc(body).value).data;
-  } catch {
-    // Nested deeply enough to overflow the stack.
-    return undefined;
-  }
+  return posix.normalize(relative.replace(LINE_IN_NAME, ""));
 }
 
 // Models vary in what does not matter, so descriptions are read leniently. What a gate turns on is read strictly.
@@ -65,12 +32,16 @@ const words = z
   .transform((value) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value)));
 const optionalWords = words.transform((text) => text || undefined);
 const many = <Item extends z.ZodType>(item: Item) =>
-  z
-    .array(item)
-    .nullish()
-    .transform((items) => items ?? []);
-const oneOf = <const Values extends readonly [string, ...string[]]>(values: Values) =>
-  z.string().trim().toLowerCase().pipe(z.enum(values));
+  z.preprocess((value) => [value ?? []].flat().filter((each) => each !== ""), z.array(item));
+/** One of the keys, or a word that plainly means it. */
+const oneOf = <Value extends string>(synonyms: Record<Value, string[]>) => {
+  const values = Object.keys(synonyms) as Value[];
+  return z
+    .string()
+    .transform((text) => text.trim().toLowerCase().replace(/[ -]/g, "_"))
+    .transform((word) => values.find((value) => synonyms[value].includes(word)) ?? word)
+    .pipe(z.enum(values));
+};
 const remarks = z
   .unknown()
   .optional()
@@ -84,11 +55,33 @@ const remarks = z
 const records = <Shape extends z.ZodRawShape>(first: keyof Shape, shape: Shape) =>
   many(z.preprocess((item) => (typeof item === "string" ? { [first]: item } : item), z.object(shape)));
 const id = z.union([z.string(), z.number()]).transform((value) => String(value).trim());
-const line = z.coerce.number().int().positive().optional().catch(undefined);
+const findingId = id.transform((text) => text.toUpperCase().replace(/^(?=\d)/, "F"));
+/** A range stands for its first line. */
+const line = words.transform((text) => Number(/\d+/.exec(text)?.[0]) || undefined);
+/** A remark about a place. One that is only text may start with its file. */
+const cited = <Shape extends z.ZodRawShape>(field: "message" | "note", shape: Shape) =>
+  z.preprocess((item) => {
+    const parsed = z.record(z.string(), z.unknown()).safeParse(item).data;
+    const said = parsed ?? { [field]: item, file: /^`?([\w./-]+\.\w+:\d+)/.exec(String(item))?.[1] };
+    const file = said.file ?? said.path;
+    return {
+      ...said,
+      file,
+      line: said.line ?? said.lines ?? LINE_IN_NAME.exec(String(file))?.[1],
+      [field]: said[field] ?? said.description ?? said.issue,
+    };
+  }, z.object(shape));
 
 export const reportSchema = z
   .object({
-    status: oneOf(["done", "already_done", "question", "needs", "conflict", "blocked"]),
+    status: oneOf({
+      done: ["complete", "completed"],
+      already_done: [],
+      question: [],
+      needs: [],
+      conflict: [],
+      blocked: [],
+    }),
     summary: words,
     question: optionalWords,
     needs: many(id),
@@ -103,21 +96,23 @@ export const reportSchema = z
   .refine(({ status, question, summary }) => status !== "question" || question || summary, "a question needs its text");
 
 export const reviewSchema = z.object({
-  verdict: oneOf(["pass", "fail"]),
+  verdict: oneOf({ pass: ["passed", "approve", "approved"], fail: ["failed", "reject", "rejected"] }),
   summary: optionalWords,
   findings: many(
-    z.object({
-      id: id
-        .transform((text) => text.toUpperCase().replace(/^(?=\d)/, "F"))
-        .optional()
-        .catch(undefined),
-      severity: oneOf(["critical", "important", "minor"]).catch("important"),
+    cited("message", {
+      id: findingId.optional().catch(undefined),
+      severity: oneOf({
+        critical: ["blocker"],
+        important: [],
+        minor: ["nit", "nitpick", "low", "trivial", "suggestion", "info", "note", "style"],
+      }).catch("important"),
       file: optionalWords,
       line,
       message: z.string().trim().min(1),
     }),
   ),
-  evidence: records("note", { file: words, line, note: words }),
+  closed: many(z.union([findingId, z.object({ id: findingId }).transform((finding) => finding.id)])),
+  evidence: many(cited("note", { file: words, line, note: words })),
 });
 
 export const answerSchema = z.object({ answer: optionalWords, escalate: optionalWords });
