@@ -1,5 +1,5 @@
 // A Makefile's test target can be the only way to test, a second way, or just a short name for the first.
-import { type Commands, type Folder, NO_COMMANDS } from "./folder.ts";
+import { type Commands, type Folder, isInside, NO_COMMANDS } from "./folder.ts";
 import { ALL_LANGUAGES, type Language } from "./languages.ts";
 
 export const MAKEFILE = /(GNUm|M|m)akefile(\.am)?/;
@@ -9,7 +9,7 @@ const VARIABLE = /^(\w+)\s*[:?+]?=\s*(.*)$/gm;
 const RUNS_A_SCRIPT = /^[\s@-]*((sh|bash|python3?|node|perl|ruby) +\S+\.\w+|\.?\/?(tests?|scripts?)\/|\.\/)/;
 
 /** `tested` are the languages whose tests other commands already run here. */
-export async function makeCommands({ has, read }: Folder, tested: Language[]): Promise<Commands> {
+export async function makeCommands({ has, paths, read }: Folder, tested: Language[]): Promise<Commands> {
   const name = ["GNUmakefile", "makefile", "Makefile"].find(has);
   if (!name) {
     const hasChecks = tested.length === 0 && /^\s*(TESTS|check_PROGRAMS|SUBDIRS)\b/m.test(await read("Makefile.am"));
@@ -36,7 +36,8 @@ export async function makeCommands({ has, read }: Folder, tested: Language[]): P
   }
   // Unless the target is phony, a file or folder of its name makes it "up to date", and nothing runs.
   const isPhony = rules.get(".PHONY")?.needs.includes(target);
-  return { tests: [isPhony ? `make ${target}` : `echo '.PHONY: ${target}' | make -f ${name} -f - ${target}`] };
+  const isHidden = !isPhony && paths.some((path) => isInside(path, target));
+  return { tests: [isHidden ? `echo '.PHONY: ${target}' | make -f ${name} -f - ${target}` : `make ${target}`] };
 }
 
 type Rules = Map<string, { needs: string[]; lines: string[] }>;

@@ -230,8 +230,9 @@ const OTHERS = {
     "vendor/bin/phpunit",
   ],
   "make check": [{ Makefile: `${PHONY}check: all\n` }, undefined, "make check"],
-  "a target that is not phony": [
-    { Makefile: "check test: all\n" },
+  "a target that is not phony": [{ Makefile: "check test: all\n" }, undefined, "make test"],
+  "the same, beside a folder of its name": [
+    { Makefile: "test:\n", "test/sample.txt": "" },
     undefined,
     "echo '.PHONY: test' | make -f Makefile -f - test",
   ],

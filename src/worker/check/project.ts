@@ -12,7 +12,8 @@ export { MANIFEST };
 /** Object ids by path. */
 export type Listing = ReadonlyMap<string, string>;
 
-const ALSO_READ = /(^|\/)(conftest\.py|__init__\.py|pytest\.ini|\.gitignore)$/;
+/** Besides manifests and tests. A file or folder named `test` or `check` can hide a Makefile's target. */
+const ALSO_READ = /(^|\/)(conftest\.py|__init__\.py|pytest\.ini|\.gitignore)$|(^|\/)(test|check)(\/|$)/;
 
 const latest = new WeakMap<Store, { commit: string; listing: Listing }>();
 
