@@ -39,7 +39,8 @@ export async function diffsFor(
   const { tracked = "" } = state.source;
   const plan = task || state.tasks.some((each) => each.landedFiles.includes(tracked)) ? undefined : tracked;
   const show = async (label: string, from: string, to: string, limit = REVIEW_CHARS): Promise<Diffs> => {
-    const { patch, omitted } = await prepareDiff(store, from, to, limit, plan);
+    const { patches, omitted } = await prepareDiff(store, from, to, limit, plan);
+    const patch = [...patches.values()].join("");
     if (omitted.length === 0) return { sections: [{ label, text: patch }] };
     const lines = [
       ...omitted.slice(0, OMISSIONS_NAMED).map(({ path, reason }) => `${path}: ${reason}`),

@@ -19,7 +19,7 @@ test("changed files have a status and counts, and a rename is a deletion and an 
     { path: "ü\t\n", status: "added", added: 1, removed: 0, binary: false },
   ]);
   expect(await fullDiff(project.store, base, commit)).toContain("rename from old");
-  expect(await prepareDiff(project.store, base, base, 100)).toEqual({ patch: "", omitted: [] });
+  expect(await prepareDiff(project.store, base, base, 100)).toEqual({ patches: new Map(), omitted: [], disguised: [] });
 });
 
 test("neither the change's attributes nor the user's settings can hide or reshape a diff", async () => {
@@ -29,11 +29,26 @@ test("neither the change's attributes nor the user's settings can hide or reshap
     "ü.js": "evil\n",
   });
   useAwkwardSettings();
-  const { patch, omitted } = await prepareDiff(project.store, base, commit, 10_000);
+  const { patches, omitted } = await prepareDiff(project.store, base, commit, 10_000);
+  const patch = [...patches.values()].join("");
 
   expect(patch).toContain("+++ b/ü.js\n@@ -0,0 +1 @@\n+evil\n");
   expect(omitted).toEqual([]);
   expect(await fullDiff(project.store, base, commit)).toBe(patch);
+});
+
+test("neither a NUL byte nor the base's attributes hide text, and true binary data stays out", async () => {
+  const project = await storedProject({ ".gitattributes": "*.js -diff\n", "a.js": "ok();\n" });
+  const { base, commit } = await changeIn(project, {
+    "a.js": `// ${"\0".repeat(500)}\nevil();\n`,
+    "b.js": "plain();\n",
+    "c.dat": "\0\x01\x02\x03ab",
+  });
+  const { patches, omitted, disguised } = await prepareDiff(project.store, base, commit, 10_000);
+
+  expect(patches.get("a.js")).toContain("-ok();\n+// ␀\n+evil();\n");
+  expect(patches.get("b.js")).toContain("+plain();");
+  expect([disguised, omitted.map(({ path }) => path)]).toEqual([["a.js"], ["c.dat"]]);
 });
 
 test("what is left out of a reviewer's diff is named, and the rest is whole", async () => {
@@ -46,9 +61,9 @@ test("what is left out of a reviewer's diff is named, and the rest is whole", as
     "web/package-lock.json": "{}\n",
     "z.js": "last\n",
   });
-  const { patch, omitted } = await prepareDiff(project.store, base, commit, 1000);
+  const { patches, omitted } = await prepareDiff(project.store, base, commit, 1000);
 
-  expect(patch).toMatch(/^diff --git a\/z.js .*\+last\n$/s);
+  expect([...patches.values()].join("")).toMatch(/^diff --git a\/z.js .*\+last\n$/s);
   expect(omitted).toEqual([
     { path: "api/gen/client.ts", reason: "generated (added, +1 -0 lines)" },
     { path: "big.js", reason: "does not fit (added, +50000 -0 lines)" },

@@ -6,38 +6,67 @@ import { inStore, type Store, storeBytes, storeGit, withScratchIndex } from "./s
 
 export { changedFiles } from "./read-diff.ts";
 
-interface PreparedDiff {
-  patch: string;
+export interface PreparedDiff {
+  /** By path, in git's order. */
+  patches: Map<string, string>;
   omitted: { path: string; reason: string }[];
+  /** Those in `patches` that are text with a NUL byte, which git takes for binary. */
+  disguised: string[];
 }
 
+/** Each costs a git call, so a change of many binary files is searched for text only this far. */
+const BINARIES_TRIED = 50;
+const MEDIA = /\.(png|jpe?g|gif|webp|ico|woff2?|[ot]tf|pdf|zip|gz|jar|mp[34]|wasm)$/i;
+
 /**
- * The diff for a reviewer, in at most `maxChars`. Each changed file is in `patch` whole, or named in `omitted`,
+ * The diff for a reviewer, in at most `maxBytes`. Each changed file is in `patches` whole, or named in `omitted`,
  * except the `plan`, whose only changes are the engine's own ticks.
  */
 export async function prepareDiff(
   store: Store,
   from: string,
   to: string,
-  maxChars: number,
+  maxBytes: number,
   plan?: string,
 ): Promise<PreparedDiff> {
   const { files, patches } = await readDiff(store, from, to, 3);
   const paths = files.map((file) => file.path);
+  const suspects = files.filter(({ path, binary }) => binary && !MEDIA.test(path)).slice(0, BINARIES_TRIED);
   let generated: Map<string, string> | undefined;
-  const diff: PreparedDiff = { patch: "", omitted: [] };
-  for await (const [{ path, status, added, removed, binary }, patch] of patches) {
+  let room = maxBytes;
+  const diff: PreparedDiff = { patches: new Map(), omitted: [], disguised: [] };
+  for await (const [file, printed] of patches) {
+    const { path, status, added, removed, binary } = file;
     // Inside the loop, so that a failure here also ends the git that is writing the patches.
     generated ??= await generatedFiles(store, from, paths);
     if (path === plan) continue;
     const omit = (reason: string) => diff.omitted.push({ path, reason });
     const size = `${status}, +${added} -${removed} lines`;
-    if (binary) omit(`binary or over ${TEXT_LIMIT_MB} MB (${status})`);
+    const patch = binary ? suspects.includes(file) && (await patchAsText(store, [from, to], path, room)) : printed;
+    if (!patch) omit(`binary or over ${TEXT_LIMIT_MB} MB (${status})`);
     else if (generated.has(path)) omit(`${generated.get(path)} (${size})`);
-    else if (diff.patch.length + patch.length > maxChars) omit(`does not fit (${size})`);
-    else diff.patch += patch;
+    else if (Buffer.byteLength(patch) > room) omit(`does not fit (${size})`);
+    else {
+      diff.patches.set(path, patch.replace(/\0+/g, "␀"));
+      room -= Buffer.byteLength(patch);
+      if (binary) diff.disguised.push(path);
+    }
   }
   return diff;
+}
+
+/** The patch of a file that git takes for binary, if its lines are text apart from NUL bytes, and it is short enough. */
+async function patchAsText(store: Store, range: string[], path: string, most: number): Promise<string | undefined> {
+  const args = [...DIFF_TREE, "--patch", "--text", ...range, "--", `:(literal)${path}`];
+  let patch = "";
+  for await (const chunk of streamGit(store.path, args, inStore(store))) {
+    patch += chunk;
+    if (patch.length > most) return undefined;
+  }
+  // The text of its hunks, without their headers and signs.
+  const lines = patch.slice(patch.indexOf("\n@@")).replace(/^[@\\].*|^.|\0|\s/gm, "");
+  const odd = lines.match(/[\p{Cc}\ufffd]/gu)?.length ?? 0;
+  return odd * 10 < lines.length ? patch : undefined;
 }
 
 /** The whole diff for a person, with renames shown as renames. It comes in pieces, since it may be of any size. */

@@ -5,6 +5,7 @@ import { readFile, stat } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import { DeputantError } from "../../errors.ts";
 import { textIn } from "../../files.ts";
+import { isSteering } from "../../store/git/facts/facts.ts";
 import { configText } from "../../store/git/store.ts";
 import { visibleRefsOf } from "../../store/git/visible-refs.ts";
 import { lastCheckout, lastSetUp, type WorkspaceContext, writeRecord } from "./context.ts";
@@ -62,8 +63,10 @@ async function writeFiles(
 
   const { made, before } = lastSetUp(context);
   if (before) writeRecord(context.setUpFile, { made });
+  // A change's own set-up could otherwise write its reviewer's instructions.
+  const kept = context.kind === "review" ? made.filter((path) => !isSteering(path)) : made;
   await runScript(context, "checkout", {
-    excludes: exactPatterns(made),
+    excludes: exactPatterns(kept),
     env: { COMMIT: commit, UNCHANGED: unchanged },
     signal,
   });

@@ -6,7 +6,8 @@ import type { Store } from "../../store/git/store.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { GitSettings } from "./settings.ts";
 
-export type WorkspaceKind = "build" | "check" | "read";
+/** In a `review` workspace an agent may run the code. Nothing is taken from it, and the next checkout undoes any write. */
+export type WorkspaceKind = "build" | "check" | "review" | "read";
 
 /** What every operation on one workspace is given. */
 export interface WorkspaceContext extends WorkspacePaths {

@@ -54,7 +54,7 @@ export function openPool({ store, sandbox, folder, carry }: PoolOptions): Pool {
     ...pathsOf(slot),
     store,
     sandbox,
-    carry: slot.kind === "read" ? [] : carried,
+    carry: slot.kind === "build" || slot.kind === "check" ? carried : [],
     settings: () => (settings ??= readGitSettings(store.repository)),
   });
 
@@ -140,7 +140,7 @@ function isFree({ token }: Slot): boolean {
 /** Lowest number first. */
 function readSlots(pool: string, only?: WorkspaceKind): Slot[] {
   const slots = namesIn(pool).flatMap((name) => {
-    const [, kind, number] = /^(build|check|read)-(\d+)$/.exec(name) ?? [];
+    const [, kind, number] = /^(build|check|review|read)-(\d+)$/.exec(name) ?? [];
     if (!kind || (only && kind !== only)) return [];
     const folder = join(pool, name);
     const token = namesIn(folder).find((entry) => /^(free$|owner=|busy=)/.test(entry));

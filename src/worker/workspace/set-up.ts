@@ -141,10 +141,10 @@ async function allPresent(context: WorkspaceContext, paths: string[]): Promise<b
   return (await Promise.all(paths.map((path) => isPresent(join(context.path, path))))).every(Boolean);
 }
 
-/** A test that edits what set-up made must not decide later checks. No program can put a file's change time back. */
+/** An edit to what set-up made must not reach a later check or review. No program can put a file's change time back. */
 async function isTamperedWith(context: WorkspaceContext, made: string[]): Promise<boolean> {
   const paths = made.map((path) => `./${path.replace(/\/\.?$/, "")}`);
-  if (context.kind !== "check" || paths.length === 0) return false;
+  if (context.kind === "build" || paths.length === 0) return false;
   const caches = CACHES.flatMap((name) => ["-name", name, "-prune", "-o"]);
   const changed = ["!", "-type", "d", "-cnewer", context.setUpFile, "-print", "-quit"];
   const { stdout, failed } = await execa("find", [...paths, ...caches, ...changed], {
