@@ -1,5 +1,5 @@
-// Builds dist/: the engine as tsc writes it, and the dashboard's page as one bundle. Arguments go to tsc.
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+// Builds dist/: the engine as tsc writes it, the grammars, and the dashboard's page as one bundle. Arguments go to tsc.
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { execa } from "execa";
@@ -11,8 +11,17 @@ chmodSync("dist/cli/main.js", 0o755);
 // tsc leaves the output of a source that is gone. Emptying dist/ first would break a deputant that is running from it.
 for (const path of readdirSync("dist", { recursive: true })) {
   const source = join("src", path.replace(/\.(d\.ts|js)$/, ".ts"));
-  if (!existsSync(source)) rmSync(join("dist", path), { recursive: true, force: true });
+  if (!existsSync(source) && !path.startsWith("grammars")) rmSync(join("dist", path), { recursive: true, force: true });
 }
+
+// Only the grammars that mutants use are shipped.
+const treeSitter = "node_modules/@vscode/tree-sitter-wasm";
+const grammars = ["javascript", "typescript", "tsx", "python", "go", "rust", "java"];
+for (const name of ["tree-sitter", ...grammars.map((language) => `tree-sitter-${language}`)]) {
+  cpSync(`${treeSitter}/wasm/${name}.wasm`, `dist/grammars/${name}.wasm`);
+}
+cpSync(`${treeSitter}/wasm/tree-sitter.js`, "dist/grammars/tree-sitter.cjs");
+cpSync(`${treeSitter}/LICENSE`, "dist/grammars/LICENSE");
 
 const { metafile } = await build({
   entryPoints: { page: "src/web/page/main.tsx" },

@@ -88,7 +88,6 @@ export interface Proof {
   reason?: "no-tests" | "no-test-changed" | "only-tests" | "answered" | "only-loads" | "could-not-run";
   detail?: string;
   doubts: Doubt[];
-  /** The author's answers, as far as they meet a doubt. */
   answers: Answers;
 }
 

@@ -153,12 +153,13 @@ const SIDELINES = [
   inFolder(`(${TEST_FOLDERS})/.+/(${TEST_FOLDERS})`),
 ];
 
-function languageOf(path: string): Language | undefined {
+export function languageOf(path: string): Language | undefined {
   return ALL_LANGUAGES.find(({ sources }) => sources.test(path));
 }
 
 /** What a file is to the tests, by its path alone. Undefined for the rest, which may still hold inline tests. */
 export function testRoleOf(path: string): "test" | "fixture" | "setting" | undefined {
+  if (/(^|\/)src\/main\/(java|kotlin|groovy)\//.test(path)) return undefined;
   if (SETTINGS.test(path)) return "setting";
   if (FIXTURES.test(path)) return "fixture";
   const language = languageOf(path);

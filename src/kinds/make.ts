@@ -15,7 +15,7 @@ export async function makeCommands({ has, paths, read }: Folder, tested: Languag
     const hasChecks = tested.length === 0 && /^\s*(TESTS|check_PROGRAMS|SUBDIRS)\b/m.test(await read("Makefile.am"));
     return hasChecks ? { tests: ["autoreconf --install && ./configure && make check"] } : NO_COMMANDS;
   }
-  const makefile = (await read(name)).replaceAll("\r", "").replaceAll("\\\n", " ");
+  const makefile = joinedLines(await read(name));
   const rules = rulesOf(makefile);
   // Beside another way to test, `check` is usually the linters.
   const target = (tested.length > 0 ? ["test"] : ["test", "check"]).find((word) => rules.has(word));
@@ -38,6 +38,16 @@ export async function makeCommands({ has, paths, read }: Folder, tested: Languag
   const isPhony = rules.get(".PHONY")?.needs.includes(target);
   const isHidden = !isPhony && paths.some((path) => isInside(path, target));
   return { tests: [isHidden ? `echo '.PHONY: ${target}' | make -f ${name} -f - ${target}` : `make ${target}`] };
+}
+
+/** The lines that `make test` and `make check` run. */
+export function testRecipeOf(text: string): string {
+  const makefile = joinedLines(text);
+  return ["test", "check"].flatMap((target) => recipeOf(target, rulesOf(makefile), makefile)).join("\n");
+}
+
+function joinedLines(makefile: string): string {
+  return makefile.replaceAll("\r", "").replaceAll("\\\n", " ");
 }
 
 type Rules = Map<string, { needs: string[]; lines: string[] }>;

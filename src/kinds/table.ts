@@ -1,5 +1,5 @@
 // Every kind of project: how to find it, set it up and run its tests.
-import { basename, relative } from "node:path/posix";
+import { basename, dirname, extname, relative } from "node:path/posix";
 import { parseJsonc } from "../json.ts";
 import { shellWord } from "../text.ts";
 import { type Commands, NO_COMMANDS, type ProjectFolder } from "./folder.ts";
@@ -21,6 +21,8 @@ export interface Kind {
   /** Its tests can run from the repository's top with no marker. */
   needsNoMarker?: boolean;
   commands(folder: ProjectFolder): Promise<Commands>;
+  /** One of its test commands, made to run only these files. It is tried before it is relied on, so it may be a guess. */
+  only?(command: string, files: string[]): string | undefined;
 }
 
 const MEMBER: Commands = { tests: [], isMember: true };
@@ -34,6 +36,7 @@ export const KINDS: Kind[] = [
     manifests:
       /package-lock\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?|bunfig\.toml|\.npmrc|\.yarnrc(\.yml)?|\.nvmrc|binding\.gyp|patches\/[^/]+\.patch/,
     commands: nodeCommands,
+    only: (command, files) => `${command}${/\bnpm [^&]*$/.test(command) ? " --" : ""} ${pathWords(files)}`,
   },
   {
     name: "deno",
@@ -57,6 +60,7 @@ export const KINDS: Kind[] = [
       /(uv|poetry|pdm|Pipfile)\.lock|\.python-version|tox\.ini|[^/]*(requirements|constraints)[^/]*\.txt|requirements\/[^/]+\.txt/,
     needsNoMarker: true,
     commands: pythonCommands,
+    only: (command, files) => (command.includes("-m pytest") ? `${command} ${pathWords(files)}` : undefined),
   },
   {
     name: "go",
@@ -67,6 +71,7 @@ export const KINDS: Kind[] = [
       setup: has("go.sum") ? "go mod download" : undefined,
       tests: testFiles.some((path) => LANGUAGES.go.tests.test(path)) ? ["go test ./..."] : [],
     }),
+    only: (_, files) => `go test ${pathWords(files.map((file) => dirname(file)))}`,
   },
   {
     name: "cargo",
@@ -82,6 +87,7 @@ export const KINDS: Kind[] = [
       const hasDownloads = /^source = /m.test(await read("Cargo.lock"));
       return { setup: hasDownloads ? "cargo fetch" : undefined, tests: ["cargo test --workspace"] };
     },
+    only: (command, files) => `${command} ${files.every((file) => /(^|\/)src\//.test(file)) ? "--lib" : "--tests"}`,
   },
   {
     name: "maven",
@@ -96,6 +102,8 @@ export const KINDS: Kind[] = [
       const maven = has("mvnw") && has(".mvn/wrapper/maven-wrapper.properties") ? "bash ./mvnw" : "mvn";
       return { tests: hasJvmTests(folder) ? [`${maven} -B test`] : [] };
     },
+    only: (command, files) =>
+      `${command} -Dsurefire.failIfNoSpecifiedTests=false ${shellWord(`-Dtest=${classesOf(files).join(",")}`)}`,
   },
   {
     name: "gradle",
@@ -111,6 +119,7 @@ export const KINDS: Kind[] = [
       // The wrapper downloads Gradle when it is first run. Through bash, it needs no executable bit.
       return { setup: "bash ./gradlew --version", tests: ["bash ./gradlew --no-daemon test"] };
     },
+    only: (command, files) => [command, ...classesOf(files).map(shellWord)].join(" --tests "),
   },
   {
     name: "cmake",
@@ -197,6 +206,14 @@ const MANIFEST_NAMES = [
 ];
 /** Manifests and lockfiles, in any folder. */
 export const MANIFEST = new RegExp(`(^|/)(${MANIFEST_NAMES.map(({ source }) => source).join("|")})$`);
+
+function pathWords(paths: string[]): string {
+  return [...new Set(paths)].map((path) => shellWord(`./${path}`)).join(" ");
+}
+
+function classesOf(files: string[]): string[] {
+  return files.map((file) => basename(file, extname(file)));
+}
 
 /** In the project or in any of its modules. */
 function hasJvmTests({ paths }: ProjectFolder): boolean {

@@ -14,7 +14,7 @@ import { detectSuites, fromTop, joinCommands, type Suite } from "./detect.ts";
 import { type Judged, judge, summarize } from "./judge.ts";
 import { withObstacles } from "./obstacles.ts";
 import { prepareWorkspace } from "./prepare.ts";
-import { runSuite, type SuiteRun, type SuiteStep, type TestResult } from "./runners.ts";
+import { runSuite, type SuiteRun, type SuiteStep } from "./runners.ts";
 
 export interface CheckerOptions extends CommandOptions {
   pool: Pool;
@@ -45,6 +45,8 @@ export interface TestsRequest {
   commands?: string[];
   /** For each test command. Set-up keeps the checker's limit. */
   timeoutMs?: number;
+  /** Lets a failed test end the command and decide its exit code, as it does in a check. */
+  plain?: boolean;
 }
 
 export interface Checker {
@@ -57,8 +59,8 @@ export interface Checker {
    * Where set-up fails, that is the only run.
    */
   runTests(request: TestsRequest, signal?: AbortSignal): Promise<SuiteRun[]>;
-  /** A commit's results as its check found them. They are run only if they are not on disk. */
-  resultsOf(commit: string, signal?: AbortSignal): Promise<TestResult[]>;
+  /** The results of each test command, as the commit's check found them. They are run only if they are not on disk. */
+  resultsOf(commit: string, signal?: AbortSignal): Promise<Judged[]>;
 }
 
 /** Only the checker writes these, and each one whole. */
@@ -164,7 +166,10 @@ export function createChecker(options: CheckerOptions): Checker {
         if (tries++ > 0) lane.holds = undefined;
         return attempt(lane, commit, { ...step, keepGoing });
       },
-      baseTests: base === undefined ? undefined : () => resultsIn(lane, base, isTest ? step.command : undefined),
+      baseTests:
+        base === undefined
+          ? undefined
+          : async () => (await resultsIn(lane, base, isTest ? step.command : undefined)).flatMap(({ tests }) => tests),
       knownFailures: keepGoing,
       mustRunTests: isTest && base !== undefined,
     });
@@ -174,7 +179,7 @@ export function createChecker(options: CheckerOptions): Checker {
   }
 
   /** Of all the commit's test commands, or `only` of that one, if the commit has it. */
-  async function resultsIn(lane: Lane, commit: string, only?: string): Promise<TestResult[]> {
+  async function resultsIn(lane: Lane, commit: string, only?: string): Promise<Judged[]> {
     const tree = await treeOf(store, commit);
     const suites: Judged[] = [];
     for (const command of await testsFor(commit)) {
@@ -182,7 +187,7 @@ export function createChecker(options: CheckerOptions): Checker {
       if (only !== undefined && command !== only) continue;
       suites.push(stored(tree, step)?.judged ?? (await runStep(lane, { commit, tree }, step)));
     }
-    return suites.flatMap(({ tests }) => tests);
+    return suites;
   }
 
   async function runCheck(request: CheckRequest, signal: AbortSignal): Promise<CheckResult> {
@@ -236,21 +241,23 @@ export function createChecker(options: CheckerOptions): Checker {
   }
 
   function runTests(
-    { commit, commands, timeoutMs }: TestsRequest,
+    { commit, commands, timeoutMs, plain }: TestsRequest,
     signal = new AbortController().signal,
   ): Promise<SuiteRun[]> {
     return inLane(signal, async (lane) => {
       const suites: SuiteRun[] = [];
       for (const command of commands ?? (await testsFor(commit))) {
         if (suites.at(-1)?.run.kind === "setup") break;
-        suites.push(await attempt(lane, commit, { kind: "test", command, keepGoing: true }, timeoutMs));
+        suites.push(await attempt(lane, commit, { kind: "test", command, keepGoing: !plain }, timeoutMs));
       }
       return suites;
     });
   }
 
-  function resultsOf(commit: string, signal = new AbortController().signal): Promise<TestResult[]> {
-    return inLane(signal, (lane) => resultsIn(lane, commit));
+  async function resultsOf(commit: string, signal = new AbortController().signal): Promise<Judged[]> {
+    const tree = await treeOf(store, commit);
+    const found = (await testsFor(commit)).map((command) => stored(tree, { kind: "test", command })?.judged);
+    return found.every((judged) => judged !== undefined) ? found : inLane(signal, (lane) => resultsIn(lane, commit));
   }
 
   return { prepare, check, runTests, resultsOf };

@@ -1,0 +1,124 @@
+// Sorts a change's files into tests and code, and makes the commits on which the experiments run.
+import { basename, dirname, join } from "node:path/posix";
+import { isVendored, languageOf, sidelineOf, testRoleOf } from "../../kinds/languages.ts";
+import { MANIFEST } from "../../kinds/table.ts";
+import { scriptsStartedBy, sharedSettingsOf } from "../../kinds/test-settings.ts";
+import { commitTree, replaceFiles } from "../../store/git/commits.ts";
+import { readFiles } from "../../store/git/objects.ts";
+import { readDiff } from "../../store/git/read-diff.ts";
+import type { Store } from "../../store/git/store.ts";
+import { listProject } from "../check/project.ts";
+import { graftInlineTests, splitInlineTests } from "./inline-tests.ts";
+import { wordsOf } from "./syntax.ts";
+
+/** One side of a changed file. A Rust file or a `package.json` can have both a test side and a code side. */
+export interface Edit {
+  path: string;
+  status: "added" | "modified" | "deleted";
+  /** `source` is the product's own code. `other` may matter to a test too, as data or a script does. */
+  role: "test" | "fixture" | "setting" | "source" | "manifest" | "other";
+  /** This side's text. Empty for a file that is missing or binary. */
+  before: string;
+  after: string;
+  /** The numbers of the file's added lines. */
+  lines: number[];
+  /** Takes this side back to the base, and leaves the other as it is. */
+  undo?: string | { from: string };
+}
+
+export interface Subject {
+  base: string;
+  commit: string;
+  /** The plan's file, whose ticks are no part of the change. */
+  plan?: string;
+}
+
+const PROSE =
+  /\.(mdx?|rst|adoc)$|(^|\/)(CHANGE|HISTORY|NEWS|README|LICEN[CS]E|AUTHORS)[A-Z]*(\.txt)?$|^\.(github|git\w+$)/;
+/** In a programming language, but not what tests run. */
+const NOT_PRODUCT = /\.d\.[cm]?ts$|\.config\.\w+$/;
+
+export function isTestSide({ role }: Edit): boolean {
+  return role === "test" || role === "fixture" || role === "setting";
+}
+
+/** Leaves out prose, and files in which only comments or layout changed. `commands` are the test commands. */
+export async function readEdits(store: Store, { base, commit, plan }: Subject, commands: string[]): Promise<Edit[]> {
+  const files = [];
+  for await (const [file, patch] of (await readDiff(store, base, commit, 0)).patches) {
+    const isProse = PROSE.test(file.path) && (!testRoleOf(file.path) || /^(\.\w+\/)?specs?\//.test(file.path));
+    if (file.path !== plan && !isProse) files.push({ ...file, lines: addedLines(patch) });
+  }
+  const texts = files.flatMap(({ path, binary }) => (binary ? [] : path));
+  const [old, now] = await Promise.all([readFiles(store, base, texts), readFiles(store, commit, texts)]);
+  const scripts = files.length > 0 ? await testScripts(store, base, commands) : [];
+
+  const edits: Edit[] = [];
+  for (const { path, status, lines } of files) {
+    const [before = "", after = ""] = [old, now].map((side) => side.get(path)?.content.toString());
+    const role = testRoleOf(path) ?? (scripts.includes(path) ? "setting" : codeRoleOf(path));
+    for (const side of await sidesOf({ path, status, role, before, after, lines, undo: { from: base } })) {
+      if (!(await isCosmetic(side))) edits.push(side);
+    }
+  }
+  return edits;
+}
+
+/** The commit with these files replaced. */
+export async function variantOf(store: Store, commit: string, edits: Pick<Edit, "path" | "undo">[]): Promise<string> {
+  const files = Object.fromEntries(edits.flatMap(({ path, undo }) => (undo === undefined ? [] : [[path, undo]])));
+  const tree = await replaceFiles(store, `${commit}^{tree}`, files);
+  return commitTree(store, { tree, parent: commit, message: "Experiment" });
+}
+
+function codeRoleOf(path: string): Edit["role"] {
+  if (MANIFEST.test(path)) return "manifest";
+  return languageOf(path) && !sidelineOf(path) && !isVendored(path) && !NOT_PRODUCT.test(path) ? "source" : "other";
+}
+
+async function sidesOf(edit: Edit): Promise<Edit[]> {
+  const { path, status, before, after } = edit;
+  if (isTestSide(edit)) return [edit];
+  const shared = sharedSettingsOf(path);
+  if (shared && status !== "added") {
+    const undo = status === "deleted" ? edit.undo : shared.restore?.(before, after);
+    const part: Edit = { ...edit, role: "setting", before: shared.partOf(before), after: shared.partOf(after), undo };
+    return part.before === part.after ? [edit] : [edit, part];
+  }
+  if (!path.endsWith(".rs")) return [edit];
+
+  const [old, now] = [await splitInlineTests(before), await splitInlineTests(after)];
+  const tests: Edit = { ...edit, role: "test", before: old.tests, after: now.tests };
+  if (status === "modified") {
+    return [
+      { ...edit, before: old.code, after: now.code, undo: await graftInlineTests({ codeFrom: before, testsFrom: after }) },
+      { ...tests, undo: await graftInlineTests({ codeFrom: after, testsFrom: before }) },
+    ].filter((side) => side.before !== side.after);
+  }
+  // The tests of a new file cannot be put on the old code, nor those of a deleted one on the new.
+  return old.tests || now.tests ? [edit, { ...tests, undo: status === "added" ? now.code : undefined }] : [edit];
+}
+
+async function isCosmetic({ path, status, role, before, after }: Edit): Promise<boolean> {
+  if (status !== "modified" || role === "fixture" || before === after) return false;
+  const words = await wordsOf(path, before);
+  return words !== undefined && words === (await wordsOf(path, after));
+}
+
+/** The files that the base's test commands start, directly or through a manifest. */
+async function testScripts(store: Store, base: string, commands: string[]): Promise<string[]> {
+  const manifests = [...(await listProject(store, base)).keys()].filter((path) =>
+    /^(package\.json|Makefile)$/.test(basename(path)),
+  );
+  const started = [...(await readFiles(store, base, manifests))].flatMap(([path, { content }]) =>
+    scriptsStartedBy(sharedSettingsOf(path)?.partOf(content.toString()) ?? "").map((name) => join(dirname(path), name)),
+  );
+  // A script that builds or generates is part of the code.
+  return [...scriptsStartedBy(commands.join("\n")), ...started.filter((path) => /test|check|spec|\bci\b/i.test(path))];
+}
+
+function addedLines(patch: string): number[] {
+  return [...patch.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))? @@/gm)].flatMap(([, start, count = "1"]) =>
+    Array.from({ length: Number(count) }, (_, index) => Number(start) + index),
+  );
+}
