@@ -1,4 +1,5 @@
 // What follows from an agent's turn.
+import { answersIn } from "./answers.ts";
 import { decideNeeds } from "./dependencies.ts";
 import type { Input, Ruling, TurnOutcome } from "./events.ts";
 import { COORDINATOR_ANSWERS } from "./limits.ts";
@@ -135,11 +136,14 @@ function decideBuild(state: RunState, task: TaskState, report: Report): Ruling[]
   const judgesReport = state.run.recipe.gates.some((gate) =>
     gate.kind === "review"
       ? last.verdicts[gate.name] && !gate.shown.includes("repository")
-      : gate.kind !== "command" && last.verdicts[gate.name]?.passed === false,
+      : gate.kind === "scope" && last.verdicts[gate.name]?.passed === false,
   );
   const reworded = judgesReport && JSON.stringify(report) !== JSON.stringify(lastReports(task)[task.stage]);
+  const answers = JSON.stringify(answersIn([...task.reports.flat(), report]));
+  // A new answer may settle the proof's doubt, or a reviewer's objection to the last one.
+  const answered = answers !== JSON.stringify(answersIn(task.reports.flat()));
   const same = work.tree === last.tree && work.base === last.base && work.problems.length === last.problems.length;
-  const stuck = same && !reworded && !hasNews(state, id, task.heard);
+  const stuck = same && !reworded && !answered && !hasNews(state, id, task.heard);
   return [accepted, { type: "round-ended", task: id, stuck }, ...(stuck ? [] : handIn(state, task, work, report))];
 }
 

@@ -1,6 +1,8 @@
 // Turns an input into events, by today's rules.
 
+import { fenced } from "../text.ts";
 import type { CheckResult } from "../vocabulary.ts";
+import { describeDoubts } from "./answers.ts";
 import { decideTurn, handIn } from "./decide-turn.ts";
 import type { Input, Landing, Outcome, Resumed, Ruling, RunEvent } from "./events.ts";
 import { evolve } from "./evolve.ts";
@@ -63,6 +65,10 @@ function decideOutcome(state: RunState, running: Running, outcome: Outcome): (In
   if (step.kind === "baseline" && outcome.kind === "check") return decideBaseline(state, outcome.check);
   if (step.kind === "check" && outcome.kind === "check" && isCurrent(state, step)) {
     return decideCheck(state, step, outcome.check);
+  }
+  if (step.kind === "check" && outcome.kind === "proof" && isCurrent(state, step)) {
+    const verdict = { passed: outcome.proof.verdict !== "doubtful", proof: outcome.proof };
+    return [{ type: "gate-judged", task: step.task, gate: step.gate, verdict }];
   }
   if (step.kind === "capture" && outcome.kind === "capture") {
     return handIn(state, taskOf(state, step.task), outcome.work);
@@ -137,12 +143,18 @@ function fixTaskFor(state: RunState): Ruling[] {
   const allowedPaths = allowedToAny(
     state.tasks.filter((task) => task.role === "builder" && task.begun && !isManual(task)),
   );
-  const run = failed.check?.runs.at(-1);
-  const open = final.findings.filter((finding) => finding.state === "open");
-  const list = open.map((finding) => `- ${describeFinding({ ...finding, id: undefined })}`).join("\n");
-  const text = run
-    ? `The tasks have landed, and together they fail \`${run.command}\`. Make it pass.\n\n${run.output}`
-    : `The review of the whole change found these. Fix each one, and nothing else.\n\n${list}`;
+  const text = whatToFix(state, failed);
   const unit = looseUnit({ id, title: "Fix what the final review found", text, fields: { allowedPaths } });
   return [{ type: "task-added", task: id, seed: { unit, role: "builder" }, fixesWhole: true }];
+}
+
+function whatToFix({ final }: RunState, { check, proof }: Verdict): string {
+  const run = check?.runs.at(-1);
+  if (run) return `The tasks have landed, and together they fail \`${run.command}\`. Make it pass.\n\n${run.output}`;
+  if (proof) {
+    return `The engine tried the tests of the whole change, and doubts it. Settle each point.\n\n${fenced(describeDoubts(proof, "result"))}`;
+  }
+  const open = final.findings.filter((finding) => finding.state === "open");
+  const list = open.map((finding) => `- ${describeFinding({ ...finding, id: undefined })}`).join("\n");
+  return `The review of the whole change found these. Fix each one, and nothing else.\n\n${list}`;
 }

@@ -1,7 +1,7 @@
 import type { Settings } from "../config/resolve.ts";
 import type { Options } from "../config/schema.ts";
 import type { Unit } from "../plan/plan.ts";
-import type { Change, CheckResult, Session, Usage } from "../vocabulary.ts";
+import type { Change, CheckResult, Proof, Session, Usage } from "../vocabulary.ts";
 import type { Report, Review, TurnResult } from "./results.ts";
 import type * as State from "./state.ts";
 import type { Step } from "./steps.ts";
@@ -115,6 +115,7 @@ export type Outcome =
   | TurnOutcome
   | Landing
   | { kind: "check"; check: CheckResult }
+  | { kind: "proof"; proof: Proof }
   | { kind: "capture"; work: State.Work }
   | { kind: "rebase"; change: Change; conflicts: string[] }
   | { kind: "publish"; branch: string }

@@ -72,7 +72,7 @@ export function finalNeed(state: RunState): Need {
   const gate = firstUnpassed(gates, final.verdicts);
   if (!gate) return NOTHING;
   if (final.verdicts[gate.name]) {
-    return blocked(`The whole did not pass its final ${gate.kind === "review" ? "review" : "tests"}.`);
+    return blocked(`The whole did not pass its final ${gate.kind === "command" ? "tests" : gate.kind}.`);
   }
   return runGates(state, gates, { base: run.base, commit: head, tree: head });
 }
@@ -194,7 +194,7 @@ function waitsFor(state: RunState, gate: Gate, other: Gate, task?: TaskState): b
 function runGate(state: RunState, gate: Gate, change: Change, task?: TaskState): Need {
   // A candidate gets its scope verdict as it is made.
   if (gate.kind === "scope") return NOTHING;
-  if (gate.kind === "command") return step({ kind: "check", gate: gate.name, task: task?.id, change });
+  if (gate.kind !== "review") return step({ kind: "check", gate: gate.name, task: task?.id, change });
   const tries = (task ?? state.final).failedReviews.filter((failure) => failure.gate === gate.name);
   if (tries.length >= REVIEW_TRIES) {
     return blocked(

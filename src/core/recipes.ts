@@ -2,7 +2,7 @@
 import type { Role } from "../vocabulary.ts";
 
 /** Something that a change has to pass. Verdicts are accepted in the order of the recipe's list. */
-export type Gate = ScopeGate | CommandGate | ReviewGate;
+export type Gate = ScopeGate | CommandGate | ProofGate | ReviewGate;
 
 interface NamedGate {
   name: string;
@@ -25,6 +25,11 @@ export interface CommandGate extends NamedGate {
   runs: "tests" | "verify" | { command: string };
   /** A failure blocks nothing. It goes to the reviewers and the person. */
   advisory?: boolean;
+}
+
+/** Experiments with the tests, which send a doubtful change back. It needs the results of the tests' gate. */
+export interface ProofGate extends NamedGate {
+  kind: "proof";
 }
 
 export interface ReviewGate extends NamedGate {
@@ -83,18 +88,19 @@ const check: CommandGate = { name: "check", kind: "command", after: ["scope"], r
 const review: ReviewGate = {
   name: "spec",
   kind: "review",
-  after: ["check"],
+  after: ["check", "proof"],
   role: "spec",
   shown: ["repository", "report", "tests"],
   incremental: true,
   exact: true,
   judgesEmpty: true,
 };
+const proof: ProofGate = { name: "proof", kind: "proof", after: ["check"] };
 const spec: ReviewGate = { ...review, early: true };
 const quality: ReviewGate = {
   ...review,
   name: "quality",
-  after: ["check", "spec"],
+  after: ["check", "proof", "spec"],
   role: "quality",
   shown: ["repository", "tests"],
   exact: false,
@@ -109,7 +115,13 @@ const compliance: ReviewGate = {
 };
 // A later task may rightly outdate an earlier one's command, so the final review judges a failure.
 const verify: CommandGate = { name: "verify", kind: "command", after: [], runs: "verify", advisory: true };
-const final: ReviewGate = { ...review, name: "final", after: ["check", "verify"], role: "final", exact: false };
+const final: ReviewGate = {
+  ...review,
+  name: "final",
+  after: ["check", "proof", "verify"],
+  role: "final",
+  exact: false,
+};
 
 const UNGATED = {
   place: "workspace",
@@ -139,7 +151,7 @@ export const RECIPES: Record<Recipe["name"], Recipe> = {
   run: {
     ...GATED,
     name: "run",
-    gates: [scope, check, spec, quality],
+    gates: [scope, check, proof, spec, quality],
     finalGates: [verify, final],
     fromPlan: true,
     baseline: "refuse",
@@ -149,7 +161,7 @@ export const RECIPES: Record<Recipe["name"], Recipe> = {
   implement: {
     ...GATED,
     name: "implement",
-    gates: [scope, check, compliance],
+    gates: [scope, check, proof, compliance],
     heading: "The brief",
     baseline: "tell",
     cheaperBuilder: true,
@@ -160,7 +172,7 @@ export const RECIPES: Record<Recipe["name"], Recipe> = {
     name: "spawn",
     // No reviewer compares a task's report with its tree, so the engine does.
     gates: [{ ...scope, refusesEmpty: false, refusesFalseReport: true }],
-    finalGates: [check, final],
+    finalGates: [check, proof, final],
     returns: "synthesis",
   },
   review: { ...UNGATED, name: "review", returns: "synthesis" },

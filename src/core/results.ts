@@ -1,5 +1,5 @@
 import type { Unit } from "../plan/plan.ts";
-import type { Refusal } from "../vocabulary.ts";
+import type { Answers, Refusal } from "../vocabulary.ts";
 
 /** What a turn came to, as the engine read it. */
 export type TurnResult =
@@ -16,7 +16,7 @@ export type TurnResult =
   /** The engine stopped it through no fault of its own. */
   | { kind: "interruption"; partial: string };
 
-export interface Report {
+export interface Report extends Partial<Answers> {
   status: "done" | "already_done" | "question" | "needs" | "conflict" | "blocked";
   summary: string;
   question?: string;

@@ -200,7 +200,7 @@ export interface Work extends Change {
   stageFiles?: string[];
   /** What makes the tree unfit to land, such as conflict markers. */
   problems: string[];
-  /** What reviewers must be told, such as a deleted test. */
+  /** What reviewers must be told, such as an edit to the instructions for agents. */
   facts: string[];
   /** Files that conflicted when it was moved onto other tasks' work. */
   conflicted?: string[];

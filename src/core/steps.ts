@@ -12,7 +12,7 @@ export type Step =
   | { kind: "publish"; commit: string }
   | { kind: "wait"; until: number };
 
-/** Runs a command gate on a task's candidate or, without a task, on the run's head. */
+/** Runs a command gate or a proof on a task's candidate or, without a task, on the run's head. */
 export interface CheckStep {
   kind: "check";
   gate: string;

@@ -1,4 +1,5 @@
 // The steps that run a project's commands.
+import { answersIn } from "../core/answers.ts";
 import type { Outcome } from "../core/events.ts";
 import { type CommandGate, gateOf } from "../core/recipes.ts";
 import type { RunState, TaskState } from "../core/state.ts";
@@ -35,15 +36,25 @@ export async function checkChange(
   const gate = gateOf(state.run.recipe, step);
   const runs = gate?.kind === "command" ? gate.runs : undefined;
   const task = taskOfStep(state, step);
-  if (!task) {
-    return { kind: "check", check: await runCheck(engine, state, { commit: step.change.commit, base, runs }, signal) };
-  }
-
-  const tree = await ticked(store, state, task, step.change.tree);
+  const tree = task ? await ticked(store, state, task, step.change.tree) : step.change.tree;
   const commit =
     tree === step.change.tree
       ? step.change.commit
       : await commitTree(store, { tree, parent: base, message: "Candidate" });
+  if (gate?.kind === "proof") {
+    const answers = answersIn((task ? [task] : landedTasks(state)).flatMap(({ reports }) => reports.flat()));
+    const job = {
+      kind: "proof",
+      base,
+      commit,
+      plan: state.source.tracked,
+      answers,
+      project: projectOf(state),
+    } as const;
+    return { kind: "proof", proof: await send(engine, job, { signal }) };
+  }
+  if (!task) return { kind: "check", check: await runCheck(engine, state, { commit, base, runs }, signal) };
+
   // Its reviewers' copy is checked out while it is tested.
   const read = state.run.recipe.gates.some((each) => each.kind === "review" && each.shown.includes("repository"));
   const warm = { kind: "warm", of: "read", count: 1, commit: step.change.commit, project: projectOf(state) } as const;

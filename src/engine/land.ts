@@ -1,4 +1,5 @@
 // The steps that move candidates onto the run's head, and that head into the user's repository.
+import { answersIn, trailersOf } from "../core/answers.ts";
 import type { Outcome } from "../core/events.ts";
 import { land } from "../core/landing.ts";
 import type { Recipe } from "../core/recipes.ts";
@@ -97,11 +98,12 @@ export async function publishHead(
   return { kind: "publish", branch };
 }
 
-/** Holds no word of an agent's, which could pass for a trailer or close an issue. */
+/** An agent's only words in it are its answers to the proof. */
 function messageFor(task: TaskState, { gates }: Recipe): string {
   const parts = partsOf(task).map(({ id, title }) => ({ id, title: oneLine(title, 200) }));
   const subject = oneLine(parts.map(({ title }) => title).join("; "), 72) || `Task ${task.id}`;
   const passed = gates.flatMap(({ name }) => (task.candidate?.verdicts[name] ? name : [])).join(", ");
   const body = parts.map(({ id, title }) => `Task ${oneLine(id, 60)}: ${title}`);
-  return [subject, "", ...body, passed ? `Passed: ${passed}.` : "Done by a person."].join("\n");
+  const trailers = trailersOf(answersIn(task.reports.flat()));
+  return [subject, "", ...body, passed ? `Passed: ${passed}.` : "Done by a person.", "", ...trailers].join("\n");
 }

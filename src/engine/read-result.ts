@@ -82,7 +82,8 @@ async function readMessage(
     if (role === "builder" || asks) {
       const report = reportSchema.parse(value);
       const changedFiles = report.changedFiles.map((file) => ({ ...file, path: inRepository(file.path, cwd) }));
-      return { kind: "report", report: { ...report, changedFiles } };
+      const changedTests = report.changedTests.map((each) => ({ ...each, file: inRepository(each.file, cwd) }));
+      return { kind: "report", report: { ...report, changedFiles, changedTests } };
     }
     if (role === "coordinator") return readAnswer(answerSchema.parse(value));
     if (role === "sequencer") {

@@ -51,7 +51,8 @@ export function sharedSettingsOf(path: string): SharedSettings | undefined {
 
 /** The scripts that these shell lines start, as in `sh check.sh` or `./scripts/ci`. */
 export function scriptsStartedBy(lines: string): string[] {
-  const started = /(?:\b(?:sh|bash|node|tsx|python3?|ruby|perl|php) +(?:\.\/)?|(?:^|[;&|(])[\s@]*(?:\.\/)?)([\w./-]+)/gm;
+  const started =
+    /(?:\b(?:sh|bash|node|tsx|python3?|ruby|perl|php) +(?:\.\/)?|(?:^|[;&|(])[\s@]*(?:\.\/)?)([\w./-]+)/gm;
   return [...lines.matchAll(started)].map(([, path = ""]) => path);
 }
 

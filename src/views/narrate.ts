@@ -9,8 +9,9 @@ import type { RunState } from "../core/state.ts";
 import { type Step, type TurnStep, tasksOf } from "../core/steps.ts";
 import { partsOf, taskOf } from "../core/tasks.ts";
 import { oneLine } from "../text.ts";
-import type { CheckResult } from "../vocabulary.ts";
+import type { CheckResult, Proof } from "../vocabulary.ts";
 import { counted } from "./format.ts";
+import { describeAnswers, describeProof } from "./proof.ts";
 import { nameOfAgent } from "./view.ts";
 
 export interface Line {
@@ -57,7 +58,7 @@ function describeEvent(state: RunState, event: RunEvent): string | string[] | un
       }
       return event.step.kind === "turn" ? describeTurn(state, event.step) : undefined;
     case "gate-judged":
-      return describeVerdict(event);
+      return event.verdict.proof ? describeProven(event.verdict.proof, state) : describeVerdict(event);
     case "round-ended":
       return event.stuck ? "no progress: the fix changed nothing" : undefined;
     case "task-landed":
@@ -101,6 +102,12 @@ function describeTurn(state: RunState, { role, gate, purpose, task: id, session 
   if (task.failedTurn) return "a fresh agent takes over";
   const titles = task.unit.stages[task.stage]?.map(({ title }) => title).join("; ");
   return session ? "going on" : `${role === "builder" ? "building" : "working"}: ${titles}`;
+}
+
+function describeProven(proof: Proof, { settings: { lang } }: RunState): string[] {
+  if (proof.reason === "no-tests") return [];
+  const doubts = proof.doubts.flatMap(({ text, answered }) => (answered ? [] : text.split("\n\n", 1)));
+  return [describeProof(proof, lang), ...doubts, ...describeAnswers(proof, lang)];
 }
 
 /** A command's verdict is told with the step that ran it. */

@@ -1,7 +1,10 @@
 import { oneLine, shellWord } from "../text.ts";
 import { counted, formatSpend, formatTime } from "./format.ts";
+import { describeAnswers, describeProof } from "./proof.ts";
 import { progressOf } from "./standing.ts";
 import type { RunView, TaskView } from "./view.ts";
+
+const MOST_PROOFS = 8;
 
 /** A run's tasks, a line each. */
 export function taskTable({ tasks }: RunView): string {
@@ -27,6 +30,7 @@ export function summary(view: RunView, flag: string, workspaces: Record<string, 
     ...(untested > 0
       ? [`${counted(untested, "task")} landed untested: the project has no test command. Name one with --test.`]
       : []),
+    ...proofLines(view),
     `${formatTime(view.elapsed)}, ${formatSpend(view.usage)}.`,
     ...view.warnings.map((text) => `Warning: ${text}`),
     ...(error ? ["", error.message] : []),
@@ -36,6 +40,24 @@ export function summary(view: RunView, flag: string, workspaces: Record<string, 
       : []),
   ];
   return [...lines, "", ...next(view, flag, landed)].join("\n");
+}
+
+/** A line for each proof, or a count where there are many. Doubts and answers are never left out. */
+function proofLines({ tasks, proof: whole, lang }: RunView): string[] {
+  const proofs = [
+    ...tasks.flatMap(({ id, proof, with: leader }) => (proof && !leader ? { of: `Task ${id}`, proof } : [])),
+    ...(whole ? [{ of: "The whole", proof: whole }] : []),
+  ].filter(({ proof }) => proof.reason !== "no-tests" || describeAnswers(proof).length > 0);
+  const isLong = proofs.length > MOST_PROOFS;
+  const proven = proofs.filter(({ proof }) => proof.verdict === "proven").length;
+  return [
+    ...(isLong ? [`${proven} of ${proofs.length} changes are proven by their tests.`] : []),
+    ...proofs.flatMap(({ of, proof }) => {
+      const answers = describeAnswers(proof, lang).map((answer) => `  ${oneLine(answer, 600)}`);
+      const isPlain = answers.length === 0 && proof.verdict !== "doubtful";
+      return isLong && isPlain ? [] : [`${of}. ${describeProof(proof, lang)}.`, ...answers];
+    }),
+  ];
 }
 
 function noteOn({ status, detail, with: leader, tested }: TaskView): string | undefined {

@@ -1,8 +1,9 @@
 // What the engine asks of a worker. A job is plain JSON and holds no local path; trees travel as git objects.
 
-import type { CheckResult, Role, Session, Usage } from "../vocabulary.ts";
+import type { CheckResult, Proof, Role, Session, Usage } from "../vocabulary.ts";
 import type { Turn, TurnEnd } from "./agents/agent.ts";
 import type { CheckRequest } from "./check/checker.ts";
+import type { ProofRequest } from "./proof/prove.ts";
 import type { Access } from "./sandbox/sandbox.ts";
 import type { WorkspaceKind } from "./workspace/context.ts";
 import type { Snapshot } from "./workspace/snapshot.ts";
@@ -26,6 +27,7 @@ export type Job =
   /** Asks what a turn came to while the engine was dead. It starts no agent. */
   | ({ kind: "recover" } & TurnName)
   | CheckJob
+  | ({ kind: "proof"; project: Project } & ProofRequest)
   /** Takes a builder's workspace as it is now. */
   | { kind: "snapshot"; workspace: string }
   /** Frees a workspace, and forgets a session. */
@@ -38,6 +40,7 @@ export interface JobResults {
   turn: TurnLeft | null;
   recover: TurnLeft | null;
   check: CheckResult;
+  proof: Proof;
   /** Null where the workspace has been freed or lost. */
   snapshot: (Snapshot & { base: string }) | null;
   release: null;

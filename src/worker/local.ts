@@ -3,6 +3,7 @@ import { rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { Job, JobIo, JobResults, Worker } from "./jobs.ts";
 import { checkerFor, type Machine, repositoryOf } from "./machine.ts";
+import { prove } from "./proof/prove.ts";
 import { recoverTurn, snapshotOf, takeTurn } from "./turn.ts";
 
 export class LocalWorker implements Worker {
@@ -26,6 +27,8 @@ export class LocalWorker implements Worker {
         const check = await checkerFor(machine, job.project).check(job, io.signal);
         return { ...check, runs: check.runs.map((run) => ({ ...run, log: relative(layout.root, run.log) })) };
       }
+      case "proof":
+        return prove(repositoryOf(machine).store, checkerFor(machine, job.project), job, io.signal);
       case "release":
         await repository?.pool.release(job.workspace);
         if (job.session) {

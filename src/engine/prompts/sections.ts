@@ -1,8 +1,9 @@
 // What a prompt quotes from the run's state, for its agent to treat as data.
 
+import { describeDoubts, trailersOf } from "../../core/answers.ts";
 import { LANDING, type ReviewGate, reviewOf } from "../../core/recipes.ts";
 import { describeFinding } from "../../core/reviews.ts";
-import type { ReviewHistory, RunState, TaskState } from "../../core/state.ts";
+import type { ReviewHistory, RunState, TaskState, Verdicts } from "../../core/state.ts";
 import type { TurnStep } from "../../core/steps.ts";
 import { dependenciesOf, fullReports, isRejected, lastReports, partsOf } from "../../core/tasks.ts";
 import { filesOverlap } from "../../plan/graph.ts";
@@ -63,7 +64,8 @@ function feedback(task: TaskState): Section[] {
     verdict.passed ? [] : { gate, ...verdict },
   );
   return [
-    ...failed.flatMap(({ gate, problems, check }) => [
+    ...failed.flatMap(({ gate, problems, check, proof }) => [
+      section("What the engine doubts, after trying the tests on other code", proof && describeDoubts(proof, "result")),
       section(
         "What the engine refused",
         problems?.length ? [...problems, ...(task.candidate?.facts ?? [])].join("\n") : "",
@@ -104,6 +106,7 @@ function forReview(task: TaskState, { name, shown }: ReviewGate): Section[] {
     section("The builder's report", shown.includes("report") ? describeReports(task) : ""),
     section("Facts that the engine noted", facts.join("\n")),
     section("The engine's test run", shown.includes("tests") ? checks.map(describeCheck).join("\n\n") : ""),
+    ...proofSections(candidate?.verdicts ?? {}, shown.includes("report")),
   ];
 }
 
@@ -136,8 +139,32 @@ function forFinalReview({ tasks, final }: RunState): Section[] {
         )
         .join("\n\n"),
     ),
+    ...proofSections(final.verdicts, true),
+    ...proofSections(final.verdicts, false),
     section("Open findings", openFindings(final)),
   ];
+}
+
+/** A reviewer that reads the builder's report judges its answers. Any other gets what the tests leave open. */
+function proofSections(verdicts: Verdicts, judgesAnswers: boolean): Section[] {
+  const proof = Object.values(verdicts).find((verdict) => verdict.proof)?.proof;
+  if (!proof) return [];
+  const { doubts, answers, reason, detail, mutants } = proof;
+  const answered = [...doubts.map(({ text }) => text), ...trailersOf(answers)];
+  const gaps = [
+    ...(reason && reason !== "no-tests" ? [`Unproven: ${detail ?? reason.replaceAll("-", " ")}.`] : []),
+    ...mutants.survived.map(
+      ({ file, line, change }) => `${file}:${line}: the tests still pass after changing ${change}`,
+    ),
+  ];
+  return judgesAnswers
+    ? [
+        section(
+          "The engine's doubts and the builder's answers. Fail the change unless the task bears each answer out",
+          answered.join("\n\n"),
+        ),
+      ]
+    : [section("What the tests do not show. It is a finding where it leaves behaviour untested", gaps.join("\n"))];
 }
 
 function unreadReviews({ failedReviews }: ReviewHistory, { name }: ReviewGate): Section {

@@ -31,6 +31,10 @@ const words = z
   .optional()
   .transform((value) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value)));
 const optionalWords = words.transform((text) => text || undefined);
+/** A field that was only filled in, as with "N/A", answers nothing. */
+const reason = words.transform((text) =>
+  /^(n\/?a|none|null|false|not applicable|)$/i.test(text.replace(/[.…-]/g, "").trim()) ? undefined : text,
+);
 const many = <Item extends z.ZodType>(item: Item) =>
   z.preprocess((value) => [value ?? []].flat().filter((each) => each !== ""), z.array(item));
 /** One of the keys, or a word that plainly means it. */
@@ -88,6 +92,10 @@ export const reportSchema = z
     changedFiles: records("path", { path: words, change: words }),
     planMapping: records("item", { item: words, status: words, reason: optionalWords }),
     testsRun: records("command", { command: words, result: words }),
+    changedTests: records("file", { file: words, why: reason }).transform((all) =>
+      all.flatMap(({ file, why }) => (file && why ? { file, why } : [])),
+    ),
+    whyUnproven: reason,
     deviations: remarks,
     judgmentCalls: remarks,
     openIssues: remarks,

@@ -91,7 +91,12 @@ async function sidesOf(edit: Edit): Promise<Edit[]> {
   const tests: Edit = { ...edit, role: "test", before: old.tests, after: now.tests };
   if (status === "modified") {
     return [
-      { ...edit, before: old.code, after: now.code, undo: await graftInlineTests({ codeFrom: before, testsFrom: after }) },
+      {
+        ...edit,
+        before: old.code,
+        after: now.code,
+        undo: await graftInlineTests({ codeFrom: before, testsFrom: after }),
+      },
       { ...tests, undo: await graftInlineTests({ codeFrom: after, testsFrom: before }) },
     ].filter((side) => side.before !== side.after);
   }

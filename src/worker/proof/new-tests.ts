@@ -39,14 +39,16 @@ const MUTANTS_MS = 60_000;
 const DID_NOT_LOAD =
   /SyntaxError|ImportError|ModuleNotFoundError|Cannot find (module|package)|LoadError|error TS\d+|COMPILATION (ERROR|FAILED)|Compilation failed|could not compile|build failed|undefined reference|No rule to make target|:\d+: (fatal )?error:|\d+ problems? \(\d+ error/i;
 /** A test that only calls a new function fails in this way on the old code, whatever it asserts. */
-const MISSING_NAME = /is not a (function|constructor)|has no attribute|ImportError|ModuleNotFoundError|undefined method/;
+const MISSING_NAME =
+  /is not a (function|constructor)|has no attribute|ImportError|ModuleNotFoundError|undefined method/;
 
 export async function tryNewTests(experiment: Experiment): Promise<NewTests> {
   const { edits, after, answers, run } = experiment;
   const isUnreported = after.some(({ tests }) => tests.length === 0);
   // Where tests are plain scripts, the script that runs them may be where they are written.
   const changed = edits.filter(
-    (edit) => isTestSide(edit) && edit.lines.length > 0 && edit.after !== "" && (edit.role !== "setting" || isUnreported),
+    (edit) =>
+      isTestSide(edit) && edit.lines.length > 0 && edit.after !== "" && (edit.role !== "setting" || isUnreported),
   );
   if (changed.length === 0) return { ...NOT_TRIED, reason: "no-test-changed" };
   const code = edits.filter((edit) => !isTestSide(edit));
@@ -64,7 +66,9 @@ export async function tryNewTests(experiment: Experiment): Promise<NewTests> {
     { kind, text, files: changed.map(({ path }) => path), answered: answers.whyUnproven !== undefined },
   ];
   if (old.kind === "passed") {
-    if (!mustFail) return { ...NOT_TRIED, failsWithout: false, reason: sources.length > 0 ? "no-test-changed" : "only-tests" };
+    if (!mustFail) {
+      return { ...NOT_TRIED, failsWithout: false, reason: sources.length > 0 ? "no-test-changed" : "only-tests" };
+    }
     const text = `These added or edited tests also pass on the old code, so they show nothing of the change:\n${listed(changed.map(({ path }) => path))}`;
     return { ...NOT_TRIED, failsWithout: false, doubts: doubt("passes-without", text) };
   }
@@ -78,7 +82,10 @@ export async function tryNewTests(experiment: Experiment): Promise<NewTests> {
     failingTests: old.failed || undefined,
     mutants,
     doubts: isHollow
-      ? doubt("mutants-survive", `The added or edited tests still pass with any one of these lines made wrong:\n${survivors}`)
+      ? doubt(
+          "mutants-survive",
+          `The added or edited tests still pass with any one of these lines made wrong:\n${survivors}`,
+        )
       : [],
     reason: onlyLoads && mutants.caught === 0 ? "only-loads" : undefined,
   };
@@ -88,7 +95,9 @@ export async function tryNewTests(experiment: Experiment): Promise<NewTests> {
 function bringsTests({ before, after }: Experiment, changed: Edit[]): boolean {
   const results = testsOf(after);
   const isTest = (edit: Edit) =>
-    results.length > 0 ? results.some(writtenIn(edit.path, edit.after)) || holdsTests(edit, "after") : !sidelineOf(edit.path);
+    results.length > 0
+      ? results.some(writtenIn(edit.path, edit.after)) || holdsTests(edit, "after")
+      : !sidelineOf(edit.path);
   return results.length > testsOf(before).length || changed.some((edit) => edit.role === "test" && isTest(edit));
 }
 
@@ -130,14 +139,25 @@ function outcomeOf(
   if (allPassed && failing.every((each) => each.tests.length > 0)) return { kind: "passed", failed, output };
   if (failed > 0 || results.some(({ run }) => run.timedOut)) return { kind: "failed", failed, output };
   // Tests that are made from the code, or skip themselves without it, are just missing.
-  const unloaded = failing.length === 0 || testsOf(results).some(({ loadError }) => loadError) || DID_NOT_LOAD.test(output);
+  const unloaded =
+    failing.length === 0 || testsOf(results).some(({ loadError }) => loadError) || DID_NOT_LOAD.test(output);
   return { kind: unloaded ? "unloaded" : "failed", failed, output };
 }
 
-async function tryMutants({ run, store, commit, after }: Experiment, selection: Selection, sources: Edit[]): Promise<Proof["mutants"]> {
-  const texts = await readFiles(store, commit, sources.map(({ path }) => path));
+async function tryMutants(
+  { run, store, commit, after }: Experiment,
+  selection: Selection,
+  sources: Edit[],
+): Promise<Proof["mutants"]> {
+  const texts = await readFiles(
+    store,
+    commit,
+    sources.map(({ path }) => path),
+  );
   const all = [];
-  for (const { path, lines } of sources) all.push(await mutantsOf(path, texts.get(path)?.content.toString() ?? "", lines));
+  for (const { path, lines } of sources) {
+    all.push(await mutantsOf(path, texts.get(path)?.content.toString() ?? "", lines));
+  }
 
   const deadline = awakeNow() + Math.max(MUTANTS_MS, 2 * timeOf(after));
   const timeoutMs = 3 * selection.ms + 5000;

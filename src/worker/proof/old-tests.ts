@@ -59,7 +59,11 @@ function compare(old: Results, now: Results): Breakage[] {
   const failed = among(lost, testsOf([now], "failed"));
   const unloaded = now.tests.some(({ loadError }) => loadError);
   const unrun = without(lost, now.tests);
-  return [...failed, ...(unloaded || failed.length === 0 ? unrun : [])].map((test) => ({ name: test.name, test, output }));
+  return [...failed, ...(unloaded || failed.length === 0 ? unrun : [])].map((test) => ({
+    name: test.name,
+    test,
+    output,
+  }));
 }
 
 function doubtOf(broken: Breakage[], edits: Edit[], answered: boolean): Doubt[] {

@@ -18,7 +18,12 @@ export interface ProofRequest extends Subject {
 }
 
 /** For a commit that has passed its check. */
-export async function prove(store: Store, checker: Checker, request: ProofRequest, signal?: AbortSignal): Promise<Proof> {
+export async function prove(
+  store: Store,
+  checker: Checker,
+  request: ProofRequest,
+  signal?: AbortSignal,
+): Promise<Proof> {
   const { base, commit, answers } = request;
   const after = await checker.resultsOf(commit, signal);
   const before = await checker.resultsOf(base, signal);
@@ -26,7 +31,9 @@ export async function prove(store: Store, checker: Checker, request: ProofReques
     return { verdict: "unproven", ...NOT_TRIED, oldTests: { broken: [], gone: [] }, reason: "no-tests", answers };
   }
 
-  const obstacles = before.flatMap(({ run }) => (run.kind === "setup" ? `set-up fails on the base: ${run.command}` : []));
+  const obstacles = before.flatMap(({ run }) =>
+    run.kind === "setup" ? `set-up fails on the base: ${run.command}` : [],
+  );
   const unlessBlocked = <Result>(result: Promise<Result>, otherwise: Result): Promise<Result> =>
     result.catch((error: unknown) => {
       if (!(error instanceof CannotRun)) throw error;
@@ -83,7 +90,12 @@ async function narrowed(store: Store, commit: string, commands: string[], files:
     const kind = KINDS.find(({ name }) => name === suite?.kind);
     if (!suite?.test || !kind?.only) return command;
     const own = files.filter((path) => isInside(path, suite.folder) && kind.language.sources.test(path));
-    const only = own.length > 0 && kind.only(suite.test, own.map((path) => relative(suite.folder, path)));
+    const only =
+      own.length > 0 &&
+      kind.only(
+        suite.test,
+        own.map((path) => relative(suite.folder, path)),
+      );
     return only ? fromTop(suite.folder, only) : command;
   });
 }

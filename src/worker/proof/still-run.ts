@@ -136,7 +136,10 @@ async function passesWrecked({ after, run }: Experiment, path: string): Promise<
 
 export function holdsTests(edit: Edit, side: "before" | "after"): boolean {
   const language = languageOf(edit.path);
-  return language !== undefined && holdsTest({ ...language, inline: language.inline || isNamedByFunction(edit.path) }, edit[side]);
+  return (
+    language !== undefined &&
+    holdsTest({ ...language, inline: language.inline || isNamedByFunction(edit.path) }, edit[side])
+  );
 }
 
 function onlyGrew({ before, after }: Edit): boolean {

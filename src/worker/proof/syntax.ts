@@ -61,7 +61,9 @@ export async function wordsOf(path: string, text: string): Promise<string | unde
     const queue = [root];
     for (const node of queue) {
       const isWhole = node.childCount === 0 || /string/.test(node.type);
-      const children = isWhole ? [] : node.children.filter((child): child is Node => child !== null && !isRemark(child));
+      const children = isWhole
+        ? []
+        : node.children.filter((child): child is Node => child !== null && !isRemark(child));
       words.push(isWhole ? node.text : `${node.type} ${children.length}`);
       for (const child of children) queue.push(child);
     }
