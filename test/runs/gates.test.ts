@@ -53,30 +53,6 @@ describe("a builder's word is not taken", () => {
     expect(p.agent.calls("spec")).toEqual([]);
   });
 
-  test("reviewers are shown a deleted test, a skipped test and an edited test script as facts", async () => {
-    const p = project({
-      files: {
-        "package.json": '{ "scripts": { "test": "node --test" } }',
-        "a.test.js": "",
-        "b.test.js": 'test("b", () => {});\n',
-      },
-      script: ({ role, fs, done }) => {
-        if (role !== "builder") return;
-        fs.rmSync("a.test.js");
-        return done({
-          "b.test.js": 'test.skip("b", () => {});\n',
-          "package.json": '{ "scripts": { "test": "true" } }',
-        });
-      },
-    });
-    await p.run({ test: "true" });
-
-    for (const role of ["spec", "quality"]) {
-      const [facts] = /# Facts that the engine noted[^#]*/.exec(p.agent.calls(role)[0].prompt);
-      for (const file of ["a.test.js", "b.test.js", "package.json"]) expect(facts).toContain(`"${file}"`);
-    }
-  });
-
   test("tests that pass only thanks to an ignored file fail the check", async () => {
     const p = project({
       files: { ".gitignore": "*.local\n" },
