@@ -57,7 +57,7 @@ export async function prepareDiff(
 
 /** The patch of a file that git takes for binary, if its lines are text apart from NUL bytes, and it is short enough. */
 async function patchAsText(store: Store, range: string[], path: string, most: number): Promise<string | undefined> {
-  const args = [...DIFF_TREE, "--patch", "--text", ...range, "--", `:(literal)${path}`];
+  const args = [...DIFF_TREE, "--patch", "--text", ...range, "--", path];
   let patch = "";
   for await (const chunk of streamGit(store.path, args, inStore(store))) {
     patch += chunk;
