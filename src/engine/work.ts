@@ -6,6 +6,7 @@ import { partsOf, taskOf } from "../core/tasks.ts";
 import { commitTree, rebase } from "../store/git/commits.ts";
 import { changedFiles } from "../store/git/diff.ts";
 import { inspectChange, largeFiles } from "../store/git/facts/facts.ts";
+import { copiedSecrets } from "../store/git/facts/secrets.ts";
 import { keep } from "../store/git/store.ts";
 import type { WorkBase } from "../worker/jobs.ts";
 import type { Snapshot } from "../worker/workspace/snapshot.ts";
@@ -76,6 +77,7 @@ export async function storeWork(
   const problems = [
     ...snapshot.problems,
     ...large.problems,
+    ...(await copiedSecrets(store, { base, tree, files }, engine.secrets)),
     ...conflictMarkers.map((path) => `${path} has conflict markers.`),
   ];
   return { base, commit, tree, files, stageFiles, facts, problems, standsOn, conflicted, refused: snapshot.refused };
