@@ -14,8 +14,6 @@ import { watchTurn } from "./watch.ts";
 export interface TurnFolder {
   cwd: string;
   access?: Access;
-  /** Tool settings that the caller's folder does not have. */
-  absent?: string[];
   /** What the prompt has to add about it. */
   note?: string;
 }

@@ -8,17 +8,16 @@ import type { Session, Usage } from "../vocabulary.ts";
 import type { AgentEvent, TurnEnd } from "./agents/agent.ts";
 import type { WorkBase } from "./jobs.ts";
 import { maskSecrets, maskWithin } from "./sandbox/mask.ts";
+import type { AbsentSettings } from "./sandbox/trusted-settings.ts";
 import type { Stop } from "./watch.ts";
 
 const TRANSCRIPT_BYTES = 8 * 1024 * 1024;
 const ENTRY_CHARS = 20_000;
 
-interface TurnRecord {
+interface TurnRecord extends AbsentSettings {
   session: Omit<Session, "place"> & { cwd: string };
   /** For a builder. */
   footing?: WorkBase;
-  /** Tool settings that the caller's folder did not have before the turn. */
-  absent?: string[];
   usage?: Usage;
   stop?: Stop;
   end?: TurnEnd;

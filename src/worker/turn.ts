@@ -11,7 +11,7 @@ import { converse, type TurnFolder } from "./converse.ts";
 import { type JobIo, type JobResults, localPath, type TurnJob, type TurnLeft, type TurnName } from "./jobs.ts";
 import { checkerFor, type Machine, repositoryOf } from "./machine.ts";
 import { maskSecrets } from "./sandbox/mask.ts";
-import { absentSettings, setAside } from "./sandbox/trusted-settings.ts";
+import { releaseSettings, reserveSettings } from "./sandbox/trusted-settings.ts";
 import { TurnLog } from "./turn-log.ts";
 
 const PATHS_NAMED = 20;
@@ -23,7 +23,7 @@ export async function takeTurn(machine: Machine, job: TurnJob, io: JobIo): Promi
   if (!agent) throw new Error(`The agent ${job.agent} was not opened.`);
   try {
     const folder = await prepareFolder(machine, job, io.signal);
-    const { cwd, absent, note = "" } = folder;
+    const { cwd, note = "" } = folder;
     // A session that has lost its folder starts afresh, and is given the history.
     const { id, handle } =
       job.session?.place === digestOf(cwd) ? job.session : { id: `${layout.id}-${job.key}`, handle: undefined };
@@ -37,9 +37,12 @@ export async function takeTurn(machine: Machine, job: TurnJob, io: JobIo): Promi
 
     io.signal.throwIfAborted();
     const footing = job.place.kind === "build" ? job.place.on : undefined;
+    const { writable, readable } = machine.folder;
+    const settings =
+      job.place.kind === "folder" && sandbox.confined && reserveSettings(cwd, writable, readable.length > 0);
     const log = new TurnLog(
       layout.turn(job.key),
-      { session: { id, agent: job.agent, cwd, handle }, footing, absent },
+      { session: { id, agent: job.agent, cwd, handle }, footing, ...settings },
       secrets,
     );
     const text = maskSecrets(
@@ -77,9 +80,8 @@ export async function recoverTurn(machine: Machine, job: TurnName, { report }: J
     stop,
     usage,
     footing,
-    absent = [],
   } = log.record;
-  for (const path of setAside(absent)) {
+  for (const path of releaseSettings(log.record)) {
     const text = `Settings that your tools would run unasked appeared during an agent's turn. Read ${path}, and rename it to use it.`;
     report({ type: "notice", text, warning: true });
   }
@@ -118,10 +120,9 @@ async function prepareFolder(
   { place, workspace: owner, key }: TurnJob,
   signal: AbortSignal,
 ): Promise<TurnFolder> {
-  const { layout, sandbox, folder } = machine;
+  const { layout, folder } = machine;
   if (place.kind === "folder") {
-    const absent = sandbox.confined ? absentSettings(folder.path, folder.writable) : [];
-    return { cwd: folder.path, access: { readable: folder.readable }, absent };
+    return { cwd: folder.path, access: { readable: folder.readable } };
   }
   if (place.kind === "empty") {
     const cwd = join(layout.homes, `${layout.id}-${key}`, "review");

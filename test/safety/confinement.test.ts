@@ -142,5 +142,5 @@ test.skipIf(!canConfine)("tool settings that a delegate creates are set aside, n
   const { notices } = await (await delegate({ prompt: "Set it up." }, { ...p.options, sandbox })).result();
 
   expect(p.git("status", "--porcelain")).toBe("?? .mcp.json.proposed\n?? made.txt");
-  expect(notices).toEqual([expect.stringContaining(".mcp.json.proposed")]);
+  expect(notices[0]).toMatch(/Read .*\.mcp\.json\.proposed, and rename it/);
 });
