@@ -29,6 +29,8 @@ export interface RunLayout {
   documents: string;
   checks: string;
   homes: string;
+  /** What its commands have compiled. It goes with the homes. */
+  caches: string;
   turns: string;
   turn(id: number): string;
   /** The prefix of the run's refs in the store. */
@@ -73,6 +75,7 @@ export function runLayout(project: ProjectLayout, id: string): RunLayout {
     documents: join(root, "documents"),
     checks: join(root, "checks"),
     homes: join(root, "homes"),
+    caches: join(root, "homes", "caches"),
     turns: join(root, "turns"),
     turn: (step) => join(root, "turns", String(step)),
     refs: `refs/runs/${id}`,

@@ -13,6 +13,8 @@ export interface SandboxOptions {
   owner: string;
   /** A folder that lasts between runs, for package caches. */
   cacheFolder: string;
+  /** The run's own folder for all other caches, which may hold its code. Without it they lie in each home. */
+  runCacheFolder?: string;
   /** Folders that stay hidden even outside the home folder: the user's checkout and deputant's state. */
   hidden: string[];
   /** What the user's own settings add for every process. `env` lists the names of variables to pass on. */
@@ -34,7 +36,7 @@ export interface Command {
   /** A project's own command. Only `setup` reaches the hosts that registries redirect to, such as GitHub. */
   purpose?: "setup" | "test";
   /**
-   * Names a package cache in `cacheFolder`. Commands that give the same name can poison each other's packages,
+   * Names a cache in `cacheFolder` and `runCacheFolder`. Commands that give the same name can poison each other's packages,
    * so a check never shares a name with an agent. Without it the caches lie in `home`.
    */
   cache?: string;

@@ -4,7 +4,10 @@ import type { View } from "./view.ts";
 
 /** The folders that were made for one command. */
 export interface Folders {
+  /** For downloads, which runs share. */
   cache: string;
+  /** For all other caches, which no other run sees. */
+  runCache: string;
   temp: string;
   /** Holds the gateway's sockets; the command can connect to them but not replace them. */
   sockets: string;

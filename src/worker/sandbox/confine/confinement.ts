@@ -49,7 +49,7 @@ export class Confinement {
       readable: [this.toolchains, options.extra.readable, access.readable, access.sockets, folders.sockets].flatMap(
         (paths) => paths ?? [],
       ),
-      writable: [cwd, job.home, folders.cache, folders.temp, ...granted],
+      writable: [cwd, job.home, folders.cache, folders.runCache, folders.temp, ...granted],
       frozen: job.readOnly ? [cwd] : this.runUnasked(cwd).filter((path) => !granted.includes(path)),
     });
     const hosts = [...this.hosts, ...(job.purpose === "setup" ? DOWNLOAD_HOSTS : []), ...(access.hosts ?? [])];

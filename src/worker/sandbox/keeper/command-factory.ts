@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, mkdtempSync, realpathSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { clearPath } from "../clear-path.ts";
@@ -8,7 +8,7 @@ import { knownSecrets } from "../mask.ts";
 import { markOf, withMarks } from "../processes.ts";
 import type { Job, Setup } from "../protocol.ts";
 import { denialsOf } from "./denials.ts";
-import { cacheVariables, inheritedVariables, namedByVariables } from "./environment.ts";
+import { cacheVariables, inheritedVariables, namedByVariables, XDG_DOWNLOADS } from "./environment.ts";
 import { claimGradleHome, type GradleHome } from "./gradle-home.ts";
 import { pathsIn, readToolSettings, type ToolSettings } from "./registries.ts";
 
@@ -69,7 +69,7 @@ export class CommandFactory {
       const folders = this.makeFolders(job, root);
       cell = this.confinement?.cellFor(job, folders);
       const wrapped = cell && (await this.confinement?.wrap(cell));
-      const caches = cacheVariables(folders.cache);
+      const caches = cacheVariables(folders);
       if (cell && job.cache && process.platform === "linux") {
         gradle = await claimGradleHome(folders.cache);
         caches.GRADLE_USER_HOME = gradle.path;
@@ -107,9 +107,16 @@ export class CommandFactory {
 
   private makeFolders(job: Job, root: string): Folders {
     makeFolder(job.home);
-    const cache = job.cache ? join(this.setup.options.cacheFolder, encodeURIComponent(job.cache)) : job.home;
-    makeFolder(cache);
-    return { cache, temp: realpathSync(makeFolder(join(root, "t"))), sockets: makeFolder(join(root, "s")) };
+    const { cacheFolder, runCacheFolder } = this.setup.options;
+    const named = (folder?: string) => job.cache && folder && makeFolder(join(folder, encodeURIComponent(job.cache)));
+    const [cache, runCache] = [named(cacheFolder), named(runCacheFolder)];
+    if (cache && runCache) shareDownloads(runCache, cache);
+    return {
+      cache: cache || job.home,
+      runCache: runCache || join(job.home, ".cache"),
+      temp: realpathSync(makeFolder(join(root, "t"))),
+      sockets: makeFolder(join(root, "s")),
+    };
   }
 
   /** Writes the user's package settings for one command, and returns the variables that point to them. */
@@ -121,6 +128,16 @@ export class CommandFactory {
       if (variable) variables[variable.name] = variable.isFolder ? dirname(file) : file;
     }
     return variables;
+  }
+}
+
+/** Commands write to both folders, so only names at their top are used, and whatever is already there stays. */
+function shareDownloads(runCache: string, cache: string): void {
+  const isMissing = (path: string): boolean => !lstatSync(path, { throwIfNoEntry: false });
+  for (const name of XDG_DOWNLOADS) {
+    const [link, shared] = [join(runCache, name), join(cache, `.cache-${name}`)];
+    if (isMissing(shared)) makeFolder(shared);
+    if (isMissing(link)) symlinkSync(shared, link);
   }
 }
 

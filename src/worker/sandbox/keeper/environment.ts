@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
+import type { Folders } from "../confine/cell.ts";
 import type { Setup } from "../protocol.ts";
 
 const BASICS = /^(PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|USER|LOGNAME|SHELL|GIT_CONFIG_NOSYSTEM)$/;
@@ -30,14 +31,12 @@ const UNDER_HOME = {
   PLAYWRIGHT_BROWSERS_PATH: [".cache/ms-playwright", "Library/Caches/ms-playwright"],
 };
 
-/** Each lies where the tool would put it in a home folder. */
+/** Caches of downloads. Each lies where the tool would put it in a home folder. */
 const CACHES = {
   npm_config_cache: ".npm",
-  XDG_CACHE_HOME: ".cache",
   PIP_CACHE_DIR: ".cache/pip",
   CARGO_HOME: ".cargo",
   GOMODCACHE: "go/pkg/mod",
-  GOCACHE: ".cache/go-build",
   GRADLE_USER_HOME: ".gradle",
   MAVEN_USER_HOME: ".m2",
   POETRY_CACHE_DIR: ".cache/pypoetry",
@@ -45,6 +44,9 @@ const CACHES = {
   NUGET_PACKAGES: ".nuget/packages",
   DENO_DIR: ".cache/deno",
 };
+
+/** Folders of `XDG_CACHE_HOME` that hold downloads. `node` is Corepack's. */
+export const XDG_DOWNLOADS = ["uv", "yarn", "pnpm", "node", "node-gyp", "ms-playwright", "Cypress", "coursier"];
 
 /** The part of the engine's environment that every command gets. */
 export function inheritedVariables({ env, realHome, options }: Setup): Record<string, string> {
@@ -79,8 +81,9 @@ export function namedByVariables(variables: Record<string, string>): { paths: st
   return { paths: [...paths, ...registries].filter(isAbsolute), registries: registries.join("\n") };
 }
 
-export function cacheVariables(folder: string): Record<string, string> {
-  return Object.fromEntries(Object.entries(CACHES).map(([name, path]) => [name, join(folder, path)]));
+export function cacheVariables({ cache, runCache }: Folders): Record<string, string> {
+  const downloads = Object.entries(CACHES).map(([name, path]) => [name, join(cache, path)]);
+  return { ...Object.fromEntries(downloads), XDG_CACHE_HOME: runCache, GOCACHE: join(runCache, "go-build") };
 }
 
 /** Removes `user:password@` from every URL in the text. */
