@@ -24,8 +24,8 @@ export interface Engine {
     id: number;
     token: string;
   }): Promise<Channel & { unfinished: Section[]; close(): Promise<void> }>;
-  /** Where runs share `jobs`: waits until an agent may start. `undefined` if the signal ended the wait. */
-  takeJobSlot?(signal: AbortSignal): Promise<{ release(): void } | undefined>;
+  /** Where runs share `jobs`: a slot for as many of the wanted turns as may start now. */
+  takeJobSlots?(wanted: number): Promise<{ release(): void }[]>;
 }
 
 /** Hands a job to the worker. Both it and its result go through JSON, as they would to another machine. */

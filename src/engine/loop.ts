@@ -5,7 +5,7 @@ import type { Input, Outcome } from "../core/events.ts";
 import { turnsPastLimit, withLiveUsage } from "../core/limits.ts";
 import { firstTurns, nextSteps, stepsToStop } from "../core/schedule.ts";
 import type { Running, RunState } from "../core/state.ts";
-import { writes } from "../core/steps.ts";
+import { type Step, writes } from "../core/steps.ts";
 import { findTask } from "../core/tasks.ts";
 import { DeputantError, messageOf } from "../errors.ts";
 import { fullDisk } from "../store/layout.ts";
@@ -36,9 +36,10 @@ export async function drive(engine: Engine, signal?: AbortSignal): Promise<void>
   const stop = (steps: Running[]): void => {
     for (const { id } of steps) active.get(id)?.stop.abort();
   };
-  const start = (running: Running): void => {
+  const start = (running: Running, slot?: { release(): void }): void => {
     const stopper = new AbortController();
     const done = settle(engine, running, stopper.signal)
+      .finally(() => slot?.release())
       .then((ending) => {
         active.delete(running.id);
         spending.delete(running.id);
@@ -58,11 +59,20 @@ export async function drive(engine: Engine, signal?: AbortSignal): Promise<void>
       heed();
       journal.catchUp();
       if (seen !== journal.events.length || active.size === 0) {
+        // A turn without a slot is not started, so that its wait is no running time.
+        const slots = await engine.takeJobSlots?.(nextSteps(live()).filter(isTurn).length);
         const last = journal.state.counts.steps;
-        journal.transact(() => starts(live(), active.size === 0));
+        try {
+          journal.transact(() => starts(live(), active.size === 0, slots?.length));
+          for (const running of journal.state.running) {
+            if (running.id > last) start(running, isTurn(running.step) ? slots?.pop() : undefined);
+          }
+        } finally {
+          for (const spare of slots ?? []) spare.release();
+        }
         if (!journal.state.active) return;
-        seen = journal.events.length;
-        for (const running of journal.state.running) if (running.id > last) start(running);
+        // Another run frees a slot with no event here.
+        seen = slots && nextSteps(live()).some(isTurn) ? -1 : journal.events.length;
         stop(stepsToStop(journal.state));
       }
       stop(turnsPastLimit(live()));
@@ -93,15 +103,21 @@ export async function reconcile(engine: Engine): Promise<void> {
   }
 }
 
-function starts(state: RunState, idle: boolean): Input[] {
-  const steps = nextSteps(state);
-  if (idle && steps.length === 0) return [{ type: "stopped" }];
+function starts(state: RunState, idle: boolean, slots = Number.POSITIVE_INFINITY): Input[] {
+  const wanted = nextSteps(state);
+  if (idle && wanted.length === 0) return [{ type: "stopped" }];
+  const waiting = wanted.filter(isTurn).slice(slots);
+  const steps = wanted.filter((step) => !waiting.includes(step));
   return steps.map((step, index) => ({
     type: "step-started",
     id: state.counts.steps + index + 1,
     step,
     token: randomUUID(),
   }));
+}
+
+function isTurn({ kind }: Step): boolean {
+  return kind === "turn";
 }
 
 /** A step that throws halts the run and stays open in the journal, so that a resume picks up what it left. */
@@ -130,11 +146,8 @@ async function settle(engine: Engine, running: Running, signal: AbortSignal): Pr
 async function perform(engine: Engine, state: RunState, running: Running, signal: AbortSignal): Promise<Outcome> {
   const { step, id } = running;
   switch (step.kind) {
-    case "turn": {
-      const slot = await engine.takeJobSlot?.(signal);
-      if (engine.takeJobSlot && !slot) return { kind: "none" };
-      return takeTurn(engine, state, { ...running, step }, signal).finally(() => slot?.release());
-    }
+    case "turn":
+      return takeTurn(engine, state, { ...running, step }, signal);
     case "baseline":
       return checkBaseline(engine, state, signal);
     case "check":

@@ -82,11 +82,12 @@ export function addRecipeCommands(program: CliCommand): void {
     });
 }
 
-function describeUndone({ id, restored, removed, kept, notStored, replaced }: Undone): string {
+function describeUndone({ id, restored, removed, kept, ignored, notStored, replaced }: Undone): string {
   const lists = Object.entries({
     Restored: restored,
     Removed: removed,
     "Left alone, since they are new and may be yours (--remove-new removes them)": kept,
+    "Left alone, since git ignores them and your own programs may use them (name them to restore them)": ignored,
     "Not restored, since there is no copy": notStored,
   }).flatMap(([title, paths]) => (paths.length > 0 ? [`${title}:`, ...paths.map((path) => `  ${path}`)] : []));
   if (lists.length === 0) return `${id} has no change left to take back. For an earlier delegate, add --run ID.`;

@@ -1,6 +1,6 @@
 // Holding a run's lease, and driving the run while it is held.
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { runStatus } from "../../core/status.ts";
 import { notice, ownerOf } from "../../engine/engine.ts";
 import { drive } from "../../engine/loop.ts";
 import { DeputantError } from "../../errors.ts";
@@ -8,6 +8,7 @@ import { Journal } from "../../store/journal.ts";
 import { type RunLayout, runLayout } from "../../store/layout.ts";
 import { acquire, isHeld, type Lease } from "../../store/lease.ts";
 import { stopSurvivors } from "../../worker/sandbox/survivors.ts";
+import { removeTree } from "../../worker/workspace/files.ts";
 import { releaseWorkspaces } from "../../worker/workspace/pool.ts";
 import { recordChanges, storeFolder } from "../undo/record.ts";
 import { notifyDuring } from "./notify.ts";
@@ -59,12 +60,13 @@ export async function operate(
 ): Promise<void> {
   held.openChannel = openChannel && ((turn) => openChannel(held, turn));
   const notifying = notifyDuring(held);
-  if (held.journal.state.run.shareJobs) held.takeJobSlot = (stop) => takeJobSlot(held, stop);
+  if (held.journal.state.run.shareJobs) held.takeJobSlots = (wanted) => takeJobSlots(held, wanted);
   let turn: FolderTurn | undefined;
   try {
     turn = await waitForFolder(held, signal);
     await (turn && !turn.borrowed ? driveInFolder(held, signal) : drive(held, signal));
     await releaseUnused(held);
+    if (runStatus(held.journal.state, false) === "done") await removeTree(held.layout.caches);
   } finally {
     await held.close();
     turn?.release();
@@ -89,12 +91,16 @@ export function folderLease({ project }: RunLayout): string {
 async function driveInFolder(held: HeldRun, signal?: AbortSignal): Promise<void> {
   const { journal, layout } = held;
   const { folder } = journal.state.run;
-  const left = await storeFolder(layout, folder);
+  const { linked, left } = await storeFolder(layout, folder);
+  if (linked.length > 0) {
+    notice(held, `Too much to copy, so undo cannot take back an edit in place to: ${named(linked)}.`);
+  }
   if (left.length > 0) notice(held, `Too much to copy, or unreadable, so undo cannot bring back: ${named(left)}.`);
   try {
     await drive(held, signal);
   } finally {
-    const changes = await recordChanges(layout, folder);
+    // The project's own files come first, since a build may have rewritten many ignored ones.
+    const changes = (await recordChanges(layout, folder)).sort((a, b) => Number(a.ignored) - Number(b.ignored));
     const kinds = Object.entries({
       Changed: changes.filter(({ before, after }) => before && after),
       Deleted: changes.filter(({ after }) => !after),
@@ -129,20 +135,20 @@ async function waitForFolder(held: HeldRun, signal?: AbortSignal): Promise<Folde
   return undefined;
 }
 
-// A tool call is a run of its own, so `jobs` would bound each call and not their sum. Such runs share a set of leases.
-
-const POLL_MS = 100;
-
-/** Waits for one of the project's `jobs` slots, across processes. Gives up, holding nothing, once the signal aborts. */
-async function takeJobSlot(held: HeldRun, signal: AbortSignal): Promise<Lease | undefined> {
+/**
+ * Takes as many of the project's `jobs` slots as are wanted and free, across processes. A tool call is a run of its
+ * own, so without them `jobs` would bound each call and not their sum.
+ */
+async function takeJobSlots(held: HeldRun, wanted: number): Promise<Lease[]> {
   const { jobs, serial } = held.journal.state.settings;
   const slots = serial ? 1 : jobs;
-  for (; !signal.aborted; await sleep(POLL_MS)) {
-    for (let slot = 1; slot <= slots; slot++) {
-      const lease = await acquire(join(held.layout.project.root, `job-${slot}.lease`), 0);
-      if (lease) return lease;
-    }
+  const taken: Lease[] = [];
+  for (let slot = 1; slot <= slots && taken.length < wanted; slot++) {
+    const lease = await acquire(join(held.layout.project.root, `job-${slot}.lease`), 0);
+    if (lease) taken.push(lease);
+  }
+  if (taken.length < wanted) {
     notice(held, `Waiting for agents of other calls to finish: at most ${slots} may work at once.`);
   }
-  return undefined;
+  return taken;
 }

@@ -1,22 +1,28 @@
 // A delegate works in the person's own folder. So that `undo` can take its work back, the folder's files are copied
 // into the run's before it starts. When it stops, only the copies of those that changed are kept.
 import { createHash } from "node:crypto";
-import { type BigIntStats, createReadStream, lstatSync } from "node:fs";
-import { constants, cp, mkdir, readlink, rm } from "node:fs/promises";
+import { type BigIntStats, createReadStream } from "node:fs";
+import { constants, cp, link, mkdir, readlink, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { stateFolder } from "../../config/folders.ts";
 import { hasCode } from "../../errors.ts";
 import { digestOf, textIn, writeWhole } from "../../files.ts";
-import { listFolder } from "../../store/git/folder-files.ts";
 import type { RunLayout } from "../../store/layout.ts";
 import { lastSignOfLife } from "../../store/lease.ts";
-import { isWithin, realPath } from "../../worker/sandbox/confine/view.ts";
+import { type Files, statFile, statFolder, statIgnored } from "./list.ts";
 
 /** `before` and `after` are fingerprints, and are absent where there was no file. */
 export interface FileChange {
   path: string;
   before?: string;
   after?: string;
+  /** It lies in a folder that git ignores. */
+  ignored?: boolean;
+}
+
+/** The paths that are kept only by a link, and those that are not kept at all. */
+interface Shortfall {
+  linked: string[];
+  left: string[];
 }
 
 interface Listing {
@@ -24,41 +30,48 @@ interface Listing {
   /** Each file's path and stamp. */
   stamps: [string, string][];
   ignored: string[];
+  linked: string[];
 }
 
 /** The fingerprint of a file whose content was not seen. No file matches it. */
 export const UNKNOWN = "unknown";
 
-const MOST_FILES = 50_000;
-const MOST_BYTES = 1_000_000_000;
+const BUDGET = { files: 50_000, bytes: 1_000_000_000 };
 /** An engine shows life every second, and its agent is stopped just after it dies. */
 const DYING_MS = 3000;
 
-/** Copies the folder's files, the most recently edited first. Resolves to those that are past the limits or unreadable. */
-export async function storeFolder(layout: RunLayout, folder: string): Promise<string[]> {
+/**
+ * Copies the folder's files within the budget, those in ignored folders last, and links to the rest. A link takes no
+ * room, and keeps a file that is deleted or replaced, but not one that is edited in place.
+ */
+export async function storeFolder(layout: RunLayout, folder: string, budget = BUDGET): Promise<Shortfall> {
   await recordAfterCrash(layout, folder);
   const { copies, listing } = placesOf(layout);
   const { files, ignored } = await statFolder(folder);
+  const inIgnored = statIgnored(folder, ignored);
   await rm(copies, { recursive: true, force: true });
   await mkdir(copies, { recursive: true, mode: 0o700 });
 
-  const left: string[] = [];
+  const newestFirst = (some: Files) => [...some].sort(([, a], [, b]) => Number(b.mtimeMs - a.mtimeMs));
+  const stamps: Listing["stamps"] = [];
+  const linked: string[] = [];
+  const left = inIgnored.unread;
   let [count, bytes] = [0, 0];
   try {
-    for (const [path, { size }] of [...files].sort(([, a], [, b]) => Number(b.mtimeMs - a.mtimeMs))) {
-      const fits = count < MOST_FILES && bytes + Number(size) <= MOST_BYTES;
-      if (fits && (await copyIfReadable(join(folder, path), join(copies, nameOf(path))))) {
-        count++;
-        bytes += Number(size);
-      } else left.push(path);
+    for (const [path, stats] of [...newestFirst(files), ...newestFirst(inIgnored.files)]) {
+      const [file, copy] = [join(folder, path), join(copies, nameOf(path))];
+      const fits = count < budget.files && bytes + Number(stats.size) <= budget.bytes;
+      if (!(await succeeds(fits ? copyFileOrLink(file, copy) : link(file, copy)))) left.push(path);
+      else if (!fits) linked.push(path);
+      else [count, bytes] = [count + 1, bytes + Number(stats.size)];
+      stamps.push([path, stampOf(fits ? stats : (statFile(file) ?? stats))]);
     }
   } catch (error) {
     await rm(copies, { recursive: true, force: true });
     throw error;
   }
-  const stamps = [...files].map(([path, stats]): [string, string] => [path, stampOf(stats)]);
-  writeWhole(listing, JSON.stringify({ at: Date.now(), stamps, ignored } satisfies Listing));
-  return left;
+  writeWhole(listing, JSON.stringify({ at: Date.now(), stamps, ignored, linked } satisfies Listing));
+  return { linked, left };
 }
 
 /** Resolves to what has changed since `storeFolder`, and adds it to the run's record. Edits after `until` are not the agent's. */
@@ -66,11 +79,13 @@ export async function recordChanges(layout: RunLayout, folder: string, until = I
   const { copies, listing, originals } = placesOf(layout);
   const text = textIn(listing);
   if (!text) return [];
-  const { stamps, ignored }: Listing = JSON.parse(text);
-  const before = new Map(stamps);
+  const { stamps, ignored, linked }: Listing = JSON.parse(text);
+  const [before, links, ignoredFolders] = [new Map(stamps), new Set(linked), new Set(ignored)];
+  const isIgnored = (path: string): boolean =>
+    [...path.matchAll(/\//g)].some(({ index }) => ignoredFolders.has(path.slice(0, index + 1)));
   // A folder that is no longer ignored is not new.
   const listed = [...(await statFolder(folder)).files.keys()];
-  const added = listed.filter((path) => !before.has(path) && !ignored.some((prefix) => path.startsWith(prefix)));
+  const added = listed.filter((path) => !before.has(path) && !isIgnored(path));
 
   const record = new Map(changesOf(layout).map((change) => [change.path, change]));
   const changes: FileChange[] = [];
@@ -79,10 +94,12 @@ export async function recordChanges(layout: RunLayout, folder: string, until = I
     const stats = statFile(join(folder, path));
     if (stats && stampOf(stats) === before.get(path)) continue;
     const copy = join(copies, nameOf(path));
-    const was = before.has(path) ? ((await fingerprintOf(copy)) ?? UNKNOWN) : undefined;
+    const kept = !links.has(path) || isUnedited(copy, before.get(path));
+    const was = before.has(path) ? (kept && (await fingerprintOf(copy))) || UNKNOWN : undefined;
     const now = await fingerprintOf(join(folder, path));
     if (now === was) continue;
-    const change = { path, before: was, after: stats && stats.ctimeMs > until ? UNKNOWN : now };
+    const after = stats && stats.ctimeMs > until ? UNKNOWN : now;
+    const change = { path, before: was, after, ignored: isIgnored(path) };
     changes.push(change);
     // A later turn of the same run goes on from an earlier one, unless the person edited the file in between.
     const earlier = record.get(path);
@@ -140,36 +157,21 @@ export async function copyFileOrLink(from: string, to: string): Promise<void> {
   await cp(from, to, { verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
 }
 
-async function copyIfReadable(from: string, to: string): Promise<boolean> {
+/** Resolves to whether the file could be kept. A hard link needs one file system, and the right to make it. */
+async function succeeds(keeping: Promise<void>): Promise<boolean> {
   try {
-    await copyFileOrLink(from, to);
+    await keeping;
     return true;
   } catch (error) {
-    if (hasCode(error, "EACCES", "EPERM", "ENOENT")) return false;
+    if (hasCode(error, "EACCES", "EPERM", "ENOENT", "EXDEV", "EMLINK", "ENOTSUP")) return false;
     throw error;
   }
 }
 
-async function statFolder(folder: string): Promise<{ files: Map<string, BigIntStats>; ignored: string[] }> {
-  // The agent may have removed the folder itself.
-  const { files: paths, ignored } = realPath(folder) ? await listFolder(folder) : { files: [], ignored: [] };
-  const state = realPath(stateFolder(process.env));
-  const files = new Map<string, BigIntStats>();
-  for (const path of paths) {
-    const stats = state && isWithin(join(folder, path), state) ? undefined : statFile(join(folder, path));
-    if (stats) files.set(path, stats);
-  }
-  return { files, ignored };
-}
-
-function statFile(path: string): BigIntStats | undefined {
-  try {
-    const stats = lstatSync(path, { bigint: true });
-    return stats.isFile() || stats.isSymbolicLink() ? stats : undefined;
-  } catch (error) {
-    if (hasCode(error, "ENOENT", "ENOTDIR", "EACCES", "ELOOP")) return undefined;
-    throw error;
-  }
+/** Without the time of the last change to the inode, which a new or lost link also moves. */
+function isUnedited(file: string, stamp = ""): boolean {
+  const stats = statFile(file);
+  return stats !== undefined && stamp.startsWith(`${stats.mode} ${stats.size} ${stats.mtimeNs} `);
 }
 
 function stampOf({ mode, size, mtimeNs, ctimeNs }: BigIntStats): string {

@@ -9,6 +9,7 @@ import { listRuns, openRun } from "../find.ts";
 import { folderLease, takeOver } from "../hold/operate.ts";
 import type { Place } from "../options.ts";
 import { locate } from "../project.ts";
+import { statFile } from "./list.ts";
 import {
   changesOf,
   copyFileOrLink,
@@ -36,6 +37,8 @@ export interface Undone {
   removed: string[];
   /** Files that appeared while the agent worked, and were left alone. */
   kept: string[];
+  /** Files in ignored folders that were changed and not deleted. They are put back only if `paths` names them. */
+  ignored: string[];
   /** Changed files of which there is no copy. */
   notStored: string[];
   /** The folder that holds what was overwritten or removed, where anything was. */
@@ -85,9 +88,14 @@ async function latestDelegate(cwd: string): Promise<RunLayout> {
 async function takeBack(
   layout: RunLayout,
   folder: string,
-  changes: FileChange[],
-  { removeNew }: UndoOptions,
+  recorded: FileChange[],
+  { removeNew, paths = [] }: UndoOptions,
 ): Promise<Undone> {
+  // The person's own programs write to ignored folders at any time, and a database that is half put back is broken.
+  const isLeft = ({ path, ignored }: FileChange): boolean =>
+    paths.length === 0 && ignored === true && statFile(join(folder, path)) !== undefined;
+  const ignored = recorded.filter(isLeft);
+  const changes = recorded.filter((change) => !isLeft(change));
   const wanted = changes.filter(({ before }) => before !== UNKNOWN && (before !== undefined || removeNew));
   const pending: (FileChange & { now?: string })[] = [];
   for (const change of wanted) {
@@ -116,6 +124,7 @@ async function takeBack(
     restored: pathsOf(pending.filter(({ before }) => before)),
     removed: pathsOf(pending.filter(({ before }) => !before)),
     kept: removeNew ? [] : pathsOf(changes.filter(({ before }) => !before)),
+    ignored: pathsOf(ignored),
     notStored: pathsOf(changes.filter(({ before }) => before === UNKNOWN)),
     replaced: pending.some(({ now }) => now) ? replaced : undefined,
   };

@@ -10,7 +10,7 @@ export interface FolderFiles {
 }
 
 /** Ignored even where no `.gitignore` says so. */
-const INSTALLED = ["node_modules/", ".venv/", "__pycache__/"];
+export const INSTALLED = ["node_modules/", ".venv/", "__pycache__/"];
 
 /**
  * The files of any folder, and of the repositories inside it, without the folders that its `.gitignore` files name.
