@@ -31,3 +31,6 @@ export function fenced(text: string): string {
   const marks = fenceFor(text, 4);
   return `${marks}\n${text.trimEnd()}\n${marks}`;
 }
+
+/** What a run stores in place of a secret in its plan or settings: the variable's name, and a tag. */
+export const STAND_IN = /\[masked:[\w.-]+:[0-9a-f]{8}\]/g;

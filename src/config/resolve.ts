@@ -33,6 +33,8 @@ export interface Settings {
   notify?: string;
   /** The project's file as the run read it, which a resume goes by. */
   projectFile?: Options;
+  /** Random, and the same for the whole run. It makes the stand-ins for secrets unguessable. */
+  salt?: string;
 }
 
 /** Times are in milliseconds. */

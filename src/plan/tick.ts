@@ -1,5 +1,6 @@
 import { basename, extname } from "node:path";
 import { DeputantError } from "../errors.ts";
+import { STAND_IN } from "../text.ts";
 import { readOutline } from "./dialects/detect.ts";
 import { narrow, splitLines } from "./markdown/lines.ts";
 import { withoutStatus } from "./markdown/status.ts";
@@ -62,7 +63,11 @@ function unticked(text: string): string {
 }
 
 function find(drafts: Draft[], { id, title }: { id: string; title: string }): Draft | undefined {
-  const namesakes = drafts.filter((draft) => draft.title === title);
+  // A title that holds a secret is stored with a stand-in for it.
+  const pieces = title.split(STAND_IN);
+  const namesakes = drafts.filter((draft) =>
+    pieces.length > 1 ? pieces.every((piece) => draft.title.includes(piece)) : draft.title === title,
+  );
   return namesakes.find((draft) => draft.id === id) ?? (namesakes.length === 1 ? namesakes[0] : undefined);
 }
 

@@ -2,6 +2,7 @@ import { execa } from "execa";
 import { runStatus } from "../../core/status.ts";
 import { attentionWatcher } from "../../views/attention.ts";
 import { runView } from "../../views/view.ts";
+import { standInsOf } from "./secrets.ts";
 import type { HeldRun } from "./services.ts";
 
 const LOOK_EVERY_MS = 500;
@@ -13,13 +14,14 @@ export function notifyDuring({ journal }: HeldRun): { end(): Promise<void> } {
   // A nested run's questions and ending go to its parent.
   if (!command || journal.state.run.parent) return { end: async () => undefined };
 
+  const standIns = standInsOf(journal.state);
   const news = attentionWatcher();
   let sending = Promise.resolve();
   const look = (live: boolean): void => {
     for (const event of news(runView(journal.state, journal.events, runStatus(journal.state, live)))) {
       sending = sending
         .then(async () => {
-          const result = await execa("sh", ["-c", command], {
+          const result = await execa("sh", ["-c", standIns.reveal(command)], {
             input: `${JSON.stringify(event)}\n`,
             stdout: "ignore",
             stderr: "ignore",
@@ -27,7 +29,10 @@ export function notifyDuring({ journal }: HeldRun): { end(): Promise<void> } {
             reject: false,
           });
           if (result.failed) {
-            journal.append({ type: "notice", text: `The notify command failed: ${result.shortMessage}` });
+            journal.append({
+              type: "notice",
+              text: `The notify command failed: ${standIns.hide(result.shortMessage)}`,
+            });
           }
         })
         .catch(() => undefined);

@@ -1,7 +1,5 @@
 // All that a process opens in order to work on a run: its agents, its sandbox, its store and its worker.
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseEnv } from "node:util";
 import { cacheFolder, stateFolder } from "../../config/folders.ts";
 import type { Settings } from "../../config/resolve.ts";
 import type { RunInfo, RunState, TaskSeed } from "../../core/state.ts";
@@ -18,10 +16,13 @@ import type { Agent } from "../../worker/agents/agent.ts";
 import { resolveAgent } from "../../worker/agents/registry.ts";
 import { LocalWorker } from "../../worker/local.ts";
 import type { Machine } from "../../worker/machine.ts";
-import { knownSecrets } from "../../worker/sandbox/mask.ts";
 import { openSandbox } from "../../worker/sandbox/open.ts";
+import type { Sandbox } from "../../worker/sandbox/sandbox.ts";
 import { openPool } from "../../worker/workspace/pool.ts";
 import { locate, repositoryOf } from "../project.ts";
+import { secretsOf, standInsOf } from "./secrets.ts";
+
+export { secretsOf };
 
 /** An engine without its journal, which a new run gets only once this much has worked. */
 export interface Services extends Omit<Engine, "journal"> {
@@ -58,14 +59,23 @@ export async function openServices(wanted: Wanted): Promise<Services> {
     run.recipe.place === "workspace" && (await locate({ cwd: run.folder }).catch(() => ({ cwd: run.folder })));
   const store = project ? await openStore(repositoryOf(project), layout.store) : undefined;
   const overrides = store ? await readOverrides(store, run, settings) : {};
-  const sandbox = await openSandbox({
+  const opened = await openSandbox({
     confined: enabled,
     owner: run.id,
     cacheFolder: join(cacheFolder(process.env), "packages"),
+    runCacheFolder: layout.caches,
     hidden: [run.folder, stateFolder(process.env)],
     extra,
     secrets,
   });
+  const { reveal } = standInsOf(wanted);
+  const sandbox: Sandbox = {
+    ...opened,
+    // Only the project's own commands are given their secrets here, never one that an agent asks for.
+    async launch({ argv: [program, ...args], ...command }) {
+      return opened.launch({ ...command, argv: [program, ...(command.purpose ? args.map(reveal) : args)] });
+    },
+  };
   try {
     const machine: Machine = {
       layout,
@@ -103,24 +113,13 @@ export async function openServices(wanted: Wanted): Promise<Services> {
   }
 }
 
-/** The secrets in this process's variables, and in the files that the run copies into its workspaces. */
-export function secretsOf({ run, settings }: Pick<RunState, "run" | "settings">): string[] {
-  const carried = settings.sandbox.files.map((file) => {
-    try {
-      return parseEnv(readFileSync(join(run.folder, file), "utf8"));
-    } catch {
-      // A folder, or a file that is not there, holds no variables.
-      return {};
-    }
-  });
-  return [process.env, ...carried].flatMap((env) => knownSecrets({ ...env }));
-}
-
 /** Each agent that the run may call, by spec. */
 async function openAgents(
-  { run: { recipe }, settings }: Wanted,
+  { run, settings }: Wanted,
   { tasks, cwd, custom = {} }: Wanted["agents"] & {},
 ): Promise<Map<string, Agent>> {
+  const { recipe } = run;
+  const { reveal } = standInsOf({ run, settings });
   const roles: Role[] = [
     ...tasks.map((task) => task.role),
     ...[...recipe.gates, ...recipe.finalGates].flatMap((gate) => (gate.kind === "review" ? gate.role : [])),
@@ -143,7 +142,7 @@ async function openAgents(
       );
     }
     const own = Object.hasOwn(custom, spec) ? custom[spec] : undefined;
-    agents.set(spec, own ?? (await resolveAgent(spec, { env: process.env, cwd })));
+    agents.set(spec, own ?? (await resolveAgent(reveal(spec), { env: process.env, cwd })));
   }
   return agents;
 }

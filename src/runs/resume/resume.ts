@@ -10,6 +10,7 @@ import { lastSignOfLife } from "../../store/lease.ts";
 import { checkDetach, detach } from "../hold/detach.ts";
 import { type Driven, operate, releaseUnused, takeOver } from "../hold/operate.ts";
 import { storeWorkspaces } from "../hold/release.ts";
+import { standInsOf } from "../hold/secrets.ts";
 import { type ChannelOpener, type HeldRun, openServices } from "../hold/services.ts";
 import { flagsOf, type PlanOptions } from "../options.ts";
 import { locate } from "../project.ts";
@@ -50,7 +51,7 @@ export async function resume(
     journal.append({
       type: "resumed",
       settings,
-      flags,
+      flags: flags.map(standInsOf({ run, settings }).hideIn),
       pid: process.pid,
       automatic,
       ...(journal.state.active && { diedAt }),

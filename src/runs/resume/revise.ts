@@ -11,6 +11,7 @@ import type { Edge, Sequenced, Unit } from "../../plan/plan.ts";
 import { needsSequencer, resequence } from "../../plan/sequence.ts";
 import { isUneditedSinceFork, readStatus } from "../../store/git/repository.ts";
 import type { RunLayout } from "../../store/layout.ts";
+import { standInsOf } from "../hold/secrets.ts";
 import type { PlanOptions } from "../options.ts";
 import type { Project } from "../project.ts";
 import { planFrom, readInput, type Text } from "../start/read-input.ts";
@@ -47,7 +48,7 @@ export async function reviseFromPlan(
   const digest = digestOf(file.text);
   if (sameWork({ digest, selection }, source)) return undefined;
 
-  const plan = planFrom(file);
+  const plan = standInsOf({ run, settings }).hide(planFrom(file));
   const matches = matchTasks(plan.tasks, before);
   const landed = new Map([...matches].filter(([, { task }]) => task.end?.kind === "landed"));
   if (matches.size === 0 && before.tasks.flatMap(partsOf).length > 1) {

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { userFile } from "../../config/folders.ts";
 import { loadFiles, loadProjectFile, loadUserFile, type SettingFiles } from "../../config/load.ts";
@@ -8,6 +9,7 @@ import type { RunState } from "../../core/state.ts";
 import { messageOf } from "../../errors.ts";
 import type { Role } from "../../vocabulary.ts";
 import { cheaperModel, firstInstalled } from "../../worker/agents/registry.ts";
+import { standInsOf } from "../hold/secrets.ts";
 
 export interface Configured {
   settings: Settings;
@@ -22,7 +24,7 @@ export async function configure(root: string, recipe: Recipe, flags: Options[]):
   const installed = unnamed ? await firstInstalled(process.env) : undefined;
   const { settings, notices } = combine(files, flags, recipe, () => installed ?? "");
   if (installed) notices.push(`No agent is set, so this run uses ${installed}, the first that is installed.`);
-  return { settings, notices };
+  return { settings: { ...settings, salt: randomUUID() }, notices };
 }
 
 /**
@@ -35,8 +37,12 @@ export async function reconfigure(
   { flags, reload }: { flags: Options[]; reload?: boolean },
 ): Promise<Configured> {
   const user = await loadUserFile(process.env);
-  const using = (project: Options): Configured =>
-    combine({ user, project }, flags, run.recipe, (role) => earlier.roles[role]);
+  const salt = earlier.salt ?? randomUUID();
+  const using = (project: Options): Configured => {
+    const { settings: plain, notices } = combine({ user, project }, flags, run.recipe, (role) => earlier.roles[role]);
+    const settings = { ...plain, salt };
+    return { settings: standInsOf({ run, settings }).hideIn(settings), notices };
+  };
   if (reload) return using(await loadProjectFile(root, process.env));
 
   const { settings, notices } = using(earlier.projectFile ?? inferProjectFile(earlier, using({}).settings));
@@ -93,6 +99,6 @@ function differingKeys(a: Settings, b: Settings): string[] {
 }
 
 /** The settings that a project's file has a say in, by their names there. */
-function projectValues({ limits, sandbox, notify, projectFile, ...others }: Settings): Record<string, unknown> {
+function projectValues({ limits, sandbox, notify, projectFile, salt, ...others }: Settings): Record<string, unknown> {
   return { ...others, ...limits };
 }

@@ -16,6 +16,7 @@ import { checkerFor } from "../../worker/machine.ts";
 import { refuseBrokenFilters } from "../../worker/workspace/filters.ts";
 import { checkDetach, detach } from "../hold/detach.ts";
 import { alreadyRunning, operate } from "../hold/operate.ts";
+import { standInsOf } from "../hold/secrets.ts";
 import { type ChannelOpener, type HeldRun, openServices } from "../hold/services.ts";
 import { flagsOf, type RunOptions } from "../options.ts";
 import { locate, newRunId, type Project, readJournal, repositoryOf, runsOf } from "../project.ts";
@@ -58,7 +59,8 @@ export async function prepareStart(recipe: Recipe, options: RunOptions): Promise
 }
 
 /** Checks all that can be checked, stores the run, and sets it going. */
-export async function start(context: StartContext, draft: Draft): Promise<Run> {
+export async function start(given: StartContext, drafted: Draft): Promise<Run> {
+  const { context, draft } = withStandIns(given, drafted);
   const { layout, settings, recipe, options, project } = context;
   const run: RunInfo = { depth: 1, ...draft.run, id: layout.id, recipe, shareJobs: options.shareJobs };
   const agents = { tasks: draft.tasks, cwd: project.cwd, custom: options.customAgents };
@@ -108,6 +110,22 @@ export async function start(context: StartContext, draft: Draft): Promise<Run> {
   }
   const done = operate(held, lease, options.signal, draft.openChannel).then(() => refuseRedBaseline(held));
   return new Run(layout, { journal: held.journal, done }, draft.openChannel);
+}
+
+/** Paths stay as they are, since they have to keep working. */
+function withStandIns(context: StartContext, draft: Draft): { context: StartContext; draft: Draft } {
+  const { settings, flags } = context;
+  const { run, source, tasks, branch, notices } = draft;
+  const { hide, hideIn } = standInsOf({ run, settings });
+  return {
+    context: { ...context, settings: hideIn(settings), flags: hideIn(flags) },
+    draft: {
+      ...draft,
+      ...hide({ tasks, branch, notices }),
+      run: { ...run, title: hide(run.title) },
+      source: { ...source, context: hide(source.context) },
+    },
+  };
 }
 
 /** Under the project's lock, so that two starts cannot take one branch or one plan. The journal appears whole or not at all. */
