@@ -3,11 +3,13 @@ import type { Request, RunEvent } from "../core/events.ts";
 import { objectionTo } from "../core/requests.ts";
 import type { Ending } from "../core/state.ts";
 import { runStatus } from "../core/status.ts";
+import { findTask } from "../core/tasks.ts";
 import { DeputantError, hasCode } from "../errors.ts";
 import { Journal } from "../store/journal.ts";
 import type { RunLayout } from "../store/layout.ts";
 import { isHeld } from "../store/lease.ts";
 import { type RunDetails, runDetails } from "../views/details.ts";
+import { historyOf } from "../views/history.ts";
 import { type Overview, overviewOf } from "../views/overview.ts";
 import { currentAction } from "../views/standing.ts";
 import { type TaskSheet, taskSheet } from "../views/task-sheet.ts";
@@ -15,7 +17,7 @@ import { type RunView, runView } from "../views/view.ts";
 import { maskSecrets } from "../worker/sandbox/mask.ts";
 import { readTurn, type TurnText } from "../worker/turn-log.ts";
 import { finish } from "./finish/finish.ts";
-import { diffOf, workspacesOf } from "./finish/work.ts";
+import { diffOf, sourceOf, workspacesOf } from "./finish/work.ts";
 import { stopOrphans } from "./hold/operate.ts";
 import { type ChannelOpener, secretsOf } from "./hold/services.ts";
 import type { FinishOptions, Place, PlanOptions } from "./options.ts";
@@ -66,19 +68,19 @@ export class Run {
 
   /** The view, with each task's evidence and reports, and every turn. */
   details(): RunDetails {
-    return runDetails(this.view(), this.journal.state, this.journal.events, this.layout.root);
+    return runDetails(this.view(), this.journal.state, historyOf(this.journal.events), this.layout.root);
   }
 
   /** @internal What the dashboard shows first. */
   overview(): Overview {
-    return overviewOf(this.view(), this.journal.state, (turn) =>
+    return overviewOf(this.view(), this.journal.state, historyOf(this.journal.events), (turn) =>
       currentAction(this.turn(turn, { tail: true }).transcript),
     );
   }
 
   /** @internal All that is known of one task or, without one, of the whole. */
   sheet(task?: string): TaskSheet | undefined {
-    return taskSheet(this.details(), this.journal.state, this.journal.events, task);
+    return taskSheet(this.details(), this.journal.state, historyOf(this.journal.events), task);
   }
 
   /** @internal Changes whenever the run does, and does not open its journal. SQLite writes to its log first. */
@@ -142,12 +144,22 @@ export class Run {
     return this.view();
   }
 
-  /** Records a person's decision. A live run picks it up; `live: false` means that it takes a resume. */
-  request(request: Request): { live: boolean } {
+  /**
+   * Records a person's decision. A live run picks it up; `live: false` means that it takes a resume. With the
+   * `questionId` of the task's view, it is refused if the task has been decided on or has asked anew since that view.
+   */
+  request(request: Request, { questionId }: { questionId?: number } = {}): { live: boolean } {
     let live = false;
     this.journal.transact((state) => {
       const objection = objectionTo(state, request);
       if (objection) throw new DeputantError("bad-request", objection);
+      const task = "task" in request ? findTask(state, request.task)?.id : undefined;
+      if (questionId !== undefined && questionId !== historyOf(this.journal.events).of(task).questionId) {
+        throw new DeputantError(
+          "bad-request",
+          "That was meant for an earlier question, so it was not sent. Look again.",
+        );
+      }
       live = state.active && !state.halt && isHeld(this.layout.lease);
       return [
         "text" in request && request.text ? { ...request, text: maskSecrets(request.text, secretsOf(state)) } : request,
@@ -200,6 +212,12 @@ export class Run {
   async *streamDiff(task?: string): AsyncGenerator<string> {
     this.journal.catchUp();
     yield* diffOf(this.layout, this.journal.state, task);
+  }
+
+  /** @internal A file as a task's change left it or, without a change, as it has landed. */
+  async source(path: string, task?: string): Promise<string | undefined> {
+    this.journal.catchUp();
+    return sourceOf(this.layout, this.journal.state, path, task);
   }
 
   /** The folder of each task that holds a workspace. */

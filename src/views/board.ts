@@ -2,8 +2,18 @@
 import type { TaskStatus } from "../core/status.ts";
 import { oneLine } from "../text.ts";
 import { formatCost, formatTime } from "./format.ts";
-import { type Action, activityOf, BUSY, progressOf, quietOf, roundOf, shortCostOf, timeOf } from "./standing.ts";
-import type { RunView, TaskView } from "./view.ts";
+import {
+  type Action,
+  activityOf,
+  BUSY,
+  progressOf,
+  quietOf,
+  roundOf,
+  shortCostOf,
+  tallyOf,
+  timeOf,
+} from "./standing.ts";
+import type { RunView, TaskStanding, TaskView } from "./view.ts";
 
 export interface Board {
   title: string;
@@ -20,6 +30,7 @@ export interface Board {
 export interface Row {
   id: string;
   status: TaskStatus;
+  standing: TaskStanding;
   stage: string;
   title: string;
   /** Why it has not started, or what sets it apart. */
@@ -32,18 +43,18 @@ export interface Row {
 
 type Actions = (turn: number) => Action | undefined;
 
-const HELD: TaskStatus[] = ["waiting", "blocked"];
+const HELD: TaskStanding[] = ["waiting", "blocked"];
 const LONGEST = 300;
 
 /** `room` is the number of lines for the rows and `hidden` together. */
 export function boardOf(view: RunView, actionOf: Actions, room: number, now = Date.now()): Board {
   const { tasks, usage, final } = view;
-  const count = (...wanted: TaskStatus[]): number => tasks.filter(({ status }) => wanted.includes(status)).length;
+  const count = (...wanted: TaskStanding[]): number => tasks.filter(({ standing }) => wanted.includes(standing)).length;
   const progress = { ...progressOf(view), busy: count(...BUSY), held: count(...HELD) };
   const standing = [
     `${progress.landed}/${progress.total} ${view.branch ? "landed" : "done"}`,
-    view.status === "running" && progress.busy > 0 && `${progress.busy} at work`,
-    tally(tasks.filter(({ status }) => HELD.includes(status))),
+    progress.busy > 0 && `${progress.busy} at work`,
+    tally(tasks.filter(({ standing }) => HELD.includes(standing))),
     final && final.status !== "pending" && `final review ${final.status}`,
   ];
   const cost = formatCost(usage);
@@ -53,20 +64,21 @@ export function boardOf(view: RunView, actionOf: Actions, room: number, now = Da
     standing: standing.filter(Boolean).join(" · "),
     spent: formatTime(view.elapsed) + (usage.turns === 0 ? "" : ` · ${cost === "unknown" ? "cost unknown" : cost}`),
     ...fitted(
-      tasks.map((task) => rowOf(task, view.status === "running", actionOf, now)),
+      tasks.map((task) => rowOf(task, actionOf, now)),
       room,
     ),
   };
 }
 
-function rowOf(task: TaskView, live: boolean, actionOf: Actions, now: number): Row {
-  const { status, turn } = task;
+function rowOf(task: TaskView, actionOf: Actions, now: number): Row {
+  const { status, standing, turn } = task;
   const ms = timeOf(task, now);
-  const doing = turn ? describeTurn(task, turn, actionOf(turn.id), now) : HELD.includes(status) && obstacleOf(task);
+  const doing = turn ? describeTurn(task, turn, actionOf(turn.id), now) : HELD.includes(standing) && obstacleOf(task);
   return {
     id: oneLine(task.id, 12),
     status,
-    stage: activityOf(task, live),
+    standing,
+    stage: activityOf(task),
     title: oneLine(task.title, LONGEST),
     aside: oneLine(asideOf(task), 24),
     doing: doing && !task.with ? oneLine(doing, LONGEST) : undefined,
@@ -115,8 +127,8 @@ function fitted(all: Row[], room: number): Pick<Board, "rows" | "hidden"> {
   };
 }
 
-function tally(tasks: { status: TaskStatus }[]): string {
-  const counts = new Map<TaskStatus, number>();
-  for (const { status } of tasks) counts.set(status, (counts.get(status) ?? 0) + 1);
-  return [...counts].map(([status, count]) => `${count} ${status}`).join(" · ");
+function tally(tasks: { standing: TaskStanding }[]): string {
+  return tallyOf(tasks)
+    .map(([standing, count]) => `${count} ${standing}`)
+    .join(" · ");
 }

@@ -1,11 +1,20 @@
-import type { RunEvent } from "../core/events.ts";
 import { type Gate, LANDING } from "../core/recipes.ts";
 import type { Report, Review } from "../core/results.ts";
 import type { Decision, Finding, RunState, TaskState, Verdicts } from "../core/state.ts";
-import { fullReports, partsOf } from "../core/tasks.ts";
+import { fullReports, partsOf, seedOf } from "../core/tasks.ts";
 import type { Edge } from "../plan/plan.ts";
 import type { CheckResult, Role } from "../vocabulary.ts";
-import { nameOfAgent, type RunView, type Spend, spendOf, type TaskView, type TurnView, turnsOf } from "./view.ts";
+import type { History, Moment } from "./history.ts";
+import {
+  agentTimeOf,
+  nameOfAgent,
+  type RunView,
+  type Spend,
+  spendOf,
+  type TaskView,
+  type TurnView,
+  turnsOf,
+} from "./view.ts";
 
 export type { TurnView };
 
@@ -17,7 +26,7 @@ export interface RunDetails extends RunView {
   decisions: Decision[];
   baseline?: CheckResult;
   /** What the gates of the whole found. */
-  whole: { findings: Finding[]; verdicts: Verdicts };
+  whole: { findings: Finding[]; verdicts: Verdicts; history: Moment[] };
 }
 
 /** Where tasks land as one change, its gates and reports are shown on the first. */
@@ -25,6 +34,8 @@ export interface TaskDetails extends TaskView {
   text: string;
   role: TaskState["role"];
   specialist?: string;
+  /** The plan or `--only` kept it out of the run. */
+  leftOut: boolean;
   edges: Edge[];
   /** The files that it changed. */
   files: string[];
@@ -34,12 +45,14 @@ export interface TaskDetails extends TaskView {
   /** What reviewers were told, such as a deleted test. */
   facts: string[];
   reports: Report[];
+  /** Its rejections, failed turns, flaky tests, replaced builders and decisions, in order. */
+  history: Moment[];
   /** A specialist's result. */
   review?: Review;
 }
 
 /** `folder` is the run's own, where its logs are. */
-export function runDetails(view: RunView, state: RunState, events: RunEvent[], folder: string): RunDetails {
+export function runDetails(view: RunView, state: RunState, history: History, folder: string): RunDetails {
   const located = (check?: CheckResult): CheckResult | undefined =>
     check && { ...check, runs: check.runs.map((run) => ({ ...run, log: `${folder}/${run.log}` })) };
   const inOrder = (gates: Gate[], verdicts: Verdicts = {}): Verdicts =>
@@ -49,7 +62,7 @@ export function runDetails(view: RunView, state: RunState, events: RunEvent[], f
         return verdict ? [[name, { ...verdict, check: located(verdict.check) }]] : [];
       }),
     );
-  const turns = turnsOf(events).map((turn) => ({ ...turn, agent: nameOfAgent(state, turn.agent) }));
+  const turns = turnsOf(history.steps.values()).map((turn) => ({ ...turn, agent: nameOfAgent(state, turn.agent) }));
   const parts = state.tasks.flatMap((task) => partsOf(task).map((part) => ({ task, part })));
   const tasks = view.tasks.flatMap((shown, index): TaskDetails[] => {
     const { task, part } = parts[index] ?? {};
@@ -61,12 +74,14 @@ export function runDetails(view: RunView, state: RunState, events: RunEvent[], f
         text: part.text,
         role: task.role,
         specialist: part.fields.specialist?.name,
+        leftOut: seedOf(task).leftOut !== undefined,
         edges: task.unit.edges,
         files: [...new Set([...(own?.landedFiles ?? []), ...(own?.work?.files ?? [])])],
         verdicts: inOrder(state.run.recipe.gates, own?.candidate?.verdicts),
         findings: own?.findings ?? [],
         facts: own?.candidate?.facts ?? [],
         reports: own ? fullReports(own) : [],
+        history: own ? history.of(own.id).moments : [],
         review: own?.review,
       },
     ];
@@ -79,7 +94,11 @@ export function runDetails(view: RunView, state: RunState, events: RunEvent[], f
     usageByRole: Object.fromEntries(roles.map((role) => [role, spendOf(turns.filter((turn) => turn.role === role))])),
     decisions: state.decisions,
     baseline: located(state.baseline),
-    whole: { findings: state.final.findings, verdicts: inOrder(state.run.recipe.finalGates, state.final.verdicts) },
+    whole: {
+      findings: state.final.findings,
+      verdicts: inOrder(state.run.recipe.finalGates, state.final.verdicts),
+      history: history.of().moments,
+    },
   };
 }
 
@@ -99,12 +118,10 @@ export interface Costs {
 }
 
 export function costsByRole({ turns, usageByRole, usage: total }: RunDetails): Costs {
-  const timeOf = (some: typeof turns): number =>
-    some.reduce((sum, { startedAt, endedAt = startedAt }) => sum + endedAt - startedAt, 0);
   const roles = (Object.entries(usageByRole) as [Role, Spend][]).map(([role, usage]) => {
     const own = turns.filter((turn) => turn.role === role);
-    const ms = timeOf(own);
-    const share = total.cost ? usage.knownCost / total.cost : ms / (timeOf(turns) || 1);
+    const ms = agentTimeOf(own);
+    const share = total.cost ? usage.knownCost / total.cost : ms / (agentTimeOf(turns) || 1);
     return { role, agents: [...new Set(own.map((turn) => turn.agent))], usage, ms, share };
   });
   return { roles: roles.sort((one, other) => other.share - one.share), shareOf: total.cost ? "cost" : "time" };

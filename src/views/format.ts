@@ -20,3 +20,7 @@ export function formatSpend(spend: Spend): string {
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+export function formatPlace({ file, line }: { file?: string; line?: number }): string {
+  return `${file}${line ? `:${line}` : ""}`;
+}

@@ -1,7 +1,11 @@
 // What the dashboard shows first: a lean row for each task, and all that needs a person.
 import { FINAL, objectionTo } from "../core/requests.ts";
-import type { Ending, RunState } from "../core/state.ts";
+import { describeFinding } from "../core/reviews.ts";
+import type { Ending, Finding, RunState } from "../core/state.ts";
+import { taskOf } from "../core/tasks.ts";
 import { oneLine } from "../text.ts";
+import type { History } from "./history.ts";
+import { describeProof } from "./proof.ts";
 import {
   type Action,
   activityOf,
@@ -11,9 +15,11 @@ import {
   quietOf,
   roundOf,
   shortCostOf,
+  tallyOf,
   timeOf,
 } from "./standing.ts";
-import type { RunView, TaskView } from "./view.ts";
+import type { RunStanding, RunView, TaskStanding, TaskView } from "./view.ts";
+import { WORDS, type Words } from "./words.ts";
 
 /** `waiting` needs a person's word, `stuck` has given up, and `paused` goes on by itself. */
 export type Tone = "idle" | "busy" | "paused" | "waiting" | "stuck" | "done" | "skipped";
@@ -21,8 +27,11 @@ export type Tone = "idle" | "busy" | "paused" | "waiting" | "stuck" | "done" | "
 export type Choice = "answer" | "tell" | "approve" | "retry" | "skip";
 
 export interface Overview extends Omit<RunView, "tasks"> {
+  tone: Tone;
   tasks: TaskRow[];
-  /** The first of the things that only a person can move on. */
+  /** How many tasks stand each way. */
+  tallies: { tone: Tone; count: number; label: string }[];
+  /** All that only a person can move on. */
   holds: Hold[];
   can: { cancel: boolean; resume: boolean; finish: Ending[] };
 }
@@ -44,52 +53,89 @@ export interface TaskRow extends Pick<TaskView, "id" | "title" | "dependsOn" | "
 export interface Hold {
   /** What a decision about it names. */
   task: string;
+  questionId: number;
   whole?: boolean;
   title: string;
   tone: Tone;
   text: string;
   why?: string;
+  /** What the last gate that failed has found. */
+  findings: string[];
   choices: Choice[];
 }
 
-const HOLDS = 20;
-const RESTING_TONES: Partial<Record<TaskView["status"], Tone>> = {
+const RUN_TONES: Record<RunStanding, Tone> = {
+  running: "busy",
+  done: "done",
+  failed: "stuck",
+  waiting: "waiting",
+  cancelled: "skipped",
+  crashed: "stuck",
+  merged: "done",
+  proposed: "done",
+  kept: "skipped",
+  discarded: "skipped",
+};
+const TONES: Partial<Record<TaskStanding, Tone>> = {
   landed: "done",
+  done: "done",
   blocked: "stuck",
+  waiting: "waiting",
   skipped: "skipped",
 };
+const TALLIED: Tone[] = ["done", "busy", "waiting", "stuck", "idle", "skipped"];
 
 export function overviewOf(
   view: RunView,
   state: RunState,
+  history: History,
   actionOf: (turn: number) => Action | undefined,
   now = Date.now(),
 ): Overview {
-  const { status, finished, final } = view;
+  const { status, finished, tasks, notices, final } = view;
+  const words = WORDS[view.lang];
   const running = status === "running";
-  const holds = view.tasks
-    .filter((task) => !finished && needsPerson(task))
-    .slice(0, HOLDS)
-    .map((task): Hold => {
-      const { id, title, question, detail } = task;
-      const words = question === undefined ? { text: detail ?? "" } : { text: question, why: detail };
-      const choices = choicesFor(state, id).filter((choice) => choice !== "tell");
-      return { task: id, title, tone: toneOf(task, running), ...words, choices };
-    });
-  if (final?.status === "failed" && !finished) {
-    const text = final.reason ?? "";
-    holds.push({ task: FINAL, whole: true, title: "Final gates", tone: "stuck", text, choices: ["retry"] });
-  }
   return {
     ...view,
-    tasks: view.tasks.map((task) => taskRow(task, running, task.turn && actionOf(task.turn.id), now)),
-    holds,
-    can: {
-      cancel: running,
-      resume: !running && status !== "done" && !finished,
-      finish: endingsOf(view),
-    },
+    tone: RUN_TONES[view.standing],
+    notices: [...new Set(notices)].map(words.stored),
+    final: final?.reason ? { ...final, reason: words.stored(final.reason) } : final,
+    tasks: tasks.map((task) => taskRow(task, words, task.turn && actionOf(task.turn.id), now)),
+    tallies: tallyOf(tasks)
+      .map(([standing, count]) => ({
+        tone: toneOf({ standing }),
+        count,
+        label: words.tally(count, words.status[standing]),
+      }))
+      .sort((one, other) => TALLIED.indexOf(one.tone) - TALLIED.indexOf(other.tone)),
+    holds: holdsOf(view, state, history, words),
+    can: { cancel: running, resume: !running && status !== "done" && !finished, finish: endingsOf(view) },
   };
+}
+
+function holdsOf(view: RunView, state: RunState, history: History, words: Words): Hold[] {
+  const open = ({ findings }: { findings: Finding[] }): string[] =>
+    findings.filter((finding) => finding.state === "open").map(describeFinding);
+  const holds = view.tasks.filter(needsPerson).map((task): Hold => {
+    const { id, title, question, questionId, detail = "" } = task;
+    const said =
+      question === undefined
+        ? { text: words.stored(detail), findings: open(taskOf(state, id)) }
+        : { text: words.stored(question), why: detail, findings: [] };
+    const choices = choicesFor(state, id).filter((choice) => choice !== "tell" || question === undefined);
+    return { task: id, questionId, title, tone: toneOf(task), ...said, choices };
+  });
+  if (!isWholeHeld(view)) return holds;
+  const said = { text: words.stored(view.final?.reason ?? ""), findings: open(state.final) };
+  const { questionId } = history.of();
+  return [
+    ...holds,
+    { task: FINAL, questionId, whole: true, title: words.whole, tone: "stuck", ...said, choices: ["retry"] },
+  ];
+}
+
+function isWholeHeld({ final, finished }: RunView): boolean {
+  return final?.status === "failed" && !finished;
 }
 
 /** The decisions about a task that the run would accept now. */
@@ -100,22 +146,24 @@ export function choicesFor(state: RunState, task: string): Choice[] {
   return accepted.filter((choice) => choice !== "tell" || !accepted.includes("answer"));
 }
 
-function endingsOf({ status, finished, branch, head, base }: RunView): Ending[] {
+function endingsOf({ status, finished, branch, target, head, base }: RunView): Ending[] {
   if (status === "running" || finished?.how === "merge" || finished?.how === "discard") return [];
-  return branch && head !== base ? ["merge", "pr", "keep", "discard"] : ["keep", "discard"];
+  if (!branch || head === base) return ["keep", "discard"];
+  // A run that started on a detached HEAD has no branch to merge into.
+  return target ? ["merge", "pr", "keep", "discard"] : ["pr", "keep", "discard"];
 }
 
-function taskRow(task: TaskView, running: boolean, action: Action | undefined, now: number): TaskRow {
+function taskRow(task: TaskView, words: Words, action: Action | undefined, now: number): TaskRow {
   const { id, title, dependsOn, turn } = task;
-  const note = noteOn(task, action);
+  const note = noteOn(task, words, action);
   return {
     id,
     title: oneLine(title, 200),
     dependsOn,
     with: task.with,
-    tone: toneOf(task, running),
-    stage: activityOf(task, running),
-    round: roundOf(task),
+    tone: toneOf(task),
+    stage: activityOf(task, words),
+    round: roundOf(task, words),
     note: note && oneLine(note, 200),
     agent: turn?.agent,
     quiet: quietOf(task, action?.at, now),
@@ -124,24 +172,29 @@ function taskRow(task: TaskView, running: boolean, action: Action | undefined, n
   };
 }
 
-function noteOn(task: TaskView, action: Action | undefined): string | undefined {
-  if (task.with) return `with ${task.with}`;
-  if (task.tested === false) return "untested";
-  return action?.text ?? task.question ?? (BUSY.includes(task.status) ? undefined : task.detail);
+function noteOn(task: TaskView, words: Words, action: Action | undefined): string | undefined {
+  const { status, standing, proof, question, detail } = task;
+  if (task.with) return words.with(task.with);
+  if (task.tested === false) return words.untested;
+  if (status === "landed") return proof && describeProof(proof, words.lang);
+  if (BUSY.includes(status) || standing === "unfinished") return action?.text;
+  return words.stored(question ?? detail ?? "");
 }
 
-function toneOf({ status, waitingFor }: TaskView, running: boolean): Tone {
-  if (BUSY.includes(status)) return running ? "busy" : "idle";
-  if (status === "waiting") return waitingFor === "provider" ? "paused" : "waiting";
-  return RESTING_TONES[status] ?? "idle";
+function toneOf({ standing, waitingFor }: Pick<TaskView, "standing" | "waitingFor">): Tone {
+  if (standing === "waiting" && waitingFor === "provider") return "paused";
+  return BUSY.includes(standing) ? "busy" : (TONES[standing] ?? "idle");
 }
 
 // The list of runs, with each delegation under the run that asked for it.
 
-export interface RunRow extends Pick<RunView, "id" | "title" | "status" | "parent" | "startedAt" | "folder" | "lang"> {
+export interface RunRow
+  extends Pick<RunView, "id" | "title" | "status" | "standing" | "parent" | "startedAt" | "folder" | "lang"> {
   landed: number;
   total: number;
-  /** How many tasks only a person can move on. */
+  skipped: number;
+  tone: Tone;
+  /** How many things only a person can move on. */
   held: number;
 }
 
@@ -149,11 +202,13 @@ export interface RunNode extends RunRow {
   children: RunNode[];
 }
 
-export function runRow({ tasks, finished, ...view }: RunView): RunRow {
-  const { id, title, status, parent, startedAt, folder, lang } = view;
-  const { landed, total } = progressOf({ tasks });
-  const held = finished ? 0 : tasks.filter(needsPerson).length;
-  return { id, title, status, parent, startedAt, folder, lang, landed, total, held };
+export function runRow(view: RunView): RunRow {
+  const { id, title, status, standing, parent, startedAt, folder, lang, tasks } = view;
+  const { landed, total } = progressOf(view);
+  const held = tasks.filter(needsPerson).length + Number(isWholeHeld(view));
+  const tone = status === "running" && held > 0 ? "waiting" : RUN_TONES[standing];
+  const counts = { landed, total, skipped: tasks.length - total, held };
+  return { id, title, status, standing, tone, parent, startedAt, folder, lang, ...counts };
 }
 
 /** Roots keep their order, and children are in the order they started. A run whose parent is not listed is a root. */

@@ -1,10 +1,10 @@
 // How a task stands, in the words that the terminal and the dashboard share.
-import type { TaskStatus } from "../core/status.ts";
 import { oneLine } from "../text.ts";
 import { formatCost } from "./format.ts";
-import type { RunView, TaskView } from "./view.ts";
+import type { RunView, TaskStanding, TaskView } from "./view.ts";
+import { WORDS } from "./words.ts";
 
-export const BUSY: TaskStatus[] = ["building", "checking", "reviewing", "landing"];
+export const BUSY: TaskStanding[] = ["building", "checking", "reviewing", "landing"];
 /** An agent's silence is worth a mention after this long. */
 const QUIET_MS = 30_000;
 
@@ -14,24 +14,29 @@ export function progressOf({ tasks }: Pick<RunView, "tasks">): { landed: number;
   return { landed, total: tasks.filter((task) => task.status !== "skipped").length };
 }
 
+/** How many tasks stand each way, in the order in which each first occurs. */
+export function tallyOf(tasks: Pick<TaskView, "standing">[]): [TaskStanding, number][] {
+  const counts = new Map<TaskStanding, number>();
+  for (const { standing } of tasks) counts.set(standing, (counts.get(standing) ?? 0) + 1);
+  return [...counts];
+}
+
 /** How long its agent has been silent, where that is worth a mention. `actedAt` is the time of its last action. */
 export function quietOf({ turn }: TaskView, actedAt: number | undefined, now: number): number | undefined {
   const quiet = turn ? now - (actedAt ?? turn.startedAt) : 0;
   return quiet >= QUIET_MS ? quiet : undefined;
 }
 
-/** `live` says whether the run is being driven. */
-export function activityOf({ status, turn, waitingFor }: TaskView, live: boolean): string {
-  if (!live && BUSY.includes(status)) return "stopped";
-  if (waitingFor) return waitingFor === "provider" ? "paused" : "needs you";
-  if (turn?.fixing) return "fixing";
-  if (turn?.role === "coordinator") return "consulting";
-  return status === "reviewing" && (turn?.role === "spec" || turn?.role === "quality") ? `${turn.role} review` : status;
+export function activityOf({ standing, turn, waitingFor }: TaskView, words = WORDS.en): string {
+  if (standing === "waiting") return waitingFor === "provider" ? words.activity.paused : words.activity.needsYou;
+  if (turn?.fixing) return words.activity.fixing;
+  if (turn?.role === "coordinator") return words.activity.consulting;
+  return turn?.gate ? words.reviewBy(turn.gate) : words.status[standing];
 }
 
-export function roundOf({ round, turn }: TaskView): string {
+export function roundOf({ round, turn }: TaskView, words = WORDS.en): string {
   const current = round + (turn?.fixing ? 1 : 0);
-  return current > 0 ? `fix round ${current}` : "";
+  return current > 0 ? words.fixRound(current) : "";
 }
 
 /** Its agent time, the running turn included. */
@@ -45,7 +50,7 @@ export function shortCostOf({ usage }: TaskView): string | undefined {
 
 /** Whether only a person can move it on. Of tasks that land together, the first stands for all. */
 export function needsPerson(task: TaskView): boolean {
-  return !task.with && (task.status === "blocked" || task.question !== undefined);
+  return !task.with && (task.standing === "blocked" || (task.standing === "waiting" && task.question !== undefined));
 }
 
 /** As much of a transcript's entry as it takes to say what an agent is doing. */

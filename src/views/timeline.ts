@@ -1,7 +1,9 @@
 // When each step ran, on a clock that stands still while the run is stopped.
-import type { Outcome, RunEvent } from "../core/events.ts";
-import { type Step, tasksOf } from "../core/steps.ts";
+import { isGate, tasksOf } from "../core/steps.ts";
+import type { History, StepRecord } from "./history.ts";
+import { describeCounts } from "./notes.ts";
 import type { RunView } from "./view.ts";
+import { gateName, WORDS, type Words } from "./words.ts";
 
 export interface Span {
   /** The step's id. Absent for a wait for the person. */
@@ -14,8 +16,8 @@ export interface Span {
   from: number;
   to: number;
   result?: string;
-  failed?: boolean;
-  running?: boolean;
+  /** `asked` ended with a question, and `stopped` with nothing. */
+  state: "running" | "passed" | "failed" | "asked" | "stopped";
   critical?: boolean;
 }
 
@@ -24,23 +26,34 @@ export interface Timeline {
   spans: Span[];
 }
 
+type Ending = Pick<Span, "state" | "result">;
+
+const REPORTED: Record<string, Span["state"]> = { done: "passed", already_done: "passed", blocked: "failed" };
+
 /** Steps that end this close together free the engine at the same moment. */
 const TOGETHER_MS = 250;
 
-export function timelineOf(view: RunView, events: readonly RunEvent[], now = Date.now()): Timeline {
+export function timelineOf(view: RunView, history: History, now = Date.now()): Timeline {
+  const words = WORDS[view.lang];
+  const live = view.status === "running";
+  const length = live ? history.clockAt(now) : history.clock;
   const spans: Span[] = [];
-  const open = new Map<number, Span>();
-  const ended: Span[] = [];
+  const spanOf = new Map<StepRecord, Span>();
   const causes = new Map<Span, Span | undefined>();
-  const latest = new Map<string, Span>();
   const needs = new Map(view.tasks.map((task) => [task.id, task.dependsOn]));
-  const end = (span: Span): void => {
-    ended.push(span);
-    for (const task of span.tasks) latest.set(task, span);
+  const latest = new Map<string, Span>();
+  let last: Span | undefined;
+  let ended = 0;
+  const endUpTo = (count: number): void => {
+    for (const record of history.ended.slice(ended, count)) {
+      const span = spanOf.get(record);
+      last = span ?? last;
+      if (span) for (const task of span.tasks) latest.set(task, span);
+    }
+    ended = count;
   };
   // A step starts because another ended: one that it depends on, or one that held the place it needed.
   const causeOf = ({ tasks }: Span): Span | undefined => {
-    const last = ended.at(-1);
     const [own] = tasks
       .flatMap((task) => [task, ...(needs.get(task) ?? [])])
       .flatMap((task) => latest.get(task) ?? [])
@@ -48,87 +61,89 @@ export function timelineOf(view: RunView, events: readonly RunEvent[], now = Dat
     return own && last && last.to - own.to <= TOGETHER_MS ? own : last;
   };
 
-  let clock = 0;
-  let before = view.startedAt;
-  let stopped = false;
-  for (const event of events) {
-    const ranUntil =
-      event.type === "resumed" ? (event.diedAt ?? before) : event.at - (event.type === "woke" ? event.slept : 0);
-    if (!stopped) clock += Math.max(0, ranUntil - before);
-    before = event.at;
-    if (event.type === "stopped" || event.type === "resumed") stopped = event.type === "stopped";
-
-    if (event.type === "step-started") {
-      const described = describeStep(event.step);
-      if (!described) continue;
-      const span: Span = { step: event.id, tasks: tasksOf(event.step), ...described, from: clock, to: clock };
-      causes.set(span, causeOf(span));
-      open.set(event.id, span);
-      spans.push(span);
-    } else if (event.type === "step-ended") {
-      const span = open.get(event.id);
-      open.delete(event.id);
-      if (span) end(Object.assign(span, { to: clock }, describeOutcome(event.outcome)));
-    } else if (event.type === "gate-judged" && event.review) {
-      // A ruling follows the end of its step.
-      Object.assign(ended.at(-1) ?? {}, judged(event.verdict.passed));
-    } else if (event.type === "answer" || event.type === "approve" || event.type === "retry") {
-      const cause = latest.get(event.task);
-      if (!cause) continue;
-      const span: Span = { tasks: [event.task], kind: "wait", label: "waited for you", from: cause.to, to: clock };
-      causes.set(span, cause);
-      spans.push(span);
-      end(span);
-    }
+  for (const record of history.steps.values()) {
+    const span = describeStep(record, history, words, live ? length : undefined);
+    // An edit of the plan may have taken its task away.
+    if (!span || (span.tasks.length === 0 && tasksOf(record.step).length > 0)) continue;
+    endUpTo(record.endedBefore);
+    const before = record.afterWait ? latest.get(span.tasks[0] ?? "") : undefined;
+    if (before) {
+      const times = { from: before.to, to: span.from };
+      const wait: Span = { tasks: span.tasks, kind: "wait", label: words.step.person, state: "passed", ...times };
+      causes.set(wait, before).set(span, wait);
+      spans.push(wait);
+    } else causes.set(span, causeOf(span));
+    spanOf.set(record, span);
+    spans.push(span);
   }
+  endUpTo(history.ended.length);
 
-  const running = view.status === "running";
-  const length = clock + (running ? Math.max(0, now - before) : 0);
-  for (const span of open.values()) Object.assign(span, { to: length }, running ? { running } : { result: "stopped" });
-  for (let span = [...open.values()].at(-1) ?? ended.at(-1); span; span = causes.get(span)) span.critical = true;
+  const open = spans.findLast(({ state }) => state === "running");
+  for (let span = open ?? last; span; span = causes.get(span)) span.critical = true;
   return { length, spans };
 }
 
-function describeStep(step: Step): Pick<Span, "kind" | "label"> | undefined {
+/** `now` is the clock of a live run. `undefined` for a step that is of no interest to a person. */
+export function describeStep(record: StepRecord, history: History, words: Words, now?: number): Span | undefined {
+  const { id, tasks, from, to = now ?? history.clock, outcome } = record;
+  const name = nameOf(record, words);
+  if (!name) return undefined;
+  const end = !outcome && now !== undefined ? { state: "running" as const } : endOf(record, history, words);
+  return { step: id, tasks, ...name, from, to, ...end };
+}
+
+function nameOf({ step }: StepRecord, words: Words): Pick<Span, "kind" | "label"> | undefined {
+  if (isGate(step)) return { kind: step.kind === "turn" ? "review" : "check", label: gateName(step.gate, words) };
   switch (step.kind) {
     case "turn":
-      return step.gate
-        ? { kind: "review", label: `${step.gate} review` }
-        : { kind: step.role === "reviewer" ? "review" : "build", label: step.role };
+      return { kind: step.role === "reviewer" ? "review" : "build", label: step.role };
     case "baseline":
-      return { kind: "check", label: "baseline tests" };
-    case "check":
-      return { kind: "check", label: "tests" };
+      return { kind: "check", label: words.step.baseline };
     case "land":
     case "rebase":
-      return { kind: "land", label: step.kind === "land" ? "landing" : "rebase" };
+      return { kind: "land", label: step.kind === "land" ? words.step.landing : words.step.rebase };
     case "wait":
-      return { kind: "wait", label: "waited for the provider" };
+      return { kind: "wait", label: words.step.provider };
     default:
       return undefined;
   }
 }
 
-function judged(passed: boolean): Pick<Span, "result" | "failed"> {
-  return { result: passed ? "passed" : "failed", failed: !passed || undefined };
-}
+function endOf({ id, step, tasks, outcome, verdict }: StepRecord, history: History, words: Words): Ending {
+  const judged = (passed: boolean, more = ""): Ending =>
+    passed ? { state: "passed", result: words.passed + more } : { state: "failed", result: words.failed + more };
+  if (outcome?.kind === "check") {
+    const { passed, tested, runs } = outcome.check;
+    const idle = passed && !tested && runs.every(({ kind }) => kind === "setup");
+    return idle
+      ? { state: "passed", result: words.result.noTests }
+      : judged(passed, describeCounts(outcome.check, words));
+  }
+  if (verdict) return judged(verdict.passed);
+  const moments = tasks.flatMap((task) => history.of(task).moments);
+  if (moments.some(({ kind, step: cause }) => kind === "rejected" && cause === id)) {
+    return { state: "failed", result: words.result.rejected };
+  }
+  const stopped: Ending = { state: "stopped", result: words.result.stopped };
+  if (!outcome || (outcome.kind === "none" && step.kind !== "wait")) return stopped;
+  if (outcome.kind !== "turn") return { state: "passed" };
 
-function describeOutcome(outcome: Outcome): Pick<Span, "result" | "failed"> {
-  if (outcome.kind === "check") {
-    return outcome.check.passed && !outcome.check.tested ? { result: "no tests" } : judged(outcome.check.passed);
-  }
-  if (outcome.kind === "land") return outcome.rejected ? { result: "sent back", failed: true } : {};
-  if (outcome.kind === "rebase") return outcome.conflicts.length > 0 ? { result: "conflict", failed: true } : {};
-  if (outcome.kind !== "turn") return {};
   const { result } = outcome;
-  if (result.kind === "interruption") return { result: "stopped" };
-  if (result.kind === "report") {
-    const { status } = result.report;
-    return { result: status.replace("_", " "), failed: status === "blocked" };
+  switch (result.kind) {
+    case "report":
+      return { state: REPORTED[result.report.status] ?? "asked", result: words.result[result.report.status] };
+    case "review":
+      // A gate's review without a verdict came too late to count.
+      return isGate(step) ? stopped : { state: "passed", result: words.findingCount(result.review.findings.length) };
+    case "interruption":
+      return stopped;
+    case "escalation":
+      return { state: "asked", result: words.result.escalation };
+    case "refusal":
+      return { state: "failed", result: words.result.refusal };
+    case "failure":
+      return judged(false);
+    default:
+      return { state: "passed" };
   }
-  if (result.kind === "review") {
-    const { verdict, findings } = result.review;
-    return judged(verdict === "pass" && findings.every(({ severity }) => severity === "minor"));
-  }
-  return { result: result.kind, failed: result.kind === "failure" || result.kind === "refusal" };
 }

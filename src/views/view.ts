@@ -8,6 +8,13 @@ import { type RunStatus, type TaskStatus, taskStatus } from "../core/status.ts";
 import { isGate, isOwnTurn, type TurnStep } from "../core/steps.ts";
 import { dependenciesOf, partsOf } from "../core/tasks.ts";
 import { addUsage, NO_USAGE, type Proof, type Role, tokensOf, type Usage } from "../vocabulary.ts";
+import { type History, historyOf, type StepRecord } from "./history.ts";
+
+/** A status as a person should read it. It tells a crash from a cancellation, and says how a run was finished. */
+export type RunStanding = RunStatus | "crashed" | "merged" | "proposed" | "kept" | "discarded";
+
+/** `stopped` was at work when its run stopped, `unfinished` never will be, and `done` had nothing to land. */
+export type TaskStanding = TaskStatus | "stopped" | "unfinished" | "done";
 
 export interface RunView {
   id: string;
@@ -16,6 +23,7 @@ export interface RunView {
   returns: Recipe["returns"];
   title: string;
   status: RunStatus;
+  standing: RunStanding;
   /** Absent where the recipe makes none, or has not yet. */
   branch?: string;
   /** The branch that `finish` merges into by default. */
@@ -47,17 +55,22 @@ export interface TaskView {
   id: string;
   title: string;
   status: TaskStatus;
+  standing: TaskStanding;
   /** What it is doing, or why it is pending, skipped or blocked. */
   detail?: string;
   waitingFor?: "answer" | "approval" | "manual" | "checkpoint" | "provider";
   question?: string;
+  /** Changes with each question and each decision, so that a request can name what it replies to. */
+  questionId: number;
   dependsOn: string[];
   /** The first task of the change that it is part of, where that is another. Turns and usage are shown on that one. */
   with?: string;
-  /** Fix rounds so far. */
+  /** Fix rounds so far, those before a retry included. */
   round: number;
+  /** How often a gate has sent its work back. */
+  rejections: number;
   /** The turn that is running. One that is `fixing` is not yet counted in `round`. */
-  turn?: { id: number; role: Role; agent: string; startedAt: number; fixing: boolean };
+  turn?: { id: number; role: Role; gate?: string; agent: string; startedAt: number; fixing: boolean };
   commit?: string;
   /** False where it landed with no test command to run. */
   tested?: boolean;
@@ -85,15 +98,11 @@ const SKIPPED = {
   person: "skipped by you",
 };
 
+const FINISHED = { merge: "merged", pr: "proposed", keep: "kept", discard: "discarded" } as const;
+
 export function runView(state: RunState, events: RunEvent[], status: RunStatus): RunView {
-  const { run, halt, settings } = state;
-  const turns = turnsOf(events);
-  const byTask = new Map<string | undefined, TurnView[]>();
-  for (const turn of turns) {
-    const earlier = byTask.get(turn.task);
-    if (earlier) earlier.push(turn);
-    else byTask.set(turn.task, [turn]);
-  }
+  const { run, halt, settings, finished } = state;
+  const history = historyOf(events);
   const live = status === "running";
   return {
     id: run.id,
@@ -101,6 +110,7 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     returns: run.recipe.returns,
     title: run.title,
     status,
+    standing: finished ? FINISHED[finished.how] : status === "cancelled" && state.active && !halt ? "crashed" : status,
     branch: state.published || run.recipe.branchFrom === "start" ? state.branch : undefined,
     target: run.target,
     folder: run.folder,
@@ -109,27 +119,29 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     parent: run.parent,
     lang: settings.lang,
     agent: nameOfAgent(state, settings.roles[state.tasks[0]?.role ?? "builder"]),
-    tasks: state.tasks.flatMap((task) => taskViews(state, task, byTask.get(task.id) ?? [], live)),
-    final: finalView(state),
+    tasks: state.tasks.flatMap((task) => taskViews(state, task, history, live)),
+    final: finalView(state, live),
     proof: proofOf(state.final.verdicts),
-    usage: spendOf(turns),
-    startedAt: events[0]?.at ?? 0,
+    usage: spendOf(turnsOf(history.steps.values())),
+    startedAt: history.startedAt,
     elapsed: state.elapsed + (live && state.running.length > 0 ? Math.max(0, Date.now() - state.now) : 0),
-    notices: events.flatMap((event) => (event.type === "notice" && !event.routine ? event.text : [])),
+    notices: history.notices.flatMap(({ routine, text }) => (routine ? [] : text)),
     warnings: [
-      ...events.flatMap((event) => (event.type === "notice" && event.warning ? event.text : [])),
-      ...flakyTests(events).map((name) => `This test is flaky. It failed, and passed when run again: ${name}`),
+      ...history.notices.flatMap(({ warning, text }) => (warning ? text : [])),
+      ...flakyTests(state, history).map((name) => `This test is flaky. It failed, and passed when run again: ${name}`),
     ],
     error: halt?.kind === "error" ? { code: halt.code, message: halt.message } : undefined,
-    finished: state.finished,
+    finished,
   };
 }
 
-function flakyTests(events: readonly RunEvent[]): string[] {
-  const checks = events.flatMap((event) =>
-    "outcome" in event && event.outcome.kind === "check" ? event.outcome.check : [],
-  );
-  return [...new Set(checks.flatMap(({ flaky = [] }) => flaky))];
+function flakyTests({ tasks }: RunState, history: History): string[] {
+  const moments = [undefined, ...tasks].flatMap((task) => history.of(task?.id).moments);
+  return [...new Set(moments.flatMap((moment) => (moment.kind === "flaky" ? moment.test : [])))];
+}
+
+export function agentTimeOf(turns: TurnView[]): number {
+  return turns.reduce((sum, { ms }) => sum + ms, 0);
 }
 
 export function spendOf(all: TurnView[]): Spend {
@@ -153,33 +165,44 @@ export function nameOfAgent({ settings }: RunState, spec: string): string {
   return named ? named[0] : spec;
 }
 
-function taskViews(state: RunState, task: TaskState, turns: TurnView[], live: boolean): TaskView[] {
+function taskViews(state: RunState, task: TaskState, history: History, live: boolean): TaskView[] {
   const { status, need } = taskStatus(state, task);
+  const { steps, moments, rounds, questionId } = history.of(task.id);
+  const turns = turnsOf(steps);
   const current = live ? turns.find((turn) => turn.endedAt === undefined) : undefined;
   const shared = {
     status,
+    standing: standingOf(state, task, status, live),
     detail: detailOf(state, task, need),
     waitingFor: need.kind === "person" ? need.wants : need.kind === "provider" ? ("provider" as const) : undefined,
     question: need.kind === "person" ? need.text : undefined,
+    questionId,
     dependsOn: [...new Set(task.unit.edges.map((edge) => edge.on))],
-    round: Math.max(task.counts.rounds, 0),
+    round: rounds,
     commit: task.end?.kind === "landed" ? task.end.commit : undefined,
     tested: status === "landed" ? testedOf(task) : undefined,
     proof: proofOf(task.candidate?.verdicts),
     result: status === "landed" ? task.reply : (task.failedTurn?.partial ?? task.reply),
   };
   return partsOf(task).map(({ id, title }) => {
-    if (id !== task.id) return { id, title, ...shared, with: task.id, usage: spendOf([]), ms: 0 };
+    if (id !== task.id) return { id, title, ...shared, with: task.id, rejections: 0, usage: spendOf([]), ms: 0 };
     const turn = current && {
       id: current.id,
       role: current.role,
+      gate: current.gate,
       agent: nameOfAgent(state, current.agent),
       startedAt: current.startedAt,
       fixing: current.purpose === "work" && task.candidate !== undefined,
     };
-    const ms = turns.reduce((sum, each) => sum + (each.endedAt ?? each.startedAt) - each.startedAt, 0);
-    return { id, title, ...shared, turn, usage: spendOf(turns), ms };
+    const rejections = moments.filter(({ kind }) => kind === "rejected").length;
+    return { id, title, ...shared, rejections, turn, usage: spendOf(turns), ms: agentTimeOf(turns) };
   });
+}
+
+function standingOf({ finished }: RunState, task: TaskState, status: TaskStatus, live: boolean): TaskStanding {
+  if (task.end) return status === "landed" && task.role !== "builder" ? "done" : status;
+  if (finished) return "unfinished";
+  return live || ["pending", "waiting", "blocked"].includes(status) ? status : "stopped";
 }
 
 function proofOf(verdicts: Verdicts = {}): Proof | undefined {
@@ -193,6 +216,7 @@ function testedOf({ candidate }: TaskState): boolean | undefined {
 
 function detailOf(state: RunState, task: TaskState, need: Need): string | undefined {
   if (task.end) return task.end.kind === "skipped" ? SKIPPED[task.end.why] : undefined;
+  if (state.finished && need.kind !== "blocked") return undefined;
   switch (need.kind) {
     case "blocked":
       return need.reason;
@@ -202,6 +226,7 @@ function detailOf(state: RunState, task: TaskState, need: Need): string | undefi
       return task.hold?.kind === "question" ? task.hold.why : undefined;
     case "nothing": {
       const after = dependenciesOf(state, task).flatMap((other) => (other.end ? [] : other.id));
+      if (after.length === 0) return undefined;
       return `after ${after.slice(0, 5).join(", ")}${after.length > 5 ? ", …" : ""}`;
     }
     default: {
@@ -211,11 +236,11 @@ function detailOf(state: RunState, task: TaskState, need: Need): string | undefi
   }
 }
 
-function finalView(state: RunState): RunView["final"] {
+function finalView(state: RunState, live: boolean): RunView["final"] {
   const { run, final, head } = state;
   if (run.recipe.finalGates.length === 0 || head === run.base) return undefined;
   if (finalGatesOf(state).every((gate) => final.verdicts[gate.name]?.passed)) return { status: "passed" };
-  if (state.running.some(({ step }) => isGate(step) && step.task === undefined)) {
+  if (live && state.running.some(({ step }) => isGate(step) && step.task === undefined)) {
     return { status: "running" };
   }
   const need = finalNeed(state);
@@ -228,31 +253,25 @@ export interface TurnView {
   task?: string;
   role: Role;
   purpose: TurnStep["purpose"];
+  gate?: string;
   agent: string;
   session?: string;
   startedAt: number;
   endedAt?: number;
+  /** How long it ran, once it has ended. Time during which the run was dead or asleep is left out. */
+  ms: number;
   /** `none` where its agent was never started. */
   result?: TurnResult["kind"] | "none";
   usage?: Usage;
 }
 
-export function turnsOf(events: RunEvent[]): TurnView[] {
-  const turns = new Map<number, TurnView>();
-  for (const event of events) {
-    if (event.type === "step-started" && event.step.kind === "turn") {
-      const { task, role, purpose, agent } = event.step;
-      turns.set(event.id, { id: event.id, task, role, purpose, agent, startedAt: event.at });
-    }
-    const turn = event.type === "step-ended" && turns.get(event.id);
-    if (!turn) continue;
-    const ended = event.outcome.kind === "turn" ? event.outcome : undefined;
-    Object.assign(turn, {
-      endedAt: event.at,
-      result: ended?.result.kind ?? "none",
-      usage: ended?.usage,
-      session: ended?.session?.id,
-    });
-  }
-  return [...turns.values()];
+export function turnsOf(steps: Iterable<StepRecord>): TurnView[] {
+  return [...steps].flatMap(({ id, step, tasks: [task], startedAt, endedAt, from, to = from, outcome }) => {
+    if (step.kind !== "turn") return [];
+    const { role, purpose, gate, agent } = step;
+    const ended = outcome?.kind === "turn" ? outcome : undefined;
+    const result = outcome && (ended?.result.kind ?? "none");
+    const times = { startedAt, endedAt, ms: outcome ? to - from : 0 };
+    return { id, task, role, purpose, gate, agent, ...times, result, usage: ended?.usage, session: ended?.session?.id };
+  });
 }

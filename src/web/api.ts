@@ -6,11 +6,13 @@ import { DeputantError, messageOf } from "../errors.ts";
 import type { Run } from "../index.ts";
 import { inert } from "../text.ts";
 import { costsByRole } from "../views/details.ts";
+import { historyOf } from "../views/history.ts";
+import { runOutcome } from "../views/task-sheet.ts";
 import { timelineOf } from "../views/timeline.ts";
+import { excerptOf, patchOf } from "./code.ts";
 import { type OpenRuns, runLister } from "./runs.ts";
-import { decisionSchema, type Patch, type TurnText } from "./wire.ts";
+import { type Decision, decisionSchema, type TurnText } from "./wire.ts";
 
-const PATCH_CHARS = 2_000_000;
 const DECISION_BYTES = 1_000_000;
 
 export function api(runs: OpenRuns, cwd?: string): Hono {
@@ -25,7 +27,8 @@ export function api(runs: OpenRuns, cwd?: string): Hono {
     return plain(c, await list(scope === "all" || scope === "project" ? scope : undefined));
   });
   look("", (run) => run.overview());
-  look("/timeline", (run) => timelineOf(run.view(), run.history()));
+  look("/timeline", (run) => timelineOf(run.view(), historyOf(run.history())));
+  look("/outcome", (run) => runOutcome(run.details()));
   look("/costs", (run) => costsByRole(run.details()));
   look("/turns/:turn{[0-9]+}", (run, c): TurnText => run.turn(Number(c.req.param("turn"))));
   look("/sheet", (run, c) => {
@@ -34,20 +37,25 @@ export function api(runs: OpenRuns, cwd?: string): Hono {
     if (!sheet) throw new DeputantError("bad-request", `The run has no task ${task}.`);
     return sheet;
   });
-  // A patch goes out exact, and the page spells out its hidden characters: a reader has to see those.
+  // Code goes out exact, and the page spells out its hidden characters: a reader has to see those.
   app.get("/runs/:id/diff", async (c) => {
-    const whole = await (await runs.get(c.req.param("id"))).diff(c.req.query("task"), { maxChars: PATCH_CHARS + 1 });
-    const cut = whole.length > PATCH_CHARS;
-    const text = cut ? whole.slice(0, whole.lastIndexOf("\ndiff --git ", PATCH_CHARS) + 1) : whole;
-    return c.json({ text, cut } satisfies Patch);
+    const run = await runs.get(c.req.param("id"));
+    return c.json(await patchOf(run.streamDiff(c.req.query("task"))));
+  });
+  app.get("/runs/:id/excerpt", async (c) => {
+    const { task, file = "", line } = c.req.query();
+    const run = await runs.get(c.req.param("id"));
+    return c.json(excerptOf(await run.source(file, task), Number(line) || 1));
   });
 
   const onError = (): never => {
     throw new DeputantError("bad-request", "That message is over 1 MB. Send a shorter one.");
   };
   app.post("/runs/:id/decisions", bodyLimit({ maxSize: DECISION_BYTES, onError }), async (c) => {
-    const body = await c.req.json().catch(() => undefined);
-    await runs.decide(c.req.param("id"), (run, signal) => decide(run, body, signal));
+    const { data: decision, error } = decisionSchema.safeParse(await c.req.json().catch(() => undefined));
+    if (!decision) throw new DeputantError("bad-request", `That is no decision:\n${z.prettifyError(error)}`);
+    const resumes = decision.type !== "cancel" && decision.type !== "finish";
+    await runs.decide(c.req.param("id"), resumes, (run, signal) => decide(run, decision, signal));
     return c.json({});
   });
   return app;
@@ -60,19 +68,18 @@ function plain(c: Context, model: unknown): Response {
 }
 
 /** Carries out what the person chose. A decision about a task sets a stopped run going again. */
-async function decide(run: Run, body: unknown, signal: AbortSignal): Promise<void> {
-  const { data: decision, error } = decisionSchema.safeParse(body);
-  if (!decision) throw new DeputantError("bad-request", `That is no decision:\n${z.prettifyError(error)}`);
-
+async function decide(run: Run, decision: Decision, signal: AbortSignal): Promise<void> {
   if (decision.type === "cancel") await run.cancel();
   else if (decision.type === "resume") await run.resume({ detach: true });
   else if (decision.type === "finish") await run.finish(decision.how, { ...decision, signal });
-  else if (!run.request(decision).live) {
-    await run.carryOn({ detach: true }).catch((cause) => {
-      throw new DeputantError(
-        "not-resumed",
-        `Your decision is recorded, but the run cannot go on.\n${messageOf(cause)}`,
-      );
-    });
+  else {
+    const { questionId, ...request } = decision;
+    if (!run.request(request, { questionId }).live) await carryOn(run);
   }
+}
+
+async function carryOn(run: Run): Promise<void> {
+  await run.carryOn({ detach: true }).catch((cause) => {
+    throw new DeputantError("not-resumed", `Your decision is recorded, but the run cannot go on.\n${messageOf(cause)}`);
+  });
 }

@@ -13,6 +13,8 @@ interface Entry {
   run: Run;
   /** Its last decision, which the next one waits for. */
   deciding: Promise<unknown>;
+  /** The last of them that may resume it. */
+  resuming?: Promise<unknown>;
   timer: NodeJS.Timeout;
 }
 
@@ -22,14 +24,25 @@ export class OpenRuns {
   readonly #closing = new AbortController();
 
   async get(id: string): Promise<Run> {
+    await this.settled(id);
     return (await this.#entry(id)).run;
   }
 
+  /** While a run is handed to its own process, nobody holds its lease, and a look would take it for one that crashed. */
+  async settled(id: string): Promise<void> {
+    await this.#entries.get(id)?.resuming;
+  }
+
   /** One decision at a time for each run: two resumes at once would fight over its lease. */
-  async decide<Result>(id: string, act: (run: Run, signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  async decide<Result>(
+    id: string,
+    resumes: boolean,
+    act: (run: Run, signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
     const entry = await this.#entry(id);
     const result = entry.deciding.then(() => act(entry.run, this.#closing.signal));
     entry.deciding = result.catch(() => undefined);
+    if (resumes) entry.resuming = entry.deciding;
     return result;
   }
 
@@ -63,6 +76,7 @@ export class OpenRuns {
 export function runLister(open: OpenRuns, cwd?: string): (scope?: Scope) => Promise<RunList> {
   const known = new Map<string, { stamp: string; row: RunRow }>();
   const rowOf = async (run: Run, first: boolean): Promise<RunRow> => {
+    await open.settled(run.id);
     const stamp = run.stamp();
     const last = known.get(run.id);
     // A crash changes a run's status without touching its journal.

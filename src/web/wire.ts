@@ -2,11 +2,11 @@
 import { z } from "zod";
 import type { RunNode } from "../views/overview.ts";
 
-const task = z.string();
+const about = { task: z.string(), questionId: z.number().optional() };
 export const decisionSchema = z.discriminatedUnion("type", [
-  z.strictObject({ type: z.literal("answer"), task, text: z.string() }),
-  z.strictObject({ type: z.literal("tell"), task, text: z.string() }),
-  z.strictObject({ type: z.enum(["approve", "retry", "skip"]), task }),
+  z.strictObject({ type: z.literal("answer"), ...about, text: z.string() }),
+  z.strictObject({ type: z.literal("tell"), ...about, text: z.string() }),
+  z.strictObject({ type: z.enum(["approve", "retry", "skip"]), ...about }),
   z.strictObject({ type: z.literal("cancel") }),
   z.strictObject({ type: z.literal("resume") }),
   z.strictObject({
@@ -32,8 +32,14 @@ export interface RunList {
 
 export interface Patch {
   text: string;
-  /** Files past the limit were left out. */
-  cut: boolean;
+  /** For each file that is too large to send, the lines that name it. */
+  omitted: string[];
+}
+
+/** Some lines of a file. */
+export interface Excerpt {
+  first: number;
+  lines: string[];
 }
 
 export interface TurnText {

@@ -60,12 +60,12 @@ test("a run's report says what landed, on what evidence, and what is left, in ea
   const [{ stdout }] = await Promise.all([p.cli(["report"]), p.cli(["report", "--html", "r.html", "--lang", "ja"])]);
 
   expect(stdout.match(/(?<=^## ).*/gm).join(", ")).toBe(
-    "Decisions left, Tasks, Untested tasks, Findings, Deviations from the plan, Decisions made, Cost, Evidence",
+    "Decisions left, Tasks, Untested tasks, Findings, Deviations from the plan, Decided by the coordinator, Cost, Evidence",
   );
   expect(stdout).toContain("- Task 1: F1 **minor** `1.txt:1` Terse. (Quality review, not blocking)");
   expect(stdout).toContain("- Task 1: \\<script>x\\</script> closes `#1`");
   expect(stdout).toContain("**Spec review**: passed\n\n- `1.txt:1` Looked at it.");
-  expect(stdout).toContain("| **Whole run** | 5 | unknown | unknown |");
+  expect(stdout).toContain("| **Whole run** | 5 |\n");
 
   const page = readFileSync(join(p.cwd, "r.html"), "utf8");
   const style = /<style>(.*)<\/style>/s.exec(page)[1];

@@ -56,8 +56,8 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     expect(await finding.textContent()).toContain("With 0 people");
     expect(await finding.evaluate((card) => card.previousElementSibling.textContent)).toMatch(/^2\+ {2}if \(!Number/);
     await link("Turns and tests").click();
-    await page.locator("summary", { hasText: "tests" }).first().click();
-    await page.getByText(/\$ node --test.*pass \d/s).waitFor();
+    await page.locator("summary", { hasText: "Check" }).first().click();
+    await page.getByText(/pass \d/).waitFor();
     await page.keyboard.press("Escape");
     await page.locator('[data-task="3"]:focus').waitFor();
 

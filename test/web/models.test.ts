@@ -1,12 +1,15 @@
 import { expect, test } from "vitest";
+import { historyOf } from "../../src/views/history.ts";
 import { runTree } from "../../src/views/overview.ts";
-import { timelineOf } from "../../src/views/timeline.ts";
+import { timelineOf as chart } from "../../src/views/timeline.ts";
+
+const timelineOf = (view, events, now) => chart(view, historyOf(events), now);
 
 const start = (at, id, task) => ({ type: "step-started", at, id, step: { kind: "turn", role: "builder", task } });
 const end = (at, id) => ({ type: "step-ended", at, id, outcome: { kind: "none" } });
 const viewOf = (needs, status = "done") => ({
   status,
-  startedAt: 0,
+  lang: "en",
   tasks: Object.entries(needs).map(([id, dependsOn]) => ({ id, dependsOn })),
 });
 const critical = ({ spans }) => spans.filter((span) => span.critical).map((span) => span.step ?? span.label);
@@ -25,12 +28,12 @@ test("a task that queued for a free agent is held by the step that freed one", (
 test("time spent stopped or crashed is left out, and a running step reaches the present", () => {
   const events = [
     ...[start(0, 1, "a"), end(1000, 1), { type: "stopped", at: 1000 }],
-    ...[{ type: "answer", at: 50_000, task: "a" }, { type: "resumed", at: 60_000 }, start(60_000, 2, "a")],
+    ...[{ type: "approve", at: 50_000, task: "a" }, { type: "resumed", at: 60_000 }, start(60_000, 2, "a")],
     ...[{ type: "resumed", at: 90_000 }, end(90_000, 2), start(90_000, 3, "a")],
   ];
   const timeline = timelineOf(viewOf({ a: [] }, "running"), events, 92_000);
   expect(timeline.length).toBe(3000);
-  expect(timeline.spans.at(-1)).toMatchObject({ from: 1000, to: 3000, running: true });
+  expect(timeline.spans.at(-1)).toMatchObject({ from: 1000, to: 3000, state: "running" });
   expect(critical(timeline)).toEqual([1, "waited for you", 2, 3]);
 });
 
@@ -50,7 +53,7 @@ test.each([
   const events = [
     { ...start(0, 1, "a"), step: { kind: "turn", purpose: "review", role, gate: role, task: "a" } },
     { ...end(10, 1), outcome: { kind: "turn", result: { kind: "review", review } } },
-    { type: "gate-judged", at: 10, gate: role, verdict: { passed: result === "passed" }, review: {} },
+    { type: "gate-judged", at: 10, gate: role, verdict: { passed: result === "passed" }, review: { findings: [] } },
   ];
 
   expect(timelineOf(viewOf({ a: [] }), events).spans[0].result).toBe(result);

@@ -33,8 +33,8 @@ export function addLookCommands(program: CliCommand): void {
     .action(async ({ all }: { all?: boolean }) => {
       const runs = (await listRuns({ all })).flatMap(rowOf);
       const lines = runs.map(
-        ({ id, status, landed, total, title }) =>
-          `${id.padEnd(21)}  ${status.padEnd(9)}  ${`${landed}/${total}`.padEnd(7)}  ${oneLine(title, 60)}`,
+        ({ id, standing, landed, total, title }) =>
+          `${id.padEnd(21)}  ${standing.padEnd(9)}  ${`${landed}/${total}`.padEnd(7)}  ${oneLine(title, 60)}`,
       );
       print(globals(), { runs }, () => lines.join("\n") || "No runs yet. To start one: deputant run PLAN");
     });
@@ -93,6 +93,7 @@ function rowOf(run: Run): {
   id: string;
   recipe: string;
   status: string;
+  standing: string;
   title: string;
   branch?: string;
   startedAt: number;
@@ -100,8 +101,8 @@ function rowOf(run: Run): {
   total: number;
 }[] {
   try {
-    const { id, recipe, status, title, branch, startedAt, tasks } = run.view();
-    return [{ id, recipe, status, title, branch, startedAt, ...progressOf({ tasks }) }];
+    const { id, recipe, status, standing, title, branch, startedAt, tasks } = run.view();
+    return [{ id, recipe, status, standing, title, branch, startedAt, ...progressOf({ tasks }) }];
   } catch (error) {
     // One journal that cannot be read must not hide the others.
     say(messageOf(error));

@@ -11,8 +11,9 @@ import { freeBranchName } from "../../store/git/repository.ts";
 import type { RunLayout } from "../../store/layout.ts";
 import { oneLine } from "../../text.ts";
 import type { RunDetails } from "../../views/details.ts";
+import { WORDS } from "../../views/words.ts";
 import { toMarkdown } from "../../views/written/markdown.ts";
-import { fullReport } from "../../views/written/result.ts";
+import { pullRequestBody } from "../../views/written/pull-request.ts";
 import { removeTree } from "../../worker/workspace/files.ts";
 import { saveAndRelease, withStoppedRun } from "../hold/release.ts";
 import type { HeldRun } from "../hold/services.ts";
@@ -69,9 +70,9 @@ function refuseEnded({ id }: RunLayout, state?: RunState): void {
 
 /** Cut between lines: half a code span would let what it holds act as a mention or a link. */
 function bodyOf(details: RunDetails): string {
-  // A pull request may be public. Notices name the person's uncommitted files and folders, and a command its paths.
-  const agent = details.agent.replace(/^(command|acp):.*/s, "$1");
-  const report = toMarkdown(fullReport({ ...details, agent, notices: [] }));
+  const report = pullRequestBody(details, WORDS[details.lang])
+    .map((block) => toMarkdown(block, 2))
+    .join("\n\n");
   if (report.length <= PULL_REQUEST_CHARS) return report;
   return `${report.slice(0, report.lastIndexOf("\n", PULL_REQUEST_CHARS))}\n\n… deputant report --run ${details.id}`;
 }

@@ -8,6 +8,7 @@ import { DeputantError } from "../../errors.ts";
 import { streamDiff } from "../../store/git/diff.ts";
 import { tryGit } from "../../store/git/git.ts";
 import { importCommit } from "../../store/git/history.ts";
+import { readFiles } from "../../store/git/objects.ts";
 import { openStore } from "../../store/git/open-store.ts";
 import { tipOf } from "../../store/git/publish.ts";
 import { changedFiles } from "../../store/git/read-diff.ts";
@@ -105,11 +106,25 @@ export async function* diffOf(layout: RunLayout, state: RunState, taskId?: strin
       objectionTo({ ...state, finished: undefined }, { type: "skip", task: taskId }) ?? "",
     );
   }
-  const change = task ? (task.candidate ?? task.work) : { base: run.subject?.since ?? run.base, commit: head };
+  // The specialists of a review all look at its subject.
+  const change =
+    task && !run.subject ? (task.candidate ?? task.work) : { base: run.subject?.since ?? run.base, commit: head };
   if (!change || change.base === change.commit) return;
   const store = await openStore(repositoryOf(await locate({ cwd: run.folder })), layout.store);
   const { base, commit } = task || !state.branch ? change : await workOf(store, layout, state);
   yield* streamDiff(store, base, commit);
+}
+
+export async function sourceOf(
+  layout: RunLayout,
+  state: RunState,
+  path: string,
+  taskId = "",
+): Promise<string | undefined> {
+  const task = findTask(state, taskId);
+  const store = await openStore(repositoryOf(await locate({ cwd: state.run.folder })), layout.store);
+  const files = await readFiles(store, (task?.candidate ?? task?.work)?.commit ?? state.head, [path]);
+  return files.get(path)?.content.toString();
 }
 
 export async function workspacesOf(layout: RunLayout, { run, tasks }: RunState): Promise<Record<string, string>> {

@@ -7,7 +7,7 @@ import { briefFields, isTrivial } from "../../plan/brief.ts";
 import { findOpenPoints } from "../../plan/open-points.ts";
 import { consultedDocuments } from "../../plan/task/files.ts";
 import { oneLine } from "../../text.ts";
-import { WORDS } from "../../views/written/words.ts";
+import { WORDS } from "../../views/words.ts";
 import { makeRoom } from "../hold/release.ts";
 import type { PlanOptions, TextInput } from "../options.ts";
 import type { Run } from "../run.ts";

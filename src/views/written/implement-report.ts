@@ -1,12 +1,14 @@
 import type { Report } from "../../core/results.ts";
 import type { RunDetails } from "../details.ts";
+import { commandLines } from "../notes.ts";
+import { describeAnswers, describeProof } from "../proof.ts";
+import type { Words } from "../words.ts";
 import { list, paragraph, prose, type Section, section, table } from "./document.ts";
-import { commandLines, failedOutput, findingText, obstacles, standing } from "./parts.ts";
-import type { Words } from "./words.ts";
+import { failedOutput, findingText, obstacles, standing } from "./parts.ts";
 
 /** The files and the engine's tests are facts. The rest is the builder's account, which the compliance review judged. */
 export function implementReport(run: RunDetails, words: Words): Section {
-  const { files = [], reports = [], verdicts = {}, findings = [], facts = [] } = run.tasks[0] ?? {};
+  const { files = [], reports = [], verdicts = {}, findings = [], facts = [], proof } = run.tasks[0] ?? {};
   const compliance = Object.values(verdicts).findLast(({ evidence }) => evidence);
   const checks = Object.values(verdicts).flatMap((verdict) => verdict.check ?? []);
   const check = checks.find(({ passed }) => !passed) ?? checks[0];
@@ -28,7 +30,7 @@ export function implementReport(run: RunDetails, words: Words): Section {
     ? [words.accepted, compliance.summary].filter(Boolean).join(": ")
     : words.notAccepted;
   const tests = [
-    ...(check ? commandLines(check, words) : []).map((line) => [...line, ` (${words.byEngine})`]),
+    ...(check ? commandLines(check, words) : []).map((line) => `${line} (${words.byEngine})`),
     ...(reports.at(-1)?.testsRun ?? []).map(({ command, result }) => [
       { code: command },
       `: ${result} (${words.byBuilder})`,
@@ -44,6 +46,8 @@ export function implementReport(run: RunDetails, words: Words): Section {
   const blocks = [
     standing(run, words, [`${words.builder}: ${run.agent}`]),
     prose(reports.at(-1)?.summary),
+    paragraph(proof && describeProof(proof, words.lang)),
+    list(proof ? describeAnswers(proof, words.lang) : []),
     paragraph(untested && words.noTests),
     section(
       words.changedFiles,
@@ -59,7 +63,7 @@ export function implementReport(run: RunDetails, words: Words): Section {
       paragraph(run.baseline?.passed === false && words.redBaseline),
     ),
     section(words.openIssues, list(open)),
-    section(words.notices, list([...facts, ...run.notices])),
+    section(words.notices, list([...facts, ...run.notices.map(words.stored)])),
   ];
   return { kind: "section", title: words.implementation, blocks: blocks.flat() };
 }

@@ -3,29 +3,35 @@ import type { Evidence, Remark } from "../../core/results.ts";
 import type { Finding, Verdicts } from "../../core/state.ts";
 import type { CheckResult } from "../../vocabulary.ts";
 import type { RunDetails } from "../details.ts";
-import { formatCost, formatTime } from "../format.ts";
-import type { Spend } from "../view.ts";
+import { formatPlace, formatTime } from "../format.ts";
+import { type Note, type NoteKind, outcomeOf, reasonsOf } from "../notes.ts";
+import { progressOf, tallyOf } from "../standing.ts";
+import { costOf, gateName, type Words } from "../words.ts";
 import { type Block, code, joined, list, paragraph, type Span, type Text } from "./document.ts";
-import type { Words } from "./words.ts";
 
 /** The run's status, then `facts`, its branch, time and cost, on one line. */
 export function standing(run: RunDetails, words: Words, facts: Text[] = []): Block[] {
   const all: Text[] = [
-    [`${words.column.status}: `, { strong: words.status[run.status] }],
+    [`${words.column.status}: `, { strong: words.status[run.standing] }],
     ...facts,
-    ...(run.branch ? [[`${words.branch}: `, { code: run.branch }]] : []),
+    ...(run.branch && run.standing !== "discarded" && run.standing !== "merged"
+      ? [[`${words.branch}: `, { code: run.branch }]]
+      : []),
     `${words.time}: ${formatTime(run.elapsed)}`,
     `${words.column.cost}: ${costOf(run.usage, words)}`,
   ];
   return paragraph(joined(all, " · "));
 }
 
-export function costOf(spend: Spend, words: Words): string {
-  return formatCost(spend).replace("unknown", words.unknown);
+/** How many tasks have landed, and how the others stand. */
+export function progressFacts(run: RunDetails, words: Words): string[] {
+  const { landed, total } = progressOf(run);
+  const others = tallyOf(run.tasks.filter(({ status }) => status !== "landed"));
+  return [words.progress(landed, total), ...others.map(([each, count]) => words.tally(count, words.status[each]))];
 }
 
-export function placeOf({ file, line }: { file?: string; line?: number }): Span[] {
-  return file ? [{ code: line ? `${file}:${line}` : file }] : [];
+export function placeOf(place: { file?: string; line?: number }): Span[] {
+  return place.file ? [{ code: formatPlace(place) }] : [];
 }
 
 export function evidenceText(evidence: Evidence): Span[] {
@@ -40,18 +46,8 @@ export function findingText(finding: Finding, words: Words): Span[] {
   return [
     `${finding.id} `,
     ...remarkText(finding, words),
-    ` (${words.gate[finding.gate] ?? finding.gate}, ${words.state[finding.state]})`,
+    ` (${gateName(finding.gate, words)}, ${words.state[finding.state]})`,
   ];
-}
-
-/** A line for each command. A set-up that passed says nothing of the change. */
-export function commandLines({ runs }: CheckResult, words: Words): Span[][] {
-  return runs
-    .filter(({ kind, passed }) => kind !== "setup" || !passed)
-    .map(({ command, passed, timedOut }) => [
-      { code: command },
-      `: ${timedOut ? words.timedOut : passed ? words.passed : words.failed}`,
-    ]);
 }
 
 export function failedOutput(check?: CheckResult): Block[] {
@@ -60,36 +56,45 @@ export function failedOutput(check?: CheckResult): Block[] {
 
 /** Each gate's verdict, with what it rests on. */
 export function gateBlocks(verdicts: Verdicts, words: Words): Block[] {
-  return Object.entries(verdicts).flatMap(([gate, { passed, summary, problems = [], evidence = [], check }]) => {
-    const untested = passed && check && commandLines(check, words).length === 0;
-    const outcome = untested ? words.noTests : (check?.passed ?? passed) ? words.passed : words.failed;
+  return Object.entries(verdicts).flatMap(([gate, verdict]) => {
+    const { summary, evidence = [], check } = verdict;
     return [
-      ...paragraph([{ strong: words.gate[gate] ?? gate }, `: ${outcome}${summary ? ` — ${summary}` : ""}`]),
-      ...list([...problems, ...(check ? commandLines(check, words) : []), ...evidence.map(evidenceText)]),
+      ...paragraph([
+        { strong: gateName(gate, words) },
+        `: ${outcomeOf(verdict, words)}${summary ? ` — ${summary}` : ""}`,
+      ]),
+      ...list([...reasonsOf(verdict, words), ...evidence.map(evidenceText)]),
       ...failedOutput(check),
     ];
   });
 }
 
 /** What keeps the run from being done, and so is the person's to settle. */
-export function obstacles({ tasks, final, error, status }: RunDetails, words: Words): string[] {
+export function obstacles({ tasks, final, error, status, finished }: RunDetails, words: Words): string[] {
+  if (finished) return [];
   const stuck = (standing: string): boolean =>
     standing === "blocked" || standing === "waiting" || (standing === "pending" && status === "failed");
   return [
     ...tasks
       .filter((task) => !task.with && stuck(task.status))
-      .map(({ id, status, question, detail }) =>
-        [`${words.task(id)} (${words.status[status]}):`, question, detail].filter(Boolean).join(" "),
+      .map(({ id, status, question = "", detail = "" }) =>
+        [`${words.task(id)} (${words.status[status]}):`, words.stored(question), words.stored(detail)]
+          .filter(Boolean)
+          .join(" "),
       ),
-    ...(final?.reason ? [final.reason] : []),
+    ...(final?.reason ? [words.stored(final.reason)] : []),
     ...(error ? [error.message] : []),
   ];
 }
 
-export function decisionLines({ decisions }: RunDetails, words: Words): Text[] {
-  return decisions.map(({ task, question, answer, by }) => [
-    `${words.task(task)}: ${question ? `${question} ` : ""}`,
-    { strong: words.decidedBy(words.by[by]) },
-    `: ${answer}`,
-  ]);
+/** The notes of one kind, a line each. */
+export function noteList(notes: Note[], kind: NoteKind, words: Words): Block[] {
+  const own = notes.filter((note) => note.kind === kind);
+  return list(
+    own.map(({ task, lead, lines }) => [
+      `${task === undefined ? words.whole : words.task(task)}: `,
+      ...(lead ? [{ strong: lead }, " — "] : []),
+      ...joined(lines, " / "),
+    ]),
+  );
 }

@@ -1,11 +1,11 @@
 // Which report a run gets.
 import type { RunDetails } from "../details.ts";
+import { WORDS } from "../words.ts";
 import type { Section } from "./document.ts";
 import { implementReport } from "./implement-report.ts";
 import { toMarkdown } from "./markdown.ts";
 import { recordSections, runReport } from "./run-report.ts";
 import { synthesisReport } from "./synthesis-report.ts";
-import { WORDS } from "./words.ts";
 
 /** What its recipe promises the caller, as Markdown: the implement report, the synthesis, or a run's report. */
 export function resultText(details: RunDetails): string {

@@ -1,6 +1,9 @@
+import { tokensOf } from "../../vocabulary.ts";
 import type { RunDetails, TaskDetails } from "../details.ts";
-import { progressOf } from "../standing.ts";
+import { type NoteKind, notesOf } from "../notes.ts";
+import { describeProof } from "../proof.ts";
 import type { Spend } from "../view.ts";
+import { costOf, type Words } from "../words.ts";
 import {
   type Block,
   joined,
@@ -13,44 +16,29 @@ import {
   type Text,
   table,
 } from "./document.ts";
-import { costOf, decisionLines, evidenceText, findingText, gateBlocks, obstacles, standing } from "./parts.ts";
-import type { Words } from "./words.ts";
+import { evidenceText, findingText, gateBlocks, noteList, obstacles, progressFacts, standing } from "./parts.ts";
 
-/** What needs a person comes first, and each task's evidence last, since a long pull request body is cut. */
+/** What needs a person comes first, and each task's evidence last. */
 export function runReport(run: RunDetails, words: Words): Section {
   const { column } = words;
-  const { landed, total } = progressOf(run);
   const untested = run.tasks.filter((task) => task.tested === false).map((task) => task.id);
-  const reported = (key: "deviations" | "judgmentCalls" | "openIssues"): Block[] =>
-    list(
-      run.tasks.flatMap(({ id, reports }) =>
-        reports.flatMap((each) => each[key].map((text) => `${words.task(id)}: ${text}`)),
-      ),
-    );
-  const findings = [
-    ...run.tasks.flatMap(({ id, findings }) =>
-      findings.map((each) => [`${words.task(id)}: `, ...findingText(each, words)]),
-    ),
-    ...run.whole.findings.map((each) => findingText(each, words)),
-  ];
   const rows = run.tasks.map((task) => [
     task.id,
     task.title,
-    words.status[task.status] + (task.tested === false ? ` (${words.untested})` : ""),
+    words.status[task.standing] + (task.tested === false ? ` (${words.untested})` : ""),
     task.commit ? { code: task.commit.slice(0, 8) } : "",
     String(task.round),
   ]);
   const blocks = [
-    standing(run, words, [words.progress(landed, total)]),
+    standing(run, words, progressFacts(run, words)),
     paragraph(run.baseline?.passed === false && words.redBaseline),
     section(words.decisionsLeft, list(obstacles(run, words))),
     section(words.tasks, table([column.task, column.title, column.status, column.commit, column.rounds], rows)),
+    section(words.proof, list(proofLines(run, words))),
     section(words.untestedTasks, paragraph(untested.length > 0 && `${untested.join(", ")}: ${words.noTests}`)),
-    section(words.findings, list(findings)),
-    section(words.deviations, reported("deviations")),
-    section(words.judgmentCalls, reported("judgmentCalls")),
-    section(words.openIssues, reported("openIssues")),
-    section(words.notices, list(run.notices)),
+    section(words.findings, list(findingLines(run, words))),
+    noteSections(run, words, ["declared", "deviation", "judgmentCall", "openIssue"]),
+    section(words.notices, list(run.notices.map(words.stored))),
     recordSections(run, words),
   ];
   return { kind: "section", title: run.title, blocks: blocks.flat() };
@@ -60,15 +48,44 @@ export function runReport(run: RunDetails, words: Words): Section {
 export function recordSections(run: RunDetails, words: Words): Block[] {
   const whole = section(words.whole, gateBlocks(run.whole.verdicts, words));
   return [
-    ...section(words.decisionsMade, list(decisionLines(run, words))),
+    ...noteSections(run, words, ["coordinator", "person", "rejected", "failedTurn", "replaced", "flaky"]),
     ...costSection(run, words),
     ...section(words.column.evidence, whole, ...run.tasks.map((task) => taskSection(task, words))),
   ];
 }
 
+export function proofLines({ tasks, proof: whole }: RunDetails, words: Words): string[] {
+  return [
+    ...tasks.flatMap(({ id, proof, with: leader }) =>
+      proof && !leader ? `${words.task(id)}: ${describeProof(proof, words.lang)}` : [],
+    ),
+    ...(whole ? [`${words.whole}: ${describeProof(whole, words.lang)}`] : []),
+  ];
+}
+
+function findingLines({ tasks, whole }: RunDetails, words: Words): Text[] {
+  return [
+    ...tasks.flatMap(({ id, findings }) =>
+      findings.map((each) => [`${words.task(id)}: `, ...findingText(each, words)]),
+    ),
+    ...whole.findings.map((each) => findingText(each, words)),
+  ];
+}
+
+function noteSections(run: RunDetails, words: Words, kinds: NoteKind[]): Block[] {
+  const notes = notesOf(run, words);
+  return kinds.flatMap((kind) => section(words.note[kind], noteList(notes, kind, words)));
+}
+
 function costSection({ tasks, usage, usageByRole }: RunDetails, words: Words): Block[] {
   const { column } = words;
-  const head = [column.calls, column.tokens, column.cost];
+  // A column is left out where no agent reported anything for it.
+  const known = [true, true, tokensOf({ ...usage, cost: undefined }) > 0, usage.cost !== null || usage.knownCost > 0];
+  const costTable = (name: string, rows: Text[][]): Block[] =>
+    table(
+      [name, column.calls, column.tokens, column.cost].filter((_, index) => known[index]),
+      rows.map((cells) => cells.filter((_, index) => known[index])),
+    );
   const row = (name: Text, spend: Spend): Text[] => [
     name,
     String(spend.turns),
@@ -79,8 +96,8 @@ function costSection({ tasks, usage, usageByRole }: RunDetails, words: Words): B
   const paid = tasks.filter((task) => task.usage.turns > 0).map((task) => row(task.id, task.usage));
   return section(
     column.cost,
-    table([column.role, ...head], [...roles, row({ strong: words.total }, usage)]),
-    table([column.task, ...head], paid),
+    costTable(column.role, [...roles, row({ strong: words.total }, usage)]),
+    costTable(column.task, paid),
   );
 }
 

@@ -1,4 +1,5 @@
 import type { RunDetails, TaskDetails } from "../details.ts";
+import type { Words } from "../words.ts";
 import {
   type Block,
   joined,
@@ -13,7 +14,6 @@ import {
 } from "./document.ts";
 import { evidenceText, gateBlocks, obstacles, placeOf, remarkText, standing } from "./parts.ts";
 import { type Contribution, type MergedFinding, type Synthesis, synthesise } from "./synthesis.ts";
-import type { Words } from "./words.ts";
 
 /** The caller's context is what delegation saves, so a table cell names this many. The JSON has all. */
 const NAMED_IN_A_CELL = 8;
@@ -53,7 +53,7 @@ export function synthesisReport(run: RunDetails, words: Words): Section {
       labelled(words.findings, findingList(false)),
       reported("deviations"),
       reported("judgmentCalls"),
-      labelled(words.notices, list(run.notices)),
+      labelled(words.notices, list(run.notices.map(words.stored))),
     ),
     section(
       words.security,
@@ -66,7 +66,7 @@ export function synthesisReport(run: RunDetails, words: Words): Section {
 
 function contributionRow(contribution: Contribution, task: TaskDetails | undefined, words: Words): Text[] {
   const { agent, status, files, commit, evidence } = contribution;
-  if (status !== "landed") return [agent, { strong: words.status[status] }, ""];
+  if (status !== "landed") return [agent, { strong: words.status[task?.standing ?? status] }, ""];
   if (task?.review) {
     const { findings, verdict } = task.review;
     const without = verdict === "pass" ? words.noFindings : words.failed;

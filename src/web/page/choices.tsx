@@ -2,38 +2,44 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Choice } from "../../views/overview.ts";
 import { useDecision } from "./live.ts";
+import { sendsForm } from "./parts.tsx";
+import { t } from "./words.ts";
 
-const LABELS: Record<Choice, string> = {
-  answer: "Answer",
-  tell: "Tell",
-  approve: "Approve",
-  retry: "Retry",
-  skip: "Skip",
-};
+const LABELS = { answer: "Answer", tell: "Tell", approve: "Approve", retry: "Retry", skip: "Skip" } as const;
 
-/** The decisions that a person can make about a task. */
-export function Choices({ run, task, choices }: { run: string; task: string; choices: Choice[] }): VNode {
-  const { send, busy } = useDecision(run);
-  const [text, setText] = useState("");
+interface Props {
+  run: string;
+  task: string;
+  questionId: number;
+  choices: Choice[];
+}
+
+/** The decisions that a person can make about a task. Each names the question that they saw. */
+export function Choices({ run, task, questionId, choices }: Props): VNode {
+  const { send, paused } = useDecision(run);
+  const [drafts, setDrafts] = useState<Record<string, string>>({});
   const message = choices.find((choice) => choice === "answer" || choice === "tell");
+  // A draft is offered only under the question that it was written for.
+  const subject = message === "answer" ? questionId : "tell";
+  const text = drafts[subject] ?? "";
+  const write = (draft: string): void => setDrafts((all) => ({ ...all, [subject]: draft }));
   const choose = async (type: Choice): Promise<void> => {
-    if (type !== "answer" && type !== "tell") await send({ type, task });
-    else if (!busy && text.trim() && (await send({ type, task, text }))) setText("");
+    if (type !== "answer" && type !== "tell") await send({ type, task, questionId });
+    else if (text.trim() && (await send({ type, task, questionId, text }))) write("");
   };
 
   return (
     <div class="choices">
       {message && (
         <textarea
+          key={subject}
           rows={1}
-          aria-label={`${LABELS[message]} task ${task}`}
-          placeholder={message === "answer" ? "Your answer" : "Tell its agent something"}
-          title="Ctrl+Enter sends it"
+          aria-label={t(`${LABELS[message]} task {1}`, task)}
+          placeholder={t(message === "answer" ? "Your answer" : "Tell its agent something")}
+          title={t("Ctrl+Enter sends it")}
           value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
-          onKeyDown={({ key, ctrlKey, metaKey, isComposing }) => {
-            if (key === "Enter" && (ctrlKey || metaKey) && !isComposing) void choose(message);
-          }}
+          onInput={(event) => write(event.currentTarget.value)}
+          onKeyDown={(event) => sendsForm(event) && choose(message)}
         />
       )}
       {choices.map((choice) => (
@@ -41,10 +47,10 @@ export function Choices({ run, task, choices }: { run: string; task: string; cho
           key={choice}
           type="button"
           class={choice === "skip" || choice === "tell" ? "" : "primary"}
-          disabled={busy || (choice === message && !text.trim())}
+          aria-disabled={paused || (choice === message && !text.trim())}
           onClick={() => choose(choice)}
         >
-          {LABELS[choice]}
+          {t(LABELS[choice])}
         </button>
       ))}
     </div>

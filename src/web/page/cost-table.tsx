@@ -1,24 +1,26 @@
 import type { VNode } from "preact";
 import type { Costs } from "../../views/details.ts";
-import { formatCost, formatTime } from "../../views/format.ts";
+import { formatTime } from "../../views/format.ts";
 import type { Overview } from "../../views/overview.ts";
 import type { Spend } from "../../views/view.ts";
+import { costOf } from "../../views/words.ts";
 import { runPath, useLive } from "./live.ts";
 import { Problem } from "./parts.tsx";
+import { t, words } from "./words.ts";
 
 export function CostTable({ run }: { run: Overview }): VNode {
   const { data, error } = useLive<Costs>(runPath(run.id, "/costs"), 2000);
   if (!data) return <Problem text={error} />;
   return (
-    <section class="canvas costs" aria-label="Cost by role">
+    <section class="canvas costs" aria-label={t("Cost by role")}>
       <table>
         <thead>
           <tr>
-            <th>Role</th>
-            <th>Share of {data.shareOf}</th>
-            {["Calls", "Agent time", "Tokens", "Cost"].map((name) => (
+            <th>{t("Role")}</th>
+            <th>{t(`Share of ${data.shareOf}`)}</th>
+            {(["Calls", "Agent time", "Tokens", "Cost"] as const).map((name) => (
               <th key={name} class="figure">
-                {name}
+                {t(name)}
               </th>
             ))}
           </tr>
@@ -38,7 +40,7 @@ export function CostTable({ run }: { run: Overview }): VNode {
         </tbody>
         <tfoot>
           <tr>
-            <td colSpan={2}>Total</td>
+            <td colSpan={2}>{t("Total")}</td>
             <Figures usage={run.usage} ms={data.roles.reduce((sum, { ms }) => sum + ms, 0)} />
           </tr>
         </tfoot>
@@ -52,8 +54,8 @@ function Figures({ usage, ms }: { usage: Spend; ms: number }): VNode {
     <>
       <td class="figure">{usage.turns}</td>
       <td class="figure">{formatTime(ms)}</td>
-      <td class="figure">{usage.tokens?.toLocaleString("en") ?? "unknown"}</td>
-      <td class="figure">{formatCost(usage)}</td>
+      <td class="figure">{usage.tokens?.toLocaleString("en") ?? words().unknown}</td>
+      <td class="figure">{costOf(usage, words())}</td>
     </>
   );
 }

@@ -1,52 +1,65 @@
 import { parsePatch, type StructuredPatch } from "diff";
 import { Fragment, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { SheetFinding } from "../../views/task-sheet.ts";
-import type { Patch } from "../wire.ts";
+import { formatPlace } from "../../views/format.ts";
+import type { SheetFinding, TaskSheet } from "../../views/task-sheet.ts";
+import type { Excerpt, Patch } from "../wire.ts";
 import { FindingCard } from "./finding-card.tsx";
-import { useLive } from "./live.ts";
-import { Fold, Problem, usePage } from "./parts.tsx";
+import { runPath, useLive } from "./live.ts";
+import { Fold, Problem, Status, usePage } from "./parts.tsx";
+import { hasLine, type Line, linesOf, nameOf, spelled } from "./patch.ts";
+import { t } from "./words.ts";
 
-interface Line {
-  key: number;
-  kind: "added" | "removed" | "same" | "hunk";
-  text: string;
-  old?: number;
-  now?: number;
-}
-
-interface Marks {
-  findings: SheetFinding[];
+/** Whose change it is, and what is shown at its lines. */
+interface Subject extends Pick<TaskSheet, "findings" | "survivors"> {
+  run: string;
+  task?: string;
+  /** The finding that the reader came for. */
   wanted?: string;
 }
 
 const OPEN_FILES = 12;
 const LINES = 1000;
 
-export function DiffPane({ path, version, findings, wanted }: Marks & { path: string; version: unknown }): VNode {
-  const { data, error } = useLive<Patch>(path, undefined, version);
+export function DiffPane({ subject, version }: { subject: Subject; version: unknown }): VNode {
+  const { run, task, findings, survivors, wanted } = subject;
+  const { data, error } = useLive<Patch>(runPath(run, "/diff", { task }), undefined, version);
   const files = useMemo(() => (data?.text ? parsePatch(data.text) : []), [data]);
+  const omitted = useMemo(() => data?.omitted.flatMap((header) => parsePatch(header)).map(nameOf) ?? [], [data]);
   if (!data) return <Problem text={error} />;
-  const names = new Set(files.map(nameOf));
+  const outside = findings.filter(
+    ({ file, line }) => !line || !files.some((each) => nameOf(each) === file && hasLine(each, line)),
+  );
   return (
     <>
-      {data.cut && (
-        <Problem text="Some files are left out, since the diff is over 2 MB. For all of it: deputant diff" />
+      {omitted.length > 0 && (
+        <p class="left-out">
+          {t("Too large to show here: {1}. To see it all: deputant diff", spelled(omitted.join(", ")))}
+        </p>
       )}
-      {files.length === 0 && !data.cut && <p class="muted">There is no change to show.</p>}
-      <Cards findings={findings.filter(({ file = "" }) => !names.has(file))} wanted={wanted} />
-      {files.map((file, index) => {
-        const own = findings.filter((finding) => finding.file === nameOf(file));
-        return (
+      {files.length + omitted.length + findings.length === 0 && <p class="muted">{t("There is no change to show.")}</p>}
+      {outside.map((finding, index) =>
+        finding.file && finding.line ? (
           <Fold
-            key={`${file.oldFileName} ${file.newFileName}`}
-            open={index < OPEN_FILES || own.length > 0}
-            summary={<Heading file={file} />}
+            key={finding.id}
+            open={index < OPEN_FILES || finding.id === wanted}
+            summary={<code class="clip">{spelled(formatPlace(finding))}</code>}
           >
-            {() => <FileDiff file={file} findings={own} wanted={wanted} />}
+            {() => <Around finding={finding} subject={subject} />}
           </Fold>
-        );
-      })}
+        ) : (
+          <FindingCard key={finding.id} finding={finding} wanted={finding.id === wanted} />
+        ),
+      )}
+      {files.map((file, index) => (
+        <Fold
+          key={`${file.oldFileName} ${file.newFileName}`}
+          open={index < OPEN_FILES || [...findings, ...survivors].some((mark) => mark.file === nameOf(file))}
+          summary={<Heading file={file} />}
+        >
+          {() => <Code file={nameOf(file)} lines={linesOf(file)} subject={subject} />}
+        </Fold>
+      ))}
     </>
   );
 }
@@ -54,12 +67,17 @@ export function DiffPane({ path, version, findings, wanted }: Marks & { path: st
 function Heading({ file }: { file: StructuredPatch }): VNode {
   const count = (sign: string): number =>
     file.hunks.flatMap(({ lines }) => lines).filter((line) => line[0] === sign).length;
-  const how = file.isCreate ? "new" : file.isDelete ? "deleted" : file.isRename && `was ${file.oldFileName?.slice(2)}`;
-  const mode = !file.isCreate && !file.isDelete && file.newMode && `mode ${file.newMode}`;
+  const facts = [
+    file.isCreate && t("new"),
+    file.isDelete && t("deleted"),
+    file.isRename && t("was {1}", spelled(file.oldFileName?.slice(2) ?? "")),
+    !file.isCreate && !file.isDelete && file.newMode && t("mode {1}", file.newMode),
+    file.isBinary && t("binary"),
+  ];
   return (
     <>
       <code class="clip">{spelled(nameOf(file))}</code>
-      <span class="clip muted grow">{[how, mode, file.isBinary && "binary"].filter(Boolean).join(" · ")}</span>
+      <span class="clip muted grow">{facts.filter(Boolean).join(" · ")}</span>
       <span class="figure muted">
         +{count("+")} −{count("-")}
       </span>
@@ -67,60 +85,48 @@ function Heading({ file }: { file: StructuredPatch }): VNode {
   );
 }
 
-function FileDiff({ file, findings, wanted }: Marks & { file: StructuredPatch }): VNode {
-  const all = useMemo(() => linesOf(file), [file]);
-  const sought = findings.find(({ id }) => id === wanted)?.line;
-  const [lines, pager] = usePage(all, sought ? all.findIndex(({ now }) => now === sought) : 0, LINES);
-  const shown = new Set(lines.map(({ now }) => now));
+/** A finding at a line that the diff does not have, in the code around it. */
+function Around({ finding, subject }: { finding: SheetFinding; subject: Subject }): VNode {
+  const { file = "", line } = finding;
+  const { data, error } = useLive<Excerpt>(runPath(subject.run, "/excerpt", { task: subject.task, file, line }));
+  if (!data) return <Problem text={error} />;
+  const lines = data.lines.map((text, index): Line => ({ kind: "same", text: ` ${text}`, now: data.first + index }));
+  // A later fix may have taken the line away.
+  if (!lines.some(({ now }) => now === line)) {
+    return <FindingCard finding={finding} wanted={finding.id === subject.wanted} />;
+  }
+  return <Code file={file} lines={lines} subject={{ ...subject, findings: [finding], survivors: [] }} />;
+}
+
+function Code({ file, lines: all, subject }: { file: string; lines: Line[]; subject: Subject }): VNode {
+  const findings = subject.findings.filter((finding) => finding.file === file);
+  const survivors = subject.survivors.filter((mutant) => mutant.file === file);
+  const sought = findings.find(({ id }) => id === subject.wanted)?.line;
+  const [lines, pager] = usePage([...all.entries()], sought ? all.findIndex(({ now }) => now === sought) : 0, LINES);
   return (
     <div class="diff">
-      <Cards findings={findings.filter(({ line }) => !line || !shown.has(line))} wanted={wanted} />
-      {lines.map(({ key, kind, text, old, now }) => (
-        <Fragment key={key}>
+      {lines.map(([index, { kind, text, old, now }]) => (
+        <Fragment key={index}>
           <div class={`line ${kind}`}>
             <span>{old}</span>
             <span>{now}</span>
             <code>{spelled(text)}</code>
           </div>
-          {now && <Cards findings={findings.filter(({ line }) => line === now)} wanted={wanted} />}
+          {findings
+            .filter(({ line }) => now && line === now)
+            .map((finding) => (
+              <FindingCard key={finding.id} finding={finding} wanted={finding.id === subject.wanted} />
+            ))}
+          {survivors
+            .filter(({ line }) => line === now)
+            .map(({ change }) => (
+              <p key={change} class="finding mutant waiting">
+                <Status tone="waiting">{t("Surviving mutant")}</Status> {t("The tests still pass with: {1}", change)}
+              </p>
+            ))}
         </Fragment>
       ))}
       {pager}
     </div>
   );
-}
-
-function Cards({ findings, wanted }: Marks): VNode {
-  return (
-    <>
-      {findings.map((finding) => (
-        <FindingCard key={finding.id} finding={finding} wanted={finding.id === wanted} />
-      ))}
-    </>
-  );
-}
-
-function linesOf({ hunks }: StructuredPatch): Line[] {
-  const lines = hunks.flatMap(({ oldStart, newStart, lines: texts }, index): Omit<Line, "key">[] => {
-    let [old, now] = [oldStart, newStart];
-    const numbered = texts.map((text): Omit<Line, "key"> => {
-      if (text[0] === "+") return { kind: "added", text, now: now++ };
-      if (text[0] === "-") return { kind: "removed", text, old: old++ };
-      return text[0] === "\\" ? { kind: "hunk", text } : { kind: "same", text, old: old++, now: now++ };
-    });
-    return index > 0 ? [{ kind: "hunk", text: " ⋯" }, ...numbered] : numbered;
-  });
-  return lines.map((line, key) => ({ ...line, key }));
-}
-
-/** Without git's `a/` or `b/`. */
-function nameOf({ isDelete, oldFileName, newFileName }: StructuredPatch): string {
-  return (isDelete ? oldFileName : newFileName)?.slice(2) ?? "";
-}
-
-/** Controls and direction overrides could make code read as other code, so they are shown by number. */
-function spelled(text: string): string {
-  return text
-    .replace(/\r$/, "")
-    .replace(/(?!\t)[\p{Cc}\p{Bidi_Control}]/gu, (mark) => `‹U+${mark.charCodeAt(0).toString(16).padStart(4, "0")}›`);
 }

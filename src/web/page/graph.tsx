@@ -4,6 +4,7 @@ import type { Overview } from "../../views/overview.ts";
 import { arrange } from "./arrange.ts";
 import { frontOf, Status, usePage } from "./parts.tsx";
 import { sheet, to } from "./route.ts";
+import { t } from "./words.ts";
 
 const ROOMY = { width: 176, height: 50, nodesep: 12, ranksep: 36 };
 const COMPACT = { width: 64, height: 26, nodesep: 8, ranksep: 20 };
@@ -11,7 +12,9 @@ const COMPACT = { width: 64, height: 26, nodesep: 8, ranksep: 20 };
 export function Graph({ run, current }: { run: Overview; current?: string }): VNode {
   const [tasks, pager] = usePage(run.tasks, frontOf(run.tasks));
   const [titles, setTitles] = useState(tasks.length <= 24);
-  const size = titles ? ROOMY : COMPACT;
+  const longest = Math.max(...tasks.map(({ id }) => id.length));
+  const compact = useMemo(() => ({ ...COMPACT, width: Math.max(COMPACT.width, 38 + 8 * longest) }), [longest]);
+  const size = titles ? ROOMY : compact;
   const shape = JSON.stringify(tasks.map((task) => [task.id, task.with, task.dependsOn]));
   // A layout is slow, and only the shape changes it.
   const { width, height, places, edges } = useMemo(() => arrange(tasks, size), [shape, size]);
@@ -23,10 +26,10 @@ export function Graph({ run, current }: { run: Overview; current?: string }): VN
   }, []);
 
   return (
-    <section aria-label="Graph">
+    <section aria-label={t("Graph")}>
       <div class="toolbar">
         <label class="muted">
-          <input type="checkbox" checked={titles} onChange={() => setTitles(!titles)} /> Titles
+          <input type="checkbox" checked={titles} onChange={() => setTitles(!titles)} /> {t("Titles")}
         </label>
         {pager}
       </div>
@@ -46,11 +49,11 @@ export function Graph({ run, current }: { run: Overview; current?: string }): VN
                 class={`node ${tone}`}
                 href={to(sheet(id))}
                 aria-current={id === current || undefined}
-                title={`${id} ${title}: ${stage}${dependsOn.length > 0 ? `, after ${dependsOn.join(", ")}` : ""}`}
+                title={`${id} ${title}: ${stage}${dependsOn.length > 0 ? `, ${t("after {1}", dependsOn.join(", "))}` : ""}`}
                 style={Object.fromEntries(Object.entries(box).map(([name, pixels]) => [name, `${pixels}px`]))}
               >
                 {titles && (
-                  <span class="clip" lang={run.lang}>
+                  <span class="clip">
                     <span class="muted">{id}</span> {title}
                   </span>
                 )}

@@ -1,17 +1,29 @@
 // The page's only contact with the server.
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../errors.ts";
 import type { Decision } from "../wire.ts";
+import { shared } from "./shared.ts";
 
 const headers = { Authorization: `Bearer ${new URLSearchParams(location.search).get("token")}` };
-const GONE = "The dashboard has stopped, so this may be out of date. Start it again with: deputant ui";
+/** Longer than a double click takes. */
+const SETTLE_MS = 700;
 const decisions = new EventTarget();
 
-/** Follows a model: asks again `every` so many milliseconds and after each decision, or once for each `version`. */
-export function useLive<Model>(path: string, every?: number, version?: unknown): { data?: Model; error?: string } {
-  const [seen, setSeen] = useState<{ path: string; text?: string; data?: Model; error?: string }>({ path });
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a new version is the cue to ask again.
+/** `replaced` says that another `deputant ui`, with another token, answers at this address. */
+export const connection = shared<"up" | "down" | "replaced">("up");
+/** Why the last decision failed. It outlives the form that sent it, which goes once the decision is recorded. */
+export const refusal = shared<string | undefined>(undefined);
+/** While this is above zero, no button decides anything. */
+const pauses = shared(0);
+
+/**
+ * Follows a model: asks again `every` so many milliseconds and after each decision, or once for each `version`.
+ * A lost connection is no `error` of the model's: the page says that once.
+ */
+export function useLive<Model>(path?: string, every?: number, version?: unknown): { data?: Model; error?: string } {
+  const [seen, setSeen] = useState<{ path?: string; text?: string; data?: Model; error?: string }>({ path });
   useEffect(() => {
+    if (path === undefined) return undefined;
     let timer: number | undefined;
     let asking = new AbortController();
     const ask = async (): Promise<void> => {
@@ -24,7 +36,9 @@ export function useLive<Model>(path: string, every?: number, version?: unknown):
         const fresh = () => ({ path, text, data: JSON.parse(text) });
         setSeen((last) => (last.path === path && last.text === text && !last.error ? last : fresh()));
       } catch (error) {
-        if (!signal.aborted) setSeen((last) => ({ ...(last.path === path && last), path, error: messageOf(error) }));
+        if (!signal.aborted && connection.get() === "up") {
+          setSeen((last) => ({ ...(last.path === path && last), path, error: messageOf(error) }));
+        }
       }
       if (every && !signal.aborted) timer = window.setTimeout(ask, document.hidden ? 10_000 : every);
     };
@@ -43,44 +57,52 @@ export function useLive<Model>(path: string, every?: number, version?: unknown):
   return seen.path === path ? seen : {};
 }
 
-/** `send` says whether the decision was accepted. Why not is then in `error`. */
-export function useDecision(run: string): {
-  send(decision: Decision): Promise<boolean>;
-  busy: boolean;
-  error?: string;
-} {
-  const [state, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
+/**
+ * `send` says whether the decision was accepted. While `paused` it sends nothing: during another decision, and just
+ * after one or after the buttons have moved, when a click was aimed at something else.
+ */
+export function useDecision(run: string): { send(decision: Decision): Promise<boolean>; paused: boolean } {
   const send = async (decision: Decision): Promise<boolean> => {
-    setState({ busy: true });
-    const error = await call(runPath(run, "/decisions"), { method: "POST", body: JSON.stringify(decision) }).then(
-      () => undefined,
-      messageOf,
-    );
-    setState({ busy: false, error });
-    decisions.dispatchEvent(new CustomEvent("made", { detail: error }));
+    if (pauses.get() > 0) return false;
+    refusal.set(undefined);
+    const sent = call(runPath(run, "/decisions"), { method: "POST", body: JSON.stringify(decision) });
+    const failure = sent.then(() => undefined, messageOf);
+    void pause(failure);
+    const error = await failure;
+    if (connection.get() === "up") refusal.set(error);
+    decisions.dispatchEvent(new Event("made"));
     return error === undefined;
   };
-  return { send, ...state };
+  return { send, paused: pauses.use() > 0 };
 }
 
-/** Why the last decision failed. It outlives the form that sent it, which goes once the decision is recorded. */
-export function useRefusal(): [string | undefined, () => void] {
-  const [refusal, setRefusal] = useState<string | undefined>(undefined);
-  useEffect(() => {
-    const note = (event: Event): void => setRefusal((event as CustomEvent<string | null>).detail ?? undefined);
-    decisions.addEventListener("made", note);
-    return () => decisions.removeEventListener("made", note);
-  }, []);
-  return [refusal, () => setRefusal(undefined)];
+/** Pauses decisions whenever `layout`, which stands for where the buttons are and what they do, changes. */
+export function usePauseOnChange(layout: unknown): void {
+  const now = JSON.stringify(layout);
+  const before = useRef(now);
+  useLayoutEffect(() => {
+    if (before.current !== undefined && before.current !== now) void pause();
+    before.current = now;
+  }, [now]);
 }
 
-export function runPath(run: string, rest = "", task?: string): string {
-  return `runs/${encodeURIComponent(run)}${rest}${task === undefined ? "" : `?${new URLSearchParams({ task })}`}`;
+export function runPath(run: string, rest = "", query: Record<string, string | number | undefined> = {}): string {
+  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+  return `runs/${encodeURIComponent(run)}${rest}?${new URLSearchParams(given)}`;
+}
+
+async function pause(until?: Promise<unknown>): Promise<void> {
+  pauses.set(pauses.get() + 1);
+  await until;
+  setTimeout(() => pauses.set(pauses.get() - 1), SETTLE_MS);
 }
 
 async function call(path: string, init: RequestInit): Promise<string> {
-  const response = await fetch(`api/${path}`, { ...init, headers }).catch(() => undefined);
-  if (!response || response.status === 401) throw new Error(GONE);
+  const response = await fetch(`api/${path}`, { ...init, headers }).catch((error) => {
+    if (!init.signal?.aborted) connection.set("down");
+    throw error;
+  });
+  connection.set(response.status === 401 ? "replaced" : "up");
   const text = await response.text();
   if (response.ok) return text;
   throw new Error(text.startsWith("{") ? JSON.parse(text).error.message : text);

@@ -1,16 +1,10 @@
 // The small pieces that several views share.
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
-import type { Overview, Tone } from "../../views/overview.ts";
+import { useEffect, useState } from "preact/hooks";
+import type { Tone } from "../../views/overview.ts";
+import { spansOf } from "../../views/written/document.ts";
 import { type Route, to } from "./route.ts";
-
-export const RUN_TONES: Record<Overview["status"], Tone> = {
-  running: "busy",
-  done: "done",
-  failed: "stuck",
-  waiting: "waiting",
-  cancelled: "skipped",
-};
+import { type Phrase, t } from "./words.ts";
 
 /** Each tone has a shape of its own, so that none is told by colour alone. */
 const SHAPES: Record<Tone, string> = {
@@ -41,12 +35,12 @@ export function Status({ tone, children }: { tone: Tone; children: ComponentChil
   );
 }
 
-export function Tabs(props: { name: keyof Route; current: string; labels: Record<string, string> }): VNode {
+export function Tabs(props: { name: keyof Route; current: string; labels: Record<string, Phrase> }): VNode {
   return (
-    <nav class="tabs" aria-label={props.name === "tab" ? "Views of the run" : "Views of the task"}>
+    <nav class="tabs" aria-label={t(props.name === "tab" ? "Views of the run" : "Views of the task")}>
       {Object.entries(props.labels).map(([key, label]) => (
         <a key={key} href={to({ [props.name]: key })} aria-current={key === props.current ? "page" : undefined}>
-          {label}
+          {t(label)}
         </a>
       ))}
     </nav>
@@ -61,22 +55,58 @@ export function Problem({ text }: { text?: string }): VNode | null {
   ) : null;
 }
 
+/** A paragraph for each line, with what stands in backticks as code. */
+export function Lines({ lines }: { lines: string[] }): VNode {
+  return (
+    <>
+      {[...new Set(lines)].map((line) => (
+        <p key={line}>
+          {spansOf(line).map((span) =>
+            typeof span === "object" && "code" in span ? <code key={span.code}>{span.code}</code> : span,
+          )}
+        </p>
+      ))}
+    </>
+  );
+}
+
+/** Whether it is Ctrl+Enter or ⌘+Enter, outside an input method's own use of that. */
+export function sendsForm({ key, ctrlKey, metaKey, isComposing }: KeyboardEvent): boolean {
+  return key === "Enter" && (ctrlKey || metaKey) && !isComposing;
+}
+
+export const PAGE_SIZE = 100;
+
 /** A page of a long list, at first the one that holds the item at `start`, and the control that turns it. */
-export function usePage<Item>(items: Item[], start = 0, size = 100): [Item[], VNode | null] {
-  const [wanted, turn] = useState(Math.floor(Math.max(0, start) / size));
+export function usePage<Item>(items: Item[], start = 0, size = PAGE_SIZE): [Item[], VNode | null] {
+  const [wanted, turn] = useState(Math.floor(start / size));
+  return paged(items, wanted, turn, size);
+}
+
+/** The same for a caller that keeps the page's number, from 0, itself. */
+export function paged<Item>(
+  items: Item[],
+  wanted: number,
+  turn: (page: number) => void,
+  size = PAGE_SIZE,
+): [Item[], VNode | null] {
   const last = Math.max(0, Math.ceil(items.length / size) - 1);
-  const page = Math.min(wanted, last);
+  const page = Math.max(0, Math.min(wanted, last));
+  const button = (label: Phrase, next: number): VNode => {
+    const exists = next >= 0 && next <= last;
+    return (
+      <button type="button" aria-disabled={!exists} onClick={() => exists && turn(next)}>
+        {t(label)}
+      </button>
+    );
+  };
   const pager = (
     <div class="pager">
       <span class="muted">
-        {page * size + 1}–{Math.min(items.length, (page + 1) * size)} of {items.length}
+        {t("{1}–{2} of {3}", page * size + 1, Math.min(items.length, (page + 1) * size), items.length)}
       </span>
-      <button type="button" disabled={page === 0} onClick={() => turn(page - 1)}>
-        Previous
-      </button>
-      <button type="button" disabled={page === last} onClick={() => turn(page + 1)}>
-        Next
-      </button>
+      {button("Previous", page - 1)}
+      {button("Next", page + 1)}
     </div>
   );
   return [items.slice(page * size, (page + 1) * size), last > 0 ? pager : null];
@@ -90,6 +120,9 @@ export function frontOf(tasks: { tone: Tone }[]): number {
 /** A disclosure whose content is made only once it is open. */
 export function Fold(props: { summary: ComponentChildren; open?: boolean; children: () => ComponentChildren }): VNode {
   const [open, setOpen] = useState(props.open ?? false);
+  useEffect(() => {
+    if (props.open) setOpen(true);
+  }, [props.open]);
   return (
     <details class="fold" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>{props.summary}</summary>

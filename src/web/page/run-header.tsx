@@ -1,81 +1,88 @@
 import type { VNode } from "preact";
-import { formatCost, formatTime } from "../../views/format.ts";
-import type { Overview, Tone } from "../../views/overview.ts";
-import { FinishButton } from "./finish-button.tsx";
+import { formatTime } from "../../views/format.ts";
+import type { Overview } from "../../views/overview.ts";
+import { costOf } from "../../views/words.ts";
 import { useDecision } from "./live.ts";
-import { RUN_TONES, Status } from "./parts.tsx";
-import { sheet, to, WHOLE } from "./route.ts";
+import { Status } from "./parts.tsx";
+import { otherRun, sheet, to, WHOLE } from "./route.ts";
+import { t, words } from "./words.ts";
 
-const TALLIES: [Tone, string][] = [
-  ["done", "done"],
-  ["busy", "at work"],
-  ["paused", "paused by the provider"],
-  ["waiting", "waiting for you"],
-  ["stuck", "blocked"],
-  ["idle", "to do"],
-];
-const ENDINGS = { merge: "Merged into", pr: "Pull request:", keep: "Kept as it is.", discard: "Discarded." };
-
-export function RunHeader({ run }: { run: Overview }): VNode {
-  const { send, busy } = useDecision(run.id);
-  const { status, usage, final, finished, can } = run;
-  const tallies = TALLIES.map(([tone, label]) => ({
-    tone,
-    label: tone === "done" && run.branch ? "landed" : label,
-    count: run.tasks.filter((task) => task.tone === tone).length,
-  })).filter(({ count }) => count > 0);
+export function RunHeader({ run, onFinish }: { run: Overview; onFinish(): void }): VNode {
+  const { send, paused } = useDecision(run.id);
+  const { standing, tone, tallies, usage, final, finished, can } = run;
+  const hasBranch = run.branch && standing !== "merged" && standing !== "discarded";
 
   return (
     <header class="run">
       <div class="heading">
-        <h1 lang={run.lang}>{run.title}</h1>
+        <h1>{run.title}</h1>
         <span class="pill" role="status">
-          <Status tone={RUN_TONES[status]}>{status}</Status>
+          <Status tone={tone}>{words().status[standing]}</Status>
         </span>
         <div class="controls">
           <a class="button" href={to(sheet(WHOLE))}>
-            Whole run
+            {t("Whole run")}
           </a>
           {can.resume && (
-            <button type="button" disabled={busy} onClick={() => send({ type: "resume" })}>
-              Resume
+            <button type="button" aria-disabled={paused} onClick={() => send({ type: "resume" })}>
+              {t("Resume")}
             </button>
           )}
           {can.cancel && (
-            <button type="button" disabled={busy} title="Work is kept" onClick={() => send({ type: "cancel" })}>
-              Cancel run
+            <button
+              type="button"
+              aria-disabled={paused}
+              title={t("Work is kept")}
+              onClick={() => send({ type: "cancel" })}
+            >
+              {t("Cancel run")}
             </button>
           )}
-          {can.finish.length > 0 && <FinishButton run={run} />}
+          {can.finish.length > 0 && (
+            <button type="button" class={standing === "done" ? "primary" : ""} onClick={onFinish}>
+              {t("Finish…")}
+            </button>
+          )}
         </div>
       </div>
       <p class="facts muted">
-        {run.branch && <code>{run.branch}</code>}
+        {hasBranch && <code>{run.branch}</code>}
         <span class="clip">{run.agent}</span>
         <span>{formatTime(run.elapsed)}</span>
-        {usage.turns > 0 && <span>cost {formatCost(usage)}</span>}
-        {run.parent && <a href={to({ run: run.parent, ...sheet() })}>delegated by {run.parent}</a>}
+        {usage.turns > 0 && <span>{t("cost {1}", costOf(usage, words()))}</span>}
+        {run.parent && <a href={to(otherRun(run.parent))}>{t("delegated by {1}", run.parent)}</a>}
         <span>{run.id}</span>
       </p>
       <div class="progress" aria-hidden="true">
-        {tallies.map(({ tone, count }) => (
-          <i key={tone} class={tone} style={{ flexGrow: count }} />
+        {tallies.map(({ tone, count, label }) => (
+          <i key={label} class={tone} style={{ flexGrow: count }} />
         ))}
       </div>
-      <p class="facts">
-        {tallies.map(({ tone, label, count }) => (
-          <Status key={tone} tone={tone}>
-            {count} {label}
+      <p class="facts tallies">
+        {tallies.map(({ tone, label }) => (
+          <Status key={label} tone={tone}>
+            {label}
           </Status>
         ))}
-        {final && final.status !== "pending" && <span class="muted">final gates {final.status}</span>}
+        {final && final.status !== "pending" && <span class="muted">{t(`final gates ${final.status}`)}</span>}
         {final?.status === "pending" && final.reason && <span class="muted">{final.reason}</span>}
-        {finished && (
-          <b>
-            {ENDINGS[finished.how]} {finished.detail}
-          </b>
-        )}
+        {finished && <Ending {...finished} />}
       </p>
     </header>
+  );
+}
+
+function Ending({ how, detail = "" }: NonNullable<Overview["finished"]>): VNode {
+  if (how === "merge") return <b>{t("Merged into {1}", detail)}</b>;
+  if (how !== "pr") return <b>{`${t(how === "keep" ? "Kept as it is." : "Discarded.")} ${detail}`}</b>;
+  const link = (
+    <a href={detail} target="_blank" rel="noreferrer">
+      {detail}
+    </a>
+  );
+  return (
+    <b>
+      {t("Pull request:")} {/^https?:\/\/\S+$/.test(detail) ? link : detail}
+    </b>
   );
 }

@@ -5,8 +5,9 @@ import type { Span, Timeline } from "../../views/timeline.ts";
 import { runPath, useLive } from "./live.ts";
 import { frontOf, Mark, Problem, usePage } from "./parts.tsx";
 import { sheet, to, WHOLE } from "./route.ts";
+import { t } from "./words.ts";
 
-const KINDS = { build: "build", check: "tests", review: "review", land: "land", wait: "wait" };
+const KINDS = { build: "build", check: "tests", review: "review", land: "land", wait: "wait" } as const;
 
 export function TimelineChart({ run }: { run: Overview }): VNode {
   const { data, error } = useLive<Timeline>(runPath(run.id, "/timeline"), 1000);
@@ -17,22 +18,24 @@ export function TimelineChart({ run }: { run: Overview }): VNode {
   }
   const length = data?.length || 1;
   const percent = (ms: number): string => `${(100 * ms) / length}%`;
-  const rows = [{ id: WHOLE, title: "Whole run", tone: undefined }, ...tasks].filter(({ id }) => lanes.get(id)?.length);
+  const rows = [{ id: WHOLE, title: t("Whole run"), tone: undefined }, ...tasks].filter(
+    ({ id }) => lanes.get(id)?.length,
+  );
 
   return (
-    <section aria-label="Timeline">
+    <section aria-label={t("Timeline")}>
       <Problem text={error} />
       <div class="toolbar">
         <p class="legend muted">
           {Object.entries(KINDS).map(([kind, label]) => (
             <span key={kind}>
-              <i class={`span ${kind} critical`} /> {label}
+              <i class={`span ${kind} critical`} /> {t(label)}
             </span>
           ))}
           <span>
-            <i class="span failed critical" /> failed
+            <i class="span failed critical" /> {t("failed")}
           </span>
-          <span>Tall bars are the critical path.</span>
+          <span>{t("Tall bars are the critical path.")}</span>
         </p>
         {pager}
       </div>
@@ -47,7 +50,7 @@ export function TimelineChart({ run }: { run: Overview }): VNode {
         </div>
         {rows.map(({ id, title, tone }) => (
           <div class="lane" key={id}>
-            <a class="clip" href={to(sheet(id, { pane: "steps" }))} lang={run.lang} title={title}>
+            <a class="clip" href={to(sheet(id, { pane: "steps" }))} title={title}>
               {tone && <Mark tone={tone} />} {tone && <span class="muted">{id}</span>} {title}
             </a>
             <div class="track">
@@ -56,7 +59,7 @@ export function TimelineChart({ run }: { run: Overview }): VNode {
                 <a
                   key={span.step ?? -span.to}
                   tabIndex={-1}
-                  class={`span ${span.kind} ${span.failed ? "failed" : ""} ${span.critical ? "critical" : ""}`}
+                  class={`span ${span.kind} ${span.state === "failed" ? "failed" : ""} ${span.critical ? "critical" : ""}`}
                   href={to(sheet(id, { pane: "steps", step: span.step?.toString() }))}
                   title={describe(span)}
                   style={{ left: percent(span.from), width: percent(span.to - span.from) }}
@@ -73,5 +76,5 @@ export function TimelineChart({ run }: { run: Overview }): VNode {
 }
 
 function describe({ label, result, from, to: end, critical }: Span): string {
-  return [label, result, formatTime(end - from), critical && "on the critical path"].filter(Boolean).join(", ");
+  return [label, result, formatTime(end - from), critical && t("on the critical path")].filter(Boolean).join(", ");
 }

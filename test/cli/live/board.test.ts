@@ -13,7 +13,15 @@ const viewOf = (tasks) => ({
   branch: "deputant/plan",
   elapsed: 100_000,
   usage,
-  tasks: tasks.map((task, index) => ({ id: `${index + 1}`, title: "Parse dates", round: 0, ms: 0, usage, ...task })),
+  tasks: tasks.map((task, index) => ({
+    id: `${index + 1}`,
+    title: "Parse dates",
+    round: 0,
+    ms: 0,
+    usage,
+    standing: task.status,
+    ...task,
+  })),
 });
 const turn = { id: 1, role: "builder", agent: "claude:sonnet", startedAt: 0, fixing: true };
 const draw = (board, columns) => drawBoard(board, columns).map((line) => stripVTControlCharacters(line));

@@ -1,10 +1,13 @@
-// The reports' own wording, in each language.
-import type { RunStatus, TaskStatus } from "../../core/status.ts";
-import { counted } from "../format.ts";
+// The wording that the terminal, the dashboard and the reports share, in each language.
+import { counted, formatCost } from "./format.ts";
+import { toJapanese } from "./japanese.ts";
 
 export type Words = typeof en;
 
 const en = {
+  lang: "en" as "en" | "ja",
+  /** A sentence that the engine stored, which is always in English. */
+  stored: (text: string) => text,
   status: {
     running: "running",
     done: "done",
@@ -19,12 +22,67 @@ const en = {
     landed: "landed",
     blocked: "blocked",
     skipped: "skipped",
-  } satisfies Record<RunStatus | TaskStatus, string>,
+    crashed: "crashed",
+    merged: "merged",
+    proposed: "proposed",
+    kept: "kept",
+    discarded: "discarded",
+    stopped: "stopped",
+    unfinished: "unfinished",
+  },
+  activity: { paused: "paused", needsYou: "needs you", fixing: "fixing", consulting: "consulting" },
+  reviewBy: (gate: string) => `${gate} review`,
+  fixRound: (round: number) => `fix round ${round}`,
+  tally: (count: number, status: string) => `${count} ${status}`,
+  count: { passed: "passed", failed: "failed", known: "known to fail", skipped: "skipped", flaky: "flaky" },
+  step: {
+    baseline: "baseline tests",
+    landing: "landing",
+    rebase: "rebase",
+    provider: "waited for the provider",
+    person: "waited for you",
+  },
+  result: {
+    done: "done",
+    already_done: "already done",
+    question: "question",
+    needs: "needs another task",
+    conflict: "conflict",
+    blocked: "blocked",
+    escalation: "left to you",
+    refusal: "refused by the provider",
+    rejected: "sent back",
+    stopped: "stopped",
+    noTests: "no tests",
+  },
+  note: {
+    declared: "Declarations",
+    deviation: "Deviations from the plan",
+    openIssue: "Open issues",
+    judgmentCall: "Judgment calls",
+    coordinator: "Decided by the coordinator",
+    replaced: "Replaced builders",
+    flaky: "Flaky tests",
+    rejected: "Rejected",
+    failedTurn: "Failed turns",
+    person: "Decided by you",
+  },
+  request: { approve: "Approved.", retry: "Retried.", skip: "Skipped." },
+  newBuilder: "A new builder took over.",
+  failing: "Failing",
+  proof: "Proof",
+  notDone: "The run has not passed all its gates.",
+  notLanded: "Not in this change",
+  finalPassed: "The whole change passed its final gates.",
+  built: "What was built",
+  attention: "What needs your attention",
+  rejections: (count: number) => `The gates sent work back ${counted(count, "time")}.`,
   severity: { critical: "critical", important: "important", minor: "minor" },
   state: { open: "open", closed: "closed", noted: "not blocking" },
   gate: {
     scope: "Scope",
     check: "Check",
+    proof: "Proof",
     spec: "Spec review",
     quality: "Quality review",
     compliance: "Compliance review",
@@ -32,7 +90,6 @@ const en = {
     final: "Final review",
     land: "Landing",
   } as Record<string, string>,
-  by: { coordinator: "the coordinator", person: "you" },
   mapping: { done: "done", partial: "partial", skipped: "skipped" } as Record<string, string>,
   passed: "passed",
   failed: "failed",
@@ -41,8 +98,8 @@ const en = {
   untested: "untested",
   none: "None.",
   task: (id: string) => `Task ${id}`,
+  with: (id: string) => `with ${id}`,
   progress: (landed: number, all: number) => `${landed} of ${counted(all, "task")} landed`,
-  decidedBy: (by: string) => `Decided by ${by}`,
   noTests: "No tests were run: the project has no test command.",
   redBaseline: "The tests failed before any change.",
   column: {
@@ -69,7 +126,6 @@ const en = {
   whole: "The whole change",
   untestedTasks: "Untested tasks",
   facts: "Noted by the engine",
-  decisionsMade: "Decisions made",
   decisionsLeft: "Decisions left",
   notices: "Notices",
 
@@ -103,6 +159,8 @@ const en = {
 };
 
 const ja: Words = {
+  lang: "ja",
+  stored: toJapanese,
   status: {
     running: "実行中",
     done: "完了",
@@ -117,12 +175,67 @@ const ja: Words = {
     landed: "反映済み",
     blocked: "続行不可",
     skipped: "スキップ",
+    crashed: "異常終了",
+    merged: "マージ済み",
+    proposed: "プルリクエスト作成済み",
+    kept: "保持",
+    discarded: "破棄済み",
+    stopped: "停止",
+    unfinished: "未完了",
   },
+  activity: { paused: "一時停止", needsYou: "対応待ち", fixing: "修正中", consulting: "相談中" },
+  reviewBy: (gate) => `${gate} レビュー`,
+  fixRound: (round) => `修正 ${round} 回目`,
+  tally: (count, status) => `${status} ${count} 件`,
+  count: { passed: "成功", failed: "失敗", known: "既知の失敗", skipped: "スキップ", flaky: "不安定" },
+  step: {
+    baseline: "変更前のテスト",
+    landing: "反映",
+    rebase: "リベース",
+    provider: "プロバイダー待ち",
+    person: "利用者の対応待ち",
+  },
+  result: {
+    done: "完了",
+    already_done: "実装済み",
+    question: "質問",
+    needs: "別のタスクが必要",
+    conflict: "食い違い",
+    blocked: "続行不可",
+    escalation: "利用者に委ねる",
+    refusal: "プロバイダーが拒否",
+    rejected: "差し戻し",
+    stopped: "停止",
+    noTests: "テストなし",
+  },
+  note: {
+    declared: "申告",
+    deviation: "計画からの逸脱",
+    openIssue: "未解決事項",
+    judgmentCall: "実装時の判断",
+    coordinator: "コーディネーターの決定",
+    replaced: "実装担当の交代",
+    flaky: "不安定なテスト",
+    rejected: "差し戻し",
+    failedTurn: "失敗したターン",
+    person: "利用者の決定",
+  },
+  request: { approve: "承認しました。", retry: "再試行しました。", skip: "スキップしました。" },
+  newBuilder: "新しい実装担当に交代しました。",
+  failing: "失敗",
+  proof: "実証",
+  notDone: "この実行はすべてのゲートを通過していません。",
+  notLanded: "この変更に含まれないタスク",
+  finalPassed: "変更全体が最終ゲートを通過しました。",
+  built: "実装内容",
+  attention: "確認が必要な点",
+  rejections: (count) => `ゲートによる差し戻しは ${count} 回です。`,
   severity: { critical: "重大", important: "重要", minor: "軽微" },
   state: { open: "未対応", closed: "解決済み", noted: "対応任意" },
   gate: {
     scope: "変更範囲",
     check: "テスト",
+    proof: "実証",
     spec: "仕様レビュー",
     quality: "品質レビュー",
     compliance: "準拠レビュー",
@@ -130,7 +243,6 @@ const ja: Words = {
     final: "最終レビュー",
     land: "反映",
   },
-  by: { coordinator: "コーディネーター", person: "利用者" },
   mapping: { done: "完了", partial: "一部のみ", skipped: "未実施" },
   passed: "合格",
   failed: "不合格",
@@ -139,8 +251,8 @@ const ja: Words = {
   untested: "未テスト",
   none: "なし。",
   task: (id) => `タスク ${id}`,
+  with: (id) => `${id} と同時`,
   progress: (landed, all) => `${all} 件中 ${landed} 件のタスクを反映`,
-  decidedBy: (by) => `${by}の決定`,
   noTests: "テストコマンドがないため、テストは実行していません。",
   redBaseline: "テストは変更前から失敗していました。",
   column: {
@@ -167,7 +279,6 @@ const ja: Words = {
   whole: "変更全体",
   untestedTasks: "未テストのタスク",
   facts: "エンジンが検出した点",
-  decisionsMade: "決定済みの事項",
   decisionsLeft: "判断が必要な事項",
   notices: "お知らせ",
 
@@ -201,3 +312,12 @@ const ja: Words = {
 };
 
 export const WORDS = { en, ja };
+
+/** A project's own gate has no wording, and goes by its name. */
+export function gateName(gate: string, words: Words): string {
+  return (Object.hasOwn(words.gate, gate) && words.gate[gate]) || gate;
+}
+
+export function costOf(spend: Parameters<typeof formatCost>[0], words: Words): string {
+  return formatCost(spend).replace("unknown", words.unknown);
+}

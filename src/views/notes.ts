@@ -1,0 +1,109 @@
+// A run's history in words: what was rejected, what went wrong, and what was decided, with or without the person.
+import type { Verdict } from "../core/state.ts";
+import type { CheckResult, Proof } from "../vocabulary.ts";
+import type { RunDetails, TaskDetails } from "./details.ts";
+import { formatPlace } from "./format.ts";
+import type { Moment } from "./history.ts";
+import { describeAnswers, describeProof } from "./proof.ts";
+import { gateName, type Words } from "./words.ts";
+
+export type NoteKind = keyof Words["note"];
+
+/** In its text, commands and names stand in backticks. */
+export interface Note {
+  kind: NoteKind;
+  /** Absent for the run as a whole. */
+  task?: string;
+  /** The step that shows more of it. */
+  step?: number;
+  lead?: string;
+  lines: string[];
+}
+
+/** Task by task, each in the order in which it happened. */
+export function notesOf({ tasks, whole, proof }: RunDetails, words: Words): Note[] {
+  return [
+    ...tasks.flatMap((task) => notesOnTask(task, words)),
+    ...whole.history.map((moment) => noteOn(moment, words)),
+    ...declarations(proof, words),
+  ];
+}
+
+/** A verdict in a word or, for a proof, in a line. */
+export function outcomeOf({ passed, check, proof }: Verdict, words: Words): string {
+  if (proof) return describeProof(proof, words.lang);
+  if (passed && check && !check.tested && commandLines(check, words).length === 0) return words.noTests;
+  return (check?.passed ?? passed) ? words.passed : words.failed;
+}
+
+/** What the engine itself saw for a verdict. */
+export function reasonsOf({ problems = [], check, proof }: Verdict, words: Words): string[] {
+  return [
+    ...problems.map(words.stored),
+    ...(check ? commandLines(check, words) : []),
+    ...(check?.failed?.length ? [`${words.failing}: ${check.failed.map((test) => `\`${test}\``).join(", ")}`] : []),
+    ...(proof?.doubts.flatMap(({ text, answered }) => (answered ? [] : text.split("\n\n", 1))) ?? []),
+  ];
+}
+
+/** A line for each command, and the count of tests on the last that ran any. A set-up that passed says nothing. */
+export function commandLines(check: CheckResult, words: Words): string[] {
+  const runs = check.runs.filter(({ kind, passed }) => kind !== "setup" || !passed);
+  const last = runs.findLast(({ kind }) => kind === "test");
+  return runs.map((run) => {
+    const counts = run === last ? describeCounts(check, words) : "";
+    return `\`${run.command}\`: ${run.timedOut ? words.timedOut : run.passed ? words.passed : words.failed}${counts}`;
+  });
+}
+
+/** Such as ` (82 passed, 2 failed)`. Empty where the runner reported no tests. */
+export function describeCounts({ passed, counts, flaky = [] }: CheckResult, words: Words): string {
+  const { count } = words;
+  const figures = [
+    { label: count.passed, tests: counts?.passed },
+    { label: passed ? count.known : count.failed, tests: counts?.failed },
+    { label: count.skipped, tests: counts?.skipped },
+    { label: count.flaky, tests: flaky.length },
+  ].flatMap(({ label, tests }) => (tests ? words.tally(tests, label) : []));
+  return figures.length > 0 ? ` (${figures.join(", ")})` : "";
+}
+
+function notesOnTask({ id, with: leader, history, reports, proof }: TaskDetails, words: Words): Note[] {
+  if (leader) return [];
+  const reported = (kind: NoteKind, key: "deviations" | "judgmentCalls" | "openIssues"): Note[] =>
+    [...new Set(reports.flatMap((report) => report[key]))].map((text) => ({ kind, lines: [text] }));
+  return [
+    ...history.map((moment) => noteOn(moment, words)),
+    ...declarations(proof, words),
+    ...reported("deviation", "deviations"),
+    ...reported("judgmentCall", "judgmentCalls"),
+    ...reported("openIssue", "openIssues"),
+  ].map((note) => ({ ...note, task: id }));
+}
+
+function declarations(proof: Proof | undefined, words: Words): Note[] {
+  return (proof ? describeAnswers(proof, words.lang) : []).map((text) => ({ kind: "declared", lines: [text] }));
+}
+
+function noteOn(moment: Moment, words: Words): Note {
+  const { step } = moment;
+  switch (moment.kind) {
+    case "rejected": {
+      const { gate, round, verdict, findings } = moment;
+      const lead = gateName(gate, words) + (round > 0 ? ` (${words.fixRound(round)})` : "");
+      const found = findings.map((each) => `${each.file ? `\`${formatPlace(each)}\` ` : ""}${each.message}`);
+      const lines = [...reasonsOf(verdict, words), ...found];
+      return { kind: "rejected", step, lead, lines: lines.length > 0 ? lines : [outcomeOf(verdict, words)] };
+    }
+    case "failed-turn":
+      return { kind: "failedTurn", step, lead: moment.role, lines: [words.stored(moment.reason)] };
+    case "flaky":
+      return { kind: "flaky", step, lines: [`\`${moment.test}\``] };
+    case "replaced":
+      return { kind: "replaced", step, lines: [words.newBuilder, moment.instructions].filter(Boolean) };
+    case "decided":
+      return { kind: moment.by, lead: moment.question, lines: [moment.answer] };
+    case "requested":
+      return { kind: "person", lines: [words.request[moment.request]] };
+  }
+}
