@@ -1,38 +1,12 @@
-import type { Browser } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { demo } from "../../src/index.ts";
 import { project } from "../support/project.ts";
 import { gitIn, scratch } from "../support/scratch.ts";
-import { CHROMIUM, launchChromium } from "./chromium.js";
-import { dashboard } from "./dashboard.ts";
-
-if (!CHROMIUM) console.warn("The dashboard's browser tests are skipped: there is no chromium on PATH.");
+import { CHROMIUM } from "./chromium.js";
+import { useBrowser } from "./page.ts";
 
 describe.skipIf(!CHROMIUM)("in a browser", () => {
-  let browser: Browser;
-  beforeAll(async () => {
-    browser = await launchChromium();
-  });
-  afterAll(() => browser.close());
-
-  /** The test fails if the page throws, breaks its security policy, or asks another server for anything. */
-  async function open(cwd, options = {}) {
-    const { url, origin } = await dashboard(cwd);
-    const page = await browser.newPage(options);
-    const faults = [];
-    page.setDefaultTimeout(60_000);
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-    page.on("request", (request) => {
-      if (!request.url().startsWith(origin) || request.headers().referer) faults.push(request.url());
-    });
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
-    });
-    await page.goto(url);
-    return page;
-  }
+  const open = useBrowser();
 
   test("a person follows the demo, answers its question, opens a finding and merges", async () => {
     vi.stubEnv("TMPDIR", scratch());

@@ -47,7 +47,7 @@ test("a blocked task is told from a waiting one, and decisions set the stopped r
   const { call, decide } = await dashboard(cwd);
   expect((await call(`runs/${id}`)).holds).toMatchObject([
     { task: "1", tone: "waiting" },
-    { task: "2", tone: "stuck", choices: ["retry", "skip"] },
+    { task: "2", tone: "stuck", choices: ["tell", "retry", "skip"] },
   ]);
   expect((await decide(id, { type: "approve", task: "2" })).error.message).toMatch(
     /^Task 2 is not waiting for approval/,

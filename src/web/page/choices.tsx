@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Choice } from "../../views/overview.ts";
-import { useDecision } from "./live.ts";
+import { type Gesture, useDecision } from "./live.ts";
 import { sendsForm } from "./parts.tsx";
 import { t } from "./words.ts";
 
@@ -23,9 +23,9 @@ export function Choices({ run, task, questionId, choices }: Props): VNode {
   const subject = message === "answer" ? questionId : "tell";
   const text = drafts[subject] ?? "";
   const write = (draft: string): void => setDrafts((all) => ({ ...all, [subject]: draft }));
-  const choose = async (type: Choice): Promise<void> => {
+  const choose = async (type: Choice, by?: Gesture): Promise<void> => {
     if (type !== "answer" && type !== "tell") await send({ type, task, questionId });
-    else if (text.trim() && (await send({ type, task, questionId, text }))) write("");
+    else if (text.trim() && (await send({ type, task, questionId, text }, by))) write("");
   };
 
   return (
@@ -39,7 +39,7 @@ export function Choices({ run, task, questionId, choices }: Props): VNode {
           title={t("Ctrl+Enter sends it")}
           value={text}
           onInput={(event) => write(event.currentTarget.value)}
-          onKeyDown={(event) => sendsForm(event) && choose(message)}
+          onKeyDown={(event) => sendsForm(event) && choose(message, "key")}
         />
       )}
       {choices.map((choice) => (

@@ -4,6 +4,8 @@ import { messageOf } from "../../errors.ts";
 import type { Decision } from "../wire.ts";
 import { shared } from "./shared.ts";
 
+export type Gesture = "click" | "key";
+
 const headers = { Authorization: `Bearer ${new URLSearchParams(location.search).get("token")}` };
 /** Longer than a double click takes. */
 const SETTLE_MS = 700;
@@ -58,17 +60,23 @@ export function useLive<Model>(path?: string, every?: number, version?: unknown)
 }
 
 /**
- * `send` says whether the decision was accepted. While `paused` it sends nothing: during another decision, and just
- * after one or after the buttons have moved, when a click was aimed at something else.
+ * `send` says whether the decision was accepted. While `paused` it takes no click: during another decision, and just
+ * after one or after the buttons have moved, when a click was aimed at something else. A key in a field cannot miss.
  */
-export function useDecision(run: string): { send(decision: Decision): Promise<boolean>; paused: boolean } {
-  const send = async (decision: Decision): Promise<boolean> => {
-    if (pauses.get() > 0) return false;
+export function useDecision(run: string): {
+  send(decision: Decision, by?: Gesture): Promise<boolean>;
+  paused: boolean;
+} {
+  const sending = useRef(false);
+  const send = async (decision: Decision, by: Gesture = "click"): Promise<boolean> => {
+    if (sending.current || (by === "click" && pauses.get() > 0)) return false;
+    sending.current = true;
     refusal.set(undefined);
     const sent = call(runPath(run, "/decisions"), { method: "POST", body: JSON.stringify(decision) });
     const failure = sent.then(() => undefined, messageOf);
     void pause(failure);
     const error = await failure;
+    sending.current = false;
     if (connection.get() === "up") refusal.set(error);
     decisions.dispatchEvent(new Event("made"));
     return error === undefined;
