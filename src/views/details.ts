@@ -1,7 +1,7 @@
 import { type Gate, LANDING } from "../core/recipes.ts";
 import type { Report, Review } from "../core/results.ts";
 import type { Decision, Finding, RunState, TaskState, Verdicts } from "../core/state.ts";
-import { fullReports, partsOf, seedOf } from "../core/tasks.ts";
+import { fullReports, partsOf } from "../core/tasks.ts";
 import type { Edge } from "../plan/plan.ts";
 import type { CheckResult, Role } from "../vocabulary.ts";
 import type { History, Moment } from "./history.ts";
@@ -34,8 +34,6 @@ export interface TaskDetails extends TaskView {
   text: string;
   role: TaskState["role"];
   specialist?: string;
-  /** The plan or `--only` kept it out of the run. */
-  leftOut: boolean;
   edges: Edge[];
   /** The files that it changed. */
   files: string[];
@@ -74,7 +72,6 @@ export function runDetails(view: RunView, state: RunState, history: History, fol
         text: part.text,
         role: task.role,
         specialist: part.fields.specialist?.name,
-        leftOut: seedOf(task).leftOut !== undefined,
         edges: task.unit.edges,
         files: [...new Set([...(own?.landedFiles ?? []), ...(own?.work?.files ?? [])])],
         verdicts: inOrder(state.run.recipe.gates, own?.candidate?.verdicts),

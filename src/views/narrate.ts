@@ -11,8 +11,11 @@ import { partsOf, taskOf } from "../core/tasks.ts";
 import { oneLine } from "../text.ts";
 import type { CheckResult, Proof } from "../vocabulary.ts";
 import { counted } from "./format.ts";
+import { History } from "./history.ts";
+import { describeCounts } from "./notes.ts";
 import { describeAnswers, describeProof } from "./proof.ts";
 import { nameOfAgent } from "./view.ts";
+import { WORDS } from "./words.ts";
 
 export interface Line {
   at: number;
@@ -25,18 +28,19 @@ const LONGEST = 400;
 /** Returns a function to give each of a run's events to, in order from the first. */
 export function narrator(): (event: RunEvent) => Line[] {
   let state: RunState | undefined;
+  const history = new History();
   return (event) => {
-    const before = state ?? fold([event]);
-    state = state ? evolve(state, event) : before;
+    history.add(event);
+    state = state ? evolve(state, event) : fold([event]);
     const line = (text: string, task?: string): Line => ({
       at: event.at,
       task,
       text: oneLine(text, event.type === "notice" ? 2000 : LONGEST),
     });
     if (event.type !== "step-ended") {
-      return [describeEvent(state, event) ?? []].flat().map((text) => line(text, subjectOf(event)));
+      return [describeEvent(state, history, event) ?? []].flat().map((text) => line(text, subjectOf(event)));
     }
-    const step = before.running.find(({ id }) => id === event.id)?.step;
+    const step = history.steps.get(event.id)?.step;
     return step ? describeOutcome(step, event.outcome).map((text) => line(text, tasksOf(step)[0])) : [];
   };
 }
@@ -46,7 +50,7 @@ function subjectOf(event: RunEvent): string | undefined {
   return "task" in event ? event.task : undefined;
 }
 
-function describeEvent(state: RunState, event: RunEvent): string | string[] | undefined {
+function describeEvent(state: RunState, history: History, event: RunEvent): string | string[] | undefined {
   switch (event.type) {
     case "started":
       return describeStart(state);
@@ -56,7 +60,7 @@ function describeEvent(state: RunState, event: RunEvent): string | string[] | un
       if (event.step.kind === "wait") {
         return `Waiting for the provider until ${new Date(event.step.until).toLocaleTimeString()}.`;
       }
-      return event.step.kind === "turn" ? describeTurn(state, event.step) : undefined;
+      return event.step.kind === "turn" ? describeTurn(state, history, event.step) : undefined;
     case "gate-judged":
       return event.verdict.proof ? describeProven(event.verdict.proof, state) : describeVerdict(event);
     case "round-ended":
@@ -64,7 +68,7 @@ function describeEvent(state: RunState, event: RunEvent): string | string[] | un
     case "task-landed":
       return `landed at ${event.commit.slice(0, 7)}`;
     case "notice":
-      return event.text;
+      return WORDS[state.settings.lang].stored(event.text);
     case "answer":
     case "tell":
       return `${event.type === "answer" ? "answered" : "told"}: ${event.text}`;
@@ -91,14 +95,14 @@ function describeStart(state: RunState): string {
   return `Started ${run.id}: ${counted(count, "task")} of "${oneLine(run.title, 60)}" with ${agent}${branch ? `, on ${branch}` : ""}.`;
 }
 
-function describeTurn(state: RunState, { role, gate, purpose, task: id, session }: TurnStep): string {
+function describeTurn(state: RunState, history: History, { role, gate, purpose, task: id, session }: TurnStep): string {
   if (gate) return `${gate} review`;
   if (id === undefined) return "working out which tasks can overlap";
   if (purpose === "account") return "asking its agent for its state";
   if (purpose === "instruct") return "the coordinator briefs a new builder";
   if (purpose !== "work") return "asking the coordinator";
   const task = taskOf(state, id);
-  if (task.candidate) return `fixing, round ${task.counts.rounds + 1}${session ? "" : ", with a new builder"}`;
+  if (task.candidate) return `fixing, round ${history.of(id).rounds + 1}${session ? "" : ", with a new builder"}`;
   if (task.failedTurn) return "a fresh agent takes over";
   const titles = task.unit.stages[task.stage]?.map(({ title }) => title).join("; ");
   return session ? "going on" : `${role === "builder" ? "building" : "working"}: ${titles}`;
@@ -131,12 +135,10 @@ function describeOutcome(step: Step, outcome: Outcome): string[] {
   return outcome.kind === "turn" && step.kind === "turn" ? describeResult(step, outcome.result) : [];
 }
 
-function describeCheck({ passed, tested, runs, counts, flaky = [] }: CheckResult): string {
+function describeCheck(check: CheckResult): string {
+  const { passed, tested, runs } = check;
   const last = runs.find((run) => !run.passed) ?? runs.at(-1);
-  const figures = Object.entries({ ...counts, flaky: flaky.length })
-    .filter(([, count]) => count > 0)
-    .map(([status, count]) => `${count} ${passed && status === "failed" ? "known to fail" : status}`);
-  const tally = figures.length > 0 && last?.kind !== "setup" ? ` (${figures.join(", ")})` : "";
+  const tally = last?.kind === "setup" ? "" : describeCounts(check, WORDS.en);
   if (passed) {
     return tested ? `tests passed${tally}` : last?.kind === "verify" ? `passed: ${last.command}` : "no tests to run";
   }

@@ -1,8 +1,17 @@
 // A proof in plain words, for every interface.
 import type { Doubt, Proof } from "../vocabulary.ts";
 import { counted } from "./format.ts";
+import type { RunView } from "./view.ts";
 
 type Lang = keyof typeof WORDS;
+
+/** Each task's proof, then that of the whole. A project without tests is told so elsewhere. */
+export function proofsOf({ tasks, proof: whole }: Pick<RunView, "tasks" | "proof">): { task?: string; proof: Proof }[] {
+  return [
+    ...tasks.flatMap(({ id, proof, with: leader }) => (proof && !leader ? { task: id, proof } : [])),
+    ...(whole ? [{ proof: whole }] : []),
+  ].filter(({ proof }) => proof.reason !== "no-tests" || describeAnswers(proof).length > 0);
+}
 
 /** Such as "Proven: 3 new tests fail without it; 84 old tests kept; 7 of 8 mutants caught". */
 export function describeProof(proof: Proof, lang: Lang = "en"): string {

@@ -1,8 +1,9 @@
 import { oneLine, shellWord } from "../text.ts";
 import { counted, formatSpend, formatTime } from "./format.ts";
-import { describeAnswers, describeProof } from "./proof.ts";
+import { describeAnswers, describeProof, proofsOf } from "./proof.ts";
 import { progressOf } from "./standing.ts";
 import type { RunView, TaskView } from "./view.ts";
+import { WORDS } from "./words.ts";
 
 const MOST_PROOFS = 8;
 
@@ -14,45 +15,49 @@ export function taskTable({ tasks }: RunView): string {
     return text ? `  (${text})` : "";
   };
   return tasks
-    .map((task) => `  ${task.id.padEnd(width)}  ${task.status.padEnd(9)}  ${oneLine(task.title, 60)}${note(task)}`)
+    .map((task) => `  ${task.id.padEnd(width)}  ${task.standing.padEnd(9)}  ${oneLine(task.title, 60)}${note(task)}`)
     .join("\n");
 }
 
 /** What landed, what it cost, what is in the way, and what to type next. `flag` picks this run in those commands. */
 export function summary(view: RunView, flag: string, workspaces: Record<string, string> = {}): string {
-  const { tasks, status, branch, final, error } = view;
+  const { tasks, standing, branch, final, error, finished, rejections } = view;
+  const skipped = tasks.filter((task) => task.status === "skipped" && !task.leftOut).map(({ id }) => id);
   const { landed, total } = progressOf(view);
   const untested = tasks.filter((task) => task.tested === false).length;
   const progress = `${landed} of ${counted(total, "task")} ${branch ? `landed on ${branch}` : "done"}`;
   const review = final?.status === "passed" ? ", and the final review passed" : "";
   const lines = [
-    `${status[0]?.toUpperCase()}${status.slice(1)}: ${progress}${review}.`,
+    `${standing[0]?.toUpperCase()}${standing.slice(1)}: ${progress}${review}.`,
     ...(untested > 0
       ? [`${counted(untested, "task")} landed untested: the project has no test command. Name one with --test.`]
       : []),
+    ...(skipped.length > 0 ? [`Skipped by you: ${oneLine(skipped.join(", "), 200)}`] : []),
     ...proofLines(view),
+    ...(rejections > 0 ? [WORDS.en.rejections(rejections)] : []),
     `${formatTime(view.elapsed)}, ${formatSpend(view.usage)}.`,
-    ...view.warnings.map((text) => `Warning: ${text}`),
+    ...view.warnings.map((text) => `Warning: ${WORDS[view.lang].stored(text)}`),
+  ];
+  const inTheWay = [
     ...(error ? ["", error.message] : []),
     ...tasks.filter((task) => !task.with).flatMap((task) => obstacle(task, flag, workspaces[task.id])),
     ...(final?.reason
       ? ["", final.reason, ...(final.status === "failed" ? [`  deputant retry final${flag}`] : [])]
       : []),
   ];
-  return [...lines, "", ...next(view, flag, landed)].join("\n");
+  return [...lines, ...(finished ? [] : inTheWay), "", ...next(view, flag, landed)].join("\n");
 }
 
 /** A line for each proof, or a count where there are many. Doubts and answers are never left out. */
-function proofLines({ tasks, proof: whole, lang }: RunView): string[] {
-  const proofs = [
-    ...tasks.flatMap(({ id, proof, with: leader }) => (proof && !leader ? { of: `Task ${id}`, proof } : [])),
-    ...(whole ? [{ of: "The whole", proof: whole }] : []),
-  ].filter(({ proof }) => proof.reason !== "no-tests" || describeAnswers(proof).length > 0);
+function proofLines(view: RunView): string[] {
+  const { lang } = view;
+  const proofs = proofsOf(view);
   const isLong = proofs.length > MOST_PROOFS;
   const proven = proofs.filter(({ proof }) => proof.verdict === "proven").length;
   return [
     ...(isLong ? [`${proven} of ${proofs.length} changes are proven by their tests.`] : []),
-    ...proofs.flatMap(({ of, proof }) => {
+    ...proofs.flatMap(({ task, proof }) => {
+      const of = task === undefined ? "The whole" : `Task ${task}`;
       const answers = describeAnswers(proof, lang).map((answer) => `  ${oneLine(answer, 600)}`);
       const isPlain = answers.length === 0 && proof.verdict !== "doubtful";
       return isLong && isPlain ? [] : [`${of}. ${describeProof(proof, lang)}.`, ...answers];

@@ -7,7 +7,7 @@ import { formatCost, formatPlace } from "./format.ts";
 import type { History, StepRecord } from "./history.ts";
 import { type Note, notesOf, outcomeOf, reasonsOf } from "./notes.ts";
 import { type Choice, choicesFor } from "./overview.ts";
-import { describeProof } from "./proof.ts";
+import { describeProof, proofsOf } from "./proof.ts";
 import { describeStep, type Span } from "./timeline.ts";
 import { nameOfAgent } from "./view.ts";
 import { gateName, WORDS, type Words } from "./words.ts";
@@ -49,11 +49,12 @@ export interface RunOutcome {
 
 export function runOutcome(run: RunDetails): RunOutcome {
   const words = WORDS[run.lang];
-  const proven = [...run.tasks.filter((task) => !task.with), { id: undefined, proof: run.proof }];
   return {
-    proofs: proven.flatMap(({ id, proof }) =>
-      proof ? { task: id, verdict: proof.verdict, text: describeProof(proof, run.lang) } : [],
-    ),
+    proofs: proofsOf(run).map(({ task, proof }) => ({
+      task,
+      verdict: proof.verdict,
+      text: describeProof(proof, run.lang),
+    })),
     findings: [...run.tasks.flatMap(findingsOf), ...run.whole.findings].filter(({ state }) => state !== "closed"),
     notes: notesOf(run, words),
   };

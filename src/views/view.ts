@@ -3,12 +3,12 @@ import type { RunEvent } from "../core/events.ts";
 import { finalGatesOf, finalNeed, type Need } from "../core/need.ts";
 import type { Recipe } from "../core/recipes.ts";
 import type { TurnResult } from "../core/results.ts";
-import type { RunState, TaskState, Verdicts } from "../core/state.ts";
+import type { RunState, TaskSeed, TaskState, Verdicts } from "../core/state.ts";
 import { type RunStatus, type TaskStatus, taskStatus } from "../core/status.ts";
 import { isGate, isOwnTurn, type TurnStep } from "../core/steps.ts";
-import { dependenciesOf, partsOf } from "../core/tasks.ts";
+import { dependenciesOf, partsOf, seedOf } from "../core/tasks.ts";
 import { addUsage, NO_USAGE, type Proof, type Role, tokensOf, type Usage } from "../vocabulary.ts";
-import { type History, historyOf, type StepRecord } from "./history.ts";
+import { type History, historyOf, type Moment, type StepRecord } from "./history.ts";
 
 /** A status as a person should read it. It tells a crash from a cancellation, and says how a run was finished. */
 export type RunStanding = RunStatus | "crashed" | "merged" | "proposed" | "kept" | "discarded";
@@ -40,6 +40,8 @@ export interface RunView {
   final?: { status: "pending" | "running" | "passed" | "failed"; reason?: string };
   /** Of the whole, where the recipe proves that rather than each task. */
   proof?: Proof;
+  /** How often a gate has sent work back, that of the whole included. */
+  rejections: number;
   usage: Spend;
   startedAt: number;
   /** Running time in milliseconds, without the time spent stopped. */
@@ -63,6 +65,8 @@ export interface TaskView {
   /** Changes with each question and each decision, so that a request can name what it replies to. */
   questionId: number;
   dependsOn: string[];
+  /** Why it is skipped, where the plan or `--only` kept it out of the run. */
+  leftOut?: TaskSeed["leftOut"];
   /** The first task of the change that it is part of, where that is another. Turns and usage are shown on that one. */
   with?: string;
   /** Fix rounds so far, those before a retry included. */
@@ -103,6 +107,7 @@ const FINISHED = { merge: "merged", pr: "proposed", keep: "kept", discard: "disc
 export function runView(state: RunState, events: RunEvent[], status: RunStatus): RunView {
   const { run, halt, settings, finished } = state;
   const history = historyOf(events);
+  const moments = [undefined, ...state.tasks].flatMap((task) => history.of(task?.id).moments);
   const live = status === "running";
   return {
     id: run.id,
@@ -122,21 +127,25 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     tasks: state.tasks.flatMap((task) => taskViews(state, task, history, live)),
     final: finalView(state, live),
     proof: proofOf(state.final.verdicts),
+    rejections: moments.filter(isRejection).length,
     usage: spendOf(turnsOf(history.steps.values())),
     startedAt: history.startedAt,
     elapsed: state.elapsed + (live && state.running.length > 0 ? Math.max(0, Date.now() - state.now) : 0),
     notices: history.notices.flatMap(({ routine, text }) => (routine ? [] : text)),
     warnings: [
       ...history.notices.flatMap(({ warning, text }) => (warning ? text : [])),
-      ...flakyTests(state, history).map((name) => `This test is flaky. It failed, and passed when run again: ${name}`),
+      ...flakyTests(moments).map((name) => `This test is flaky. It failed, and passed when run again: ${name}`),
     ],
     error: halt?.kind === "error" ? { code: halt.code, message: halt.message } : undefined,
     finished,
   };
 }
 
-function flakyTests({ tasks }: RunState, history: History): string[] {
-  const moments = [undefined, ...tasks].flatMap((task) => history.of(task?.id).moments);
+function isRejection({ kind }: Moment): boolean {
+  return kind === "rejected";
+}
+
+function flakyTests(moments: Moment[]): string[] {
   return [...new Set(moments.flatMap((moment) => (moment.kind === "flaky" ? moment.test : [])))];
 }
 
@@ -178,6 +187,7 @@ function taskViews(state: RunState, task: TaskState, history: History, live: boo
     question: need.kind === "person" ? need.text : undefined,
     questionId,
     dependsOn: [...new Set(task.unit.edges.map((edge) => edge.on))],
+    leftOut: seedOf(task).leftOut,
     round: rounds,
     commit: task.end?.kind === "landed" ? task.end.commit : undefined,
     tested: status === "landed" ? testedOf(task) : undefined,
@@ -194,7 +204,7 @@ function taskViews(state: RunState, task: TaskState, history: History, live: boo
       startedAt: current.startedAt,
       fixing: current.purpose === "work" && task.candidate !== undefined,
     };
-    const rejections = moments.filter(({ kind }) => kind === "rejected").length;
+    const rejections = moments.filter(isRejection).length;
     return { id, title, ...shared, rejections, turn, usage: spendOf(turns), ms: agentTimeOf(turns) };
   });
 }

@@ -8,7 +8,7 @@ const of = (...reviews) =>
   synthesise({
     recipe: "review",
     whole: { findings: [] },
-    tasks: reviews.map((review, index) => ({ id: "xyz"[index], review, reports: [], files: [] })),
+    tasks: reviews.map((review, index) => ({ id: "xyz"[index], title: "xyz"[index], review, reports: [], files: [] })),
   });
 
 test("one fault that two agents find is listed once, at its gravest, and no wording is lost", () => {

@@ -1,3 +1,4 @@
+import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { CHROMIUM, launchChromium } from "./chromium.js";
 import { dashboard } from "./dashboard.ts";
@@ -9,7 +10,7 @@ if (!CHROMIUM) console.warn("The dashboard's browser tests are skipped: there is
  * fails if the page throws, breaks its security policy, or asks another server for anything.
  */
 export function useBrowser() {
-  let browser;
+  let browser: Browser;
   beforeAll(async () => {
     browser = await launchChromium();
   });

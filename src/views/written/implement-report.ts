@@ -1,14 +1,15 @@
 import type { Report } from "../../core/results.ts";
 import type { RunDetails } from "../details.ts";
 import { commandLines } from "../notes.ts";
-import { describeAnswers, describeProof } from "../proof.ts";
+import { describeAnswers, describeProof, proofsOf } from "../proof.ts";
 import type { Words } from "../words.ts";
 import { list, paragraph, prose, type Section, section, table } from "./document.ts";
 import { failedOutput, findingText, obstacles, standing } from "./parts.ts";
 
 /** The files and the engine's tests are facts. The rest is the builder's account, which the compliance review judged. */
 export function implementReport(run: RunDetails, words: Words): Section {
-  const { files = [], reports = [], verdicts = {}, findings = [], facts = [], proof } = run.tasks[0] ?? {};
+  const { files = [], reports = [], verdicts = {}, findings = [], facts = [] } = run.tasks[0] ?? {};
+  const proof = proofsOf(run)[0]?.proof;
   const compliance = Object.values(verdicts).findLast(({ evidence }) => evidence);
   const checks = Object.values(verdicts).flatMap((verdict) => verdict.check ?? []);
   const check = checks.find(({ passed }) => !passed) ?? checks[0];

@@ -20,7 +20,6 @@ export function pullRequestBody(run: RunDetails, words: Words): Block[] {
     .map(({ id, title, status }) => `${words.task(id)} (${words.status[status]}): ${title}`);
   const untested = landed.tasks.filter(({ tested }) => tested === false).map(({ id }) => id);
   const findings = [...landed.tasks, run.whole].flatMap((each) => each.findings);
-  const rejections = notes.filter(({ kind }) => kind === "rejected").length;
   return [
     ...section(words.built, list(landed.tasks.map(builtBy)), paragraph(progressFacts(run, words).join(" · "))),
     ...section(
@@ -39,7 +38,7 @@ export function pullRequestBody(run: RunDetails, words: Words): Block[] {
       words.proof,
       list([...proofLines(landed, words), ...lastTests(landed, words)]),
       paragraph(run.final?.status === "passed" && words.finalPassed),
-      paragraph(rejections > 0 && words.rejections(rejections)),
+      paragraph(run.rejections > 0 && words.rejections(run.rejections)),
     ),
   ];
 }

@@ -1,7 +1,7 @@
 import { tokensOf } from "../../vocabulary.ts";
 import type { RunDetails, TaskDetails } from "../details.ts";
 import { type NoteKind, notesOf } from "../notes.ts";
-import { describeProof } from "../proof.ts";
+import { describeProof, proofsOf } from "../proof.ts";
 import type { Spend } from "../view.ts";
 import { costOf, type Words } from "../words.ts";
 import {
@@ -54,13 +54,10 @@ export function recordSections(run: RunDetails, words: Words): Block[] {
   ];
 }
 
-export function proofLines({ tasks, proof: whole }: RunDetails, words: Words): string[] {
-  return [
-    ...tasks.flatMap(({ id, proof, with: leader }) =>
-      proof && !leader ? `${words.task(id)}: ${describeProof(proof, words.lang)}` : [],
-    ),
-    ...(whole ? [`${words.whole}: ${describeProof(whole, words.lang)}`] : []),
-  ];
+export function proofLines(run: RunDetails, words: Words): string[] {
+  return proofsOf(run).map(
+    ({ task, proof }) => `${task === undefined ? words.whole : words.task(task)}: ${describeProof(proof, words.lang)}`,
+  );
 }
 
 function findingLines({ tasks, whole }: RunDetails, words: Words): Text[] {
