@@ -3,6 +3,7 @@
 # Arguments: --exclude=PATTERN for each untracked path that stays out. For the rest, see src/worker/workspace/script.ts.
 # Prints "tree ID", and a line for each piece of work that the tree lacks: "submodule PATH" for an edited submodule,
 # "copy PATH" for an edited copy of the project, and "hidden PATH" for a file that a virtual environment hides.
+# Lines that start with "message" hold the message of the agent's first commit.
 # Exits with 3 where git refuses a file.
 #
 # Only plumbing is used, because `git add` and `git status` start git inside nested repositories, under their
@@ -116,6 +117,15 @@ remove "$lists/dropped"
 tree=$(git write-tree)
 echo "tree $tree"
 printf '%s\n^%s^{tree}\n' "$tree" "$COMMIT" | git pack-objects -q --revs --local --window=0 --stdout >"$HOME/pack"
+
+# The agent's log of HEAD and its objects are read as data. Only a commit on the one that was checked out counts.
+first_message() (
+  tip=$(tail -n 1 .git/logs/HEAD | cut -d ' ' -f 2 | grep -xE '[0-9a-f]{40,64}') || exit
+  export GIT_ALTERNATE_OBJECT_DIRECTORIES="$GIT_ALTERNATE_OBJECT_DIRECTORIES:.git/objects"
+  first=$(git rev-list --first-parent --parents "$tip" --not --all | sed -n "s/ $COMMIT\$//p")
+  [ -n "$first" ] && git rev-list --no-walk --no-commit-header --encoding=UTF-8 --format=%B "$first"
+)
+if [ -f .git/logs/HEAD ]; then first_message 2>/dev/null | head -c 4000 | awk '{ print "message " $0 }'; fi
 
 # Runs git in the folder $1, with the index $2.
 git_in() (

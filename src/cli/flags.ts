@@ -1,4 +1,5 @@
 // The flags of the commands that start agents.
+import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { DeputantError } from "../errors.ts";
 import type { PlanOptions } from "../index.ts";
@@ -96,6 +97,24 @@ export function interruption(): AbortSignal {
   }
   interrupted = controller.signal;
   return interrupted;
+}
+
+/** The issue that a word names by its number or address, unless a file has that name. */
+export function issueIn(word: string): { issue: string } | undefined {
+  const isIssue = /^(#?\d+|https?:\/\/\S+\/issues\/\d+\S*)$/.test(word.trim()) && !existsSync(word);
+  return isIssue ? { issue: word.trim().replace(/^#/, "") } : undefined;
+}
+
+/** A quoted message may begin with dashes. A lone word that does is a mistyped flag. */
+export function textOf(words: string[]): string {
+  const flag = words.length > 1 && words.find((word) => /^--\S+$/.test(word));
+  if (flag) {
+    throw new DeputantError(
+      "bad-usage",
+      `Unknown option '${flag}'.\nIf it is part of the message, put the message in quotes.`,
+    );
+  }
+  return words.join(" ");
 }
 
 /** Text that is no number stays text, for the schema to refuse by name. */

@@ -1,4 +1,5 @@
 // What follows from an agent's turn.
+import { withIssueMark } from "../plan/issue.ts";
 import { answersIn } from "./answers.ts";
 import { decideNeeds } from "./dependencies.ts";
 import type { Input, Ruling, TurnOutcome } from "./events.ts";
@@ -97,7 +98,10 @@ function decideWork(state: RunState, task: TaskState, { step, heard }: RunningTu
   }
   // The person said more while the turn ran, so this result answers to less than the task now asks.
   if (hasNews(state, task.id, heard)) return [];
-  if (result.kind === "reply") return [{ type: "task-completed", task: task.id, reply: result.text }];
+  if (result.kind === "reply") {
+    const { issue } = state.source;
+    return [{ type: "task-completed", task: task.id, reply: issue ? withIssueMark(result.text, issue) : result.text }];
+  }
   if (result.kind === "review") return [{ type: "task-completed", task: task.id, review: result.review }];
   return result.kind === "report" ? decideReport(state, task, result.report) : [];
 }

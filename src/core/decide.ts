@@ -2,6 +2,7 @@
 
 import { fenced } from "../text.ts";
 import type { CheckResult } from "../vocabulary.ts";
+import { decideAddition } from "./additions.ts";
 import { describeDoubts } from "./answers.ts";
 import { decideTurn, handIn } from "./decide-turn.ts";
 import type { Input, Landing, Outcome, Resumed, Ruling, RunEvent } from "./events.ts";
@@ -14,7 +15,7 @@ import { describeFinding } from "./reviews.ts";
 import { allowedToAny } from "./scope.ts";
 import type { Running, RunState, Verdict } from "./state.ts";
 import { type CheckStep, standingOn } from "./steps.ts";
-import { isManual, looseUnit, taskOf } from "./tasks.ts";
+import { freeId, isManual, looseUnit, taskOf } from "./tasks.ts";
 
 /** The input and the rulings on it, with the state that they lead to. A request that makes no sense gives no events. */
 export function decide(before: RunState, input: Input, at: number): { events: RunEvent[]; state: RunState } {
@@ -42,6 +43,10 @@ function eventsFor(state: RunState, input: Input): (Input | Ruling)[] {
     case "skip":
     case "cancel":
       return decideRequest(state, input);
+    case "amend":
+    case "sync":
+    case "branch-edited":
+      return decideAddition(state, input);
     case "resumed":
       return passesCheckpoint(state, input) ? [input, { type: "checkpoint-passed" }] : [input];
     case "step-ended": {
@@ -72,6 +77,10 @@ function decideOutcome(state: RunState, running: Running, outcome: Outcome): (In
   }
   if (step.kind === "capture" && outcome.kind === "capture") {
     return handIn(state, taskOf(state, step.task), outcome.work);
+  }
+  if (step.kind === "merge" && outcome.kind === "merge") {
+    const task = taskOf(state, step.task);
+    return task.end || outcome.work.conflicted ? [] : handIn(state, task, outcome.work);
   }
   if (step.kind === "rebase" && outcome.kind === "rebase" && isCurrent(state, step)) {
     if (outcome.conflicts.length > 0) return sendBack(step.task, conflictVerdict(outcome.conflicts));
@@ -137,11 +146,9 @@ function fixTaskFor(state: RunState): Ruling[] {
   const failed = Object.values(final.verdicts).find((verdict) => !verdict.passed);
   if (!failed || final.fixTask || final.rounds >= settings.limits.maxFinalRounds) return [];
 
-  let number = 1;
-  while (state.order.has(`fix-${number}`)) number++;
-  const id = `fix-${number}`;
+  const id = freeId(state, "fix");
   const allowedPaths = allowedToAny(
-    state.tasks.filter((task) => task.role === "builder" && task.begun && !isManual(task)),
+    state.tasks.filter((task) => task.role === "builder" && task.begun && !isManual(task) && !task.merge),
   );
   const text = whatToFix(state, failed);
   const unit = looseUnit({ id, title: "Fix what the final review found", text, fields: { allowedPaths } });

@@ -14,6 +14,7 @@ export type Input =
   | Started
   | Revised
   | Request
+  | Addition
   | Resumed
   | { type: "step-started"; id: number; step: Step; token: string }
   | { type: "step-ended"; id: number; outcome: Outcome }
@@ -23,6 +24,7 @@ export type Input =
   /** The machine slept, or the engine was suspended, for this long. That is no running time. */
   | { type: "woke"; slept: number }
   | { type: "stopped" }
+  | { type: "proposed"; pullRequest: State.PullRequest }
   | { type: "finished"; finished: NonNullable<State.RunState["finished"]> }
   /**
    * Something that the person should know. It changes no state. A warning is repeated when the run ends.
@@ -80,6 +82,22 @@ export type Request =
   | { type: "skip"; task: string }
   | { type: "cancel" };
 
+/** What the person adds to a run, which any process may append. It takes the run up again if it was finished. */
+export type Addition =
+  /** `taken` are the ids of the pull request's checks and comments in it. */
+  | { type: "amend"; title: string; text: string; taken?: string[] }
+  | { type: "sync"; merge: State.Merge }
+  /** The run's branch was at `from`, and the person left it at `commit`. The `note` tells agents so. */
+  | {
+      type: "branch-edited";
+      branch: string;
+      from: string;
+      base: string;
+      commit: string;
+      rewritten: boolean;
+      note: string;
+    };
+
 export interface Started {
   type: "started";
   run: State.RunInfo;
@@ -117,6 +135,7 @@ export type Outcome =
   | { kind: "check"; check: CheckResult }
   | { kind: "proof"; proof: Proof }
   | { kind: "capture"; work: State.Work }
+  | { kind: "merge"; work: State.Work }
   | { kind: "rebase"; change: Change; conflicts: string[] }
   | { kind: "publish"; branch: string }
   /** The step was stopped, or has nothing to say. */

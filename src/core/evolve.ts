@@ -37,8 +37,22 @@ export function evolve(before: RunState, event: RunEvent): RunState {
       return { ...state, active: false };
     case "woke":
       return { ...state, now: state.now + event.slept };
-    case "finished":
-      return { ...state, finished: event.finished };
+    case "proposed":
+      return { ...state, pullRequest: event.pullRequest };
+    case "finished": {
+      const { finished } = event;
+      // An older journal has only this event to say where the pull request is.
+      const named = finished.how === "pr" && finished.detail ? { url: finished.detail } : undefined;
+      return { ...state, finished, pullRequest: state.pullRequest ?? named };
+    }
+    case "amend":
+    case "sync":
+      return takenUp(state);
+    case "branch-edited": {
+      const { base, commit, note } = event;
+      const decisions = [...state.decisions, { task: "", answer: note, by: "person" as const }];
+      return takenUp({ ...state, run: { ...state.run, base }, head: commit, published: commit, decisions });
+    }
     case "time-renewed":
       return { ...state, timeRenewedAt: state.elapsed };
     case "pause-changed":
@@ -105,13 +119,18 @@ export function evolve(before: RunState, event: RunEvent): RunState {
     }
     case "task-landed": {
       const { task, commit, verdicts } = event;
-      const { landedFiles, candidate } = taskOf(state, task);
+      const { landedFiles, candidate, merge } = taskOf(state, task);
+      const run = merge?.isTarget ? { ...state.run, base: merge.commit, target: merge.branch } : state.run;
       const fixTask = task === final.fixTask ? undefined : final.fixTask;
-      return withTask({ ...state, head: commit, final: { ...final, verdicts: {}, failedReviews: [], fixTask } }, task, {
-        end: { kind: "landed", commit },
-        landedFiles: [...landedFiles, ...(candidate?.files ?? [])],
-        candidate: candidate && { ...candidate, verdicts: { ...candidate.verdicts, ...verdicts } },
-      });
+      return withTask(
+        { ...state, run, head: commit, final: { ...final, verdicts: {}, failedReviews: [], fixTask } },
+        task,
+        {
+          end: { kind: "landed", commit },
+          landedFiles: [...landedFiles, ...(candidate?.files ?? [])],
+          candidate: candidate && { ...candidate, verdicts: { ...candidate.verdicts, ...verdicts } },
+        },
+      );
     }
     default:
       return withTask(state, event.task, taskChange(taskOf(state, event.task), event));
@@ -201,6 +220,7 @@ function initialState({
     order: new Map(),
     head: run.base,
     branch,
+    leftBranches: [],
     wantsSequencer,
     final: { findings: [], reviewed: {}, failedReviews: [], verdicts: {}, rounds: 0 },
     decisions: [],
@@ -229,6 +249,12 @@ function withClock(state: RunState, event: RunEvent): RunState {
   };
 }
 
+/** The run goes on, and its final gates look at the whole afresh. */
+function takenUp(state: RunState): RunState {
+  const final = { ...state.final, verdicts: {}, reviewed: {}, failedReviews: [], rounds: 0 };
+  return { ...state, final, finished: undefined };
+}
+
 function withBegun(state: RunState, id?: string): RunState {
   if (id === undefined || taskOf(state, id).begun) return state;
   return withTask({ ...state, counts: { ...state.counts, begun: state.counts.begun + 1 } }, id, { begun: true });
@@ -241,8 +267,15 @@ function withOutcome(state: RunState, { step, heard }: Running, outcome: Outcome
   if (step.kind === "capture" && outcome.kind === "capture") {
     return withTask(state, step.task, { work: outcome.work, hold: undefined, candidate: undefined });
   }
+  if (step.kind === "merge" && outcome.kind === "merge") {
+    const { merge } = taskOf(state, step.task);
+    const fresh = { work: outcome.work, candidate: undefined, session: undefined, stale: false, reviewed: {} };
+    return withTask(state, step.task, { ...fresh, merge: merge && { ...merge, onto: step.onto } });
+  }
   if (step.kind === "publish" && outcome.kind === "publish") {
-    return { ...state, branch: outcome.branch, published: step.commit };
+    const { branch, published } = state;
+    const left = branch && published && branch !== outcome.branch ? [{ branch, published }] : [];
+    return { ...state, branch: outcome.branch, published: step.commit, leftBranches: [...state.leftBranches, ...left] };
   }
   return state;
 }

@@ -5,7 +5,7 @@ import { type Gate, LANDING } from "./recipes.ts";
 import { hasFooting, isBehind, isGreen, isRed, layersBelow, looksAhead, tasksBelow } from "./stack.ts";
 import type { Candidate, Pause, RunState, TaskState, Verdicts } from "./state.ts";
 import { changeOf, type Step, type TurnStep } from "./steps.ts";
-import { dependenciesOf, isManual, landedTasks, partsOf, taskOf, verifyCommands } from "./tasks.ts";
+import { dependenciesOf, isManual, landedTasks, openMerge, partsOf, taskOf, verifyCommands } from "./tasks.ts";
 
 export type Need =
   /** Several only where gates may run together. */
@@ -34,6 +34,10 @@ function ownNeed(state: RunState, task: TaskState): Need {
   if (held) return held;
 
   const { candidate, id } = task;
+  if (task.merge && task.merge.onto !== state.head) {
+    const landing = state.running.some((running) => running.step.kind === "land");
+    return landing ? NOTHING : step({ kind: "merge", task: id, onto: state.head });
+  }
   if (!candidate) return work(state, task);
   if (candidate.verdicts[LANDING]) return fix(state, task);
 
@@ -98,8 +102,12 @@ function firstUnpassed(gates: Gate[], verdicts: Verdicts): Gate | undefined {
   return gates.find(({ name }) => !verdicts[name]?.passed);
 }
 
-function gatesOf(state: RunState, task: TaskState, { files }: Candidate): Gate[] {
+function gatesOf(state: RunState, task: TaskState, { files, conflicted }: Candidate): Gate[] {
   if (isManual(task)) return [];
+  // As with a clean rebase, git's own merge keeps the reviews of both sides, and never their tests.
+  if (task.merge && !conflicted && files.length === 0) {
+    return state.run.recipe.gates.filter(({ kind }) => kind === "scope" || kind === "command");
+  }
   return state.run.recipe.gates.filter((gate) => gate.kind !== "review" || gate.judgesEmpty || files.length > 0);
 }
 
@@ -124,15 +132,15 @@ function heldUp(state: RunState, task: TaskState): Need | undefined {
   if (hold?.to === "person") return { kind: "person", wants: "answer", text: hold.text };
   if (hold) return turn(state, "coordinator", task, { purpose: "answer" });
 
-  if (!mayStart(state, task)) return NOTHING;
+  if (!mayStart(state, task) || (openMerge(state) ?? task).id !== task.id) return NOTHING;
   if (needsApproval(task)) {
     const wants = isManual(task) ? "manual" : "approval";
     const text = isManual(task)
       ? "This task is for a person. Approve it once it is done."
-      : `This task needs approval before it starts.${probesOf(task)}`;
+      : `This task needs approval before it starts.${probesOf(task)}${namedByIssue(state, task)}`;
     return { kind: "person", wants, text };
   }
-  if (!task.begun && atCheckpoint(state) && task.id !== state.final.fixTask) {
+  if (!task.begun && atCheckpoint(state) && task.id !== state.final.fixTask && !task.added) {
     return {
       kind: "person",
       wants: "checkpoint",
@@ -147,7 +155,7 @@ function work(state: RunState, task: TaskState): Need {
   if (failedTurn && !failedTurn.ask && task.counts.failedTurns > TAKEOVERS) {
     return blocked(`${task.counts.failedTurns} turns came to nothing. The last: ${failedTurn.reason}`);
   }
-  const stays = last && !task.stale && !isBehind(state, task, last);
+  const stays = last && (task.merge || (!task.stale && !isBehind(state, task, last)));
   return turn(state, task.role, task, {
     purpose: failedTurn?.ask ? "account" : "work",
     session: session?.agent === agentFor(state, task.role, task) ? session : undefined,
@@ -233,6 +241,14 @@ function probesOf(task: TaskState): string {
   return targets.length > 0
     ? ` It will probe: ${[...new Set(targets)].join(", ")}. Approve only targets that you may test.`
     : "";
+}
+
+function namedByIssue({ source }: RunState, task: TaskState): string {
+  const named = partsOf(task).flatMap(({ fields: { verify = [], agent } }) => [
+    ...verify.map((command) => `the command ${JSON.stringify(command)}`),
+    ...(agent ? [`the agent ${JSON.stringify(agent)}`] : []),
+  ]);
+  return source.issue && named.length > 0 ? ` Its text comes from ${source.issue}, and names ${named.join(", ")}.` : "";
 }
 
 function step(next: Step): Need {

@@ -1,4 +1,5 @@
 // The person's requests: which of them make sense, and what follows from each.
+import { objectionToAdding } from "./additions.ts";
 import type { Input, Request, Ruling } from "./events.ts";
 import { allowanceOf } from "./limits.ts";
 import { atCheckpoint, finalNeed, needOf } from "./need.ts";
@@ -11,7 +12,10 @@ export const FINAL = "final";
 
 /** Why a request makes no sense now, if it does not. */
 export function objectionTo(state: RunState, request: Request): string | undefined {
-  if (state.finished) return `The run has been finished (${state.finished.how}).`;
+  if (state.finished) {
+    const advice = objectionToAdding(state) ? "" : `\n${amendAdvice(state)}`;
+    return `The run has been finished (${state.finished.how}).${advice}`;
+  }
   if (request.type === "cancel") return undefined;
   const task = findTask(state, request.task);
   if (request.type === "retry" && allowanceOf(state).runCost <= 0) {
@@ -44,8 +48,8 @@ function objection(state: RunState, task: TaskState, request: Request): string |
   const need = needOf(state, task);
   const steps = state.running.map(({ step }) => step).filter((step) => tasksOf(step).includes(task.id));
   if (steps.some((step) => step.kind === "land")) return "is landing.";
-  if (task.end?.kind === "landed" && !(request.type === "tell" && state.run.recipe.reopens)) {
-    return "has landed. A further change needs a new task.";
+  if (task.end?.kind === "landed" && !(request.type === "tell" && state.run.recipe.reopens && !task.merge)) {
+    return `has landed.${objectionToAdding(state) ? "" : `\n${amendAdvice(state)}`}`;
   }
   if (task.end?.kind === "skipped" && request.type !== "retry") return "is skipped. Retry it to have it run.";
   if ("text" in request && request.text.trim() === "") return "needs a message that is not empty.";
@@ -72,6 +76,10 @@ function objection(state: RunState, task: TaskState, request: Request): string |
     if (request.asIs && !task.work) return "has no workspace to take.";
   }
   return undefined;
+}
+
+function amendAdvice({ run }: RunState): string {
+  return `To change its work: deputant amend "…" --run ${run.id}`;
 }
 
 function rulingsOn(state: RunState, task: TaskState, request: Request): Ruling[] {

@@ -76,7 +76,7 @@ function fits(state: RunState, step: Step, others: Step[], queued: number): bool
   if (id === undefined) return true;
 
   const task = taskOf(state, id);
-  if (!task.begun && task.id !== state.final.fixTask) {
+  if (!task.begun && task.id !== state.final.fixTask && !task.added) {
     const underWay = [...new Set(others.flatMap(tasksOf))];
     // Each task under way holds a workspace, so slow tests or landings must not let them pile up.
     if (underWay.length + queued >= 2 * jobs) return false;
@@ -134,7 +134,7 @@ function isSuperseded(state: RunState, { step, heard }: Running): boolean {
     const inPlay = task
       ? gatesInPlay(gates, task.candidate?.verdicts ?? {})
       : gatesInPlay(finalGates, state.final.verdicts);
-    const reopened = !task && state.tasks.some((each) => each.reopened && !each.end);
+    const reopened = !task && state.tasks.some((each) => (each.reopened || each.added) && !each.end);
     return reopened || !isCurrent(state, step) || !inPlay.some(({ name }) => name === step.gate);
   }
   if (step.kind === "rebase") return !isCurrent(state, step);

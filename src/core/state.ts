@@ -6,7 +6,7 @@ import type { Recipe } from "./recipes.ts";
 import type { Evidence, Remark, Report, Review } from "./results.ts";
 import type { Step, TurnStep } from "./steps.ts";
 
-/** What is fixed when a run starts. */
+/** What is fixed when a run starts. Only the person moves its `base` and `target`, by a sync or on its branch. */
 export interface RunInfo {
   id: string;
   recipe: Recipe;
@@ -37,6 +37,8 @@ export interface Source {
   context: string;
   /** Absolute. Absent where the text came from stdin or a caller. */
   path?: string;
+  /** The address of the issue that the text is, or was drafted from. */
+  issue?: string;
   /** Its path in the repository, where it is tracked and so can be ticked. */
   tracked?: string;
   digest: string;
@@ -51,6 +53,26 @@ export interface TaskSeed {
   role: "builder" | "reviewer" | "delegate" | "planner";
   /** Why it does not run. */
   leftOut?: "done" | "optional" | "not-selected";
+  /** The person added it to the run, and it is in no plan. */
+  added?: boolean;
+  merge?: Merge;
+}
+
+/** What a task merges into the run. */
+export interface Merge {
+  branch: string;
+  commit: string;
+  /** Once it has landed, the branch is the run's target and the commit is its base. */
+  isTarget?: boolean;
+  /** The head that the task's work merges it with. */
+  onto?: string;
+}
+
+export interface PullRequest {
+  url: string;
+  into?: string;
+  /** A digest of the description that the run wrote. */
+  body?: string;
 }
 
 export interface RunState {
@@ -66,6 +88,9 @@ export interface RunState {
   branch?: string;
   /** The last head that reached the user's repository. */
   published?: string;
+  /** The branches that the run had to leave to the person, with where it left each. */
+  leftBranches: { branch: string; published: string }[];
+  pullRequest?: PullRequest;
   baseline?: CheckResult;
   wantsSequencer: boolean;
   final: ReviewHistory & { verdicts: Verdicts; rounds: number; fixTask?: string };
@@ -153,6 +178,8 @@ export interface TaskState extends ReviewHistory {
   id: string;
   unit: Unit;
   role: TaskSeed["role"];
+  added?: boolean;
+  merge?: Merge;
   end?: { kind: "landed"; commit?: string } | { kind: "skipped"; why: NonNullable<TaskSeed["leftOut"]> | "person" };
   hold?: Hold;
   begun: boolean;
@@ -204,6 +231,8 @@ export interface Work extends Change {
   facts: string[];
   /** Files that conflicted when it was moved onto other tasks' work. */
   conflicted?: string[];
+  /** The message of its builder's first commit, as it was written. */
+  message?: string;
   /** Git refused the files, so the work is in the workspace alone, and that must not be reset or freed. */
   refused?: boolean;
   /** The candidates in its base that had not landed: by task, what each was `submitted` as. */

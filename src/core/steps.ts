@@ -8,6 +8,8 @@ export type Step =
   /** Takes a workspace as the person left it. */
   | { kind: "capture"; task: string }
   | { kind: "rebase"; task: string; change: Change; onto: string; atop?: Layer[] }
+  /** Has git merge the task's branch with the run's head. */
+  | { kind: "merge"; task: string; onto: string }
   | { kind: "land"; tasks: string[]; head: string }
   | { kind: "publish"; commit: string }
   | { kind: "wait"; until: number };

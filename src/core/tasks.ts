@@ -13,11 +13,13 @@ export const NO_COUNTS: TaskState["counts"] = {
   cost: 0,
 };
 
-export function newTask({ unit, role, leftOut }: TaskSeed): TaskState {
+export function newTask({ unit, role, leftOut, added, merge }: TaskSeed): TaskState {
   return {
     id: unit.id,
     unit,
     role,
+    added,
+    merge,
     end: leftOut && { kind: "skipped", why: leftOut },
     begun: false,
     approved: false,
@@ -40,6 +42,18 @@ export function newTask({ unit, role, leftOut }: TaskSeed): TaskState {
 /** What would start the task anew. One that the person skipped may be retried, so it is not left out. */
 export function seedOf({ unit, role, end }: TaskState): TaskSeed {
   return { unit, role, leftOut: end?.kind === "skipped" && end.why !== "person" ? end.why : undefined };
+}
+
+/** The first of `stem-1`, `stem-2` and so on that no task has. */
+export function freeId(state: RunState, stem: string): string {
+  let number = 1;
+  while (findTask(state, `${stem}-${number}`)) number++;
+  return `${stem}-${number}`;
+}
+
+/** The first merge that has not ended. Every other task waits for it, so that the head stays where it was merged. */
+export function openMerge({ tasks }: RunState): TaskState | undefined {
+  return tasks.find((task) => task.merge && !task.end);
 }
 
 /** A unit for work that comes from no plan. */

@@ -32,17 +32,22 @@ export async function checkChange(
   signal: AbortSignal,
 ): Promise<Outcome> {
   const store = storeOf(engine);
-  const { base } = step.change;
   const gate = gateOf(state.run.recipe, step);
   const runs = gate?.kind === "command" ? gate.runs : undefined;
   const task = taskOfStep(state, step);
+  // A merge is the run's whole work, put on what it merges in.
+  const base = task?.merge?.commit ?? step.change.base;
   const tree = task ? await ticked(store, state, task, step.change.tree) : step.change.tree;
   const commit =
     tree === step.change.tree
       ? step.change.commit
       : await commitTree(store, { tree, parent: base, message: "Candidate" });
   if (gate?.kind === "proof") {
-    const answers = answersIn((task ? [task] : landedTasks(state)).flatMap(({ reports }) => reports.flat()));
+    const answers = answersIn(
+      [...(task && !task.merge ? [] : landedTasks(state)), ...(task ? [task] : [])].flatMap(({ reports }) =>
+        reports.flat(),
+      ),
+    );
     const job = {
       kind: "proof",
       base,

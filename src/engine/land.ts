@@ -1,11 +1,9 @@
 // The steps that move candidates onto the run's head, and that head into the user's repository.
-import { answersIn, trailersOf } from "../core/answers.ts";
 import type { Outcome } from "../core/events.ts";
 import { land } from "../core/landing.ts";
-import type { Recipe } from "../core/recipes.ts";
-import type { RunState, TaskState } from "../core/state.ts";
+import type { Merge, RunState, TaskState } from "../core/state.ts";
 import type { Layer, Step } from "../core/steps.ts";
-import { partsOf, taskOf } from "../core/tasks.ts";
+import { taskOf } from "../core/tasks.ts";
 import { commitTree, rebase } from "../store/git/commits.ts";
 import { treeOf } from "../store/git/objects.ts";
 import { publish } from "../store/git/publish.ts";
@@ -14,7 +12,9 @@ import type { Store } from "../store/git/store.ts";
 import { keep } from "../store/git/store.ts";
 import { oneLine } from "../text.ts";
 import { runCheck } from "./check.ts";
+import { messageFor } from "./commit-message.ts";
 import { type Engine, notice, ownerOf, send, storeOf } from "./engine.ts";
+import { parentsOf } from "./merge.ts";
 import { ticked } from "./plan-file.ts";
 
 export async function landTasks(
@@ -26,6 +26,7 @@ export async function landTasks(
   const store = storeOf(engine);
   const landing = await land(state, step, {
     async stack(task, onto) {
+      if (task.merge) return { commit: await commitMerge(store, state, { ...task, merge: task.merge }, onto) };
       const moved = task.candidate?.files.length ? await rebase(store, task.candidate, onto) : undefined;
       if (moved?.conflicts.length) return { conflicts: moved.conflicts };
       const below = await treeOf(store, onto);
@@ -35,12 +36,13 @@ export async function landTasks(
         commit: await commitTree(store, {
           tree,
           parent: onto,
-          message: messageFor(task, state.run.recipe),
+          message: messageFor(state, task),
           sign: true,
         }),
       };
     },
-    check: ({ runs }, commit, tasks) => runCheck(engine, state, { commit, base: step.head, tasks, runs }, signal),
+    check: ({ runs }, commit, tasks) =>
+      runCheck(engine, state, { commit, base: tasks[0]?.merge?.commit ?? step.head, tasks, runs }, signal),
   });
   const last = landing.landed.at(-1);
   if (last) await keep(store, `${engine.layout.refs}/head`, last.commit);
@@ -49,6 +51,22 @@ export async function landTasks(
     await send(engine, { kind: "release", workspace: ownerOf(state.run.id, task) });
   }
   return landing;
+}
+
+/** Where one side holds the other and nothing was mended, that side is the result. */
+async function commitMerge(
+  store: Store,
+  state: RunState,
+  task: TaskState & { merge: Merge },
+  onto: string,
+): Promise<string> {
+  const { candidate, merge } = task;
+  if (!candidate || merge.onto !== onto) throw new Error(`Task ${task.id} has no merge with ${onto}.`);
+  const parent = await parentsOf(store, onto, merge);
+  const [first = onto, second] = parent;
+  if (!second && (await treeOf(store, first)) === candidate.tree) return first;
+  const subject = second && `Merge branch '${merge.branch}' into ${state.branch}`;
+  return commitTree(store, { tree: candidate.tree, parent, message: messageFor(state, task, subject), sign: true });
 }
 
 export async function rebaseCandidate(
@@ -94,16 +112,10 @@ export async function publishHead(
   if (!(await publish(store, commit, branch)).ok) throw new Error(`Cannot create the branch ${branch}.`);
   const warning = result.reason === "moved";
   const why = warning ? "has edits that this run does not take" : "is checked out";
-  notice(engine, `${wanted} ${why}, so it was left alone. The run goes on in ${branch}.`, { warning });
+  notice(
+    engine,
+    `${wanted} ${why}, so it was left alone. The run goes on in ${branch}.${warning ? " To merge in commits that you added: deputant sync" : ""}`,
+    { warning },
+  );
   return { kind: "publish", branch };
-}
-
-/** An agent's only words in it are its answers to the proof. */
-function messageFor(task: TaskState, { gates }: Recipe): string {
-  const parts = partsOf(task).map(({ id, title }) => ({ id, title: oneLine(title, 200) }));
-  const subject = oneLine(parts.map(({ title }) => title).join("; "), 72) || `Task ${task.id}`;
-  const passed = gates.flatMap(({ name }) => (task.candidate?.verdicts[name] ? name : [])).join(", ");
-  const body = parts.map(({ id, title }) => `Task ${oneLine(id, 60)}: ${title}`);
-  const trailers = trailersOf(answersIn(task.reports.flat()));
-  return [subject, "", ...body, passed ? `Passed: ${passed}.` : "Done by a person.", "", ...trailers].join("\n");
 }

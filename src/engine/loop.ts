@@ -14,6 +14,7 @@ import { maskSecrets } from "../worker/sandbox/mask.ts";
 import { checkBaseline, checkChange } from "./check.ts";
 import { type Engine, projectOf, send } from "./engine.ts";
 import { landTasks, publishHead, rebaseCandidate } from "./land.ts";
+import { mergeBranch } from "./merge.ts";
 import { recoverTurn, takeTurn } from "./turn.ts";
 import { captureByHand } from "./work.ts";
 
@@ -156,6 +157,8 @@ async function perform(engine: Engine, state: RunState, running: Running, signal
       return captureByHand(engine, state, id, step.task);
     case "rebase":
       return rebaseCandidate(engine, state, id, step);
+    case "merge":
+      return mergeBranch(engine, state, id, step);
     case "land":
       return landTasks(engine, state, step, signal);
     case "publish":

@@ -9,6 +9,7 @@ import { inspectChange, largeFiles } from "../store/git/facts/facts.ts";
 import { copiedSecrets } from "../store/git/facts/secrets.ts";
 import { keep } from "../store/git/store.ts";
 import type { WorkBase } from "../worker/jobs.ts";
+import { maskSecrets } from "../worker/sandbox/mask.ts";
 import type { Snapshot } from "../worker/workspace/snapshot.ts";
 import { type Engine, ownerOf, send, storeOf } from "./engine.ts";
 import { withoutPlanEdit } from "./plan-file.ts";
@@ -56,7 +57,8 @@ export async function storeWork(
   };
 
   let found = await stored(snapshot.tree, name);
-  const restored = await withoutPlanEdit(store, state, task, { base, ...found });
+  // The plan may be among the files that a merge left in conflict.
+  const restored = !task.merge && (await withoutPlanEdit(store, state, task, { base, ...found }));
   if (restored) {
     found = await stored(restored.tree, `${name}-plan-restored`);
     found.facts.push(
@@ -64,7 +66,15 @@ export async function storeWork(
     );
   }
 
-  const { tree, commit, files, conflictMarkers } = found;
+  const { tree, commit, files } = found;
+  // The base of a merge's work holds git's markers itself, so those that are left show only beside the other side.
+  const unresolved = task.merge && (await inspectChange(store, { base: task.merge.commit, commit, tree }));
+  const conflictMarkers = [
+    ...new Set([
+      ...found.conflictMarkers,
+      ...(unresolved?.conflictMarkers.filter((path) => conflicted?.includes(path)) ?? []),
+    ]),
+  ];
   const start =
     task.stageStart && !task.built && allowedPathsOf(task) && (await rebase(store, task.stageStart, base)).change;
   const stageFiles = start ? (await changedFiles(store, start.tree, tree)).map(({ path }) => path) : undefined;
@@ -80,5 +90,18 @@ export async function storeWork(
     ...(await copiedSecrets(store, { base, tree, files }, engine.secrets)),
     ...conflictMarkers.map((path) => `${path} has conflict markers.`),
   ];
-  return { base, commit, tree, files, stageFiles, facts, problems, standsOn, conflicted, refused: snapshot.refused };
+  const message = task.work?.message ?? (snapshot.message && maskSecrets(snapshot.message, engine.secrets));
+  return {
+    base,
+    commit,
+    tree,
+    message,
+    files,
+    stageFiles,
+    facts,
+    problems,
+    standsOn,
+    conflicted,
+    refused: snapshot.refused,
+  };
 }

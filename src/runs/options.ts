@@ -6,8 +6,8 @@ export interface Place {
   cwd?: string;
 }
 
-/** A file, or its text. `name` stands for the text in messages. */
-export type TextInput = { path: string } | { text: string; name?: string };
+/** A file, its text, or the number or address of an issue on GitHub. `name` stands for the text in messages. */
+export type TextInput = { path: string } | { text: string; name?: string } | { issue: number | string };
 
 /** Every setting, which counts here as a flag does, and what only a caller can give. */
 export interface RunOptions extends Options, Place {
@@ -34,6 +34,16 @@ export interface PlanOptions extends RunOptions {
   allowOutside?: boolean | ((paths: string[]) => Promise<boolean>);
   /** For a resume: takes `deputant.json` as it is now, in place of the copy that the run started with. */
   reloadSettings?: boolean;
+}
+
+export interface AmendOptions extends RunOptions {
+  /** Adds the pull request's failed checks, and the open comments of people with write access. The text may then be empty. */
+  fromPr?: boolean;
+}
+
+export interface SyncOptions extends RunOptions {
+  /** The branch to merge in, which becomes the run's target. The default is its target so far. */
+  branch?: string;
 }
 
 export interface FinishOptions {

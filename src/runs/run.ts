@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import type { Request, RunEvent } from "../core/events.ts";
+import type { Input, Request, RunEvent } from "../core/events.ts";
 import { objectionTo } from "../core/requests.ts";
 import type { Ending } from "../core/state.ts";
 import { runStatus } from "../core/status.ts";
@@ -16,11 +16,12 @@ import { type TaskSheet, taskSheet } from "../views/task-sheet.ts";
 import { type RunView, runView } from "../views/view.ts";
 import { maskSecrets } from "../worker/sandbox/mask.ts";
 import { readTurn, type TurnText } from "../worker/turn-log.ts";
+import { addWithoutResume, amendment, synchronisation } from "./amend.ts";
 import { finish } from "./finish/finish.ts";
 import { diffOf, sourceOf, workspacesOf } from "./finish/work.ts";
 import { stopOrphans } from "./hold/operate.ts";
 import { type ChannelOpener, secretsOf } from "./hold/services.ts";
-import type { FinishOptions, Place, PlanOptions } from "./options.ts";
+import type { AmendOptions, FinishOptions, Place, PlanOptions, RunOptions, SyncOptions } from "./options.ts";
 import { locate } from "./project.ts";
 import { resume } from "./resume/resume.ts";
 
@@ -189,6 +190,29 @@ export class Run {
     const automatic = { ...options, automatic: true };
     return this.resume(automatic).catch((error: unknown) => {
       if (hasCode(error, "already-running")) return new Run(this.layout, undefined, this.openChannel);
+      throw error;
+    });
+  }
+
+  /**
+   * Adds a task that makes this change, to a run that is live, stopped, kept or in a pull request. A live run picks it
+   * up, and any other is resumed. Use the run that this returns.
+   */
+  async amend(text: string, { fromPr, ...options }: AmendOptions = {}): Promise<Run> {
+    return this.#add(await amendment(this, text, { ...options, fromPr }), options);
+  }
+
+  /** Merges the run's target branch into its own, and goes on as `amend` does. A builder resolves any conflict. */
+  async sync({ branch, ...options }: SyncOptions = {}): Promise<Run> {
+    return this.#add(await synchronisation(this, { branch }), options);
+  }
+
+  async #add(adding: Input[], options: RunOptions): Promise<Run> {
+    if (addWithoutResume(this, adding, options)) return this;
+    const resumption = { ...options, automatic: true, adding };
+    return this.resume(resumption).catch((error: unknown) => {
+      // Another process was quicker to resume it.
+      if (hasCode(error, "already-running") && addWithoutResume(this, adding, options)) return this;
       throw error;
     });
   }

@@ -67,6 +67,12 @@ function describeEvent(state: RunState, history: History, event: RunEvent): stri
       return event.stuck ? "no progress: the fix changed nothing" : undefined;
     case "task-landed":
       return `landed at ${event.commit.slice(0, 7)}`;
+    case "amend":
+      return `Amending: ${event.title}`;
+    case "sync":
+      return `Merging ${event.merge.branch} at ${event.merge.commit.slice(0, 7)}.`;
+    case "branch-edited":
+      return `Took ${event.branch} as you left it, at ${event.commit.slice(0, 7)}.`;
     case "notice":
       return WORDS[state.settings.lang].stored(event.text);
     case "answer":
@@ -125,6 +131,9 @@ function describeVerdict({ gate, verdict: { passed, problems, check }, review }:
 }
 
 function describeOutcome(step: Step, outcome: Outcome): string[] {
+  if (outcome.kind === "merge") {
+    return [outcome.work.conflicted ? `conflicts in ${outcome.work.conflicted.join(", ")}` : "no conflict"];
+  }
   if (outcome.kind === "check") {
     if (step.kind !== "baseline") return [describeCheck(outcome.check)];
     const unreported = (outcome.check.unreported ?? []).map(

@@ -96,7 +96,7 @@ function obstacle({ id, status, question, detail, waitingFor }: TaskView, flag: 
     : [];
 }
 
-function next({ status, finished, branch }: RunView, flag: string, landed: number): string[] {
+function next({ status, finished, branch, pullRequest }: RunView, flag: string, landed: number): string[] {
   if (finished) {
     const { how, detail } = finished;
     const endings = {
@@ -109,6 +109,8 @@ function next({ status, finished, branch }: RunView, flag: string, landed: numbe
   }
   if (status === "running") return [`Follow it: deputant status --watch${flag}`];
   if (status !== "done") return [`${status === "cancelled" ? "To go on" : "Then"}: deputant resume${flag}`];
-  const ending = branch && landed > 0 ? [`Next: deputant finish merge${flag} (or pr, keep, discard)`] : [];
+  const how = pullRequest ? `pr${flag}, which updates ${pullRequest}` : `merge${flag} (or pr, keep, discard)`;
+  const ending =
+    branch && landed > 0 ? [`To change it: deputant amend "…"${flag}`, `Next: deputant finish ${how}`] : [];
   return [`To read it: deputant report${flag}${branch ? `, deputant diff${flag}` : ""}`, ...ending];
 }

@@ -6,7 +6,7 @@ import type { TurnResult } from "../core/results.ts";
 import type { RunState, TaskSeed, TaskState, Verdicts } from "../core/state.ts";
 import { type RunStatus, type TaskStatus, taskStatus } from "../core/status.ts";
 import { isGate, isOwnTurn, type TurnStep } from "../core/steps.ts";
-import { dependenciesOf, partsOf, seedOf } from "../core/tasks.ts";
+import { dependenciesOf, openMerge, partsOf, seedOf } from "../core/tasks.ts";
 import { addUsage, NO_USAGE, type Proof, type Role, tokensOf, type Usage } from "../vocabulary.ts";
 import { type History, historyOf, type Moment, type StepRecord } from "./history.ts";
 
@@ -51,6 +51,8 @@ export interface RunView {
   warnings: string[];
   error?: { code: string; message: string };
   finished?: RunState["finished"];
+  /** The address of its pull request, which `finish pr` updates. */
+  pullRequest?: string;
 }
 
 export interface TaskView {
@@ -138,6 +140,7 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     ],
     error: halt?.kind === "error" ? { code: halt.code, message: halt.message } : undefined,
     finished,
+    pullRequest: state.pullRequest?.url,
   };
 }
 
@@ -235,7 +238,9 @@ function detailOf(state: RunState, task: TaskState, need: Need): string | undefi
     case "person":
       return task.hold?.kind === "question" ? task.hold.why : undefined;
     case "nothing": {
-      const after = dependenciesOf(state, task).flatMap((other) => (other.end ? [] : other.id));
+      const first = [openMerge(state) ?? [], dependenciesOf(state, task)].flat();
+      const after = first.flatMap((other) => (other.end || other === task ? [] : other.id));
+      if (after.length === 0) return undefined;
       if (after.length === 0) return undefined;
       return `after ${after.slice(0, 5).join(", ")}${after.length > 5 ? ", …" : ""}`;
     }

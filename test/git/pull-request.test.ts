@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openPullRequest } from "../../src/store/git/pull-request.ts";
@@ -34,7 +34,7 @@ async function project(script) {
   const repo = await findRepository(root);
   return {
     root,
-    open: (more = {}) => openPullRequest(repo, { ...request, ...more }),
+    open: (more = {}, timeoutMs = 60_000) => openPullRequest(repo, { ...request, ...more }, { timeoutMs }),
     pushed: () => gitIn(remote, "for-each-ref", "--format=%(refname)").replace(/^refs\/heads\/main\n?/, ""),
     lastCall: () => readFileSync(join(bin, "gh.call"), "utf8"),
   };
@@ -94,4 +94,15 @@ test("a base that the remote lacks is found out before anything is pushed", asyn
 
   await expect(open({ base: "local-only" })).rejects.toThrow("needs its base, local-only, on origin");
   expect(pushed()).toBe("");
+});
+
+test("a push that hangs is given up, and can be tried again", async () => {
+  const { root, open, pushed } = await project(`echo ${URL}`);
+  const hook = join(root, ".git/hooks/pre-push");
+  writeFileSync(hook, '#!/bin/sh\nwhile [ -e "$0" ]; do /bin/sleep 0.1; done\n', { mode: 0o755 });
+
+  await expect(open({ base: undefined }, 1000)).rejects.toThrow("git push did not end in 1 s.\nThe work stays");
+  expect(pushed()).toBe("");
+  rmSync(hook);
+  expect(await open()).toBe(URL);
 });

@@ -1,10 +1,9 @@
 // The commands by which a person decides for a run.
 
 import { Argument } from "commander";
-import { DeputantError } from "../../errors.ts";
 import { type FinishOptions, openRun, type Request } from "../../index.ts";
 import type { CliCommand } from "../command.ts";
-import { interruption, refuseAgents } from "../flags.ts";
+import { interruption, refuseAgents, textOf } from "../flags.ts";
 import { flagFor, printSummary } from "../follow.ts";
 import { ask, type Globals, hasTerminal, print, say } from "../output.ts";
 
@@ -87,16 +86,4 @@ export function addControlCommands(program: CliCommand): void {
       const view = await run.finish(how, { ...options, confirm, approve, signal: interruption() });
       await printSummary(run, view, globals());
     });
-}
-
-/** A quoted message may begin with dashes. A lone word that does is a mistyped flag. */
-function textOf(words: string[]): string {
-  const flag = words.length > 1 && words.find((word) => /^--\S+$/.test(word));
-  if (flag) {
-    throw new DeputantError(
-      "bad-usage",
-      `Unknown option '${flag}'.\nIf it is part of the message, put the message in quotes.`,
-    );
-  }
-  return words.join(" ");
 }

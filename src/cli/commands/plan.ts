@@ -11,6 +11,7 @@ import type { CliCommand } from "../command.ts";
 import {
   type Flags,
   interruption,
+  issueIn,
   optionsOf,
   refuseAgents,
   withAgentFlags,
@@ -26,11 +27,11 @@ export function addPlanCommands(program: CliCommand): void {
     .description("show a plan's tasks and order, and advice; starts no agent")
     .examples("specs/001-albums/tasks.md", "plan.md --mermaid")
     .takesNoRun()
-    .argument("<plan>", "a plan's file, or - for stdin")
+    .argument("<plan>", "a plan's file, - for stdin, or an issue's number or address")
     .option("--mermaid", "print the order as a Mermaid chart")
     .action(async (path: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Globals & { mermaid?: boolean }>();
-      const view = await checkPlan({ path });
+      const view = await checkPlan(issueIn(path) ?? { path });
       const commands = await findCommands();
       const lines = commands ? ["", ...commands.lines, ...(commands.problem ? [commands.problem] : [])] : [];
       print(flags, { ...view, commands }, () =>
@@ -56,7 +57,7 @@ export function addPlanCommands(program: CliCommand): void {
     .description("have a read-only agent draft a plan, for you to read and run")
     .examples('"Add CSV export to the reports page"')
     .takesNoRun()
-    .argument("[goal]", "what you want built")
+    .argument("[goal]", "what you want built, or an issue's number or address")
     .option("--from <file>", "split this document into tasks, keeping all of its text")
     .option("-o, --output <file>", "where to save it (default: plan.md, or the next free name)")
     .action(async (goal: string | undefined, _, command: Command) => {
@@ -80,7 +81,10 @@ export function addPlanCommands(program: CliCommand): void {
         );
       }
       await show(
-        await draftPlan(goal ?? "", { ...optionsOf(flags), from: from ? { path: from } : undefined }),
+        await draftPlan(issueIn(goal ?? "") ?? goal ?? "", {
+          ...optionsOf(flags),
+          from: from ? (issueIn(from) ?? { path: from }) : undefined,
+        }),
         flags,
         output,
       );
@@ -90,11 +94,11 @@ export function addPlanCommands(program: CliCommand): void {
     .description("build, test, review and land each task of a plan on a new branch")
     .examples("plan.md", "plan.md --builder claude:sonnet --reviewer codex --max-cost 20 --detach")
     .takesNoRun()
-    .argument("<plan>", "a plan's file, or - for stdin")
+    .argument("<plan>", "a plan's file, - for stdin, or an issue's number or address")
     .action(async (path: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
       const attempt = async (more?: Partial<Flags>): Promise<void> =>
-        show(await runPlan({ path }, optionsOf({ ...flags, ...more })), flags);
+        show(await runPlan(issueIn(path) ?? { path }, optionsOf({ ...flags, ...more })), flags);
       await attempt().catch(async (error: unknown) => {
         if (!(error instanceof DeputantError && error.code === "red-baseline" && hasTerminal(flags))) throw error;
         say(error.message);

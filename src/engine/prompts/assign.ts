@@ -39,7 +39,7 @@ export function assign(
   const local = localise(state);
   const goal = goalOf(state, step, task).map((part) => ({
     heading:
-      state.run.recipe.heading ??
+      (task?.added ? undefined : state.run.recipe.heading) ??
       (part.text.includes(part.title) ? `Task ${part.id}` : `Task ${part.id}: ${part.title}`),
     setting: [local(part.setting), specialistOf(part, own !== undefined)].filter(Boolean).join("\n\n"),
     text: local(part.text),
@@ -70,7 +70,9 @@ export function assign(
 function goalOf(state: RunState, step: TurnStep, task?: TaskState): PlanTask[] {
   if (task) return isOwnTurn(step) ? dutiesOf(task) : partsOf(task);
   const relevant = (each: TaskState): boolean =>
-    step.role === "sequencer" ? each.end?.kind !== "skipped" : each.end?.kind === "landed" && each.role === "builder";
+    step.role === "sequencer"
+      ? each.end?.kind !== "skipped"
+      : each.end?.kind === "landed" && each.role === "builder" && !each.merge;
   return state.tasks.filter(relevant).flatMap(partsOf);
 }
 
@@ -99,11 +101,11 @@ function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {
   return rules.filter((rule) => typeof rule === "string" && rule !== "") as string[];
 }
 
-/** An answer binds the whole run. What the person tells one task is for that task, and for the final review. */
+/** An answer binds the whole run. What the person tells one task is for that task, for amendments and for the final review. */
 function decisionsFor({ decisions, run }: RunState, task: TaskState | undefined, from: number): Decision[] {
   const recent = decisions.length - RECENT_DECISIONS;
   const binds = (decision: Decision, index: number): boolean => {
-    if (!task || decision.task === task.id) return true;
+    if (!task || task.added || decision.task === task.id) return true;
     return run.recipe.sharesContext && index >= recent && decision.question !== undefined;
   };
   return decisions.filter((decision, index) => index >= from && binds(decision, index));
@@ -121,7 +123,14 @@ function situationOf(
     followUp || task.reopened || task.session !== undefined || task.work?.commit !== task.stageStart?.commit;
   const failingTests =
     task.stage + 1 < task.unit.stages.length && task.unit.stages[task.stage]?.[0]?.kind === "failing-tests";
-  return { fix, takeOver, goOn: begun && !fix && !takeOver, moved: task.stale, conflicts, failingTests };
+  return {
+    fix,
+    takeOver,
+    goOn: begun && !fix && !takeOver,
+    moved: task.stale && !task.merge,
+    conflicts: conflicts || Boolean(task.merge && task.work?.conflicted && !fix),
+    failingTests,
+  };
 }
 
 /** Points the plan's absolute paths into the workspace, so that no agent is sent to the user's checkout. */

@@ -62,6 +62,14 @@ export class CallSession implements Caller {
     });
   }
 
+  /** Adds to a run's branch, and waits as for the call that started it. */
+  extend(id: string, add: (run: Run, options: RunOptions) => Promise<Run>, call: Call): Promise<Reply> {
+    return this.begin(async (signal) => {
+      const run = await this.reach.open(id.trim());
+      return add(run, { ...this.reach.resumption(run), detach: isPlan(run), signal }).finally(() => run.close());
+    }, call);
+  }
+
   output(address: string, wait: boolean, { signal, progress, patienceMs }: Call): Promise<Reply> {
     const deadline = Date.now() + (patienceMs ?? Number.POSITIVE_INFINITY);
     return this.#with(address, async (run) => {

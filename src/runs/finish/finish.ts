@@ -1,15 +1,16 @@
 import type { Ending, RunState } from "../../core/state.ts";
 import { runStatus } from "../../core/status.ts";
 import { runCheck } from "../../engine/check.ts";
-import { storeOf } from "../../engine/engine.ts";
+import { notice, storeOf } from "../../engine/engine.ts";
 import { DeputantError } from "../../errors.ts";
-import { describeCommits, findIncoming, type Incoming } from "../../store/git/incoming.ts";
+import { digestOf } from "../../files.ts";
+import { describeCommits, findIncoming, type Incoming, rebaseAdvice } from "../../store/git/incoming.ts";
 import { advance, mergeAside } from "../../store/git/merge.ts";
 import { deleteBranch, publish, tipOf } from "../../store/git/publish.ts";
-import { openPullRequest } from "../../store/git/pull-request.ts";
+import { findOpen, openPullRequest, updatePullRequest } from "../../store/git/pull-request.ts";
 import { freeBranchName } from "../../store/git/repository.ts";
 import type { RunLayout } from "../../store/layout.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine, shellWord } from "../../text.ts";
 import type { RunDetails } from "../../views/details.ts";
 import { WORDS } from "../../views/words.ts";
 import { toMarkdown } from "../../views/written/markdown.ts";
@@ -108,8 +109,7 @@ async function merge(held: HeldRun, options: FinishOptions): Promise<Finished> {
 
   const merged = await mergeAside(store, incoming, `Merge ${branch}\n\n${oneLine(run.title, 200)}`);
   if (merged.kind === "conflict") {
-    const advice =
-      incoming.leftOut.length > 0 ? rebaseAdvice(incoming, branch) : `To merge by hand: git merge ${branch}`;
+    const advice = incoming.leftOut.length > 0 ? rebaseAdvice(incoming, branch) : syncAdvice(state, into);
     throw new DeputantError(
       "merge-failed",
       `${branch} conflicts with ${into} in ${merged.files.join(", ")}, so nothing was merged.\n${advice}`,
@@ -134,17 +134,31 @@ async function testMerge(held: HeldRun, commit: string, into: string, signal?: A
   if (failed) {
     throw new DeputantError(
       "merge-failed",
-      `Merged with ${into}, the work fails ${failed.command}, so nothing was merged.\n\n${failed.output}`,
+      `Merged with ${into}, the work fails ${failed.command}, so nothing was merged.\n\n${failed.output}\n\n${syncAdvice(held.journal.state, into)}`,
     );
   }
+}
+
+function syncAdvice({ run }: RunState, into: string): string {
+  const named = into === run.target ? "" : ` ${shellWord(into)}`;
+  return `To have a builder bring the two together: deputant sync${named} --run ${run.id}`;
 }
 
 async function propose(held: HeldRun, report: string, options: FinishOptions): Promise<Finished> {
   const store = storeOf(held);
   const { repository } = store;
   const { state } = held.journal;
-  const { run, head, branch: named = "" } = state;
-  const into = options.into ?? run.target;
+  const { run, head, branch: named = "", pullRequest, settings } = state;
+  const open = pullRequest && (await findOpen(repository, pullRequest.url, options.signal));
+  if (open && options.into && options.into !== open.baseRefName) {
+    throw new DeputantError(
+      "bad-setting",
+      `${open.url} is open for ${open.baseRefName}.\nTo change that: gh pr edit ${open.url} --base ${shellWord(options.into)}`,
+    );
+  }
+  const into = open?.baseRefName ?? options.into ?? run.target;
+  const action = (branch: string): string =>
+    open ? `Push ${branch} to ${open.url}` : `Propose ${branch} for ${into ?? "the default branch"}`;
   const { commit } = await workOf(store, held.layout, state);
   const tip = await ownTip(repository, held.layout, state);
   const branch = tip ? named : await freeBranchName(repository, named, []);
@@ -163,13 +177,31 @@ async function propose(held: HeldRun, report: string, options: FinishOptions): P
           `${describeCommits(incoming.leftOut)}\n${rebaseAdvice(incoming, branch)}`,
       );
     }
-    await seekApproval(options, `Propose ${branch} for ${into}`, incoming);
-  } else await seekApproval(options, `Propose ${branch} for ${into ?? "the default branch"}`);
+    await seekApproval(options, action(branch), incoming);
+  } else await seekApproval(options, action(branch));
 
   const body =
     commit === head ? report : `The branch was edited after the run that this report describes.\n\n${report}`;
-  const url = await openPullRequest(repository, { branch, base: into, title: oneLine(run.title, 200), body });
-  return { how: "pr", detail: url };
+  const patience = { timeoutMs: settings.limits.commandTimeout, signal: options.signal };
+  if (!open) {
+    const title = oneLine(run.title, 200);
+    const url = await openPullRequest(repository, { branch, base: into, title, body }, patience);
+    held.journal.append({ type: "proposed", pullRequest: { url, into, body: digestOfBody(body) } });
+    return { how: "pr", detail: url };
+  }
+
+  const isOurs = [pullRequest.body, digestOfBody(body)].includes(digestOfBody(open.body));
+  await updatePullRequest(repository, open, { branch, body: isOurs ? body : undefined }, patience);
+  const written = isOurs ? digestOfBody(body) : pullRequest.body;
+  held.journal.append({ type: "proposed", pullRequest: { url: open.url, into, body: written } });
+  const stays = "The pull request's description has been edited, so it stays as it is. For a new one: deputant report";
+  if (!isOurs) notice(held, stays, { warning: true });
+  return { how: "pr", detail: open.url };
+}
+
+/** GitHub may trim a description, and change its line ends. */
+function digestOfBody(body: string): string {
+  return digestOf(body.replaceAll("\r\n", "\n").trim());
 }
 
 async function seekApproval({ approve }: FinishOptions, action: string, incoming?: Incoming): Promise<void> {
@@ -183,11 +215,6 @@ async function seekApproval({ approve }: FinishOptions, action: string, incoming
     lines.push(describeCommits(incoming.leftOut));
   }
   if ((await approve?.(lines.join("\n"))) === false) throw new DeputantError("declined", "Nothing has changed.");
-}
-
-function rebaseAdvice({ into, leftOut }: Incoming, branch: string): string {
-  const since = leftOut.at(-1)?.id.slice(0, 12);
-  return `To leave out the commits that ${into} lacks: git rebase --onto ${into} ${since} ${branch}, then finish again.`;
 }
 
 async function discard({ store, journal, layout }: HeldRun): Promise<string | undefined> {

@@ -4,6 +4,7 @@ import { looseUnit } from "../../core/tasks.ts";
 import { DeputantError } from "../../errors.ts";
 import { digestOf } from "../../files.ts";
 import { briefFields, isTrivial } from "../../plan/brief.ts";
+import { guarded } from "../../plan/issue.ts";
 import { findOpenPoints } from "../../plan/open-points.ts";
 import { consultedDocuments } from "../../plan/task/files.ts";
 import { oneLine } from "../../text.ts";
@@ -17,7 +18,7 @@ import { readInput } from "../start/read-input.ts";
 import { prepareStart, start } from "../start/start.ts";
 
 export async function implement(input: TextInput, options: PlanOptions = {}): Promise<Run> {
-  const { text, name, path } = await readInput(input, "brief", options.cwd);
+  const { text, name, path, issue } = await readInput(input, "brief", options.cwd);
   const open = findOpenPoints(text);
   if (open.length > 0) {
     const points = open.slice(0, 20).map(({ line, text }) => `${name}:${line}: ${text}`);
@@ -26,10 +27,10 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
       `The brief leaves these points undecided:\n${points.join("\n")}\nDecide them first: the builder does not design.`,
     );
   }
-  const fields = briefFields(text, name);
+  const fields = issue ? guarded(briefFields(text, name)) : briefFields(text, name);
   const context = await prepareStart(RECIPES.implement, options);
   const base = await settleBase(context);
-  const references = consultedDocuments(text, []);
+  const references = issue ? [] : consultedDocuments(text, []);
   const { documents, leftBehind, notices, copyDocuments } = await gatherDocuments(
     { path, companions: [], references },
     base,
@@ -40,7 +41,7 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
   await makeRoom(context.project.layout);
   return start(context, {
     run: { ...base.where, title },
-    source: { context: "", path, digest: digestOf(text), documents },
+    source: { context: "", path, issue, digest: digestOf(text), documents },
     tasks: [{ unit: looseUnit({ id: "1", title, text, fields }), role: "builder" }],
     branch: path ? parse(path).name : title,
     notices: [

@@ -16,8 +16,9 @@ import { withSpecialists } from "../start/specialists.ts";
 import { prepareStart, start } from "../start/start.ts";
 
 export async function runPlan(input: TextInput, options: PlanOptions = {}): Promise<Run> {
-  const { text, name, path } = await readInput(input, "plan", options.cwd);
-  const plan = planFrom({ text, name, path });
+  const read = await readInput(input, "plan", options.cwd);
+  const { text, name, path, issue } = read;
+  const plan = planFrom(read);
   const context = await prepareStart(RECIPES.run, options);
   const selection = { only: options.only, optional: options.optional };
   const seeds = seedsOf(plan, context.settings, selection);
@@ -53,7 +54,7 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
   await makeRoom(context.project.layout);
   return start(context, {
     run: { ...base.where, title: plan.title || name },
-    source: { context: plan.context, path, tracked, digest, documents, selection },
+    source: { context: plan.context, path, issue, tracked, digest, documents, selection },
     tasks,
     branch: path ? nameOf(path) : plan.title,
     wantsSequencer: needsSequencer(running.map((task) => task.unit)),

@@ -5,6 +5,7 @@ import { DeputantError } from "../../errors.ts";
 import { digestOf } from "../../files.ts";
 import { changedFiles } from "../../store/git/diff.ts";
 import { importDirty } from "../../store/git/history.ts";
+import { tipOf } from "../../store/git/publish.ts";
 import { describeCheckout, forkPoint, mergeBase, resolveCommit } from "../../store/git/repository.ts";
 import type { Store } from "../../store/git/store.ts";
 import { oneLine } from "../../text.ts";
@@ -26,7 +27,7 @@ const USUAL_LENSES = ["security", "performance", "architecture", "tests"];
 
 export async function review({ lenses = [], target }: ReviewJob = {}, options: RunOptions = {}): Promise<Run> {
   const context = await prepareStart(RECIPES.review, options);
-  const { store, base, subject, label, notices } = await chooseSubject(context, target, options.base);
+  const { store, base, branch, subject, label, notices } = await chooseSubject(context, target, options.base);
   // From before the change, so that it cannot instruct its own reviewers.
   const specialists = openSpecialists(store, subject?.since ?? base, subject?.files);
   const named = new Set(lenses.map((lens) => lens.trim().toLowerCase()).filter(Boolean));
@@ -41,7 +42,7 @@ export async function review({ lenses = [], target }: ReviewJob = {}, options: R
   }
   const title = oneLine(`Review of ${label}`, 72);
   return start(context, {
-    run: { title, folder: store.repository.root, cwd: context.project.cwd, base, subject },
+    run: { title, folder: store.repository.root, cwd: context.project.cwd, base, target: branch, subject },
     source: { context: "", digest: digestOf(base), documents: [] },
     tasks,
     notices,
@@ -54,6 +55,8 @@ interface Chosen {
   store: Store;
   /** The commit that is read. */
   base: string;
+  /** The branch that it is on, if it was named or checked out. */
+  branch?: string;
   /** Absent where the whole tree is reviewed. */
   subject?: RunInfo["subject"];
   label: string;
@@ -82,10 +85,12 @@ export async function chooseSubject(
   const notices = (to === undefined ? nested : []).map(
     (path) => `${path} is a repository of its own, so its uncommitted work is not reviewed. Run the review there.`,
   );
+  const own = to === undefined || to === "HEAD" ? branch : (await tipOf(repository, to)) && to;
+  const read = { store, base, branch: own, notices };
   if (files.length > 0) {
-    return { store, base, notices, subject: { since, files }, label: from ? `${name} since ${from}` : name };
+    return { ...read, subject: { since, files }, label: from ? `${name} since ${from}` : name };
   }
-  if (from === undefined) return { store, base, notices, label: `all of ${name}` };
+  if (from === undefined) return { ...read, label: `all of ${name}` };
   throw new DeputantError(
     "nothing-to-review",
     `There is nothing to review: ${name} has no change that ${from} lacks.\nName an earlier commit, as in: deputant review --base HEAD~1`,

@@ -16,7 +16,7 @@ export type Matches = Map<string, OldTask>;
 /** Pairs the surest first, so that a newcomer cannot take the place of an old task that is still in the plan. */
 export function matchTasks(edited: PlanTask[], state: RunState): Matches {
   const matches: Matches = new Map();
-  let left = state.tasks.flatMap((task) => partsOf(task).map((part) => ({ task, part })));
+  let left = state.tasks.filter(({ added }) => !added).flatMap((task) => partsOf(task).map((part) => ({ task, part })));
   const pair = (
     keyOf: (task: PlanTask) => string | undefined,
     choose = (_: OldTask, free: PlanTask[]): PlanTask | undefined => free[0],
@@ -102,15 +102,18 @@ export function compareTasks(
 
   const ids = new Set(tasks.map(({ unit }) => unit.id));
   const matched = new Set([...matches.values()].map(({ task }) => task.id));
-  for (const { id, unit, role, end } of state.tasks.filter((task) => !kept.has(task.id))) {
-    if (end?.kind === "landed" || id === state.final.fixTask) {
+  for (const { id, unit, role, end, added, merge } of state.tasks.filter((task) => !kept.has(task.id))) {
+    if (end?.kind === "landed" || id === state.final.fixTask || added) {
       let free = id;
       while (ids.has(free)) free = `was-${free}`;
       ids.add(free);
       const stages = unit.stages.map((stage) =>
         stage.map((part) => ({ ...part, id: part.id === id ? free : `was-${part.id}` })),
       );
-      tasks.push({ unit: { ...unit, id: free, stages, edges: [] }, role, was: id });
+      // An amendment follows all that comes before it.
+      const edges =
+        added && !merge && !end ? tasks.map((task) => ({ on: task.unit.id, reason: "stated" as const })) : [];
+      tasks.push({ unit: { ...unit, id: free, stages, edges }, role, was: id });
     } else if (!matched.has(id)) changes.push(`"${unit.stages[0]?.[0]?.title}" is no longer in the plan.`);
   }
   return { tasks, changes };

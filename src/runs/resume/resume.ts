@@ -1,12 +1,15 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseFlags } from "../../config/load.ts";
+import { objectionToAdding } from "../../core/additions.ts";
+import type { Input } from "../../core/events.ts";
 import { seedOf } from "../../core/tasks.ts";
 import { notice } from "../../engine/engine.ts";
 import { reconcile } from "../../engine/loop.ts";
 import { DeputantError } from "../../errors.ts";
 import { fullDisk, type RunLayout } from "../../store/layout.ts";
 import { lastSignOfLife } from "../../store/lease.ts";
+import { refuseAdding } from "../amend.ts";
 import { checkDetach, detach } from "../hold/detach.ts";
 import { type Driven, operate, releaseUnused, takeOver } from "../hold/operate.ts";
 import { storeWorkspaces } from "../hold/release.ts";
@@ -17,10 +20,16 @@ import { locate } from "../project.ts";
 import { reconfigure } from "../start/configure.ts";
 import { reviseFromPlan } from "./revise.ts";
 
+export interface Resumption extends PlanOptions {
+  automatic?: boolean;
+  /** Recorded with the resume, so that one which is refused adds nothing. */
+  adding?: Input[];
+}
+
 /** Sets a stopped run going again. `undefined` where another process now drives it. */
 export async function resume(
   layout: RunLayout,
-  { automatic, ...options }: PlanOptions & { automatic?: boolean },
+  { automatic, adding, ...options }: Resumption,
   openChannel?: ChannelOpener,
 ): Promise<Driven | undefined> {
   checkDetach(options);
@@ -30,33 +39,39 @@ export async function resume(
   let held: HeldRun | undefined;
   try {
     const { run, finished, tasks, agentFolder } = journal.state;
-    if (finished) {
-      throw new DeputantError(
-        "finished",
-        `The run ${run.id} has been finished (${finished.how}).\nStart another with: deputant run PLAN`,
-      );
+    if (adding) refuseAdding(journal.state);
+    else if (finished) {
+      const advice = objectionToAdding(journal.state)
+        ? "Start another with: deputant run PLAN"
+        : 'To change its work: deputant amend "…"';
+      throw new DeputantError("finished", `The run ${run.id} has been finished (${finished.how}).\n${advice}`);
     }
     const flags = [...journal.state.flags, ...(Object.keys(given).length > 0 ? [given] : [])];
     const project = await locate({ cwd: run.folder });
     const root = project.repository?.root ?? run.folder;
     const { settings, notices } = await reconfigure(root, journal.state, { flags, reload: options.reloadSettings });
     // Read first, so that a plan that no longer parses changes nothing.
-    const revise = await reviseFromPlan(journal.state, settings, options, project, layout);
+    // Once the plan is built, its file may have gone on to other work, which an amendment does not ask for.
+    const isBuilt = adding && tasks.every(({ end, added }) => end || added);
+    const revise = isBuilt ? undefined : await reviseFromPlan(journal.state, settings, options, project, layout);
     const seeds = revise?.seeds ?? tasks.map(seedOf);
     const namesAgent = given.agent || given.builder || given.reviewer;
     const cwd = namesAgent || !existsSync(agentFolder) ? resolve(options.cwd ?? "") : agentFolder;
     const agents = { tasks: seeds, cwd, custom: options.customAgents };
     held = { ...(await openServices({ layout, run, settings, agents })), journal };
 
-    journal.append({
-      type: "resumed",
-      settings,
-      flags: flags.map(standInsOf({ run, settings }).hideIn),
-      pid: process.pid,
-      automatic,
-      ...(journal.state.active && { diedAt }),
-      ...(namesAgent && { agentFolder: cwd }),
-    });
+    journal.append(
+      {
+        type: "resumed",
+        settings,
+        flags: flags.map(standInsOf({ run, settings }).hideIn),
+        pid: process.pid,
+        automatic,
+        ...(journal.state.active && { diedAt }),
+        ...(namesAgent && { agentFolder: cwd }),
+      },
+      ...(adding ?? []),
+    );
     await reconcile(held);
     await releaseUnused(held);
     if (revise) {

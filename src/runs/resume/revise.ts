@@ -51,7 +51,7 @@ export async function reviseFromPlan(
   const plan = standInsOf({ run, settings }).hide(planFrom(file));
   const matches = matchTasks(plan.tasks, before);
   const landed = new Map([...matches].filter(([, { task }]) => task.end?.kind === "landed"));
-  if (matches.size === 0 && before.tasks.flatMap(partsOf).length > 1) {
+  if (matches.size === 0 && before.tasks.filter(({ added }) => !added).flatMap(partsOf).length > 1) {
     throw new DeputantError(
       "other-plan",
       `${source.path} now holds another plan: it has no task of the run ${run.id}.\nTo run it: deputant run ${source.path}\nTo resume this run, put its plan back or move the file away.`,
@@ -59,7 +59,7 @@ export async function reviseFromPlan(
   }
   const where = { project, layout, base: run.base };
   const seeds = await withSpecialists(seedsOf(plan, settings, selection, [...landed.keys()]), settings, where);
-  const revised = { ...source, context: plan.context, digest, selection };
+  const revised = { ...source, context: plan.context, issue: file.issue ?? source.issue, digest, selection };
   const against = (state: RunState): Input[] => {
     const { tasks: compared, changes } = compareTasks(state, seeds, matchTasks(plan.tasks, state));
     const tasks = keepOrder(state, compared);

@@ -4,8 +4,10 @@ import { resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { DeputantError, messageOf } from "../../errors.ts";
 import { textIn } from "../../files.ts";
+import { guarded, markedIssue } from "../../plan/issue.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { MAX_PLAN_BYTES, readPlan, stateFileOf } from "../../plan/read.ts";
+import { readIssue, visibleText } from "../../store/git/gh.ts";
 import type { TextInput } from "../options.ts";
 
 export interface Text {
@@ -14,10 +16,16 @@ export interface Text {
   name: string;
   /** Absolute, where the text came from a file. */
   path?: string;
+  /** The address of the issue that it is, or was drafted from. */
+  issue?: string;
 }
 
 /** Reads a plan, brief or prompt. The path `-` is stdin. */
 export async function readInput(input: TextInput, what: string, cwd = process.cwd()): Promise<Text> {
+  if ("issue" in input) {
+    const { number, title, body, url } = await readIssue(String(input.issue), { cwd });
+    return { text: `# ${title}\n\n${visibleText(body)}`, name: `#${number}`, issue: url };
+  }
   const read =
     "text" in input ? { text: input.text, name: input.name ?? `the ${what}` } : await readPath(input.path, what, cwd);
   if (Buffer.byteLength(read.text) > MAX_PLAN_BYTES) throw tooLarge(read.name, what);
@@ -28,7 +36,7 @@ export async function readInput(input: TextInput, what: string, cwd = process.cw
         : `${read.name} is empty.\nWrite the ${what} there first.`;
     throw new DeputantError("empty-input", message);
   }
-  return read;
+  return { ...read, issue: markedIssue(read.text) };
 }
 
 async function readPath(given: string, what: string, cwd: string): Promise<Text> {
@@ -69,7 +77,10 @@ function tooLarge(name: string, what: string): DeputantError {
 }
 
 /** Reads a plan together with the state that its own tool keeps beside it. */
-export function planFrom({ text, name, path }: Text): Plan {
+export function planFrom({ text, name, path, issue }: Text): Plan {
   const stateFile = path && stateFileOf(path);
-  return readPlan(text, name, stateFile && textIn(stateFile));
+  const plan = readPlan(text, name, stateFile && textIn(stateFile));
+  if (!issue) return plan;
+  // Nor may it choose which of the person's uncommitted files the agents get.
+  return { ...plan, references: [], tasks: plan.tasks.map((task) => ({ ...task, fields: guarded(task.fields) })) };
 }

@@ -23,7 +23,7 @@ export interface Incoming {
   leftOut: ListedCommit[];
 }
 
-/** The run went from `base` to `head`, and `commit` is `head` as the user left it. */
+/** The run went from `base`, which a sync moves to what it merged in, to `head`, and `commit` is `head` as the user left it. */
 interface Work {
   base: string;
   head: string;
@@ -34,7 +34,7 @@ interface Work {
 export async function findIncoming(store: Store, { base, head, commit }: Work, into: string): Promise<Incoming> {
   const from = await tipOf(store.repository, into);
   if (!from) {
-    throw new DeputantError("unknown-ref", `There is no branch ${into} to merge into.\ngit branch lists them.`);
+    throw new DeputantError("unknown-ref", `There is no branch ${into} to merge with.\ngit branch lists them.`);
   }
   // Uncommitted work that the user asked the run to include is part of its work.
   const [start] = await listCommits(store, [base], ["--no-walk"]);
@@ -66,8 +66,13 @@ export function describeCommits(commits: ListedCommit[], most = 20): string {
   return [...(commits.length > most ? [`  (${commits.length - most} earlier ones)`] : []), ...lines].join("\n");
 }
 
+export function rebaseAdvice({ into, leftOut }: Incoming, branch: string): string {
+  const since = leftOut.at(-1)?.id.slice(0, 12);
+  return `To leave out the commits that ${into} lacks: git rebase --onto ${into} ${since} ${branch}, then try again.`;
+}
+
 /** Asks the user's repository, which has the branch's former tips, and lends it the store's objects. */
-async function listCommits(store: Store, revisions: string[], flags: string[] = []): Promise<ListedCommit[]> {
+export async function listCommits(store: Store, revisions: string[], flags: string[] = []): Promise<ListedCommit[]> {
   const format = ["--reverse", "--topo-order", "--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%P%x00%s"];
   const listing = await git(store.repository.root, ["rev-list", ...format, ...flags, "--stdin"], {
     input: `${revisions.join("\n")}\n`,

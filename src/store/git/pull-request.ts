@@ -1,9 +1,11 @@
-import { execa } from "execa";
+// Pushing a run's branch, and opening or updating its pull request.
+import { z } from "zod";
 import { DeputantError } from "../../errors.ts";
-import { git, tryGit } from "./git.ts";
+import { gh, ghFailure, ghJson, tryGh } from "./gh.ts";
+import { type GitResult, git, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
-interface PullRequest {
+interface NewPullRequest {
   branch: string;
   /** The default branch of the remote, if absent. */
   base?: string;
@@ -11,25 +13,76 @@ interface PullRequest {
   body: string;
 }
 
-/** The exit code that gh documents for a command that needs a login. */
-const NEEDS_LOGIN = 4;
+/** What ends the wait for a remote that does not answer. */
+export interface Patience {
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+const viewSchema = z.object({ state: z.string(), body: z.string(), headRefName: z.string(), baseRefName: z.string() });
+
+export type OpenPullRequest = z.infer<typeof viewSchema> & { url: string };
+
 /** The exit code of `git ls-remote --exit-code` where the remote answered and has no such ref. */
 const NO_SUCH_REF = 2;
 
 /** Pushes the branch and resolves to the URL of its pull request, whether new or already open. */
-export async function openPullRequest(repo: Repository, { branch, base, title, body }: PullRequest): Promise<string> {
+export async function openPullRequest(
+  repo: Repository,
+  { branch, base, title, body }: NewPullRequest,
+  patience: Patience,
+): Promise<string> {
+  const call = { cwd: repo.root, signal: patience.signal };
   const { remote, head } = await destination(repo, branch);
   // Asked first, so that nothing is pushed where no pull request can follow.
-  const probe = await gh(repo, ["repo", "view", "--json", "name"]);
-  if (probe.failed) throw ghFailure(`gh cannot reach this repository on GitHub, so nothing was pushed`, probe.stderr);
-  if (base) await checkBase(repo, base);
-  await push(repo, remote, branch);
+  await gh(
+    ["repo", "view", "--json", "name"],
+    "gh cannot reach this repository on GitHub, so nothing was pushed",
+    call,
+  );
+  if (base) await checkBase(repo, base, patience);
+  await push(repo, { remote, branch, to: branch }, patience);
 
   const flags = [`--head=${head}`, `--title=${title}`, "--body-file=-", ...(base ? [`--base=${base}`] : [])];
-  const { failed, stdout, stderr } = await gh(repo, ["pr", "create", ...flags], body);
+  const { failed, stdout, stderr } = await tryGh(["pr", "create", ...flags], { ...call, input: body });
   const url = failed ? /already exists:\s+(https?:\S+)/.exec(stderr)?.[1] : /^https?:\S+$/m.exec(stdout)?.[0];
   if (!url) throw ghFailure(`${branch} was pushed to ${remote}, but gh opened no pull request`, stderr || stdout);
   return url;
+}
+
+/** Throws unless the pull request is still open. */
+export async function findOpen(repo: Repository, url: string, signal?: AbortSignal): Promise<OpenPullRequest> {
+  const args = ["pr", "view", "--json", Object.keys(viewSchema.shape).join(), "--", url];
+  const found = await ghJson(viewSchema, args, `gh cannot read ${url}`, { cwd: repo.root, signal });
+  if (found.state === "OPEN") return { ...found, url };
+  const fix = found.state === "MERGED" ? "Start a new run for more changes." : `Reopen it first: gh pr reopen ${url}`;
+  throw new DeputantError("pr-closed", `${url} is ${found.state.toLowerCase()}, so nothing has changed.\n${fix}`);
+}
+
+/** Pushes the branch to the pull request's own, which may have another name. With a `body`, replaces its description. */
+export async function updatePullRequest(
+  repo: Repository,
+  { url, headRefName }: OpenPullRequest,
+  { branch, body }: { branch: string; body?: string },
+  patience: Patience,
+): Promise<void> {
+  const { remote } = await destination(repo, branch);
+  await push(repo, { remote, branch, to: headRefName }, patience);
+  if (body === undefined) return;
+  // `gh pr edit` also asks for the pull request's projects, which takes a scope that few logins have.
+  const { api, repository, number } = addressOf(url);
+  await gh(
+    [...api, "--method=PATCH", "--input=-", `repos/${repository}/pulls/${number}`],
+    `${branch} was pushed, but the description of ${url} was not updated`,
+    { cwd: repo.root, input: JSON.stringify({ body }), signal: patience.signal },
+  );
+}
+
+/** `api` starts a call of gh to the pull request's host, and `repository` is OWNER/NAME. */
+export function addressOf(url: string): { api: string[]; host: string; repository: string; number: string } {
+  const { host, pathname } = new URL(url);
+  const [, owner, name, , number = ""] = pathname.split("/");
+  return { api: ["api", `--hostname=${host}`], host, repository: `${owner}/${name}`, number };
 }
 
 async function destination({ root }: Repository, branch: string): Promise<{ remote: string; head: string }> {
@@ -52,10 +105,10 @@ async function destination({ root }: Repository, branch: string): Promise<{ remo
 }
 
 /** GitHub needs the base branch on its side. Any remote counts, since a fork's pull request goes to another. */
-async function checkBase({ root }: Repository, base: string): Promise<void> {
-  const remotes = (await git(root, ["remote"])).split("\n");
+async function checkBase(repo: Repository, base: string, patience: Patience): Promise<void> {
+  const remotes = (await git(repo.root, ["remote"])).split("\n");
   for (const remote of remotes) {
-    const { code } = await tryGit(root, ["ls-remote", "--exit-code", "--", remote, `refs/heads/${base}`]);
+    const { code } = await reach(repo, ["ls-remote", "--exit-code", "--", remote, `refs/heads/${base}`], patience);
     // A remote that cannot be reached may have it.
     if (code !== NO_SUCH_REF) return;
   }
@@ -66,27 +119,37 @@ async function checkBase({ root }: Repository, base: string): Promise<void> {
   );
 }
 
-async function push({ root }: Repository, remote: string, branch: string): Promise<void> {
-  const ref = `refs/heads/${branch}`;
-  const args = ["push", "--no-follow-tags", "--", remote, `${ref}:${ref}`];
-  // A pre-push hook may guard what leaves the machine.
-  const { code, stderr } = await tryGit(root, args, { hooks: true });
-  if (code !== 0) throw new DeputantError("push-failed", `${branch} could not be pushed to ${remote}:\n${stderr}`);
+/** Never by force, so what others pushed to the branch stays. */
+async function push(
+  repo: Repository,
+  { remote, branch, to }: { remote: string; branch: string; to: string },
+  patience: Patience,
+): Promise<void> {
+  const args = ["push", "--no-follow-tags", "--", remote, `refs/heads/${branch}:refs/heads/${to}`];
+  const { code, stderr } = await reach(repo, args, patience);
+  if (code === 0) return;
+  const first = /\((fetch first|non-fast-forward)\)/.test(stderr)
+    ? ` Bring in the commits that it lacks (git switch ${branch} && git pull --no-rebase ${remote} ${to}).`
+    : "";
+  throw new DeputantError(
+    "push-failed",
+    `${branch} could not be pushed to ${remote}:\n${stderr}\nThe work stays on the branch.${first} Then finish again.`,
+  );
 }
 
-async function gh({ root }: Repository, args: string[], input = "") {
-  const env = { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", NO_COLOR: "1" };
-  const result = await execa("gh", args, { cwd: root, input, env, reject: false });
-  if (result.code === "ENOENT") {
+/** Runs a git command that talks to a remote. */
+async function reach({ root }: Repository, args: string[], { timeoutMs, signal }: Patience): Promise<GitResult> {
+  const timeout = AbortSignal.timeout(timeoutMs);
+  const stop = AbortSignal.any([timeout, ...(signal ? [signal] : [])]);
+  try {
+    // A pre-push hook may guard what leaves the machine.
+    return await tryGit(root, args, { hooks: true, signal: stop });
+  } catch (error) {
+    if (!stop.aborted) throw error;
+    const why = timeout.aborted ? `did not end in ${Math.ceil(timeoutMs / 1000)} s` : "was stopped";
     throw new DeputantError(
-      "no-gh",
-      "Opening a pull request needs the GitHub CLI, gh, which is not on the PATH.\nInstall it: https://cli.github.com",
+      "push-failed",
+      `git ${args[0]} ${why}.\nThe work stays on its branch, so you can finish again.`,
     );
   }
-  if (result.exitCode === NEEDS_LOGIN) throw new DeputantError("gh-login", "gh is not logged in.\nRun: gh auth login");
-  return result;
-}
-
-function ghFailure(what: string, output: string): DeputantError {
-  return new DeputantError("gh-failed", `${what}:\n${output}`);
 }

@@ -17,6 +17,8 @@ export interface Snapshot {
   /** Sentences for the builder. Any of them fails the check. */
   problems: string[];
   refused?: boolean;
+  /** That of the first commit that the agent made since the checkout. */
+  message?: string;
 }
 
 /** What the builder is told for each kind of line that the script prints. */
@@ -69,7 +71,7 @@ export async function snapshot(
   await storeGit(context.store, ["cat-file", "-e", "--end-of-options", `${tree}^{tree}`], { signal });
   const problems = Object.entries(LEFT_OUT).flatMap(([label, why]) => values(label).map((path) => `${path} ${why}`));
   for (const path of await missingFrom(context, tree, reported)) problems.push(`The report lists ${path}, ${IGNORED}`);
-  return { tree, problems };
+  return { tree, problems, message: values("message").join("\n").trim() || undefined };
 }
 
 /** Those of the paths that are in the workspace and not in the tree. They may be any text. */
