@@ -32,11 +32,14 @@ export { type Undone, type UndoOptions, undo } from "./runs/undo/undo.ts";
 export { clean } from "./runs/upkeep/clean.ts";
 /** Checks git, the sandbox, the settings and each agent. */
 export { doctor } from "./runs/upkeep/doctor.ts";
+/** Tests a checkout's own change, and tries whether the tests prove it. Starts no agent. */
+export { describeVerification, type VerifyOptions, verify } from "./runs/verify.ts";
 export { type AgentTool, agentTools } from "./tools/toolbox.ts";
 export type { RunDetails, TaskDetails, TurnView } from "./views/details.ts";
 export type { PlanView } from "./views/plan-view.ts";
+export type { Verification } from "./views/verification.ts";
 export type { RunView, Spend, TaskView } from "./views/view.ts";
 export { resultText } from "./views/written/result.ts";
 export { type Synthesis, synthesise } from "./views/written/synthesis.ts";
-export type { Role, Usage } from "./vocabulary.ts";
+export type { Proof, Role, Usage } from "./vocabulary.ts";
 export type { Agent, AgentEvent, Capabilities, Turn, TurnEnd } from "./worker/agents/agent.ts";

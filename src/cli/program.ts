@@ -5,10 +5,12 @@ import { addLookCommands } from "./commands/look.ts";
 import { addPlanCommands } from "./commands/plan.ts";
 import { addRecipeCommands } from "./commands/recipes.ts";
 import { addServiceCommands } from "./commands/services.ts";
+import { addVerifyCommand } from "./commands/verify.ts";
 
 const OVERVIEW = `
 Examples:
   deputant demo                   See a whole run, with a scripted agent
+  deputant verify                 See whether your branch's tests prove its change
   deputant check plan.md          See a plan's tasks and order
   deputant run plan.md            Build it, and get a verified branch
   deputant finish merge           Merge that branch
@@ -29,6 +31,7 @@ export function createProgram(): CliCommand {
 
   // In the order of the help.
   addPlanCommands(program);
+  addVerifyCommand(program);
   addRecipeCommands(program);
   addLookCommands(program);
   addControlCommands(program);

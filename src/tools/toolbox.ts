@@ -28,7 +28,7 @@ export interface AgentTool {
   execute(input: Record<string, unknown>, options?: { abortSignal?: AbortSignal }): Promise<string>;
 }
 
-/** The nine tools of `deputant mcp`, for the `tools` of an `ai` SDK loop. */
+/** The tools of `deputant mcp`, for the `tools` of an `ai` SDK loop. */
 export async function agentTools(options: PlanOptions = {}): Promise<Record<string, AgentTool>> {
   const { tools, close } = openTools(options);
   if (options.signal?.aborted) await close();
@@ -49,7 +49,7 @@ export function remoteTools(channel: string): Toolbox {
   return { tools: toolsOf(remoteCaller(channel)), close: async () => undefined };
 }
 
-/** All nine tools. The options are the person's, and no argument of a tool changes them. */
+/** All the tools. The options are the person's, and no argument of a tool changes them. */
 export function openTools(given: PlanOptions): Toolbox {
   const options = { ...given, shareJobs: true };
   parseFlags(flagsOf(options));

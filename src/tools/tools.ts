@@ -11,6 +11,7 @@ import { implement } from "../runs/recipes/implement.ts";
 import { runPlan } from "../runs/recipes/plan.ts";
 import { review } from "../runs/recipes/review.ts";
 import { spawn, spawnSchema } from "../runs/recipes/spawn.ts";
+import { describeVerification, verify } from "../runs/verify.ts";
 
 export type { Call, Reply };
 
@@ -134,6 +135,17 @@ export function recipeTools(session: CallSession, options: PlanOptions): Record<
       hints: HINTS.reviews,
       run: ({ base = options.base, lenses }, call) =>
         session.begin((signal) => review({ lenses }, { ...options, base, signal }), call),
+    }),
+    Verify: tool({
+      description:
+        "Tests the checkout's change, and tries whether its tests prove it. Starts no agent. Use it before you call your own work done.",
+      schema: z.strictObject({ base: z.string().optional().describe("Default: where the branch left main") }),
+      hints: HINTS.reviews,
+      async run({ base }, call) {
+        const signal = AbortSignal.any([call.signal ?? [], options.signal ?? []].flat());
+        const result = await verify({ ...options, base, signal, progress: call.progress });
+        return { kind: "result", text: describeVerification(result) };
+      },
     }),
   };
 }
