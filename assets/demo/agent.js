@@ -1,11 +1,13 @@
 // The demo's scripted agent. It speaks the command agent's protocol, and no model is behind it.
-// As a builder it makes two mistakes on purpose; as a reviewer it looks for them in the files.
+// As a builder it makes three mistakes on purpose. The engine finds a test that asserts nothing, and its reviewer the rest.
 import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const { DEPUTANT_ROLE: role, DEPUTANT_TASK: task, DEPUTANT_TURN: turn } = process.env;
 const prompt = readFileSync(0, "utf8");
 const fixing = prompt.includes("# Open findings");
+
+const doubted = prompt.includes("# What the engine doubts");
 
 const testOf = (imports, ...lines) =>
   ['import assert from "node:assert/strict";', 'import { test } from "node:test";', imports, "", ...lines, ""].join(
@@ -30,12 +32,13 @@ export function format(cents) {
   }),
   2: () => ({
     "src/tip.js": `export function withTip(cents, percent) {
-  return cents + Math.${/Decided by the person:.*\bdown\b/i.test(prompt) ? "floor" : "round"}((cents * percent) / 100);
+  const tip = Math.${/Decided by the person:.*\bdown\b/i.test(prompt) ? "floor" : "round"}((cents * percent) / 100);
+  return cents + tip;
 }
 `,
     "test/tip.test.js": testOf(
       'import { withTip } from "../src/tip.js";',
-      'test("adds the tip", () => assert.equal(withTip(1000, 15), 1150));',
+      `test("adds the tip", () => ${doubted ? "assert.equal(withTip(1000, 15), 1150)" : "void withTip(1000, 15)"});`,
     ),
   }),
   3: () => ({
@@ -90,7 +93,7 @@ function build() {
   }
   const files = builds[task]();
   for (const [path, text] of Object.entries(files)) writeFileSync(path, text);
-  const changedFiles = Object.keys(files).map((path) => ({ path, change: fixing ? "fixed" : "added" }));
+  const changedFiles = Object.keys(files).map((path) => ({ path, change: fixing || doubted ? "fixed" : "added" }));
   return { status: "done", summary: `Wrote ${changedFiles[0].path}, with its test.`, changedFiles };
 }
 

@@ -2,9 +2,14 @@
 import { oneLine } from "../text.ts";
 import type { Answers, Doubt, Proof } from "../vocabulary.ts";
 import type { Report } from "./results.ts";
+import type { Verdicts } from "./state.ts";
 
 const CHANGED_TEST = "Changed-Test";
 const WHY_UNPROVEN = "Why-Unproven";
+
+export function proofIn(verdicts: Verdicts = {}): Proof | undefined {
+  return Object.values(verdicts).find(({ proof }) => proof)?.proof;
+}
 
 /** An answer stands until a later report gives another for the same thing. */
 export function answersIn(reports: Pick<Report, "changedTests" | "whyUnproven">[]): Answers {

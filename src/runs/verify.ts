@@ -1,4 +1,6 @@
 // The check and the proof on a checkout's own change. No agent takes part, and no run is stored.
+
+import { z } from "zod";
 import { loadFiles, parseFlags } from "../config/load.ts";
 import { resolveSettings } from "../config/resolve.ts";
 import { answersInMessages } from "../core/answers.ts";
@@ -6,13 +8,17 @@ import { RECIPES } from "../core/recipes.ts";
 import type { RunInfo } from "../core/state.ts";
 import { projectOf } from "../engine/engine.ts";
 import { DeputantError } from "../errors.ts";
+import { parseJsonc } from "../json.ts";
 import { git } from "../store/git/git.ts";
 import { importDirty } from "../store/git/history.ts";
-import { treeOf } from "../store/git/objects.ts";
+import { readFileAt, treeOf } from "../store/git/objects.ts";
 import { describeCheckout, forkPoint, mergeBase, type Repository, resolveCommit } from "../store/git/repository.ts";
+import type { Store } from "../store/git/store.ts";
 import { runLayout } from "../store/layout.ts";
+import { acquire, type Lease } from "../store/lease.ts";
 import type { Verification } from "../views/verification.ts";
 import type { Answers, Proof } from "../vocabulary.ts";
+import { detectSuites, joinCommands } from "../worker/check/detect.ts";
 import { removeTree } from "../worker/workspace/files.ts";
 import { openServices } from "./hold/services.ts";
 import { flagsOf, type RunOptions } from "./options.ts";
@@ -22,6 +28,8 @@ import { announceCommands } from "./start/choose-commands.ts";
 import { applyRetention } from "./upkeep/retention.ts";
 
 export { describeVerification } from "../views/verification.ts";
+
+const SETTINGS = "deputant.json";
 
 export interface VerifyOptions
   extends Pick<RunOptions, "cwd" | "test" | "setup" | "knownFailures" | "sandbox" | "lang" | "signal"> {
@@ -42,8 +50,10 @@ export async function verify({ progress, ...options }: VerifyOptions = {}): Prom
   await applyRetention(project.layout);
 
   const layout = runLayout(project.layout, newRunId("verify"));
+  let lease: Lease | undefined;
   try {
     const store = await createStore(repository, layout, "HEAD", head);
+    lease = await acquire(layout.lease, 1000);
     const commit = await importDirty(store, head);
     const tree = await treeOf(store, commit);
     progress?.(
@@ -62,7 +72,9 @@ export async function verify({ progress, ...options }: VerifyOptions = {}): Prom
       const job = { base, commit, project: projectOf({ run, settings }) };
       const { runs, ...check } = await worker.run({ kind: "check", ...job, tree, verify: [] }, io);
       if (check.passed && check.tested) progress?.("The tests pass. Trying them on other code.");
-      const proof = check.passed ? await worker.run({ kind: "proof", ...job, answers }, io) : notTried(answers);
+      const tried = check.passed ? await worker.run({ kind: "proof", ...job, answers }, io) : notTried(answers);
+      const swapsTests = options.test === undefined && (await swapsTestCommand(store, base, files.project.test));
+      const proof = swapsTests ? withSwappedCommand(tried) : tried;
       return {
         passed: check.passed && proof.verdict !== "doubtful",
         base,
@@ -74,6 +86,7 @@ export async function verify({ progress, ...options }: VerifyOptions = {}): Prom
       await close();
     }
   } finally {
+    lease?.release();
     await removeTree(layout.root);
   }
 }
@@ -93,6 +106,22 @@ async function endsOf(repository: Repository, given?: string): Promise<{ head: s
     );
   }
   return { head, base: base ?? head };
+}
+
+/** A run keeps the settings that it started with. Here they come from the change itself, which could pick its own tests. */
+async function swapsTestCommand(store: Store, base: string, command?: string): Promise<boolean> {
+  const { value } = parseJsonc((await readFileAt(store, base, SETTINGS)) ?? "{}");
+  const named = z.object({ test: z.string() }).safeParse(value).data?.test;
+  if (named === command) return false;
+  const old = named ?? joinCommands(await detectSuites(store, base), "test");
+  return Boolean(old) && old !== command;
+}
+
+function withSwappedCommand(proof: Proof): Proof {
+  const answered = proof.answers.changedTests.some(({ file }) => file === SETTINGS);
+  const text = `The change names another test command, in ${SETTINGS}.`;
+  const doubts = [...proof.doubts, { kind: "settings" as const, text, files: [SETTINGS], answered }];
+  return answered ? { ...proof, doubts } : { ...proof, doubts, verdict: "doubtful", reason: undefined };
 }
 
 function notTried(answers: Answers): Proof {

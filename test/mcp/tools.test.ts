@@ -3,17 +3,17 @@ import { planOf, project } from "../support/project.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { connect } from "./client.ts";
 
-test("the nine tools fit in 8,000 characters, have manuals, and take no options", async () => {
+test("the tools fit in 8,000 characters, have manuals, and take no options", async () => {
   const here = project();
   const { client, call } = await connect(here);
   const { tools } = await client.listTools();
 
   expect(tools.map(({ name }) => name).join(" ")).toBe(
-    "Delegate SpawnSubTask Implement RunPlan Review TaskOutput SendMessage TaskStop ReadToolDoc",
+    "Delegate SpawnSubTask Implement RunPlan Review Verify TaskOutput SendMessage TaskStop ReadToolDoc",
   );
   expect(JSON.stringify(tools).length).toBeLessThan(8000);
   const readOnly = tools.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => name);
-  expect(readOnly).toEqual(["Review", "TaskOutput", "ReadToolDoc"]);
+  expect(readOnly).toEqual(["Review", "Verify", "TaskOutput", "ReadToolDoc"]);
   for (const { name } of tools) expect((await call("ReadToolDoc", { name })).text).toContain(`# ${name}\n`);
 
   const refusals = [

@@ -18,8 +18,14 @@ export function addVerifyCommand(program: CliCommand): void {
     .option("--no-sandbox", "run the tests with all your access")
     .action(async (_, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
-      const result = await verify({ ...optionsOf(flags), progress: say });
-      print(flags, result, () => describeVerification(result));
-      if (!result.passed) process.exitCode = 1;
+      const options = optionsOf(flags);
+      try {
+        const result = await verify({ ...options, progress: say });
+        print(flags, result, () => describeVerification(result));
+        if (!result.passed) process.exitCode = 1;
+      } catch (error) {
+        if (!options.signal?.aborted) throw error;
+        process.exitCode = 130;
+      }
     });
 }

@@ -1,6 +1,6 @@
 // What a prompt quotes from the run's state, for its agent to treat as data.
 
-import { describeDoubts, trailersOf } from "../../core/answers.ts";
+import { answersIn, describeDoubts, proofIn, trailersOf } from "../../core/answers.ts";
 import { LANDING, type ReviewGate, reviewOf } from "../../core/recipes.ts";
 import { describeFinding } from "../../core/reviews.ts";
 import type { ReviewHistory, RunState, TaskState, Verdicts } from "../../core/state.ts";
@@ -106,7 +106,7 @@ function forReview(task: TaskState, { name, shown }: ReviewGate): Section[] {
     section("The builder's report", shown.includes("report") ? describeReports(task) : ""),
     section("Facts that the engine noted", facts.join("\n")),
     section("The engine's test run", shown.includes("tests") ? checks.map(describeCheck).join("\n\n") : ""),
-    ...proofSections(candidate?.verdicts ?? {}, shown.includes("report")),
+    shown.includes("report") ? answersToJudge([task], candidate?.verdicts) : gapsInTests(candidate?.verdicts),
   ];
 }
 
@@ -139,32 +139,29 @@ function forFinalReview({ tasks, final }: RunState): Section[] {
         )
         .join("\n\n"),
     ),
-    ...proofSections(final.verdicts, true),
-    ...proofSections(final.verdicts, false),
+    answersToJudge(tasks.filter(landed), final.verdicts),
+    gapsInTests(final.verdicts),
     section("Open findings", openFindings(final)),
   ];
 }
 
-/** A reviewer that reads the builder's report judges its answers. Any other gets what the tests leave open. */
-function proofSections(verdicts: Verdicts, judgesAnswers: boolean): Section[] {
-  const proof = Object.values(verdicts).find((verdict) => verdict.proof)?.proof;
-  if (!proof) return [];
-  const { doubts, answers, reason, detail, mutants } = proof;
-  const answered = [...doubts.map(({ text }) => text), ...trailersOf(answers)];
-  const gaps = [
-    ...(reason && reason !== "no-tests" ? [`Unproven: ${detail ?? reason.replaceAll("-", " ")}.`] : []),
-    ...mutants.survived.map(
-      ({ file, line, change }) => `${file}:${line}: the tests still pass after changing ${change}`,
-    ),
+/** A review that starts beside the tests gets the answers alone, since the doubts are not yet known. */
+function answersToJudge(tasks: TaskState[], verdicts?: Verdicts): Section {
+  const answers = trailersOf(answersIn(tasks.flatMap(({ reports }) => reports.flat())));
+  const doubts = proofIn(verdicts)?.doubts.map(({ text }) => text) ?? [];
+  return section(
+    "Why the builder changed old tests or has no proof. Fail the change unless the task bears each reason out",
+    [...doubts, ...answers].join("\n\n"),
+  );
+}
+
+function gapsInTests(verdicts?: Verdicts): Section {
+  const { reason = "no-tests", detail, mutants } = proofIn(verdicts) ?? {};
+  const lines = [
+    ...(reason === "no-tests" ? [] : [`Unproven: ${detail ?? reason.replaceAll("-", " ")}.`]),
+    ...(mutants?.survived ?? []).map(({ file, line, change }) => `${file}:${line}: they pass after changing ${change}`),
   ];
-  return judgesAnswers
-    ? [
-        section(
-          "The engine's doubts and the builder's answers. Fail the change unless the task bears each answer out",
-          answered.join("\n\n"),
-        ),
-      ]
-    : [section("What the tests do not show. It is a finding where it leaves behaviour untested", gaps.join("\n"))];
+  return section("What the tests do not show. It is a finding where it leaves behaviour untested", lines.join("\n"));
 }
 
 function unreadReviews({ failedReviews }: ReviewHistory, { name }: ReviewGate): Section {

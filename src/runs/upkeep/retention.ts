@@ -26,8 +26,10 @@ export async function applyRetention(project: ProjectLayout): Promise<void> {
   for (const run of expired) await removeRun(run).catch(() => undefined);
 
   for (const run of namesIn(project.runs).map((id) => runLayout(project, id))) {
-    // A start that is still under way has no journal yet.
-    if (!exists(run) && isOlder(run.root, HOUR_MS)) await removeTree(run.root);
+    // A start that is still under way has no journal yet, and a `verify` never has one.
+    if (exists(run) || !isOlder(run.root, HOUR_MS) || isHeld(run.lease)) continue;
+    await releaseWorkspaces(project.workspaces, (owner) => owner.startsWith(`${run.id}/`));
+    await removeTree(run.root);
   }
   for (const name of namesIn(project.root)) if (name.startsWith("trash-")) await removeTree(join(project.root, name));
   await dropSharedHistory(project.history, Date.now() - RETENTION_MS);

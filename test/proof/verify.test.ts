@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { answersInMessages, trailersOf } from "../../src/core/answers.ts";
+import { verify } from "../../src/index.ts";
+import { project } from "../support/project.ts";
+import { writeFiles } from "../support/scratch.ts";
+
+const testOf = (name, body) =>
+  `require("node:test")("${name}", () => { const lib = require("./lib.js"), assert = require("assert"); ${body} });\n`;
+const LIBRARY = {
+  "lib.js": "exports.add = (a, b) => a + b;\n",
+  "a.test.js": testOf("adds", "assert(lib.add(1, 2) === 3)"),
+};
+const OPTIONS = { test: "node --test", sandbox: { enabled: false } };
+
+test("a doubt goes back to the builder, and its answer reaches the reviewer, the person and the commit", async () => {
+  const p = project({
+    files: LIBRARY,
+    data: { "lib.js": "exports.add = (a, b) => a * b;\n", "a.test.js": testOf("adds", "assert(lib.add(1, 2) === 2)") },
+    script: ({ role, n, data, done }) => {
+      const changedTests = n > 1 ? [{ file: "./a.test.js", why: "It multiplies now.\nFixes #7" }] : [];
+      if (role === "builder") return done(data, { changedTests, whyUnproven: "N/A" });
+    },
+  });
+  const { stdout, stderr, exitCode } = await p.cli(["run", "plan.md", "--test", OPTIONS.test, ...p.flags]);
+
+  expect(exitCode).toBe(0);
+  expect(p.agent.calls().map(({ role }) => role)).toEqual(["builder", "builder", "spec", "quality", "final"]);
+  expect(p.agent.calls("builder")[1].prompt).toContain("- a.test.js > adds");
+  expect(p.agent.calls("spec")[0].prompt).toContain("Changed-Test: a.test.js: It multiplies now.");
+  expect(stderr).toContain("Doubtful: old tests fail on the new code");
+  expect(stdout).toContain(
+    "Task 1. Proven: 1 new test fails without it; 1 of 1 mutant caught.\n  Old tests changed on purpose, in a.test.js",
+  );
+  expect(p.git("log", "-1", "--format=%(trailers:key=Changed-Test,key=Why-Unproven)", "deputant/plan").trim()).toBe(
+    "Changed-Test: a.test.js: It multiplies now. Fixes # 7",
+  );
+});
+
+test("verify doubts a hollow test in a dirty checkout, until a commit answers for it", async () => {
+  const p = project({ files: LIBRARY });
+  p.git("switch", "-qc", "topic");
+  writeFiles(p.cwd, {
+    "lib.js": `${LIBRARY["lib.js"]}exports.half = (n) => n / 3;\nexports.twice = (n) => n * 3;\n`,
+    "b.test.js": testOf("works", "lib.half(4); lib.twice(4);"),
+  });
+  const { stdout, exitCode } = await p.cli(["verify", "--test", OPTIONS.test, "--no-sandbox"]);
+
+  expect(exitCode).toBe(1);
+  expect(stdout).toMatch(/- lib.js:2: \/ to \*\n[\s\S]*Why-Unproven: REASON\n\nDoubtful: its tests pass on wrong code/);
+
+  p.git("add", "-A");
+  p.git("commit", "-qm", "Add more\n\nWhy-Unproven: The factors are not settled.");
+  expect(await verify({ cwd: p.cwd, ...OPTIONS })).toMatchObject({
+    passed: true,
+    proof: { verdict: "unproven", reason: "answered", oldTests: { kept: 1 }, mutants: { caught: 0 } },
+  });
+});
+
+test("verify does not let a change pick its own test command, or guess a base", async () => {
+  const p = project({ files: { "deputant.json": '{ "test": "exit 1" }' } });
+  const options = { cwd: p.cwd, sandbox: OPTIONS.sandbox };
+  writeFiles(p.cwd, { "deputant.json": '{ "test": "true" }' });
+
+  expect(await verify(options)).toMatchObject({ passed: false, proof: { doubts: [{ files: ["deputant.json"] }] } });
+
+  p.git("commit", "-qam", "Pass");
+  p.git("branch", "-m", "topic");
+  await expect(verify(options)).rejects.toMatchObject({ code: "no-base" });
+});
+
+test("answers are read back from the lines that a commit gets", () => {
+  const answers = { changedTests: [{ file: "my tests/a.js", why: "Because: so." }], whyUnproven: "A rename." };
+
+  expect(answersInMessages(`Subject\r\n\r\n${trailersOf(answers).join("\r\n")}\r\nChanged-Test: b.js\r\n`)).toEqual(
+    answers,
+  );
+});
