@@ -12,6 +12,7 @@ esac
 case $role$task:$phase in
   builder2:first) result='"status": "question", "question": "Which way?"' ;;
   builder*)
+    case $task in sync-*) echo both >1.txt ;; esac
     echo half >"$task.txt"
     sleep 0.05
     echo "$task $phase" >"$task.txt"
