@@ -17,7 +17,7 @@ export function splitGoal(source: string, name: string, goal = ""): string {
   }
   return `Split the document ${name} into tasks. Its text is the context that you were given.
 
-Keep every line of it word for word, its headings too: the plan is refused if one is missing. Move each line into the task that it belongs to. What is not work, such as background, risks and criteria, goes above the first task. Work that the document calls finished becomes a task whose boxes are ticked. Add only headings, fields and boxes, and invent no work.
+Keep every line of it word for word, its headings too: the plan is refused if one is missing. Move each line into the task that it belongs to. What is not work, such as background, risks and criteria, goes above the first task, under the heading "## Background". Work that the document calls finished becomes a task whose boxes are ticked. Add only headings, fields and boxes, and invent no work.
 
 ${goal}`.trim();
 }

@@ -1,5 +1,4 @@
 import { DeputantError } from "../errors.ts";
-import { shellWord } from "../text.ts";
 import type { Line } from "./markdown/lines.ts";
 
 const MAX_TASKS = 5000;
@@ -17,6 +16,13 @@ export interface Outline {
   remarks?: Line[];
   /** Lines that look like tasks, and were not taken as tasks. */
   passedOver?: Line[];
+  doubt?: Doubt | undefined;
+}
+
+/** Why the tasks, or their progress, may have been misread. Such a plan is refused, but can still be ticked. */
+export interface Doubt {
+  line: number;
+  reason: string;
 }
 
 export interface Draft {
@@ -82,15 +88,6 @@ export interface Edit {
 
 export function planError(name: string, line: number, message: string): DeputantError {
   return new DeputantError("invalid-plan", `${name}:${line}: ${message}`);
-}
-
-/** The readers will not guess at the tasks, and an agent can be asked instead. */
-export function unclearPlan(name: string, line: number, reason: string): DeputantError {
-  return new DeputantError("unclear-plan", `${name}:${line}: ${reason}.\n${splitAdvice(name)}`);
-}
-
-export function splitAdvice(name: string): string {
-  return `To have an agent split it into tasks: deputant plan --from ${name === "stdin" ? "-" : shellWord(name)}`;
 }
 
 export function refuseTooMany(count: number, name: string): void {

@@ -1,9 +1,10 @@
 import { DeputantError } from "../errors.ts";
+import { shellWord } from "../text.ts";
 import { readOutline } from "./dialects/detect.ts";
 import { excerptOf } from "./markdown/lines.ts";
 import { findOpenPoints } from "./open-points.ts";
 import { orderSafely } from "./order.ts";
-import { planError, splitAdvice } from "./outline.ts";
+import { planError } from "./outline.ts";
 import type { Plan, PlanTask } from "./plan.ts";
 import { mentionFinder, ownDependencies, remarkedDependencies, type Stated } from "./task/dependencies.ts";
 import { readFields } from "./task/fields.ts";
@@ -34,6 +35,10 @@ export function readPlan(text: string, name: string, state?: string): Plan {
   }
   const outline = text.trim() ? readOutline(text, name, state) : undefined;
   if (!outline) throw noTasks(text, name);
+  if (outline.doubt) {
+    const { line, reason } = outline.doubt;
+    throw new DeputantError("unclear-plan", `${name}:${line}: ${reason}.\n${splitAdvice(name)}`);
+  }
 
   const { dialect, title, context, drafts, companions = [], remarks = [] } = outline;
   const find = mentionFinder(outline.noun);
@@ -72,6 +77,10 @@ export function readPlan(text: string, name: string, state?: string): Plan {
 export function stateFileOf(path: string): string | undefined {
   if (path.endsWith("/tasks/tasks.json")) return path.replace(/tasks\/tasks\.json$/, "state.json");
   return /\d-PLAN\.md$/.test(path) ? path.replace(/PLAN\.md$/, "SUMMARY.md") : undefined;
+}
+
+function splitAdvice(name: string): string {
+  return `To have an agent split it into tasks: deputant plan --from ${name === "stdin" ? "-" : shellWord(name)}`;
 }
 
 function noTasks(text: string, name: string): DeputantError {

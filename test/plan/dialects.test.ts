@@ -132,7 +132,6 @@ test("a plan-mode file's work may be under several headings, and is not its next
 
 test.each([
   "Status: [x] Blocked",
-  "Status: ✅ Healthy",
   "Status: done, but for the tests",
   "Status: [x] Open [ ] Done",
   "### Design review\nStatus: [x] Done",

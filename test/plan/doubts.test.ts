@@ -14,7 +14,10 @@ test.each([
   ["- [x] Task: A\n  - [ ] its index\n- [x] Task: B", ["A"]],
   ["## Phase 1: A ✅\n## Phase 2: B (complete)\n## Phase 3: Mark as complete", ["Mark as complete"]],
   ["## Phase 1 (done)\n### Task 1: A\n## Phase 2\n### Task 2: B", ["B"]],
-  ["## 🔧 Phase 1: A\n## ✅ Phase 2: B", ["A", "B"]],
+  ["# ✅ To do\n- [ ] Hide completed rows\n- [ ] B", ["Hide completed rows", "B"]],
+  ["## Step 1: Hide completed rows\n## Success criteria\n- ✅ It is fast", ["Hide completed rows"]],
+  ["## Phase 1: A ✅\n## Phase 2: B (in progress)\n## Phase 3: C", ["B (in progress)", "C"]],
+  [`## Phase 1: A\n${PROSE}- [ ] It works\n## Phase 2: B\n${PROSE}- [ ] It is fast`, ["A", "B"]],
   ["## Step 1: A\n**Status:** Complete\n## Step 2: B\nStatus: Not started\n## Step 3: C\nStatus: Skipped", ["B"]],
   ["## Steps\n1. A\n## Exit checks\n- [ ] The tests pass", ["A"]],
   ["## In progress\n- [ ] A\n## Cancelled\n- [ ] B", ["A"]],
@@ -45,6 +48,17 @@ test.each([
   ["progress in a summary", "- [x] Task 1\n- [ ] Task 2\n## Task 1: A\n## Task 2: B", 1],
   ["progress in a table", "| Phase | Status |\n|-|-|\n| 1 | done |\n## Phase 1: A\n## Phase 2: B", 3],
   ["a plan that calls itself finished", "# Export\nStatus: Implemented\n## Step 1: A", 2],
+  ["a tick that may be decoration", "## 🔧 Phase 1: A\n## ✅ Phase 2: B", 2],
+  ["a later phase under way", "## Phase 1: A\n## Phase 2: B (in progress)", 2],
+  ["a ticked status that is unknown", "## Task 1: A\nStatus: ✅ Healthy", 2],
+  ["a status in the front matter", "---\nstatus: completed\n---\n## Task 1: A\n- [ ] a", 2],
+  ["a plan that is partly done", "Status: 60% complete\n## Step 1: A\n## Step 2: B", 1],
+  ["a finished phase with no box ticked", "## Phase 1: A COMPLETE\n- [ ] a\n## Phase 2: B\n- [x] b", 1],
+  ["an open box that is struck out", "- [ ] A\n- [ ] ~~B~~", 2],
+  ["ticks among a phase's items", "## Phase 1: A\n- ✅ Build it\n## Phase 2: B", 2],
+  ["a chapter of finished work", "## Step 1: A\n## Step 2: B\n## Completed\nAll of it.", 3],
+  ["steps of how a program works", `${PROSE}## Data flow\n### Step 1: Read\n### Step 2: Write`, 14],
+  ["the steps of two options", "## Option A\n### Step 1: A\n## Option B\n### Step 1: B", 4],
 ])("%s: the plan is refused, and --from is named", (_, text, line) => {
   expect(() => read(text)).toThrow(new RegExp(`^plan.md:${line}: .*deputant plan --from plan.md`, "s"));
 });
@@ -57,9 +71,22 @@ test.each([
   ["## Task 1: A\n## Remaining tasks\n1. B", [2, 3]],
   ["## Phase 1\n- [x] A\n## Later backlog\n| P0 | B |\n## Completed tasks", [3]],
   ["## Task 1: A\n## More\n| ID | Task |\n|-|-|\n| 7 | B |", [5]],
+  ["## Now\n- [x] A\n- B\n## Ideas\n- C\n## Notes\n- D", [3, 4]],
   ["- [ ] Task 1\n## Task 1: A\n- [ ] a\n```\n- [ ] quoted\n```", []],
 ])("in %j, lines %j are named as not taken", (text, lines) => {
   expect(read(text).passedOver.map(({ line }) => line)).toEqual(lines);
+});
+
+test("a record whose status is unknown is refused", () => {
+  const text = '{"tasks":[{"id":1,"title":"A","status":"wontfix"}]}';
+
+  expect(() => readPlan(text, "t.json")).toThrow('t.json:1: "wontfix" says neither done nor open.');
+});
+
+test("a plan that has become unclear is still ticked", () => {
+  const text = "Status: Done\n## Task 1: A\n- [ ] a";
+
+  expect(tick(text, "plan.md", [{ id: "1", title: "A" }])).toBe(text.replace("[ ]", "[x]"));
 });
 
 test("GSD's tasks have their files, its checkpoints are for a person, and its summary finishes them", () => {

@@ -138,7 +138,7 @@ function boxesNumbered(document: Document, noun: "code" | "number"): Box[] | und
   return seen.size >= 5 || mostAreNumbered || seen.size === work.size ? boxes : undefined;
 }
 
-function itemSpans(document: Document, boxes: Box[]): Span[] {
+export function itemSpans(document: Document, boxes: Box[]): Span[] {
   const stops = new Set(boxes.map((box) => box.line));
   return boxes.map((box) => {
     const { line, text, starred } = box;

@@ -1,6 +1,6 @@
 import { assemble } from "../markdown/assemble.ts";
 import { readDocument } from "../markdown/document.ts";
-import { type Outline, unclearPlan } from "../outline.ts";
+import type { Outline } from "../outline.ts";
 import { readChecklist, readExecPlan, readKiro, readSpecKit } from "./checklists.ts";
 import { doubtAbout, passedOver } from "./doubts.ts";
 import { readAntigravity, readListedSteps } from "./plan-mode.ts";
@@ -27,7 +27,7 @@ const MARKDOWN_READERS = [
   readListedSteps,
 ];
 
-/** Finds the tasks, in whichever dialect the text is. Undefined where there are none; an error where they are unclear. */
+/** Finds the tasks, in whichever dialect the text is. Undefined where there are none. */
 export function readOutline(text: string, name: string, state?: string): Outline | undefined {
   const source = sourceOf(text, name);
   const parse = dataParser(text, name);
@@ -45,11 +45,10 @@ export function readOutline(text: string, name: string, state?: string): Outline
     const reading = read(document);
     if (!reading?.spans.length) continue;
     const outline = assemble(document, reading, name);
-    const doubt = reading.doubt ?? doubtAbout(document, reading, outline.drafts);
-    if (doubt) throw unclearPlan(name, doubt.line, doubt.reason);
     // GSD writes a plan's summary once it has run the plan, and never ticks it.
     if (reading.dialect === "gsd" && state !== undefined) for (const draft of outline.drafts) draft.done = true;
-    return { ...outline, passedOver: passedOver(document, reading) };
+    const doubt = reading.doubt ?? doubtAbout(document, reading, outline.drafts);
+    return { ...outline, doubt, passedOver: passedOver(document, reading) };
   }
   return undefined;
 }

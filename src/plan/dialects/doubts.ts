@@ -2,27 +2,35 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
 import {
   ancestry,
+  boxesIn,
   type Document,
   headingWords,
+  isBackground,
   isPhase,
   type Section,
   sectionOf,
   workBoxes,
 } from "../markdown/document.ts";
 import { isProse, type Line } from "../markdown/lines.ts";
-import { saysDone, stateOf, statusOf } from "../markdown/status.ts";
+import { claimsDone, hintsDone, saysBegun, saysDone } from "../markdown/status.ts";
 import { type Numbered, numberedOf, taskStartOf } from "../markdown/syntax.ts";
-import type { Draft } from "../outline.ts";
+import type { Doubt, Draft } from "../outline.ts";
 import { stepLists } from "./plan-mode.ts";
-import { doneRow, taskRows } from "./tables.ts";
+import { taskRows } from "./tables.ts";
 
 /** A list item, after any bracket that is no checkbox. */
 const ITEM = /^(?:[-*+]|\d+\.)\s+(?:\[[^\]]*\]\s)?(.*)/;
 
+/** The task that each line is in. */
+type SpanAt = (Span | undefined)[];
+
+/** Dialects that no tool writes, so that their authors keep work and progress anywhere. */
+const FREE_FORM = new Set(["plan-mode", "checklist", "table"]);
+const NUMBERED_ROW = /^\|[^|]*\d/;
 const MORE_WORK = /\b(?:backlog|tasks|to-?dos?|next steps|remaining work)$/i;
 
 /** The lines that look like open tasks, but are neither a task nor part of one, nor a second mention of one. */
-export function passedOver(document: Document, { spans }: Reading): Line[] {
+export function passedOver(document: Document, { dialect, spans }: Reading): Line[] {
   const { lines, boxAt, sectionAt } = document;
   const spanAt = spansByLine(document, spans);
   const tasks = new Map(spans.map((span) => [nameOf(document, span), span]));
@@ -31,18 +39,28 @@ export function passedOver(document: Document, { spans }: Reading): Line[] {
     spans.flatMap(({ start, id }) => (id && sectionAt[start]?.start === start ? [sectionAt[start].parent] : [])),
   );
   const listed = new Set(
-    [...taskRows(document), ...stepLists(document).flatMap((list) => list.spans)].map(({ start }) => start),
+    otherLists(document)
+      .flat()
+      .map(({ start }) => start),
   );
   const prefix = /^\D*/.exec(spans[0]?.id ?? "")?.[0];
 
+  // In a free-form plan, a list among or after the tasks may be more work, unless its heading says otherwise.
+  const listsAfterTasks = (section: Section): boolean =>
+    FREE_FORM.has(dialect) &&
+    section.start > (spans[0]?.start ?? 0) &&
+    (!section.parent || holders.has(section.parent)) &&
+    !isBackground(section) &&
+    lines
+      .slice(section.start, section.end)
+      .some((line, at) => isProse(line) && !boxAt[section.start + at] && /^(?:[-*+]|\d+\.) |^\|/.test(line.text));
   const isLostHeading = (section: Section): boolean => {
     const { numbered, parent, level, start } = section;
     const givesDetail = numbered && tasks.get(keyOf(numbered))?.form === "item";
     // A bare number marks a task only beside sections that were taken as tasks.
     const hasTaskId = numbered && (numbered.noun !== "number" || peers.has(parent));
-    const words = headingWords(section);
-    const announcesWork = MORE_WORK.test(words) && stateOf(words) !== "done";
-    return level > 1 && (hasTaskId || announcesWork || listed.has(start)) && !holders.has(section) && !givesDetail;
+    const mayBeWork = (MORE_WORK.test(headingWords(section)) || listsAfterTasks(section)) && !claimsDone(section.line);
+    return level > 1 && (hasTaskId || mayBeWork || listed.has(start)) && !holders.has(section) && !givesDetail;
   };
   const isLostItem = (line: Line, at: number): boolean => {
     const box = boxAt[at];
@@ -51,6 +69,8 @@ export function passedOver(document: Document, { spans }: Reading): Line[] {
     // An item that has a task's id but no box reads as more of the task above it.
     const hasTaskId = item?.noun === "task" || (item?.noun === "code" && prefix && item.id.startsWith(prefix));
     if (hasTaskId && !box) return true;
+    // So does a plain item in a list of boxes.
+    if (dialect === "checklist" && !box && ITEM.test(line.text) && boxAt[spanAt[at]?.start ?? -1]?.done) return true;
     return !spanAt[at] && (Boolean(box?.text) || listed.has(at));
   };
   return lines.filter((line, at) => {
@@ -60,60 +80,105 @@ export function passedOver(document: Document, { spans }: Reading): Line[] {
   });
 }
 
-/** Why the reading cannot be trusted, if something outside its tasks contradicts it. */
-export function doubtAbout(document: Document, reading: Reading, drafts: Draft[]): Reading["doubt"] {
+/** Why the reading cannot be trusted, if something in the document contradicts it. */
+export function doubtAbout(document: Document, reading: Reading, drafts: Draft[]): Doubt | undefined {
   const spanAt = spansByLine(document, reading.spans);
-  const rival = ["checklist", "table"].includes(reading.dialect) && rivalOf(document, spanAt);
-  if (rival) return { line: rival.start + 1, reason: `the work could be here, or in the ${reading.dialect}` };
-  const stray =
-    reading.noun === "phase" &&
-    workBoxes(document).find(
-      ({ line, done }) => !done && !spanAt[line.number - 1] && ancestry(sectionOf(document, line)).some(isPhase),
-    );
-  if (stray) return { line: stray.line.number, reason: "this box is in a phase, but not in one that reads as a task" };
-  const progress = progressElsewhere(document, reading, drafts, spanAt);
+  const rival = rivalOf(document, reading, spanAt);
+  if (rival) return { line: rival, reason: "the work could be here, or in another list of the plan" };
+  const progress =
+    unheededClaim(document, drafts) ??
+    outOfOrder(document, drafts, spanAt) ??
+    progressElsewhere(document, reading, drafts, spanAt);
   const reason = "this line says that work is done, but the tasks do not say which of them are";
   return progress && { line: progress.number, reason };
 }
 
-/** A list of steps or a table of tasks that has no part in the tasks that were found. */
-function rivalOf(document: Document, spanAt: (Span | undefined)[]): Span | undefined {
-  const isApart = (spans: Span[]) => !spans.some(({ start, end }) => spanAt.slice(start, end).some(Boolean));
-  return [taskRows(document), ...stepLists(document).map((list) => list.spans)].find(
-    (spans) => spans.length && isApart(spans),
-  )?.[0];
+/** The line of a list of steps, a table of tasks or a phase's box that has no part in the tasks that were found. */
+function rivalOf(document: Document, { dialect, noun }: Reading, spanAt: SpanAt): number | undefined {
+  if (noun === "phase") {
+    const inPhase = (line: Line) => ancestry(sectionOf(document, line)).some(isPhase);
+    return workBoxes(document).find(({ line, done }) => !done && !spanAt[line.number - 1] && inPhase(line))?.line
+      .number;
+  }
+  if (dialect !== "checklist" && dialect !== "table") return undefined;
+  const isApart = (spans: Span[]) =>
+    spans.length && !spans.some(({ start, end }) => spanAt.slice(start, end).some(Boolean));
+  const [first] = otherLists(document).find(isApart) ?? [];
+  return first && first.start + 1;
+}
+
+function otherLists(document: Document): Span[][] {
+  return [taskRows(document), ...stepLists(document).map((list) => list.spans)];
+}
+
+/** A heading, a status or an open box that calls work done, though nothing in that work is ticked. */
+function unheededClaim(document: Document, drafts: Draft[]): Line | undefined {
+  // `undefined` stands for the whole plan.
+  const sectionsAround = (numbers: number[]) =>
+    new Set(numbers.flatMap((number) => [undefined, ...ancestry(document.sectionAt[number - 1])]));
+  const starts = new Set(drafts.map(({ line }) => line));
+  const withTasks = sectionsAround([...starts]);
+  const withTicks = sectionsAround([
+    ...document.boxes.flatMap(({ done, line }) => (done ? line.number : [])),
+    ...drafts.flatMap(({ done, line }) => (done ? line : [])),
+  ]);
+  return statements(document).find((line) => {
+    const [box, section] = [document.boxAt[line.number - 1], sectionOf(document, line)];
+    if (box) return !box.done && starts.has(line.number) && saysDone(box.text.replace(/^✅/u, ""));
+    return claimsDone(line) && withTasks.has(section) && !withTicks.has(section);
+  });
+}
+
+/**
+ * Work goes in order. A title that shows progress after an open task may be decoration, or that task may be done too.
+ * Only boxes on both could settle it.
+ */
+function outOfOrder(document: Document, drafts: Draft[], spanAt: SpanAt): Line | undefined {
+  const first = drafts.find(({ done, optional }) => !done && !optional);
+  if (!first) return undefined;
+  return drafts
+    .flatMap(({ line }) => (line > first.line && spanAt[line - 1]) || [])
+    .filter((span) => !span.marks && !(first.ticks.length && boxesIn(document, span).length))
+    .flatMap(({ start }) => [...ancestry(document.sectionAt[start]).map(({ line }) => line), document.lines[start]])
+    .find((line) => line && line.number > first.line && saysBegun(line.text));
 }
 
 /** Tasks that have no box or status look open for ever. If their progress is kept elsewhere, finished work would be redone. */
 function progressElsewhere(
   document: Document,
-  { dialect, spans }: Reading,
+  { dialect }: Reading,
   drafts: Draft[],
-  spanAt: (Span | undefined)[],
+  spanAt: SpanAt,
 ): Line | undefined {
-  const unmarked = new Set(drafts.flatMap((draft) => (draft.done || draft.ticks.length ? [] : draft.line - 1)));
-  const names = new Set(spans.filter(({ start }) => unmarked.has(start)).map((span) => nameOf(document, span)));
-  const outside = document.lines.filter((line, at) => isProse(line) && !spanAt[at]);
-  const ticked = outside.flatMap((line) => document.boxAt[line.number - 1] ?? []).filter((box) => box.done);
-  const mention = ticked.find(({ text }) => {
-    const item = numberedOf(text);
-    return item && names.has(keyOf(item));
-  });
-  if (mention || !unmarked.size) return mention?.line;
+  const unmarked = new Set(
+    drafts.flatMap(({ done, ticks, line }) => (done || ticks.length ? [] : (spanAt[line - 1] ?? []))),
+  );
+  if (!unmarked.size) return undefined;
+  const names = new Set([...unmarked].map((span) => nameOf(document, span)));
+  const someDone = drafts.some((draft) => draft.done);
 
-  const claimsDone = (line: Line) => statusOf(line)?.done || (line.text.startsWith("# ") && saysDone(line.text));
-  const ofWholePlan = outside.find((line) => (sectionOf(document, line)?.level ?? 1) === 1 && claimsDone(line));
-  // A ✅ alone is no sign here: authors put one before each criterion.
-  const ofStep = drafts
-    .flatMap((draft) => (unmarked.has(draft.line - 1) ? draft.prose : []))
-    .find(({ text }) => ITEM.test(text) && saysDone(text.replace(/[✅✓✔☑]|~~/gu, "")));
-  if (ofWholePlan || ofStep || unmarked.size < drafts.length) return ofWholePlan ?? ofStep;
-  // Beside numbered tasks, a ticked box is as likely to be the author's check of the plan.
-  return outside.find(claimsDone) ?? doneRow(document) ?? (dialect === "plan-mode" ? ticked[0]?.line : undefined);
+  return statements(document).find((line) => {
+    const { text } = line;
+    const [span, section, box] = [spanAt[line.number - 1], sectionOf(document, line), document.boxAt[line.number - 1]];
+    // Authors tick criteria and expected results too, and in a plan of numbered tasks, their own check of it.
+    const hints = FREE_FORM.has(dialect)
+      ? hintsDone(text) && (box || !isBackground(section))
+      : NUMBERED_ROW.test(text) && hintsDone(text);
+    if (span) return unmarked.has(span) && (hints || (claimsDone(line) && section === document.sectionAt[span.start]));
+    const named = numberedOf(box?.text ?? text);
+    if (named && names.has(keyOf(named)) && hintsDone(text)) return true;
+    const ofWholePlan = (section?.level ?? 1) === 1;
+    if (someDone) return ofWholePlan && claimsDone(line);
+    return hints || claimsDone(line) || (ofWholePlan && !text.startsWith("#") && saysBegun(text));
+  });
 }
 
-function spansByLine({ lines }: Document, spans: Span[]): (Span | undefined)[] {
-  const spanAt = new Array<Span | undefined>(lines.length).fill(undefined);
+function statements({ frontMatter, lines }: Document): Line[] {
+  return [...frontMatter.flat(), ...lines.filter(isProse)];
+}
+
+function spansByLine({ lines }: Document, spans: Span[]): SpanAt {
+  const spanAt: SpanAt = new Array(lines.length).fill(undefined);
   for (const span of spans) spanAt.fill(span, span.start, span.end);
   return spanAt;
 }

@@ -119,7 +119,9 @@ function readRecord(source: Source, record: Tree, index: number, doneWord: strin
   const [title = ""] = heading.split("\n", 1);
   const numbered = ownId ? undefined : numberedOf(narrow(title.slice(0, 2000)));
   const inTitle = numbered?.rest && numbered.noun !== "phase" ? numbered : undefined;
-  const state = stateOf(get(record, ...STATE)?.scalar ?? "");
+  const status = get(record, ...STATE)?.scalar ?? "";
+  const state = stateOf(status);
+  if (!state) throw planError(source.name, line, `"${status}" says neither done nor open.\nWrite "done" or "pending".`);
   const text = describe(record);
   const group = get(record, "parallelgroup")?.scalar;
   const id = narrow(ownId || (inTitle?.id ?? String(index + 1)));

@@ -5,15 +5,21 @@ import {
   type Document,
   fillDocument,
   isBackground,
+  isPhase,
   listsTasks,
   type Section,
   sectionOf,
   workBoxes,
 } from "../markdown/document.ts";
 import { type Line, titleOf } from "../markdown/lines.ts";
-import { isNext, isSubTask, type Numbered, numberedOf, UNMARKED } from "../markdown/syntax.ts";
-
+import { isNext, isSubTask, NOUNS, type Numbered, numberedOf, UNMARKED } from "../markdown/syntax.ts";
+import { itemSpans } from "./checklists.ts";
 import { taskRows } from "./tables.ts";
+
+const ABOUT_WORK = new RegExp(
+  `${Object.values(NOUNS).join("|")}|plan|roadmap|implement|changes|実装|計画|实[施现]|计划`,
+  "i",
+);
 
 interface Start extends Pick<Numbered, "id" | "rest"> {
   line: Line;
@@ -43,23 +49,36 @@ export function readStepSections(document: Document): Reading | undefined {
   const steps = spansFrom(document, startsOf(document, "step"));
   const phases = spansFrom(document, startsOf(document, "phase"));
   if (!steps.length && !phases.length) return undefined;
-  const eachPhaseHolds = (positions: number[]) => {
-    const marked = new Set(positions);
-    return phases.every(({ start, end }) => document.lines.slice(start, end).some((_, at) => marked.has(start + at)));
+  const eachPhaseHolds = (spans: Span[]) => {
+    const starts = new Set(spans.map(({ start }) => start));
+    return phases.every(({ start, end }) => document.lines.slice(start, end).some((_, at) => starts.has(start + at)));
   };
-  const boxes = [
-    ...workBoxes(document).map((box) => box.line.number - 1),
-    ...taskRows(document).map((row) => row.start),
-  ];
-  const dialect = "plan-mode";
-  if (steps.length && eachPhaseHolds(steps.map((step) => step.start))) return { dialect, noun: "step", spans: steps };
-  const listed = boxes.some((at) => ancestry(document.sectionAt[at]).slice(-1).some(listsTasks));
+  if (steps.length && eachPhaseHolds(steps)) return sectionsAs("step", document, steps);
+
+  const items = [...itemSpans(document, workBoxes(document)), ...taskRows(document)];
+  const listed = items.some(({ start }) => ancestry(document.sectionAt[start]).slice(-1).some(listsTasks));
   const listedApart = listed && !phases.some((phase) => boxesIn(document, phase).length);
-  // Boxes are not all of a phase's work where it also has a numbered list.
+  // Boxes are not all of a phase's work where it also has a numbered list, or mostly says other things.
   const hasSteps = phases.some(({ start, end }) =>
     document.lines.slice(start, end).some((line) => !line.literal && /^\d+\. (?!\[)/.test(line.text)),
   );
-  return (eachPhaseHolds(boxes) && !hasSteps) || listedApart ? undefined : { dialect, noun: "phase", spans: phases };
+  const itemised = eachPhaseHolds(items) && !hasSteps && fillDocument(document, items, phases);
+  return itemised || listedApart ? undefined : sectionsAs("phase", document, phases);
+}
+
+/** Steps and phases also describe how a program works, or one of several options. Their place must show that they are work. */
+function sectionsAs(noun: "step" | "phase", document: Document, spans: Span[]): Reading {
+  const chapterOf = ({ start }: Span) =>
+    ancestry(document.sectionAt[start]).filter((each) => each.level > 1 && each.start < start);
+  const fills = fillDocument(document, spans);
+  const misplaced = spans.find((span) => {
+    const around = chapterOf(span);
+    const again = span !== spans[0] && span.id === spans[0]?.id;
+    if (again && (noun === "phase" || !around.some(isPhase))) return true;
+    return !fills && (spans.length === 1 || (around.length > 0 && !around.some(({ text }) => ABOUT_WORK.test(text))));
+  });
+  const doubt = misplaced && { line: misplaced.start + 1, reason: `this ${noun} may not be a part of the work` };
+  return { dialect: "plan-mode", noun, spans, doubt };
 }
 
 /** OpenSpec: `## 1. Title` over `- [ ] 1.1` boxes. */

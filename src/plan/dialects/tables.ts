@@ -69,15 +69,6 @@ export function taskRows(document: Document): Span[] {
   });
 }
 
-/** The first numbered row of any table whose status says done. */
-export function doneRow(document: Document): Line | undefined {
-  const done = tablesIn(document).flatMap(({ headers, rows }) => {
-    const status = headers.findIndex((header) => STATUS_COLUMN.test(header));
-    return rows.filter(({ cells }) => /\d/.test(cells[0]?.text ?? "") && stateOf(cells[status]?.text ?? "") === "done");
-  });
-  return done[0]?.line;
-}
-
 /** A status is ticked as the table's finished rows are. */
 function statusMarks(cell: Cell | undefined, doneWord: string | undefined): Mark[] {
   const mark =

@@ -1,5 +1,6 @@
 import { type Node as JsonNode, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { isMap, isNode, isScalar, isSeq, parseAllDocuments } from "yaml";
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
+import { splitLines } from "../markdown/lines.ts";
 import { planError, refuseTooMany } from "../outline.ts";
 
 const DEEPEST = 32;
@@ -28,17 +29,9 @@ export interface Source {
 }
 
 export function sourceOf(text: string, name: string): Source {
-  const breaks = Array.from(text.matchAll(/\r\n?|\n/g), (match) => match.index);
-  const lineAt = (offset: number) => {
-    let [low, high] = [0, breaks.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((breaks[middle] ?? 0) < offset) low = middle + 1;
-      else high = middle;
-    }
-    return low + 1;
-  };
-  return { name, text, lineAt };
+  const lines = new LineCounter();
+  for (const { start } of splitLines(text)) lines.addNewLine(start);
+  return { name, text, lineAt: (offset) => lines.linePos(offset).line };
 }
 
 export function parseJson(source: Source): Tree[] {

@@ -5,10 +5,8 @@ import { saysDone, statusOf } from "./status.ts";
 import { type Mark, ticksOf } from "./syntax.ts";
 
 /** What a Markdown dialect's reader finds: where the tasks are. */
-export interface Reading extends Pick<Outline, "dialect" | "companions" | "noun"> {
+export interface Reading extends Pick<Outline, "dialect" | "companions" | "noun" | "doubt"> {
   spans: Span[];
-  /** Why these may not be the tasks. The plan is then refused. */
-  doubt?: { line: number; reason: string } | undefined;
 }
 
 export interface Span {
@@ -33,14 +31,12 @@ export interface Span {
 
 /** A phase that says more than this says it once, in the context, and not again in each of its tasks. */
 const LONGEST_SETTING = 4000;
-/** An emoji that says nothing of progress. Where it leads a heading, a ✅ on another may be decoration too. */
-const DECORATION = /^#+ (?![✅✔☑⬜🔲⏳🚧🔄❌])\p{Extended_Pictographic}/u;
 const PARALLEL = /\[P\]|\(P\)|\[parallel\]/i;
 const MARKS = /^(?:\s*(?:\[(?:P|US\d[\w, +/-]*|Final)\]|\(P\)):?)+\s*/i;
 const PARALLEL_GROUP = /^\W*(?:parallel (?:group|batch|tasks)|並列グループ|并行组)|\((?:in )?parallel\)/i;
 
 /** Gives every line of the document to a task, to the setting of some tasks, or to the context. */
-export function assemble(document: Document, { spans, doubt, ...reading }: Reading, name: string): Outline {
+export function assemble(document: Document, { spans, ...reading }: Reading, name: string): Outline {
   const tasks = spans.filter((span) => !span.holder);
   refuseTooMany(tasks.length, name);
   const taken = new Uint8Array(document.lines.length);
@@ -57,7 +53,6 @@ export function assemble(document: Document, { spans, doubt, ...reading }: Readi
     holders.set(span, [...(holders.get(span.under) ?? []), parent]);
   }
 
-  const decorated = tasks.some((span) => DECORATION.test(document.lines[span.start]?.text ?? ""));
   const ids = idsOf(tasks, phaseOf);
   const drafts = tasks.map((span, index): Draft => {
     const lines = span.lines ?? document.lines.slice(span.start, span.end);
@@ -67,7 +62,6 @@ export function assemble(document: Document, { spans, doubt, ...reading }: Readi
     const marks = span.marks ?? marksIn(document, span, prose);
     const headings = ancestry(phase).filter(({ level }) => level > 1);
     const titles = [lines[0]?.text ?? "", ...headings.map(({ line }) => line.text)];
-    const calledDone = titles.some((title) => saysDone(decorated ? title.replace(/^#+ ✅/u, "") : title));
     const marked = PARALLEL.test(lines[0]?.text ?? "") || PARALLEL_GROUP.test(phase?.text ?? "");
     const { id = "", scope } = ids[index] ?? {};
     return {
@@ -79,7 +73,7 @@ export function assemble(document: Document, { spans, doubt, ...reading }: Readi
       line: span.start + 1,
       prose,
       parents: span.under ? phases.concat(holders.get(span.under) ?? []) : phases,
-      done: marks.length ? marks.every((mark) => mark.done) : calledDone,
+      done: marks.length ? marks.every((mark) => mark.done) : titles.some(saysDone),
       ticks: ticksOf(marks),
       optional: Boolean(span.optional) || marks.some((mark) => mark.dropped),
       manual: span.manual,

@@ -33,6 +33,8 @@ export interface Section {
   children: Section[];
 }
 
+type Range = Pick<Section, "start" | "end">;
+
 /** Headings whose lists are not work to hand out: they are criteria, records, or things for later. */
 const BACKGROUND = new RegExp(
   "criteria|definition of done|done when|^(?:\\w+ )?(?:verification|validation|checks|gates?|acceptance)(?: \\w+)?$|" +
@@ -91,7 +93,7 @@ export function sectionOf(document: Document, line: Line): Section | undefined {
   return document.sectionAt[line.number - 1];
 }
 
-export function boxesIn(document: Document, { start, end }: { start: number; end: number }): Box[] {
+export function boxesIn(document: Document, { start, end }: Range): Box[] {
   return document.boxAt.slice(start, end).filter((box) => box !== undefined);
 }
 
@@ -127,13 +129,14 @@ export function listsTasks(section: Section): boolean {
   return TASK_LIST.test(headingWords(section));
 }
 
-/** Whether the items are most of what the document says, so that nothing else in it could be the work. */
-export function fillDocument(document: Document, items: { start: number; end: number }[]): boolean {
+/** Whether the items are most of what the document, or some parts of it, say. Nothing else there could be the work. */
+export function fillDocument(document: Document, items: Range[], parts?: Range[]): boolean {
   const { lines, sectionAt, frontMatter } = document;
+  const linesIn = (ranges: Range[]) => ranges.flatMap(({ start, end }) => lines.slice(start, end));
   const sizeOf = (some: Line[]) =>
     some.reduce((size, line) => size + (sectionAt[line.number - 1]?.line === line ? 0 : line.text.length), 0);
-  const own = sizeOf(items.flatMap(({ start, end }) => lines.slice(start, end)));
-  return sizeOf(lines) - sizeOf(frontMatter.flat()) - own <= own + INTRODUCTION;
+  const all = parts ? sizeOf(linesIn(parts)) : sizeOf(lines) - sizeOf(frontMatter.flat());
+  return all <= 2 * sizeOf(linesIn(items)) + INTRODUCTION;
 }
 
 export function isBackground(section: Section | undefined): boolean {

@@ -4,11 +4,12 @@ import type { Mark } from "./syntax.ts";
 
 type State = "done" | "open" | "dropped";
 
+const FINISHED = "done|completed?|finished|implemented|shipped|merged|完了|已?完成|완료";
 const WORDS: Record<State, string> = {
-  done: "done|completed?|finished|implemented|shipped|merged|true|yes|完了|已?完成",
+  done: `${FINISHED}|true|yes`,
   open:
     "to[ _-]?do|open|pending|planned|ready|new|backlog|not[ _-]started|in[ _-]progress|wip|doing|blocked|false|no|" +
-    "未着手|未完了|進行中|待办|未开始|未完成|进行中",
+    "(?:in[ _-])?review|未着手|未完了|進行中|待办|未开始|未完成|进行中",
   dropped: "cancell?ed|deferred|skipped|dropped",
 };
 const NAMED = Object.entries(WORDS).map(([state, words]) => `(?<${state}>${words})`);
@@ -18,16 +19,21 @@ const STATE = new RegExp(
 );
 const TICK = /[✅✓✔☑]|\[x\]/iu;
 const NO_TICK = /^(?:[\s*`⬜☐🔲⏳🚧🔄—–-]|\uFE0F|\[ ?\])*$/u;
-const PARTLY = /\b(?:partial\w*|except|but|not|mostly)\b|\d%/i;
+const PARTLY = /\b(?:partial\w*|except|but|not|needs|mostly)\b|\d%/i;
 const STATUS_LINE =
   /^([\s>*_-]{0,8}(?:status|[状狀][態态]|ステータス|\p{L}{1,12} ?\(status\))[*_]{0,2}:[*_]{0,2}\s*)(.+)/iu;
-const FINISHED = "done|completed?|implemented|shipped|完了|已?完成";
 /** A tick or a strike leads the title, or a tick ends it. In the middle, a tick is part of what it says. */
 const DONE_SIGN = new RegExp(
   String.raw`^\P{L}*(?:\p{L}+ ?\d\P{L}*)?(?:[✅✓✔☑]|~~)|[✅✓✔☑]\P{L}*(?:$|\(|${FINISHED})`,
   "iu",
 );
 const DONE_REMARK = new RegExp(String.raw`(?:[([【]|\s[—–-] )\**(?:${FINISHED})\**(?:$|[)\]】]|,? [(\d—–-])`, "i");
+const SOME_DONE = new RegExp(`${TICK.source}|(?<![a-z未])(?:${FINISHED})(?![a-z])`, "iu");
+const UNDER_WAY = /\b(?:in progress\W*$|current\))|[🔄🚧]/iu;
+const DONE_CELL = new RegExp(`^[\\s*]*[✅✓✔☑]|^\\P{L}*(?:${FINISHED})\\P{L}*$`, "iu");
+const TICK_FIRST = /(?<=^[#\s*]*)[✅✓✔☑]/u;
+/** Where these words stand elsewhere in a heading, they may name a feature: "Hide completed rows". */
+const DONE_HEADING = /^#+ \W*(?:Completed|Implemented|Done\W*$|已完成)|\b(?:DONE|COMPLETED?)\W*(?:$|\()/;
 
 /** What a status says. Undefined where it is neither a known word nor a known sign. */
 export function stateOf(status: string): State | undefined {
@@ -63,6 +69,25 @@ export function statusOf(line: Line): Mark | undefined {
 /** Whether a heading or a list item calls itself done: `Parser ✅`, `Parser (complete)` or `~~Parser~~`. */
 export function saysDone(title: string): boolean {
   return (DONE_SIGN.test(title) || DONE_REMARK.test(title)) && !PARTLY.test(title);
+}
+
+/** Whether a status line or a heading speaks of finished work, however loosely. It is a reason for doubt, and no mark. */
+export function claimsDone({ text }: Line): boolean {
+  const status = STATUS_LINE.exec(text)?.[2];
+  if (status) return !PARTLY.test(status) && !STATE.exec(status)?.groups?.open && SOME_DONE.test(status);
+  // A tick that leads a heading is often only decoration.
+  return text.startsWith("#") && (saysDone(text.replace(TICK_FIRST, "")) || DONE_HEADING.test(text));
+}
+
+/** Whether a heading or a status says that work has begun. */
+export function saysBegun(text: string): boolean {
+  return saysDone(text) || UNDER_WAY.test(text) || SOME_DONE.test(STATUS_LINE.exec(text)?.[2] ?? "");
+}
+
+/** Whether a line shows progress in any way: by a ticked box, a tick, a strike, a remark or a table's cell. */
+export function hintsDone(text: string): boolean {
+  const cells = text.includes("|") ? text.split("|") : [];
+  return /\[x\]/i.test(text) || saysDone(text) || cells.some((cell) => DONE_CELL.test(cell));
 }
 
 /** The text without what ticking changes in a status line. */
