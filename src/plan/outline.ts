@@ -16,13 +16,8 @@ export interface Outline {
   remarks?: Line[];
   /** Lines that look like tasks, and were not taken as tasks. */
   passedOver?: Line[];
-  doubt?: Doubt | undefined;
-}
-
-/** Why the tasks, or their progress, may have been misread. Such a plan is refused, but can still be ticked. */
-export interface Doubt {
-  line: number;
-  reason: string;
+  /** Why the tasks, or their progress, may have been misread. Such a plan is refused, but can still be ticked. */
+  doubt?: { line: number; reason: string } | undefined;
 }
 
 export interface Draft {

@@ -2,7 +2,7 @@ import { assemble } from "../markdown/assemble.ts";
 import { readDocument } from "../markdown/document.ts";
 import type { Outline } from "../outline.ts";
 import { readChecklist, readExecPlan, readKiro, readSpecKit } from "./checklists.ts";
-import { doubtAbout, passedOver } from "./doubts.ts";
+import { secondLook } from "./doubts.ts";
 import { readAntigravity, readListedSteps } from "./plan-mode.ts";
 import { readBacklogTask, readCursor, readRecords } from "./records.ts";
 import { readCodedSections, readOpenSpec, readStepSections, readTaskSections, readUnmarkedTasks } from "./sections.ts";
@@ -47,8 +47,7 @@ export function readOutline(text: string, name: string, state?: string): Outline
     const outline = assemble(document, reading, name);
     // GSD writes a plan's summary once it has run the plan, and never ticks it.
     if (reading.dialect === "gsd" && state !== undefined) for (const draft of outline.drafts) draft.done = true;
-    const doubt = reading.doubt ?? doubtAbout(document, reading, outline.drafts);
-    return { ...outline, doubt, passedOver: passedOver(document, reading) };
+    return { ...outline, ...secondLook(document, reading, outline.drafts) };
   }
   return undefined;
 }

@@ -1,4 +1,4 @@
-// A second look at what a reader left out. It is named to the person, or the plan is refused.
+// A second look at a reading. What it left out is named to the person, and what contradicts it gets the plan refused.
 import type { Reading, Span } from "../markdown/assemble.ts";
 import {
   ancestry,
@@ -12,66 +12,86 @@ import {
   workBoxes,
 } from "../markdown/document.ts";
 import { isProse, type Line } from "../markdown/lines.ts";
-import { claimsDone, hintsDone, saysBegun, saysDone } from "../markdown/status.ts";
+import { claimsDone, saysDone, showsProgress } from "../markdown/status.ts";
 import { type Numbered, numberedOf, taskStartOf } from "../markdown/syntax.ts";
-import type { Doubt, Draft } from "../outline.ts";
+import type { Draft, Outline } from "../outline.ts";
 import { stepLists } from "./plan-mode.ts";
 import { taskRows } from "./tables.ts";
 
 /** A list item, after any bracket that is no checkbox. */
 const ITEM = /^(?:[-*+]|\d+\.)\s+(?:\[[^\]]*\]\s)?(.*)/;
-
-/** The task that each line is in. */
-type SpanAt = (Span | undefined)[];
-
-/** Dialects that no tool writes, so that their authors keep work and progress anywhere. */
-const FREE_FORM = new Set(["plan-mode", "checklist", "table"]);
 const NUMBERED_ROW = /^\|[^|]*\d/;
 const MORE_WORK = /\b(?:backlog|tasks|to-?dos?|next steps|remaining work)$/i;
 
-/** The lines that look like open tasks, but are neither a task nor part of one, nor a second mention of one. */
-export function passedOver(document: Document, { dialect, spans }: Reading): Line[] {
-  const { lines, boxAt, sectionAt } = document;
-  const spanAt = spansByLine(document, spans);
-  const tasks = new Map(spans.map((span) => [nameOf(document, span), span]));
-  const holders = new Set(spans.flatMap((span) => ancestry(sectionAt[span.start])));
-  const peers = new Set(
-    spans.flatMap(({ start, id }) => (id && sectionAt[start]?.start === start ? [sectionAt[start].parent] : [])),
-  );
-  const listed = new Set(
-    otherLists(document)
-      .flat()
-      .map(({ start }) => start),
-  );
-  const prefix = /^\D*/.exec(spans[0]?.id ?? "")?.[0];
+/** A document, and what a reader made of it. */
+interface Survey extends Document, Reading {
+  drafts: Draft[];
+  /** The span that each line is in. */
+  spanAt: (Span | undefined)[];
+  /** The spans by name, such as "task 3". */
+  named: Map<string, Span>;
+  /** The sections that hold a span. */
+  holders: Set<Section>;
+  /** Each table of tasks and list of steps, whether or not it was taken. */
+  lists: Span[][];
+  /** No tool writes the dialect, so work and progress may be kept anywhere. */
+  freeForm: boolean;
+}
 
-  // In a free-form plan, a list among or after the tasks may be more work, unless its heading says otherwise.
-  const listsAfterTasks = (section: Section): boolean =>
-    FREE_FORM.has(dialect) &&
-    section.start > (spans[0]?.start ?? 0) &&
-    (!section.parent || holders.has(section.parent)) &&
-    !isBackground(section) &&
-    lines
-      .slice(section.start, section.end)
-      .some((line, at) => isProse(line) && !boxAt[section.start + at] && /^(?:[-*+]|\d+\.) |^\|/.test(line.text));
+export function secondLook(
+  document: Document,
+  reading: Reading,
+  drafts: Draft[],
+): Pick<Outline, "doubt" | "passedOver"> {
+  const { dialect, spans } = reading;
+  const spanAt: Survey["spanAt"] = document.lines.map(() => undefined);
+  for (const span of spans) spanAt.fill(span, span.start, span.end);
+  const survey: Survey = {
+    ...document,
+    ...reading,
+    drafts,
+    spanAt,
+    named: new Map(spans.map((span) => [nameOf(document, span), span])),
+    holders: new Set(spans.flatMap((span) => ancestry(document.sectionAt[span.start]))),
+    lists: [taskRows(document), ...stepLists(document).map((list) => list.spans)],
+    freeForm: ["plan-mode", "checklist", "table"].includes(dialect),
+  };
+  const doubtAt = (line: Line | undefined, reason: string) => line && { line: line.number, reason };
+  const progress = unheededClaim(survey) ?? outOfOrder(survey) ?? progressElsewhere(survey);
+  const doubt =
+    reading.doubt ??
+    doubtAt(rivalList(survey), "the work could be here, or in another list of the plan") ??
+    doubtAt(progress, "this line says that work is done, but the tasks do not say which of them are");
+  return { doubt, passedOver: passedOver(survey) };
+}
+
+/** The lines that look like open tasks, but are neither a task nor part of one, nor a second mention of one. */
+function passedOver({ lines, boxAt, sectionAt, spans, spanAt, named, holders, lists, freeForm }: Survey): Line[] {
+  const headed = spans.filter(({ start, id }) => id && sectionAt[start]?.start === start);
+  const peers = new Set(headed.map(({ start }) => sectionAt[start]?.parent));
+  const listed = new Set(lists.flat().map(({ start }) => start));
+  const prefix = /^\D*/.exec(spans[0]?.id ?? "")?.[0];
+  const isEntry = (line: Line) =>
+    isProse(line) && !boxAt[line.number - 1] && (ITEM.test(line.text) || line.text[0] === "|");
+
   const isLostHeading = (section: Section): boolean => {
-    const { numbered, parent, level, start } = section;
-    const givesDetail = numbered && tasks.get(keyOf(numbered))?.form === "item";
+    const { numbered, parent, level, start, end, line } = section;
+    if (level === 1 || holders.has(section) || named.get(keyOf(numbered))?.form === "item") return false;
     // A bare number marks a task only beside sections that were taken as tasks.
-    const hasTaskId = numbered && (numbered.noun !== "number" || peers.has(parent));
-    const mayBeWork = (MORE_WORK.test(headingWords(section)) || listsAfterTasks(section)) && !claimsDone(section.line);
-    return level > 1 && (hasTaskId || mayBeWork || listed.has(start)) && !holders.has(section) && !givesDetail;
+    if (listed.has(start) || (numbered && (numbered.noun !== "number" || peers.has(parent)))) return true;
+    // A list among or after free-form tasks may be more work, unless its heading says otherwise.
+    const follows = freeForm && start > (spans[0]?.start ?? 0) && (!parent || holders.has(parent));
+    const mayBeWork = follows && !isBackground(section) && lines.slice(start, end).some(isEntry);
+    return (mayBeWork || MORE_WORK.test(headingWords(section))) && !claimsDone(line);
   };
   const isLostItem = (line: Line, at: number): boolean => {
-    const box = boxAt[at];
+    const [box, span] = [boxAt[at], spanAt[at]];
     const item = numberedOf(box?.text ?? ITEM.exec(line.text)?.[1] ?? "");
-    if (box?.done || (item && item.noun !== "number" && tasks.has(keyOf(item)))) return false;
-    // An item that has a task's id but no box reads as more of the task above it.
+    if (box?.done || (item?.noun !== "number" && named.has(keyOf(item)))) return false;
+    if (!span && (box?.text || listed.has(at))) return true;
+    // An item that has no box reads as more of the task above it, though it has a task's id or that task is done.
     const hasTaskId = item?.noun === "task" || (item?.noun === "code" && prefix && item.id.startsWith(prefix));
-    if (hasTaskId && !box) return true;
-    // So does a plain item in a list of boxes.
-    if (dialect === "checklist" && !box && ITEM.test(line.text) && boxAt[spanAt[at]?.start ?? -1]?.done) return true;
-    return !spanAt[at] && (Boolean(box?.text) || listed.has(at));
+    return !box && Boolean(hasTaskId || (freeForm && span && boxAt[span.start]?.done && isEntry(line)));
   };
   return lines.filter((line, at) => {
     const [section, span] = [sectionAt[at], spanAt[at]];
@@ -80,107 +100,73 @@ export function passedOver(document: Document, { dialect, spans }: Reading): Lin
   });
 }
 
-/** Why the reading cannot be trusted, if something in the document contradicts it. */
-export function doubtAbout(document: Document, reading: Reading, drafts: Draft[]): Doubt | undefined {
-  const spanAt = spansByLine(document, reading.spans);
-  const rival = rivalOf(document, reading, spanAt);
-  if (rival) return { line: rival, reason: "the work could be here, or in another list of the plan" };
-  const progress =
-    unheededClaim(document, drafts) ??
-    outOfOrder(document, drafts, spanAt) ??
-    progressElsewhere(document, reading, drafts, spanAt);
-  const reason = "this line says that work is done, but the tasks do not say which of them are";
-  return progress && { line: progress.number, reason };
-}
-
-/** The line of a list of steps, a table of tasks or a phase's box that has no part in the tasks that were found. */
-function rivalOf(document: Document, { dialect, noun }: Reading, spanAt: SpanAt): number | undefined {
-  if (noun === "phase") {
-    const inPhase = (line: Line) => ancestry(sectionOf(document, line)).some(isPhase);
-    return workBoxes(document).find(({ line, done }) => !done && !spanAt[line.number - 1] && inPhase(line))?.line
-      .number;
-  }
-  if (dialect !== "checklist" && dialect !== "table") return undefined;
-  const isApart = (spans: Span[]) =>
-    spans.length && !spans.some(({ start, end }) => spanAt.slice(start, end).some(Boolean));
-  const [first] = otherLists(document).find(isApart) ?? [];
-  return first && first.start + 1;
-}
-
-function otherLists(document: Document): Span[][] {
-  return [taskRows(document), ...stepLists(document).map((list) => list.spans)];
+/** A list of steps, a table of tasks or a phase's box that has no part in the tasks that were found. */
+function rivalList(survey: Survey): Line | undefined {
+  const { lines, spanAt, lists, dialect, noun } = survey;
+  const inPhase = (line: Line) => ancestry(sectionOf(survey, line)).some(isPhase);
+  const boxes = noun === "phase" ? workBoxes(survey) : [];
+  const stray = boxes.find(({ line, done }) => !done && !spanAt[line.number - 1] && inPhase(line));
+  if (dialect !== "checklist" && dialect !== "table") return stray?.line;
+  const isTaken = ({ start, end }: Span) => spanAt.slice(start, end).some(Boolean);
+  const [rival] = lists.filter((list) => !list.some(isTaken)).flat();
+  return rival && lines[rival.start];
 }
 
 /** A heading, a status or an open box that calls work done, though nothing in that work is ticked. */
-function unheededClaim(document: Document, drafts: Draft[]): Line | undefined {
-  // `undefined` stands for the whole plan.
-  const sectionsAround = (numbers: number[]) =>
-    new Set(numbers.flatMap((number) => [undefined, ...ancestry(document.sectionAt[number - 1])]));
-  const starts = new Set(drafts.map(({ line }) => line));
-  const withTasks = sectionsAround([...starts]);
-  const withTicks = sectionsAround([
-    ...document.boxes.flatMap(({ done, line }) => (done ? line.number : [])),
+function unheededClaim(survey: Survey): Line | undefined {
+  const { boxes, boxAt, sectionAt, drafts, spanAt, holders } = survey;
+  const ticks = [
+    ...boxes.flatMap(({ done, line }) => (done ? line.number : [])),
     ...drafts.flatMap(({ done, line }) => (done ? line : [])),
-  ]);
-  return statements(document).find((line) => {
-    const [box, section] = [document.boxAt[line.number - 1], sectionOf(document, line)];
-    if (box) return !box.done && starts.has(line.number) && saysDone(box.text.replace(/^✅/u, ""));
-    return claimsDone(line) && withTasks.has(section) && !withTicks.has(section);
+  ];
+  const ticked = new Set(ticks.flatMap((number) => ancestry(sectionAt[number - 1])));
+  return statements(survey).find((line) => {
+    const [box, section] = [boxAt[line.number - 1], sectionOf(survey, line)];
+    if (box) {
+      return !box.done && spanAt[line.number - 1]?.start === line.number - 1 && saysDone(box.text.replace(/^✅/u, ""));
+    }
+    return claimsDone(line) && (section ? holders.has(section) && !ticked.has(section) : !ticks.length);
   });
 }
 
-/**
- * Work goes in order. A title that shows progress after an open task may be decoration, or that task may be done too.
- * Only boxes on both could settle it.
- */
-function outOfOrder(document: Document, drafts: Draft[], spanAt: SpanAt): Line | undefined {
-  const first = drafts.find(({ done, optional }) => !done && !optional);
+/** A title that shows progress after an open task may be decoration, or that task may be done too. Boxes on both settle it. */
+function outOfOrder(survey: Survey): Line | undefined {
+  const first = survey.drafts.find(({ done, optional }) => !done && !optional);
   if (!first) return undefined;
-  return drafts
-    .flatMap(({ line }) => (line > first.line && spanAt[line - 1]) || [])
-    .filter((span) => !span.marks && !(first.ticks.length && boxesIn(document, span).length))
-    .flatMap(({ start }) => [...ancestry(document.sectionAt[start]).map(({ line }) => line), document.lines[start]])
-    .find((line) => line && line.number > first.line && saysBegun(line.text));
+  return survey.spans
+    .filter((span) => !span.marks && !(first.ticks.length && boxesIn(survey, span).length))
+    .flatMap(({ start }) => [...ancestry(survey.sectionAt[start]).map(({ line }) => line), survey.lines[start]])
+    .find((line) => line && line.number > first.line && !survey.boxAt[line.number - 1] && showsProgress(line));
 }
 
 /** Tasks that have no box or status look open for ever. If their progress is kept elsewhere, finished work would be redone. */
-function progressElsewhere(
-  document: Document,
-  { dialect }: Reading,
-  drafts: Draft[],
-  spanAt: SpanAt,
-): Line | undefined {
-  const unmarked = new Set(
+function progressElsewhere(survey: Survey): Line | undefined {
+  const { drafts, spanAt, boxAt, sectionAt, named, holders, freeForm } = survey;
+  const unmarked = new Set<Span | undefined>(
     drafts.flatMap(({ done, ticks, line }) => (done || ticks.length ? [] : (spanAt[line - 1] ?? []))),
   );
-  if (!unmarked.size) return undefined;
-  const names = new Set([...unmarked].map((span) => nameOf(document, span)));
-  const someDone = drafts.some((draft) => draft.done);
-
-  return statements(document).find((line) => {
-    const { text } = line;
-    const [span, section, box] = [spanAt[line.number - 1], sectionOf(document, line), document.boxAt[line.number - 1]];
-    // Authors tick criteria and expected results too, and in a plan of numbered tasks, their own check of it.
-    const hints = FREE_FORM.has(dialect)
-      ? hintsDone(text) && (box || !isBackground(section))
-      : NUMBERED_ROW.test(text) && hintsDone(text);
-    if (span) return unmarked.has(span) && (hints || (claimsDone(line) && section === document.sectionAt[span.start]));
-    const named = numberedOf(box?.text ?? text);
-    if (named && names.has(keyOf(named)) && hintsDone(text)) return true;
+  // Where some tasks are done, or they stand under "To do", the author has set the open ones apart.
+  const setApart =
+    drafts.some(({ done }) => done) || [...holders].some((each) => /^to ?-?do$/i.test(headingWords(each)));
+  return (unmarked.size ? statements(survey) : []).find((line) => {
+    const at = line.number - 1;
+    const [span, section, box] = [spanAt[at], sectionAt[at], boxAt[at]];
+    // Authors also tick criteria and expected results, and beside numbered tasks, their own check of the plan.
+    const isRecord = freeForm && span?.start !== at && (box || !isBackground(section));
+    if (span) {
+      return (
+        unmarked.has(span) && (isRecord ? showsProgress(line) : section === sectionAt[span.start] && claimsDone(line))
+      );
+    }
+    if (unmarked.has(named.get(keyOf(numberedOf(box?.text ?? line.text))))) return showsProgress(line);
     const ofWholePlan = (section?.level ?? 1) === 1;
-    if (someDone) return ofWholePlan && claimsDone(line);
-    return hints || claimsDone(line) || (ofWholePlan && !text.startsWith("#") && saysBegun(text));
+    if (setApart) return ofWholePlan && claimsDone(line);
+    return claimsDone(line) || ((isRecord || ofWholePlan || NUMBERED_ROW.test(line.text)) && showsProgress(line));
   });
 }
 
 function statements({ frontMatter, lines }: Document): Line[] {
   return [...frontMatter.flat(), ...lines.filter(isProse)];
-}
-
-function spansByLine({ lines }: Document, spans: Span[]): SpanAt {
-  const spanAt: SpanAt = new Array(lines.length).fill(undefined);
-  for (const span of spans) spanAt.fill(span, span.start, span.end);
-  return spanAt;
 }
 
 function nameOf({ lines }: Document, { start, id, title }: Span): string {
@@ -190,6 +176,6 @@ function nameOf({ lines }: Document, { start, id, title }: Span): string {
 }
 
 /** Such as "task 3" or "phase 2". */
-function keyOf({ noun, id }: Numbered): string {
-  return `${noun} ${id}`;
+function keyOf(numbered: Numbered | undefined): string {
+  return `${numbered?.noun} ${numbered?.id}`;
 }

@@ -81,11 +81,10 @@ function readTags(source: Source, root: Tree, currentTag: string | undefined): O
   const others = root.entries?.filter(({ value }) => !get(value, "tasks")?.items?.length);
   const context = describe({ ...root, entries: others });
   const named = root.entries?.some(({ key }) => key === currentTag);
-  if (tags.length < 2 && (!named || tags[0]?.tag === currentTag)) {
-    const [only] = tags;
-    return (
-      only && { dialect: "task-master", title: "", context: `${context}\n${only.about}`.trim(), drafts: only.drafts }
-    );
+  const [only, second] = tags;
+  if (!only) return undefined;
+  if (!second && (!named || only.tag === currentTag)) {
+    return { dialect: "task-master", title: "", context: `${context}\n${only.about}`.trim(), drafts: only.drafts };
   }
 
   const current = tags.find(({ tag, drafts }) =>

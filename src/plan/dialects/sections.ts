@@ -6,7 +6,6 @@ import {
   fillDocument,
   isBackground,
   isPhase,
-  listsTasks,
   type Section,
   sectionOf,
   workBoxes,
@@ -56,14 +55,12 @@ export function readStepSections(document: Document): Reading | undefined {
   if (steps.length && eachPhaseHolds(steps)) return sectionsAs("step", document, steps);
 
   const items = [...itemSpans(document, workBoxes(document)), ...taskRows(document)];
-  const listed = items.some(({ start }) => ancestry(document.sectionAt[start]).slice(-1).some(listsTasks));
-  const listedApart = listed && !phases.some((phase) => boxesIn(document, phase).length);
   // Boxes are not all of a phase's work where it also has a numbered list, or mostly says other things.
   const hasSteps = phases.some(({ start, end }) =>
     document.lines.slice(start, end).some((line) => !line.literal && /^\d+\. (?!\[)/.test(line.text)),
   );
   const itemised = eachPhaseHolds(items) && !hasSteps && fillDocument(document, items, phases);
-  return itemised || listedApart ? undefined : sectionsAs("phase", document, phases);
+  return itemised ? undefined : sectionsAs("phase", document, phases);
 }
 
 /** Steps and phases also describe how a program works, or one of several options. Their place must show that they are work. */
@@ -86,17 +83,14 @@ export function readOpenSpec(document: Document): Reading | undefined {
   const first = document.boxes[0];
   const id = first && numberedOf(first.text);
   const around = ancestry(first && sectionOf(document, first.line)).filter((section) => section.level > 1);
-  const top = around.find(({ numbered }) => numbered?.noun === "number" || (id && numbered?.noun === "phase"));
-  const ownsBoxes = id ? id.id.startsWith(`${top?.numbered?.id}.`) : top?.numbered?.id === "1";
+  const top = around.find(({ numbered }) => numbered?.noun === "number" || numbered?.noun === "phase");
+  const ownsBoxes = id?.noun === "number" && isSubTask(id.id, top?.numbered?.id ?? "");
   if (!top || !ownsBoxes || document.lines.some((line) => line.text.includes("_Requirements"))) return undefined;
 
   const peers = document.sections.filter((section) => section.level === top.level && section.start >= top.start);
   const spans = peers
     .filter((peer) => boxesIn(document, peer).length > 0 && (peer.numbered || !isBackground(peer)))
     .map((peer) => sectionSpan(peer));
-  // Without ids on the boxes, only a document that is all such sections differs from one with numbered chapters.
-  const chapters = peers.some((peer) => peer.numbered && !boxesIn(document, peer).length);
-  if (!id && (chapters || !fillDocument(document, spans))) return undefined;
   return { dialect: "openspec", companions: ["proposal.md", "design.md"], spans };
 }
 

@@ -31,7 +31,7 @@ export interface Source {
 export function sourceOf(text: string, name: string): Source {
   const lines = new LineCounter();
   for (const { start } of splitLines(text)) lines.addNewLine(start);
-  return { name, text, lineAt: (offset) => lines.linePos(offset).line };
+  return { name, text, lineAt: (offset) => Math.max(lines.linePos(offset).line, 1) };
 }
 
 export function parseJson(source: Source): Tree[] {

@@ -29,9 +29,9 @@ const DONE_SIGN = new RegExp(
 );
 const DONE_REMARK = new RegExp(String.raw`(?:[([【]|\s[—–-] )\**(?:${FINISHED})\**(?:$|[)\]】]|,? [(\d—–-])`, "i");
 const SOME_DONE = new RegExp(`${TICK.source}|(?<![a-z未])(?:${FINISHED})(?![a-z])`, "iu");
-const UNDER_WAY = /\b(?:in progress\W*$|current\))|[🔄🚧]/iu;
-const DONE_CELL = new RegExp(`^[\\s*]*[✅✓✔☑]|^\\P{L}*(?:${FINISHED})\\P{L}*$`, "iu");
-const TICK_FIRST = /(?<=^[#\s*]*)[✅✓✔☑]/u;
+const UNDER_WAY = /\b(?:in progress\W*$|current\))/i;
+/** A ticked box, or a cell that holds a tick or a word for done. */
+const PROGRESS = new RegExp(String.raw`\B\[x\]|\|[\s*]*(?:[✅✓✔☑]|(?:${FINISHED})[\s*]*\|)`, "iu");
 /** Where these words stand elsewhere in a heading, they may name a feature: "Hide completed rows". */
 const DONE_HEADING = /^#+ \W*(?:Completed|Implemented|Done\W*$|已完成)|\b(?:DONE|COMPLETED?)\W*(?:$|\()/;
 
@@ -60,10 +60,12 @@ export function statusMark(status: string, start: number, doneWord = "Done"): Ma
   return { done: state === "done", dropped: state === "dropped", tick };
 }
 
-/** `**Status:** Done`, or `Status: [ ]`. A line with several boxes offers a choice, and is no status. */
+/** `**Status:** Done`, or `Status: [ ]`. A line that offers a choice is no status. */
 export function statusOf(line: Line): Mark | undefined {
   const { 1: label = "", 2: status = "" } = STATUS_LINE.exec(line.text) ?? [];
-  return status && !/\].*\[.\]/.test(status) ? statusMark(status, line.start + label.length) : undefined;
+  return status && !/\].*\[.\]|^\S+ ?[|/] ?[^:]*$/.test(status)
+    ? statusMark(status, line.start + label.length)
+    : undefined;
 }
 
 /** Whether a heading or a list item calls itself done: `Parser ✅`, `Parser (complete)` or `~~Parser~~`. */
@@ -76,18 +78,15 @@ export function claimsDone({ text }: Line): boolean {
   const status = STATUS_LINE.exec(text)?.[2];
   if (status) return !PARTLY.test(status) && !STATE.exec(status)?.groups?.open && SOME_DONE.test(status);
   // A tick that leads a heading is often only decoration.
-  return text.startsWith("#") && (saysDone(text.replace(TICK_FIRST, "")) || DONE_HEADING.test(text));
+  return text.startsWith("#") && (saysDone(text.replace(/^[#\s*]*[✅✓✔☑]/u, "")) || DONE_HEADING.test(text));
 }
 
-/** Whether a heading or a status says that work has begun. */
-export function saysBegun(text: string): boolean {
-  return saysDone(text) || UNDER_WAY.test(text) || SOME_DONE.test(STATUS_LINE.exec(text)?.[2] ?? "");
-}
-
-/** Whether a line shows progress in any way: by a ticked box, a tick, a strike, a remark or a table's cell. */
-export function hintsDone(text: string): boolean {
-  const cells = text.includes("|") ? text.split("|") : [];
-  return /\[x\]/i.test(text) || saysDone(text) || cells.some((cell) => DONE_CELL.test(cell));
+/** Whether a line shows progress in any way: by a tick, a strike, a remark, a status or a table's cell. */
+export function showsProgress({ text }: Line): boolean {
+  const status = STATUS_LINE.exec(text)?.[2] ?? "";
+  return (
+    saysDone(text) || SOME_DONE.test(status) || PROGRESS.test(text) || UNDER_WAY.test(text[0] === "#" ? text : status)
+  );
 }
 
 /** The text without what ticking changes in a status line. */
