@@ -5,10 +5,11 @@ import { decideNeeds } from "./dependencies.ts";
 import type { Input, Ruling, TurnOutcome } from "./events.ts";
 import { COORDINATOR_ANSWERS } from "./limits.ts";
 import { isCurrent } from "./need.ts";
+import { raisePoints } from "./points.ts";
 import { decideProvider } from "./providers.ts";
 import { reviewOf } from "./recipes.ts";
 import type { Report, TurnResult } from "./results.ts";
-import { judgeReview } from "./reviews.ts";
+import { joinReviews, judgeReview } from "./reviews.ts";
 import { judgeScope, treeProblems } from "./scope.ts";
 import type { FailedTurn, RunningTurn, RunState, TaskState, Work } from "./state.ts";
 import { type GateStep, isGate, isOwnTurn } from "./steps.ts";
@@ -25,23 +26,33 @@ export function decideTurn(state: RunState, running: RunningTurn, outcome: TurnO
     events.push({ type: "work-stored", task: task.id, work, stale: task.stale && !moved });
   }
   if (result.kind === "refusal" || result.kind === "interruption") return events;
-  if (isGate(step)) return [...events, ...decideReview(state, step, result)];
-  if (!task) return [...events, decideOrder(state, result)];
+  if (isGate(step)) return [...events, ...decideReview(state, running.id, step, outcome)];
+  if (!task) {
+    return [
+      ...events,
+      decideOrder(state, result),
+      ...raisePoints(state, (result.kind === "order" && result.contradictions) || []),
+    ];
+  }
   if (!isOwnTurn(step)) return [...events, ...decideAdvice(task, step.purpose === "instruct", result)];
   return task.end ? events : [...events, ...decideWork(state, { ...task, work: work ?? task.work }, running, result)];
 }
 
 /** Anything but a readable review is a failed try, never a verdict. */
-function decideReview(state: RunState, step: GateStep, result: TurnResult): Ruling[] {
+function decideReview(state: RunState, turn: number, step: GateStep, { result, session }: TurnOutcome): Ruling[] {
   const { task, change } = step;
   const gate = reviewOf(state.run.recipe, step);
   if (!gate || !isCurrent(state, step)) return [];
   if (result.kind !== "review") {
     const { reason, partial } = result.kind === "failure" ? result : { reason: "It gave no verdict.", partial: "" };
-    return [{ type: "review-failed", task, failure: { gate: gate.name, reason, partial } }];
+    const ask = result.kind === "failure" && result.canAsk && session ? { turn, session } : undefined;
+    return [{ type: "review-failed", task, failure: { gate: gate.name, reason, partial, ask } }];
   }
-  const { findings, passed } = judgeReview((taskOfStep(state, step) ?? state.final).findings, gate, result.review);
-  const { evidence, summary } = result.review;
+  if (result.morePartsFollow) return [{ type: "part-reviewed", gate: gate.name, review: result.review }];
+  const earlier = task === undefined ? state.final.parts?.[gate.name] : undefined;
+  const review = earlier ? joinReviews([...earlier, result.review]) : result.review;
+  const { findings, passed } = judgeReview((taskOfStep(state, step) ?? state.final).findings, gate, review);
+  const { evidence, summary } = review;
   return [
     {
       type: "gate-judged",
@@ -84,10 +95,11 @@ function decideAdvice({ id: task, hold }: TaskState, instructs: boolean, result:
 function decideWork(state: RunState, task: TaskState, { step, heard }: RunningTurn, result: TurnResult): Ruling[] {
   const asked = step.purpose === "account" ? task.failedTurn : undefined;
   // The same agent is asked for its state once. After that, a fresh one takes over.
-  const failed = ({ reason, partial }: FailedTurn, canAsk: boolean): Ruling[] => {
+  const failed = ({ reason, partial, unreadable }: FailedTurn, canAsk: boolean): Ruling[] => {
     const failure = {
       reason: asked?.reason ?? reason,
       partial: partial || (asked?.partial ?? ""),
+      unreadable,
       ask: canAsk && !asked,
     };
     return [{ type: "turn-failed", task: task.id, failure, counted: !asked }];

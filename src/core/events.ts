@@ -54,7 +54,11 @@ export type Ruling =
   | { type: "candidate-rebased"; task: string; change: Change; standsOn: State.Work["standsOn"] }
   | { type: "work-outdated"; task: string }
   | GateJudged
-  | { type: "review-failed"; task?: string; failure: State.FailedTurn & { gate: string } }
+  | { type: "review-failed"; task?: string; failure: State.FailedReview }
+  | { type: "part-reviewed"; gate: string; review: Review }
+  | { type: "point-raised"; point: State.OpenPoint }
+  /** Without a decision, the person has let it pass. */
+  | { type: "point-closed"; id: string; decision?: State.Decision }
   | { type: "verdict-withdrawn"; task: string; gate: string }
   | { type: "findings-accepted" }
   | ({ type: "task-landed" } & Landed)

@@ -1,6 +1,7 @@
 // Applies events. Nothing here consults a rule, a limit or the scheduler, so a later release reads an old run the same.
 import { NO_USAGE } from "../vocabulary.ts";
 import type { GateJudged, Outcome, Revised, Ruling, RunEvent, Started, TurnOutcome } from "./events.ts";
+import { pointId } from "./points.ts";
 import type { Running, RunState, TaskState } from "./state.ts";
 import { changeOf, isOwnTurn, type TurnStep } from "./steps.ts";
 import { NO_COUNTS, newTask, taskOf, taskOfStep, withOrder, withTask, withUsage } from "./tasks.ts";
@@ -111,6 +112,17 @@ export function evolve(before: RunState, event: RunEvent): RunState {
         ? { ...state, final: { ...final, ...change } }
         : withTask(state, event.task, change);
     }
+    case "part-reviewed": {
+      const parts = { ...final.parts, [event.gate]: [...(final.parts?.[event.gate] ?? []), event.review] };
+      const failedReviews = final.failedReviews.filter(({ gate }) => gate !== event.gate);
+      return { ...state, final: { ...final, parts, failedReviews } };
+    }
+    case "point-raised":
+      return { ...state, points: [...state.points, event.point] };
+    case "point-closed": {
+      const points = state.points.map((point) => (point.id === event.id ? { ...point, open: false } : point));
+      return { ...state, points, decisions: state.decisions.concat(event.decision ?? []) };
+    }
     case "findings-accepted": {
       const findings = final.findings.map((each) =>
         each.state === "open" ? { ...each, state: "closed" as const } : each,
@@ -122,15 +134,12 @@ export function evolve(before: RunState, event: RunEvent): RunState {
       const { landedFiles, candidate, merge } = taskOf(state, task);
       const run = merge?.isTarget ? { ...state.run, base: merge.commit, target: merge.branch } : state.run;
       const fixTask = task === final.fixTask ? undefined : final.fixTask;
-      return withTask(
-        { ...state, run, head: commit, final: { ...final, verdicts: {}, failedReviews: [], fixTask } },
-        task,
-        {
-          end: { kind: "landed", commit },
-          landedFiles: [...landedFiles, ...(candidate?.files ?? [])],
-          candidate: candidate && { ...candidate, verdicts: { ...candidate.verdicts, ...verdicts } },
-        },
-      );
+      const anew = { ...final, verdicts: {}, parts: {}, failedReviews: [], fixTask };
+      return withTask({ ...state, run, head: commit, final: anew }, task, {
+        end: { kind: "landed", commit },
+        landedFiles: [...landedFiles, ...(candidate?.files ?? [])],
+        candidate: candidate && { ...candidate, verdicts: { ...candidate.verdicts, ...verdicts } },
+      });
     }
     default:
       return withTask(state, event.task, taskChange(taskOf(state, event.task), event));
@@ -175,6 +184,7 @@ function taskChange(task: TaskState, event: TaskEvent): Partial<TaskState> {
       return {
         reports: task.reports.toSpliced(task.stage, 1, [...(task.reports[task.stage] ?? []), event.report]),
         notes: [...new Set([...task.notes, ...event.report.notesForLaterTasks])],
+        revised: undefined,
       };
     case "round-ended":
       return { counts: { ...counts, rounds: counts.rounds + 1 }, stuck: event.stuck };
@@ -223,6 +233,7 @@ function initialState({
     leftBranches: [],
     wantsSequencer,
     final: { findings: [], reviewed: {}, failedReviews: [], verdicts: {}, rounds: 0 },
+    points: (source.undecided ?? []).map((text, index) => ({ id: pointId(index), text, tasks: [], open: true })),
     decisions: [],
     running: [],
     counts: { steps: 0, begun: 0, checkpoint: 0 },
@@ -251,7 +262,7 @@ function withClock(state: RunState, event: RunEvent): RunState {
 
 /** The run goes on, and its final gates look at the whole afresh. */
 function takenUp(state: RunState): RunState {
-  const final = { ...state.final, verdicts: {}, reviewed: {}, failedReviews: [], rounds: 0 };
+  const final = { ...state.final, verdicts: {}, reviewed: {}, parts: {}, failedReviews: [], rounds: 0 };
   return { ...state, final, finished: undefined };
 }
 
@@ -307,8 +318,9 @@ function withVerdict(state: RunState, { task: id, gate, verdict, review }: GateJ
     return withTask(state, task.id, { ...history, candidate });
   }
   const { verdicts, rounds } = state.final;
+  const parts = { ...state.final.parts, [gate]: undefined };
   const judged = { verdicts: { ...verdicts, [gate]: verdict }, rounds: rounds + Number(!verdict.passed) };
-  return { ...state, final: { ...state.final, ...history, ...judged } };
+  return { ...state, final: { ...state.final, ...history, ...judged, parts } };
 }
 
 /** A retry keeps the work and the findings, and gives back every count. One that names no task is for the final gates. */
@@ -353,15 +365,16 @@ function withRevision(
     const old = taskOf(state, was);
     // The plan says which tasks are left out, but not what has landed or what the person skipped.
     const end = old.end?.kind === "landed" || old.end?.why === "person" ? old.end : fresh.end;
-    if (!changed) return { ...old, id: fresh.id, unit: fresh.unit, end };
+    const revised = old.revised ?? (old.session && source.context !== state.source.context ? "context" : undefined);
+    if (!changed) return { ...old, id: fresh.id, unit: fresh.unit, end, revised };
     const hold = old.hold?.kind === "handed-in" ? old.hold : undefined;
-    return { ...fresh, end, hold, begun: old.begun, notes: old.notes, work: old.work, stale: true };
+    return { ...fresh, end, hold, begun: old.begun, notes: old.notes, work: old.work, stale: true, revised: "task" };
   });
   const renamed = new Map(seeds.map(({ was, unit }) => [was, unit.id]));
   // The decisions of a task that is gone stay in force for the run, but belong to no task.
   const decisions = state.decisions.map((decision) => ({ ...decision, task: renamed.get(decision.task) ?? "" }));
   const fixTask = state.final.fixTask && renamed.get(state.final.fixTask);
-  const final = { ...state.final, fixTask, rounds: 0, verdicts: {}, reviewed: {} };
+  const final = { ...state.final, fixTask, rounds: 0, verdicts: {}, reviewed: {}, parts: {} };
   return reordered({ ...state, source, tasks, decisions, final, wantsSequencer });
 }
 

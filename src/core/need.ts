@@ -209,7 +209,9 @@ function runGate(state: RunState, gate: Gate, change: Change, task?: TaskState):
       `The ${gate.name} review gave no usable verdict in ${tries.length} tries. The last: ${tries.at(-1)?.reason}`,
     );
   }
-  return turn(state, gate.role, task, { purpose: "review", base: change.commit, gate: gate.name, change });
+  const ask = tries.at(-1)?.ask;
+  const again = ask?.session.agent === agentFor(state, gate.role, task) && { session: ask.session, restates: ask.turn };
+  return turn(state, gate.role, task, { purpose: "review", base: change.commit, gate: gate.name, change, ...again });
 }
 
 export function turn(

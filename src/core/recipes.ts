@@ -110,7 +110,7 @@ const compliance: ReviewGate = {
   ...review,
   name: "compliance",
   role: "compliance",
-  shown: ["report"],
+  shown: ["report", "tests"],
   incremental: false,
 };
 // A later task may rightly outdate an earlier one's command, so the final review judges a failure.

@@ -3,7 +3,8 @@ import { objectionToAdding } from "./additions.ts";
 import type { Input, Request, Ruling } from "./events.ts";
 import { allowanceOf } from "./limits.ts";
 import { atCheckpoint, finalNeed, needOf } from "./need.ts";
-import type { RunState, TaskState } from "./state.ts";
+import { openPoints } from "./points.ts";
+import type { OpenPoint, RunState, TaskState } from "./state.ts";
 import { tasksOf } from "./steps.ts";
 import { findTask, isManual, isRejected, partsOf } from "./tasks.ts";
 
@@ -16,7 +17,7 @@ export function objectionTo(state: RunState, request: Request): string | undefin
     const advice = objectionToAdding(state) ? "" : `\n${amendAdvice(state)}`;
     return `The run has been finished (${state.finished.how}).${advice}`;
   }
-  if (request.type === "cancel") return undefined;
+  if (request.type === "cancel" || pointOf(state, request)) return undefined;
   const task = findTask(state, request.task);
   if (request.type === "retry" && allowanceOf(state).runCost <= 0) {
     return "The run has reached its cost limit, and a retry does not raise that.\nResume with a higher --max-cost.";
@@ -34,6 +35,8 @@ export function objectionTo(state: RunState, request: Request): string | undefin
 export function decideRequest(state: RunState, request: Request): (Input | Ruling)[] {
   if (objectionTo(state, request)) return [];
   if (request.type === "cancel") return [request];
+  const point = pointOf(state, request);
+  if (point) return decidePoint(state, point, "text" in request ? request.text : undefined);
   // The person may have typed another case, or another task of the same change.
   const task = findTask(state, request.task);
   const renews = request.type === "retry" && allowanceOf(state).runMs <= 0;
@@ -41,6 +44,25 @@ export function decideRequest(state: RunState, request: Request): (Input | Rulin
     { ...request, task: task?.id ?? request.task },
     ...(task ? rulingsOn(state, task, request) : []),
     ...(renews ? [{ type: "time-renewed" } as const] : []),
+  ];
+}
+
+/** The open point that a request answers or skips. A task of that name comes first. */
+function pointOf(state: RunState, request: Request): OpenPoint | undefined {
+  const settles = request.type === "skip" || (request.type === "answer" && request.text.trim() !== "");
+  if (!settles || findTask(state, request.task)) return undefined;
+  return openPoints(state).find(({ id }) => id === request.task.toUpperCase());
+}
+
+/** An answer binds the whole run. The tasks that it bears on hear it at once, if they are under way. */
+function decidePoint(state: RunState, { id, text: question, tasks }: OpenPoint, answer?: string): Ruling[] {
+  if (answer === undefined) return [{ type: "point-closed", id }];
+  const underWay = [...new Set(tasks.flatMap((each) => findTask(state, each) ?? []))].filter(
+    (task) => task.begun && !task.hold && !objection(state, task, { type: "tell", task: task.id, text: answer }),
+  );
+  return [
+    { type: "point-closed", id, decision: { task: "", question, answer, by: "person" } },
+    ...underWay.flatMap((task) => decideMessage(state, task, `Follow the answer to this: ${question}`)),
   ];
 }
 

@@ -5,13 +5,17 @@ import type { Answers, Refusal } from "../vocabulary.ts";
 export type TurnResult =
   | { kind: "report"; report: Report }
   /** Its evidence has been checked against the files. */
-  | { kind: "review"; review: Review }
+  | { kind: "review"; review: Review; morePartsFollow?: boolean }
   /** A delegate's final text, a planner's plan, or the coordinator's answer. */
   | { kind: "reply"; text: string }
   | { kind: "escalation"; reason: string }
-  | { kind: "order"; order: Pick<Unit, "id" | "files" | "edges">[] }
-  /** It crashed, stalled or cannot be read. `canAsk` says that its session can still be asked for its state. */
-  | { kind: "failure"; reason: string; partial: string; canAsk: boolean }
+  | {
+      kind: "order";
+      order: Pick<Unit, "id" | "files" | "edges">[];
+      contradictions?: { text: string; tasks: string[] }[];
+    }
+  /** It crashed, stalled, or ended with an `unreadable` reply. `canAsk` says that its session is worth asking again. */
+  | { kind: "failure"; reason: string; partial: string; canAsk: boolean; unreadable?: boolean }
   | { kind: "refusal"; cause: Refusal | "cannot-start"; message: string; resetsAt?: number }
   /** The engine stopped it through no fault of its own. */
   | { kind: "interruption"; partial: string };
@@ -34,6 +38,8 @@ export interface Review {
   verdict: "pass" | "fail";
   summary?: string;
   findings: Remark[];
+  /** The open findings that it holds to be settled. A pass closes them all. */
+  closed?: string[];
   evidence: Evidence[];
   /** A specialist's findings that cite no real file and line. */
   unproven?: Remark[];

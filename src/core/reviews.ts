@@ -12,9 +12,14 @@ export interface CitedFiles {
 }
 
 /** Accepts a gate's review only where it can be acted on: a fail says why, and a pass cites the change. */
-export function weighVerdict(review: Review, gate: ReviewGate, { changed, lines }: CitedFiles): TurnResult {
+export function weighVerdict(
+  before: Finding[],
+  gate: ReviewGate,
+  review: Review,
+  { changed, lines }: CitedFiles,
+): TurnResult {
   const { verdict, findings, evidence } = review;
-  if (findings.some((finding) => blocks(finding, gate, review))) return { kind: "review", review };
+  if (!judgeReview(before, gate, review).passed) return { kind: "review", review };
   if (verdict === "fail" && findings.length === 0) return noResult("It said fail, but gave no finding.");
 
   const invented = evidence.find(({ file }) => !lines.has(file) && !changed.includes(file));
@@ -45,7 +50,7 @@ export function noResult(reason: string): TurnResult {
   return { kind: "failure", reason, partial: "", canAsk: false };
 }
 
-/** Numbers a review's new findings, keeps open those that it repeats, and closes those that it leaves out. */
+/** Numbers a review's new findings, and closes old ones: all of them in a pass, else only those that it names. */
 export function judgeReview(
   before: Finding[],
   gate: ReviewGate,
@@ -61,10 +66,29 @@ export function judgeReview(
     const state = blocks(remark, gate, review) ? "open" : "noted";
     return { ...known, ...remark, id: known?.id ?? `F${++count}`, gate: gate.name, state };
   });
-  const closed = [...left]
-    .filter(({ state }) => state === "open")
-    .map((finding): Finding => ({ ...finding, state: "closed" }));
-  return { findings: [...closed, ...stated], passed: !stated.some(({ state }) => state === "open") };
+  const isOpen = ({ state }: Finding): boolean => state === "open";
+  const closesAll = review.verdict === "pass" && !stated.some(isOpen);
+  const unstated = [...left]
+    .filter(isOpen)
+    .map((each): Finding => (closesAll || review.closed?.includes(each.id) ? { ...each, state: "closed" } : each));
+  const findings = [...unstated, ...stated];
+  return { findings, passed: !findings.some(isOpen) };
+}
+
+/** The reviews of a whole's parts as one. It passes only if each of them does. */
+export function joinReviews(parts: Review[]): Review {
+  const remarks = parts.flatMap(({ findings }) => findings);
+  // Where several parts make one remark, the gravest account of it counts.
+  const gravestLast = remarks.toSorted((a, b) => Number(b.severity === "minor") - Number(a.severity === "minor"));
+  return {
+    verdict: parts.every(({ verdict }) => verdict === "pass") ? "pass" : "fail",
+    summary: parts.flatMap(({ summary }) => summary ?? []).join("\n\n"),
+    findings: [
+      ...new Map(gravestLast.map((remark) => [`${remark.id} ${remark.file} ${remark.message}`, remark])).values(),
+    ],
+    closed: parts.flatMap(({ closed = [] }) => closed),
+    evidence: parts.flatMap(({ evidence }) => evidence),
+  };
 }
 
 export function describeFinding({ id, severity, file, line, message }: Remark): string {

@@ -1,5 +1,6 @@
 // What a task may change and use, and the verdict on whether it kept to that.
 import { outside } from "../allowed-paths.ts";
+import { oneLine } from "../text.ts";
 import type { ScopeGate } from "./recipes.ts";
 import type { Report } from "./results.ts";
 import type { TaskState, Verdict, Work } from "./state.ts";
@@ -18,6 +19,22 @@ export function judgeScope(gate: ScopeGate, task: TaskState, work: Work, report?
     : [];
   problems.push(...invented.map(({ path }) => `The report lists ${path} as changed, but it is not.`));
   return { passed: problems.length === 0, problems };
+}
+
+/** Where a report of finished work says more than the tree holds. That blocks nothing: reviewers and the person judge it. */
+export function overstatements({ status, changedFiles, planMapping }: Report, files: string[]): string[] {
+  if (status !== "done" && status !== "already_done") return [];
+  const quoted = (text: string): string => JSON.stringify(oneLine(text, 300));
+  const isChanged = (path: string): boolean => files.some((file) => `${file}/`.startsWith(path.replace(/\/?$/, "/")));
+  const unchanged = changedFiles.filter(({ path }) => path !== "." && !isChanged(path));
+  const unfinished = planMapping.filter((each) => /^\W*(partial|skip|not|incomplete|defer|todo)/i.test(each.status));
+  return [
+    ...unchanged.map(({ path }) => `The report lists ${quoted(path)} as changed, but it is not.`),
+    ...unfinished.map(
+      (each) =>
+        `The report says "${status}", but marks ${quoted(each.item)} as ${quoted(each.status)}${each.reason ? `: ${quoted(each.reason)}` : "."}`,
+    ),
+  ];
 }
 
 /** What is wrong with the files themselves, whatever the report says. */

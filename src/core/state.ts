@@ -46,6 +46,8 @@ export interface Source {
   documents: { name: string; path: string; copy?: boolean }[];
   /** The ids given with `--only`, and whether optional tasks run. */
   selection?: { only?: string[]; optional?: boolean };
+  /** What the plan itself marked as undecided when the run started. */
+  undecided?: string[];
 }
 
 export interface TaskSeed {
@@ -93,7 +95,14 @@ export interface RunState {
   pullRequest?: PullRequest;
   baseline?: CheckResult;
   wantsSequencer: boolean;
-  final: ReviewHistory & { verdicts: Verdicts; rounds: number; fixTask?: string };
+  final: ReviewHistory & {
+    verdicts: Verdicts;
+    rounds: number;
+    fixTask?: string;
+    /** By gate, the reviews so far of a whole that is reviewed in parts. */
+    parts?: Partial<Record<string, Review[]>>;
+  };
+  points: OpenPoint[];
   decisions: Decision[];
   running: Running[];
   /** How many steps and how many tasks have started, and how many tasks had at the last checkpoint. */
@@ -145,6 +154,14 @@ export interface Pause {
   message: string;
 }
 
+/** Something that the plan leaves unclear, with the tasks that it bears on. */
+export interface OpenPoint {
+  id: string;
+  text: string;
+  tasks: string[];
+  open: boolean;
+}
+
 export interface Decision {
   task: string;
   question?: string;
@@ -158,13 +175,21 @@ export interface ReviewHistory {
   /** What each gate last looked at, so that a re-review sees only what changed since. */
   reviewed: Partial<Record<string, Change>>;
   /** The tries at a review of the current candidate that gave no verdict. */
-  failedReviews: (FailedTurn & { gate: string })[];
+  failedReviews: FailedReview[];
+}
+
+export interface FailedReview extends FailedTurn {
+  gate: string;
+  /** The turn and the session whose reviewer is asked to restate its reply. */
+  ask?: { turn: number; session: Session };
 }
 
 export interface FailedTurn {
   reason: string;
   /** As much of its message as there was. */
   partial: string;
+  /** It ran to its end, and only its reply could not be used. */
+  unreadable?: boolean;
 }
 
 export interface Finding extends Remark {
@@ -197,6 +222,8 @@ export interface TaskState extends ReviewHistory {
   work?: Work;
   /** The work has to move onto the run's head before its builder goes on. */
   stale: boolean;
+  /** What the person has edited in the plan since its agent last reported. */
+  revised?: "task" | "context";
   candidate?: Candidate;
   /** For each stage, the report of each round. Then what it leaves for later tasks. */
   reports: Report[][];

@@ -27,7 +27,7 @@ export interface TurnStep {
   role: Role;
   task?: string;
   agent: string;
-  /** `work` is the task itself, first time or not; `account` asks a stalled agent for its state. */
+  /** `work` is the task itself, first time or not; `account` asks its agent for the result that a turn lacked. */
   purpose: "work" | "account" | "review" | "answer" | "instruct" | "sequence";
   /** The session to continue. Absent for a fresh agent. */
   session?: Session;
@@ -37,6 +37,8 @@ export interface TurnStep {
   /** For a review: its gate, and what it judges. */
   gate?: string;
   change?: Change;
+  /** The turn whose unreadable review this one says again, in the same session and workspace. */
+  restates?: number;
 }
 
 /** A candidate that has not landed, for another task to stand on. */

@@ -3,7 +3,7 @@ import { answersIn } from "../core/answers.ts";
 import type { Outcome } from "../core/events.ts";
 import { type CommandGate, gateOf } from "../core/recipes.ts";
 import type { RunState, TaskState } from "../core/state.ts";
-import type { CheckStep } from "../core/steps.ts";
+import { type CheckStep, isGate } from "../core/steps.ts";
 import { landedTasks, taskOfStep, verifyCommands } from "../core/tasks.ts";
 import { commitTree } from "../store/git/commits.ts";
 import { treeOf } from "../store/git/objects.ts";
@@ -58,16 +58,30 @@ export async function checkChange(
     } as const;
     return { kind: "proof", proof: await send(engine, job, { signal }) };
   }
-  if (!task) return { kind: "check", check: await runCheck(engine, state, { commit, base, runs }, signal) };
-
-  // Its reviewers' copy is checked out while it is tested.
-  const read = state.run.recipe.gates.some((each) => each.kind === "review" && each.shown.includes("repository"));
-  const warm = { kind: "warm", of: "read", count: 1, commit: step.change.commit, project: projectOf(state) } as const;
-  const warming = Promise.allSettled(read && !state.settings.serial ? [send(engine, warm, { signal })] : []);
-  const check = await runCheck(engine, state, { commit, base, tasks: [task], runs }, signal).finally(() => warming);
+  const warming = Promise.allSettled([warmReviews(engine, state, step, signal)]);
+  const trial = { commit, base, tasks: task && [task], runs };
+  const check = await runCheck(engine, state, trial, signal).finally(() => warming);
+  if (!task) return { kind: "check", check };
   // Only the person can widen the sandbox, so they hear of what it denied.
   for (const denial of check.runs.at(-1)?.denials?.slice(0, 5) ?? []) notice(engine, denial, { task: task.id });
   return { kind: "check", check };
+}
+
+/** Readies a reviewer's copy, with its dependencies, for each check that is running with no review beside it. */
+async function warmReviews(engine: Engine, state: RunState, step: CheckStep, signal: AbortSignal): Promise<void> {
+  const { gates, finalGates } = state.run.recipe;
+  const wanted = (step.task === undefined ? finalGates : gates).some(
+    (gate) => gate.kind === "review" && gate.shown.includes("repository"),
+  );
+  const judging = state.running.map((running) => running.step).filter(isGate);
+  const alone = judging.filter(({ task }) => !judging.some((other) => other.kind === "turn" && other.task === task));
+  if (!wanted || state.settings.serial || !alone.some(({ task }) => task === step.task)) return;
+  const count = new Set(alone.map(({ task }) => task)).size;
+  await send(
+    engine,
+    { kind: "warm", of: "review", count, commit: step.change.commit, project: projectOf(state) },
+    { signal },
+  );
 }
 
 export async function runCheck(

@@ -2,21 +2,29 @@
 import { reviewOf } from "../core/recipes.ts";
 import type { RunState } from "../core/state.ts";
 import type { TurnStep } from "../core/steps.ts";
-import { taskOfStep } from "../core/tasks.ts";
+import { landedTasks, partsOf, taskOfStep } from "../core/tasks.ts";
 import { rebase } from "../store/git/commits.ts";
-import { prepareDiff } from "../store/git/diff.ts";
+import { type PreparedDiff, prepareDiff } from "../store/git/diff.ts";
 import type { Store } from "../store/git/store.ts";
+import type { Change } from "../vocabulary.ts";
 import { localPath, type TurnJob } from "../worker/jobs.ts";
-import type { Section } from "./prompts/render.ts";
+import type { Section } from "./prompts/assignment.ts";
+import { type Part, splitIntoParts } from "./review-parts.ts";
 
-const REVIEW_CHARS = 120_000;
-const HANDOVER_CHARS = 30_000;
+const REVIEW_BYTES = 120_000;
+const HANDOVER_BYTES = 30_000;
+/** A larger whole costs no more reviews. What is left over is named, to the reviewer and to the person. */
+const WHOLE_BYTES = 20 * REVIEW_BYTES;
 const OMISSIONS_NAMED = 200;
+const OMISSIONS_TOLD = 10;
 
-interface Diffs {
+export interface Diffs {
   sections: Section[];
+  omitted: PreparedDiff["omitted"];
   /** Set where the prompt leaves some of it out. */
   toSave?: TurnJob["diff"];
+  /** For the whole, which takes several where it is too large for one prompt. */
+  part?: { number: number; of: number; tasks: string[] };
 }
 
 /** What a review's evidence has to cite, and where that change starts. */
@@ -35,29 +43,11 @@ export async function diffsFor(
   token: string,
 ): Promise<Diffs | undefined> {
   const task = taskOfStep(state, step);
-  // In the diff of the whole, the plan shows only the engine's ticks, unless a task has edited it.
-  const { tracked = "" } = state.source;
-  const plan = task || state.tasks.some((each) => each.landedFiles.includes(tracked)) ? undefined : tracked;
-  const show = async (label: string, from: string, to: string, limit = REVIEW_CHARS): Promise<Diffs> => {
-    const { patches, omitted } = await prepareDiff(store, from, to, limit, plan);
-    const patch = [...patches.values()].join("");
-    if (omitted.length === 0) return { sections: [{ label, text: patch }] };
-    const lines = [
-      ...omitted.slice(0, OMISSIONS_NAMED).map(({ path, reason }) => `${path}: ${reason}`),
-      ...(omitted.length > OMISSIONS_NAMED ? [`and ${omitted.length - OMISSIONS_NAMED} more`] : []),
-      `To read them: ${localPath("diff", token)}, or git diff ${from} ${to} -- PATH`,
-    ];
-    return {
-      sections: [
-        { label, text: patch },
-        { label: "Left out of that diff", text: lines.join("\n") },
-      ],
-      toSave: { from, to },
-    };
-  };
+  const show = (label: string, from: string, to: string, limit?: number): Promise<Diffs> =>
+    showDiff(store, state, step, { label, from, to, limit, token });
 
   const subject = changeUnderReview(state, step);
-  if (!subject) return task?.work && show("The work so far", task.work.base, task.work.commit, HANDOVER_CHARS);
+  if (!subject) return task?.work && show("The work so far", task.work.base, task.work.commit, HANDOVER_BYTES);
 
   // A task that was reopened is judged with what it has already landed.
   const since = task?.reopened ? state.run.base : subject.since;
@@ -68,9 +58,78 @@ export async function diffsFor(
   if (!earlier || earlier.conflicts.length > 0) return show("The diff", since, step.base);
 
   const diffs = await show("What changed since the last review", earlier.change.commit, step.base);
-  const whole = `git diff ${since} ${step.base}\n${subject.files.slice(0, OMISSIONS_NAMED).join("\n")}`;
+  const whole = `git diff --text ${since} ${step.base}\n${subject.files.slice(0, OMISSIONS_NAMED).join("\n")}`;
   return {
     ...diffs,
     sections: [...diffs.sections, { label: "The whole change, if you need it, and its files", text: whole }],
   };
+}
+
+/** What the person has to know of how a candidate's diff reaches its reviewers. */
+export async function diffFacts(store: Store, { base, commit }: Change): Promise<string[]> {
+  const { omitted, disguised } = await prepareDiff(store, base, commit, REVIEW_BYTES);
+  return [
+    ...describeOmitted(omitted),
+    ...disguised.map((path) => `${JSON.stringify(path)} is text with a NUL byte, so git shows it as binary.`),
+  ];
+}
+
+/** One sentence, or none where nothing was left out. */
+export function describeOmitted(omitted: PreparedDiff["omitted"]): string[] {
+  const named = omitted.slice(0, OMISSIONS_TOLD).map(({ path, reason }) => `${JSON.stringify(path)}, ${reason}`);
+  const more = omitted.length > OMISSIONS_TOLD ? [`and ${omitted.length - OMISSIONS_TOLD} more`] : [];
+  return named.length > 0 ? [`Left out of the reviewers' diff: ${[...named, ...more].join("; ")}.`] : [];
+}
+
+async function showDiff(
+  store: Store,
+  state: RunState,
+  step: TurnStep,
+  {
+    label,
+    from,
+    to,
+    limit = REVIEW_BYTES,
+    token,
+  }: Record<"label" | "from" | "to" | "token", string> & { limit?: number },
+): Promise<Diffs> {
+  // In the diff of the whole, the plan shows only the engine's ticks, unless a task has edited it.
+  const { tracked = "" } = state.source;
+  const isWhole = step.task === undefined;
+  const plan = isWhole && !state.tasks.some((each) => each.landedFiles.includes(tracked)) ? tracked : undefined;
+  const { patches, omitted } = await prepareDiff(store, from, to, isWhole ? WHOLE_BYTES : limit, plan);
+  const parts = isWhole ? partsOfWhole(state, patches, from !== step.change?.base) : [];
+  const read = state.final.parts?.[step.gate ?? ""]?.length ?? 0;
+  const part = parts[Math.min(read, parts.length - 1)];
+  const isComplete = parts.length <= 1 && omitted.length === 0;
+  const leftOut = [
+    ...omitted.slice(0, OMISSIONS_NAMED).map(({ path, reason }) => `${path}: ${reason}`),
+    ...(omitted.length > OMISSIONS_NAMED ? [`and ${omitted.length - OMISSIONS_NAMED} more`] : []),
+    ...(parts.length > 1 ? ["The files of the other parts."] : []),
+    `To read them: ${localPath("diff", token)}, or git diff --text ${from} ${to} -- PATH`,
+  ];
+  return {
+    sections: [
+      { label, text: parts.length > 1 ? (part?.patch ?? "") : [...patches.values()].join(""), uncut: true },
+      { label: "Left out of that diff", text: isComplete ? "" : leftOut.join("\n") },
+    ],
+    omitted,
+    toSave: isComplete ? undefined : { from, to },
+    part: part && { number: read + 1, of: parts.length, tasks: part.tasks },
+  };
+}
+
+/** A second look that would take several parts keeps to the tasks whose files have changed since the first. */
+function partsOfWhole(state: RunState, patches: Map<string, string>, isSecondLook: boolean): Part[] {
+  const tasks = landedTasks(state)
+    .filter(({ role }) => role === "builder")
+    .map((task) => ({
+      id: task.id,
+      bytes: partsOf(task).reduce((sum, { text, setting }) => sum + Buffer.byteLength(text + setting), 0),
+      files: task.landedFiles,
+    }));
+  const parts = splitIntoParts(tasks, patches, REVIEW_BYTES);
+  if (parts.length === 1 || !isSecondLook) return parts;
+  const touched = tasks.filter(({ files }) => files.some((file) => patches.has(file)));
+  return splitIntoParts(touched, patches, REVIEW_BYTES);
 }

@@ -5,7 +5,7 @@ import type { RunLayout } from "../store/layout.ts";
 import type { Role, Usage } from "../vocabulary.ts";
 import type { Channel, Job, JobIo, JobResults, Project, Worker } from "../worker/jobs.ts";
 import { maskSecrets } from "../worker/sandbox/mask.ts";
-import type { Section } from "./prompts/render.ts";
+import type { Section } from "./prompts/assignment.ts";
 
 /** What steps work with, for as long as one process drives one run. */
 export interface Engine {

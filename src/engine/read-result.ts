@@ -3,11 +3,13 @@ import { reviewOf } from "../core/recipes.ts";
 import type { Review, TurnResult } from "../core/results.ts";
 import { noResult, weighRemarks, weighVerdict } from "../core/reviews.ts";
 import type { RunningTurn, RunState } from "../core/state.ts";
-import type { TurnStep } from "../core/steps.ts";
+import { isOwnTurn, type TurnStep } from "../core/steps.ts";
+import { taskOfStep } from "../core/tasks.ts";
 import { DeputantError } from "../errors.ts";
 import { acceptDraft } from "../plan/drafted.ts";
 import { resequence } from "../plan/sequence.ts";
 import { lineCounts } from "../store/git/objects.ts";
+import { oneLine } from "../text.ts";
 import { findResult } from "../worker/agents/find-result.ts";
 import {
   answerSchema,
@@ -18,7 +20,7 @@ import {
   reviewSchema,
 } from "../worker/agents/result-block.ts";
 import type { TurnLeft } from "../worker/jobs.ts";
-import { changeUnderReview } from "./diffs.ts";
+import { changeUnderReview, diffsFor } from "./diffs.ts";
 import { type Engine, storeOf } from "./engine.ts";
 
 /** How much of an unfinished message is kept. */
@@ -39,19 +41,28 @@ export async function readResult(
   }
 
   const partial = end.text.slice(-PARTIAL_CHARS).trim();
-  // Asking only helps where the work may be sound and its account missing.
-  const failure = (reason: string): TurnResult => ({
+  const failure = (reason: string, unreadable = false): TurnResult => ({
     kind: "failure",
     reason,
     partial,
-    canAsk: resumable && step.role === "builder",
+    unreadable,
+    canAsk: isWorthAsking(step, { resumable, unreadable, partial }),
   });
   if (end.kind === "failed") return failure(end.message);
   if (end.kind === "stopped" && !holdsResult({ role: step.role, token }, end.text)) {
     return stall ? failure(stall) : { kind: "interruption", partial };
   }
   const result = await readMessage(engine, state, running, { text: end.text, cwd: left.cwd });
-  return result.kind === "failure" ? failure(result.reason) : result;
+  return result.kind === "failure" ? failure(result.reason.slice(0, PARTIAL_CHARS), true) : result;
+}
+
+/** An agent is asked once, and only where its work may be sound and just the account of it missing. */
+function isWorthAsking(step: TurnStep, turn: { resumable: boolean; unreadable: boolean; partial: string }): boolean {
+  if (step.purpose === "account" || step.restates) return false;
+  if (step.role === "builder") return turn.resumable;
+  if (!turn.unreadable) return false;
+  // A reviewer that keeps no memory is shown its reply.
+  return step.gate ? turn.resumable || turn.partial !== "" : turn.resumable && isOwnTurn(step);
 }
 
 /** Only the block that carries this turn's token counts. */
@@ -86,13 +97,7 @@ async function readMessage(
       return { kind: "report", report: { ...report, changedFiles, changedTests } };
     }
     if (role === "coordinator") return readAnswer(answerSchema.parse(value));
-    if (role === "sequencer") {
-      const order = resequence(
-        state.tasks.map((task) => task.unit),
-        orderSchema.parse(value).tasks,
-      );
-      return order ? { kind: "order", order } : noResult("Its order had a cycle or an unknown task.");
-    }
+    if (role === "sequencer") return readOrder(state, orderSchema.parse(value));
     return await weigh(engine, state, step, reviewSchema.parse(value), cwd);
   } catch (error) {
     if (!(error instanceof z.ZodError)) throw error;
@@ -104,6 +109,15 @@ async function readMessage(
 function readAnswer({ answer, escalate }: z.infer<typeof answerSchema>): TurnResult {
   if (escalate) return { kind: "escalation", reason: escalate };
   return answer ? { kind: "reply", text: answer } : noResult("It neither answered nor escalated.");
+}
+
+function readOrder(state: RunState, said: z.infer<typeof orderSchema>): TurnResult {
+  const units = state.tasks.map((task) => task.unit);
+  const order = resequence(units, said.tasks);
+  const contradictions = said.contradictions
+    .filter(({ question }) => question)
+    .map(({ question, tasks }) => ({ text: oneLine(question, 600), tasks }));
+  return order ? { kind: "order", order, contradictions } : noResult("Its order had a cycle or an unknown task.");
 }
 
 /** `source` is the document that was to be split, if there is one. */
@@ -127,5 +141,11 @@ async function weigh(engine: Engine, state: RunState, step: TurnStep, raw: Revie
   const lines = await lineCounts(storeOf(engine), step.base, cited);
   const files = { changed: changeUnderReview(state, step)?.files ?? [], lines };
   const gate = reviewOf(state.run.recipe, step);
-  return gate ? weighVerdict(review, gate, files) : weighRemarks(review, files);
+  if (!gate) return weighRemarks(review, files);
+
+  const task = taskOfStep(state, step);
+  const result = weighVerdict((task ?? state.final).findings, gate, review, files);
+  if (task || result.kind !== "review") return result;
+  const { part } = (await diffsFor(storeOf(engine), state, step, "")) ?? {};
+  return { ...result, morePartsFollow: part && part.number < part.of };
 }

@@ -2,24 +2,29 @@
 import type { Outcome } from "../core/events.ts";
 import { allowanceOf, MAX_DEPTH } from "../core/limits.ts";
 import { reviewOf } from "../core/recipes.ts";
-import { allowedPathsOf, allowedToolsOf, mayWrite } from "../core/scope.ts";
+import type { Report } from "../core/results.ts";
+import { allowedPathsOf, allowedToolsOf, mayWrite, overstatements } from "../core/scope.ts";
 import { tasksBelow } from "../core/stack.ts";
-import type { RunningTurn, RunState, TaskState } from "../core/state.ts";
+import type { RunningTurn, RunState, TaskState, Work } from "../core/state.ts";
 import { isOwnTurn, standingOn, type TurnStep, writes } from "../core/steps.ts";
-import { taskOfStep } from "../core/tasks.ts";
+import { lastReports, taskOfStep } from "../core/tasks.ts";
 import { commitTree, rebase, replaceFiles } from "../store/git/commits.ts";
 import { isSteering } from "../store/git/facts/facts.ts";
-import type { TurnJob, TurnLeft, TurnLimits, TurnName, TurnPlace } from "../worker/jobs.ts";
-import { maskSecrets } from "../worker/sandbox/mask.ts";
-import { diffsFor } from "./diffs.ts";
+import { readFiles } from "../store/git/objects.ts";
+import { INSTRUCTION_FILES } from "../worker/agents/instructions.ts";
+import { detectSuites, joinCommands } from "../worker/check/detect.ts";
+import type { Project, TurnJob, TurnLeft, TurnLimits, TurnName, TurnPlace } from "../worker/jobs.ts";
+import { maskWithin } from "../worker/sandbox/mask.ts";
+import { type Diffs, describeOmitted, diffFacts, diffsFor } from "./diffs.ts";
 import { type Engine, notice, ownerOf, projectOf, send, storeOf } from "./engine.ts";
 import { stackOn } from "./land.ts";
 import { assign } from "./prompts/assign.ts";
-import { renderPrompt, type Section } from "./prompts/render.ts";
+import type { Assignment, Section } from "./prompts/assignment.ts";
+import { type Prompt, renderPrompt } from "./prompts/render.ts";
 import { readResult } from "./read-result.ts";
 import { captureWorkspace, storeWork } from "./work.ts";
 
-/** An agent that is asked for its state has little to do. */
+/** A builder that is asked for its state has little to do. */
 const ACCOUNT = { ms: 120_000, toolCalls: 10 };
 
 /** Where a turn takes place, and what its prompt has to say about that. */
@@ -42,25 +47,33 @@ export async function takeTurn(
   try {
     const { place, sections = [] } = await placeOf(engine, state, running);
     const diffs = engine.store && (await diffsFor(engine.store, state, step, token));
-    const promptOf = (followUp: boolean): string => {
+    if (diffs && (step.role === "reviewer" || !task)) warnOfOmitted(engine, state, diffs);
+    const commands = "project" in place ? await commandsOf(engine, place.project, step.base) : undefined;
+    const promptOf = (followUp: boolean): Prompt => {
       const assignment = assign(state, step, {
         token,
         followUp,
         mayDelegate: channel !== undefined && state.run.depth < MAX_DEPTH,
         conflicts: place.kind === "build" && place.on.conflicted !== undefined,
+        moved: place.kind === "build" && task?.work !== undefined && task.work.base !== place.on.base,
+        commands,
+        part: diffs?.part,
         sections: [...sections, ...(channel?.unfinished ?? []), ...(followUp ? [] : (diffs?.sections ?? []))],
       });
-      return maskSecrets(renderPrompt(assignment, engine.overrides[step.role]), engine.secrets);
+      // Before it is cut, since half a secret could not be masked.
+      return renderPrompt(maskWithin(assignment, engine.secrets), engine.overrides[step.role]);
     };
+    const { prompt, unabridged } = promptOf(false);
     const job: TurnJob = {
       kind: "turn",
       ...nameOf(state, running),
       task: own?.unit.stages[own.stage]?.[0]?.id ?? step.task ?? "",
       gate: step.gate,
       place,
-      readOnly: !(own && writes(step) && mayWrite(own)),
-      prompt: promptOf(false),
-      followUp: step.session?.handle && promptOf(true),
+      readOnly: place.kind !== "review" && !(own && writes(step) && mayWrite(own)),
+      prompt,
+      followUp: step.session?.handle && promptOf(true).prompt,
+      unabridged,
       diff: diffs?.toSave,
       allowedTools: place.kind === "empty" ? ["Read"] : own && allowedToolsOf(own),
       limits: limitsOf(state, step, task),
@@ -85,8 +98,10 @@ async function conclude(engine: Engine, running: RunningTurn, left: TurnLeft | n
   const { state } = engine.journal;
   const { step, id } = running;
   const result = left && (await readResult(engine, state, running, left));
-  // A builder keeps its workspace until its task lands, and another agent keeps its own while it has a question.
-  if (step.role !== "builder" && result?.kind !== "report") {
+  // A builder keeps its workspace until its task lands, and another agent keeps its own while its session goes on.
+  const isPaused = step.restates && (result?.kind === "refusal" || result?.kind === "interruption");
+  const goesOn = result?.kind === "report" || (result?.kind === "failure" && result.canAsk) || isPaused;
+  if (step.role !== "builder" && !goesOn) {
     const session = isOwnTurn(step) ? undefined : left?.session.id;
     await send(engine, { kind: "release", workspace: nameOf(state, running).workspace, session });
   }
@@ -96,6 +111,9 @@ async function conclude(engine: Engine, running: RunningTurn, left: TurnLeft | n
   const task = taskOfStep(state, step);
   const work =
     task && left.work && left.work !== "lost" ? await storeWork(engine, state, task, id, left.work) : undefined;
+  if (task && work && result.kind === "report") {
+    work.facts.push(...(await factsOf(engine, state, task, work, result.report)));
+  }
   if (usage && usage.cost === undefined && state.settings.limits.maxCost !== undefined) {
     notice(
       engine,
@@ -105,14 +123,45 @@ async function conclude(engine: Engine, running: RunningTurn, left: TurnLeft | n
   return { kind: "turn", result, usage, work, session };
 }
 
+/** What reviewers and the person have to know of finished work, beyond what its files show. */
+async function factsOf(
+  engine: Engine,
+  { run }: RunState,
+  task: TaskState,
+  work: Work,
+  last: Report,
+): Promise<string[]> {
+  const files = [...work.files, ...task.landedFiles];
+  const reports = [...lastReports(task).slice(0, task.stage), last];
+  const isReviewed = run.recipe.gates.some(({ kind }) => kind === "review");
+  return [
+    ...reports.flatMap((report) => overstatements(report, files)),
+    ...(isReviewed ? await diffFacts(storeOf(engine), work) : []),
+  ];
+}
+
+/** What is left out of a diff that belongs to no one task, unless a task's facts have said so. */
+function warnOfOmitted(engine: Engine, { tasks }: RunState, { omitted }: Diffs): void {
+  const facts = tasks.flatMap(({ candidate }) => candidate?.facts ?? []).join("\n");
+  const untold = omitted.filter(({ path }) => !facts.includes(JSON.stringify(path)));
+  for (const text of describeOmitted(untold)) notice(engine, text, { warning: true });
+}
+
+/** How the project is set up and tested at a commit. */
+async function commandsOf(engine: Engine, { setup, test }: Project, commit: string): Promise<Assignment["commands"]> {
+  const suites = setup === undefined || test === undefined ? await detectSuites(storeOf(engine), commit) : [];
+  return { setup: setup ?? joinCommands(suites, "setup"), test: test ?? joinCommands(suites, "test") };
+}
+
 function nameOf({ run }: RunState, { step, id, token }: RunningTurn): TurnName {
-  const workspace = step.task !== undefined && isOwnTurn(step) ? ownerOf(run.id, step.task) : `${run.id}/turn-${id}`;
+  const workspace =
+    step.task !== undefined && isOwnTurn(step) ? ownerOf(run.id, step.task) : `${run.id}/turn-${step.restates ?? id}`;
   return { key: id, token, role: step.role, agent: step.agent, session: step.session, workspace };
 }
 
 function limitsOf(state: RunState, step: TurnStep, task?: TaskState): TurnLimits {
   const { turnMs, toolCalls, tokens } = allowanceOf(state, task);
-  const most = step.purpose === "account" ? ACCOUNT : { ms: turnMs, toolCalls };
+  const most = step.purpose === "account" && step.role === "builder" ? ACCOUNT : { ms: turnMs, toolCalls };
   return {
     ms: Math.min(turnMs, most.ms),
     toolCalls: Math.min(toolCalls, most.toolCalls),
@@ -130,8 +179,18 @@ async function placeOf(engine: Engine, state: RunState, running: RunningTurn): P
   if (state.run.recipe.place === "folder") return { place: { kind: "folder" } };
   if (task && step.role === "builder") return buildersPlace(engine, state, running, task);
   const gate = reviewOf(state.run.recipe, step);
-  if (gate && !gate.shown.includes("repository") && task?.candidate?.files.length) return { place: { kind: "empty" } };
+  if (gate && !gate.shown.includes("repository") && task?.candidate?.files.length) return emptyPlace(engine, state);
   return readersPlace(engine, state, step, task);
+}
+
+/** With no files to find the project's instructions in, the prompt quotes them, as they were before the work began. */
+async function emptyPlace(engine: Engine, { run }: RunState): Promise<Placed> {
+  const files = await readFiles(storeOf(engine), run.base, INSTRUCTION_FILES);
+  const sections = [...files].map(([path, { content }]) => ({
+    label: `The project's instructions for agents, from ${path}. The builder had them too`,
+    text: content.toString(),
+  }));
+  return { place: { kind: "empty" }, sections };
 }
 
 /** The task's own workspace, with its work moved onto the commit that the step names. */
@@ -173,7 +232,9 @@ async function readersPlace(engine: Engine, state: RunState, step: TurnStep, own
     ...(run.subject?.files ?? []),
   ];
   const restored = [...new Set(changed.filter(isSteering))];
-  if (restored.length === 0) return { place: { kind: "read", commit: step.base } };
+  const at = (commit: string): TurnPlace =>
+    step.gate ? { kind: "review", commit, project: projectOf(state) } : { kind: "read", commit };
+  if (restored.length === 0) return { place: at(step.base) };
 
   const from = run.subject?.since ?? run.base;
   const tree = await replaceFiles(store, step.base, Object.fromEntries(restored.map((path) => [path, { from }])));
@@ -183,5 +244,5 @@ async function readersPlace(engine: Engine, state: RunState, step: TurnStep, own
     message: "Restore the agents' instructions for the review",
   });
   const label = "These files instruct agents, so your folder has their old versions; the diff shows the real ones";
-  return { place: { kind: "read", commit }, sections: [{ label, text: restored.join("\n") }] };
+  return { place: at(commit), sections: [{ label, text: restored.join("\n") }] };
 }

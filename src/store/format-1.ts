@@ -15,7 +15,11 @@ export function migrateFormat1(json: string): RunEvent[] {
   const events = [started as RunEvent];
   let state = fold(events);
   for (const event of rest) {
-    const decided = decide(state, event.type === "shelved" ? stored(state, event) : (event as Input), event.at);
+    const decided = decide(
+      state,
+      event.type === "shelved" ? stored(state, event) : closingTheRest(state, event as Input),
+      event.at,
+    );
     events.push(...decided.events);
     state = decided.state;
   }
@@ -26,6 +30,16 @@ type Shelved = Omit<RunEvent & { type: "work-stored" }, "type" | "stale"> & { ty
 
 function stored(state: RunState, event: Shelved): Input {
   return { ...event, type: "work-stored", stale: taskOf(state, event.task).stale };
+}
+
+/** In format 1, a review closed every finding that it left out. */
+function closingTheRest({ tasks, final }: RunState, event: Input): Input {
+  if (event.type !== "step-ended" || event.outcome.kind !== "turn") return event;
+  const { result } = event.outcome;
+  if (result.kind !== "review") return event;
+  const ids = [...tasks, final].flatMap(({ findings }) => findings.map(({ id }) => id));
+  const review = { ...result.review, closed: [...new Set(ids)] };
+  return { ...event, outcome: { ...event.outcome, result: { ...result, review } } };
 }
 
 /** Brings each part of an event to today's shape. */

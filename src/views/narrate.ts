@@ -63,6 +63,10 @@ function describeEvent(state: RunState, history: History, event: RunEvent): stri
       return event.step.kind === "turn" ? describeTurn(state, history, event.step) : undefined;
     case "gate-judged":
       return event.verdict.proof ? describeProven(event.verdict.proof, state) : describeVerdict(event);
+    case "part-reviewed":
+      return `${event.gate} review: part ${state.final.parts?.[event.gate]?.length} is read, and more follow`;
+    case "point-closed":
+      return event.decision && `answered ${event.id}: ${event.decision.answer}`;
     case "round-ended":
       return event.stuck ? "no progress: the fix changed nothing" : undefined;
     case "task-landed":
@@ -101,7 +105,12 @@ function describeStart(state: RunState): string {
   return `Started ${run.id}: ${counted(count, "task")} of "${oneLine(run.title, 60)}" with ${agent}${branch ? `, on ${branch}` : ""}.`;
 }
 
-function describeTurn(state: RunState, history: History, { role, gate, purpose, task: id, session }: TurnStep): string {
+function describeTurn(
+  state: RunState,
+  history: History,
+  { role, gate, purpose, task: id, session, restates }: TurnStep,
+): string {
+  if (restates) return `asking the ${gate} reviewer to restate its reply`;
   if (gate) return `${gate} review`;
   if (id === undefined) return "working out which tasks can overlap";
   if (purpose === "account") return "asking its agent for its state";

@@ -83,7 +83,8 @@ export async function converse(machine: Machine, job: TurnJob, io: JobIo, conver
     DEPUTANT_GATE: gate ?? "",
     DEPUTANT_TASK: task,
     DEPUTANT_SESSION: session,
-    DEPUTANT_TURN: token,
+    // The code under review inherits this, and could print a verdict with it. A model has the token from its prompt.
+    DEPUTANT_TURN: job.place.kind === "review" || readOnly ? "withheld" : token,
   };
   const grants = [folder.access, channel?.access, { readable: [layout.documents], env }];
   const { launch, close } = launcherFor(machine, agent, { cwd, home, readOnly, grants, signal });
@@ -143,7 +144,7 @@ function launcherFor(
         cwd,
         home,
         readOnly,
-        access: merge([command.access, ...grants]),
+        access: merge([...grants, command.access]),
         secrets,
         // Unconfined, an agent's own sandbox may not reach a cache outside its home.
         cache: readOnly || !sandbox.confined ? undefined : "agents",

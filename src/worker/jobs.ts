@@ -33,7 +33,7 @@ export type Job =
   /** Frees a workspace, and forgets a session. */
   | { kind: "release"; workspace: string; session?: string }
   /** Readies workspaces for jobs that are about to come. */
-  | { kind: "warm"; of: WorkspaceKind; count: number; commit: string; project: Project };
+  | { kind: "warm"; of: Exclude<WorkspaceKind, "read">; count: number; commit: string; project: Project };
 
 export interface JobResults {
   /** Null where the agent was never started. */
@@ -85,6 +85,8 @@ export interface TurnJob extends TurnName {
   prompt: string;
   /** Stands in for `prompt` where the session goes on and remembers. */
   followUp?: string;
+  /** Where the prompt was cut to fit: all of it, to be saved where the agent can read it. */
+  unabridged?: string;
   /** A diff that is too long for the prompt, to be saved where the agent can read it. */
   diff?: { from: string; to: string };
   allowedTools?: string[];
@@ -97,6 +99,8 @@ export type TurnPlace =
   /** For a reviewer that judges from its prompt alone. */
   | { kind: "empty" }
   | { kind: "read"; commit: string }
+  /** A copy with its dependencies, where a reviewer may run the code. Whatever it writes is thrown away. */
+  | { kind: "review"; commit: string; project: Project }
   /** A workspace that already stands on the base is left as it is, if `commit` names work so far. */
   | { kind: "build"; on: WorkBase; commit?: string; project: Project };
 
@@ -143,6 +147,6 @@ export interface Channel {
 }
 
 /** Stands in a prompt for a path that only the worker knows. The token keeps other text from passing for it. */
-export function localPath(of: "documents" | "diff", token: string): string {
+export function localPath(of: "documents" | "diff" | "unabridged", token: string): string {
   return `<${of}:${token}>`;
 }

@@ -15,7 +15,7 @@ export class LocalWorker implements Worker {
 
   async #run(job: Job, io: JobIo): Promise<JobResults[Job["kind"]]> {
     const { machine } = this;
-    const { layout, sandbox, repository } = machine;
+    const { layout, repository } = machine;
     switch (job.kind) {
       case "turn":
         return takeTurn(machine, job, io);
@@ -36,11 +36,9 @@ export class LocalWorker implements Worker {
         }
         return null;
       case "warm":
-        // Only the sandbox can vouch that a reader's files stay as they were checked out.
-        if (job.of === "read" && !sandbox.confined) return null;
         await repositoryOf(machine).pool.warm(job.of, job.count, async (workspace) => {
           await workspace.checkout({ base: job.commit }, io.signal);
-          if (job.of !== "read") await checkerFor(machine, job.project).prepare(workspace, job.commit, io.signal);
+          await checkerFor(machine, job.project).prepare(workspace, job.commit, io.signal);
         });
         return null;
     }

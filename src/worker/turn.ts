@@ -29,10 +29,7 @@ export async function takeTurn(machine: Machine, job: TurnJob, io: JobIo): Promi
       job.session?.place === digestOf(cwd) ? job.session : { id: `${layout.id}-${job.key}`, handle: undefined };
     const home = join(layout.homes, id);
     const resume = agent.capabilities.resume ? handle : undefined;
-    const prompt = ((resume && job.followUp) || job.prompt)
-      .replaceAll(localPath("documents", job.token), () => layout.documents)
-      .concat(note);
-    const diff = await saveDiff(machine, job, job.place.kind === "empty" ? cwd : home);
+    const localise = await saveAttachments(machine, job, job.place.kind === "empty" ? cwd : home);
     const trespasses = repository && !sandbox.confined ? await watchCheckout(repository.store.repository) : undefined;
 
     io.signal.throwIfAborted();
@@ -45,10 +42,7 @@ export async function takeTurn(machine: Machine, job: TurnJob, io: JobIo): Promi
       { session: { id, agent: job.agent, cwd, handle }, footing, ...settings },
       secrets,
     );
-    const text = maskSecrets(
-      prompt.replaceAll(localPath("diff", job.token), () => diff),
-      secrets,
-    );
+    const text = maskSecrets(localise((resume && job.followUp) || job.prompt) + note, secrets);
     log.begin(text);
     await converse(machine, job, io, { agent, folder, log, prompt: text, home, resume });
     reportTrespasses((await trespasses?.()) ?? [], io);
@@ -117,7 +111,7 @@ export async function snapshotOf(
 
 async function prepareFolder(
   machine: Machine,
-  { place, workspace: owner, key }: TurnJob,
+  { place, workspace: owner, key, session }: TurnJob,
   signal: AbortSignal,
 ): Promise<TurnFolder> {
   const { layout, folder } = machine;
@@ -125,7 +119,7 @@ async function prepareFolder(
     return { cwd: folder.path, access: { readable: folder.readable } };
   }
   if (place.kind === "empty") {
-    const cwd = join(layout.homes, `${layout.id}-${key}`, "review");
+    const cwd = join(layout.homes, session?.id ?? `${layout.id}-${key}`, "review");
     await mkdir(cwd, { recursive: true });
     return { cwd };
   }
@@ -135,12 +129,13 @@ async function prepareFolder(
     await workspace.checkout({ base: place.commit }, signal);
     return { cwd, access };
   }
-  const {
-    on: { base },
-    commit,
-  } = place;
-  if (!commit || (await workspace.base()) !== base) await workspace.checkout({ base, commit }, signal);
-  const setup = await checkerFor(machine, place.project).prepare(workspace, commit ?? base, signal);
+  const { commit, project } = place;
+  const base = place.kind === "build" ? place.on.base : place.commit;
+  const keeps = place.kind === "build" && commit && (await workspace.base()) === base;
+  if (!keeps) await workspace.checkout({ base, commit }, signal);
+  const setup = await checkerFor(machine, project).prepare(workspace, commit ?? base, signal);
+  // Set-up is code of the change, and may have edited the files that are under review.
+  if (setup && place.kind === "review") await workspace.checkout({ base }, signal);
   if (!setup || setup.passed) return { cwd, access };
   return {
     cwd,
@@ -149,16 +144,33 @@ async function prepareFolder(
   };
 }
 
-/** Resolves to the file's path. The prompt also says how git shows the diff, so the turn goes on without the file. */
-async function saveDiff(machine: Machine, { diff }: TurnJob, folder: string): Promise<string> {
-  const path = join(folder, "change.diff");
-  if (!diff) return path;
-  await mkdir(folder, { recursive: true });
-  await fullDiff(repositoryOf(machine).store, diff.from, diff.to)
+/**
+ * Saves what the prompt leaves out, and returns a function that puts this machine's paths into a prompt. The turn goes
+ * on without a file that cannot be written.
+ */
+async function saveAttachments(machine: Machine, job: TurnJob, folder: string): Promise<(prompt: string) => string> {
+  const { diff, unabridged, key, token } = job;
+  const paths = {
+    documents: machine.layout.documents,
+    diff: join(folder, "change.diff"),
+    unabridged: join(folder, `prompt-${key}.md`),
+  };
+  const localise = (prompt: string): string =>
+    (["documents", "diff", "unabridged"] as const).reduce(
+      (text, name) => text.replaceAll(localPath(name, token), () => paths[name]),
+      prompt,
+    );
+  const save = async (path: string, text: string | Promise<string>): Promise<void> => {
+    const masked = maskSecrets(await text, machine.secrets);
+    await mkdir(folder, { recursive: true });
     // The folder may be an agent's home, so never write through what is already there.
-    .then((text) => writeFile(path, maskSecrets(text, machine.secrets), { flag: "wx" }))
-    .catch(() => undefined);
-  return path;
+    await writeFile(path, masked, { flag: "wx" });
+  };
+  await Promise.allSettled([
+    diff && save(paths.diff, fullDiff(repositoryOf(machine).store, diff.from, diff.to)),
+    unabridged && save(paths.unabridged, localise(unabridged)),
+  ]);
+  return localise;
 }
 
 function reportTrespasses(paths: string[], { report }: JobIo): void {

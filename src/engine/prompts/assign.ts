@@ -3,13 +3,13 @@ import { reviewOf } from "../../core/recipes.ts";
 import { allowedPathsOf, allowedToolsOf } from "../../core/scope.ts";
 import type { Decision, RunState, TaskState } from "../../core/state.ts";
 import { isOwnTurn, type TurnStep } from "../../core/steps.ts";
-import { dutiesOf, isRejected, partsOf, taskOfStep } from "../../core/tasks.ts";
+import { dutiesOf, hasNews, isRejected, partsOf, taskOfStep } from "../../core/tasks.ts";
 import type { PlanTask } from "../../plan/plan.ts";
 import { localPath } from "../../worker/jobs.ts";
-import type { Assignment, Section } from "./render.ts";
-import { sectionsFor } from "./sections.ts";
+import type { Assignment, Section } from "./assignment.ts";
+import { otherParts, sectionsFor } from "./sections.ts";
 
-/** Other tasks' decisions that a prompt repeats. */
+/** How many of the coordinator's answers to other tasks a prompt repeats. It repeats all of the person's. */
 const RECENT_DECISIONS = 40;
 
 /** What the engine found out for a turn, beyond what the run's state holds. */
@@ -19,15 +19,17 @@ interface Material {
   mayDelegate: boolean;
   /** Moving the work onto what has landed left conflicts to resolve. */
   conflicts: boolean;
+  /** The work stands on other tasks' work than it did in its last turn. */
+  moved: boolean;
+  commands: Assignment["commands"];
+  /** For a review of the whole: which part, and the tasks in it. */
+  part?: { number: number; of: number; tasks: string[] };
   /** Prepared diffs, and what happened while the workspace was made ready. */
   sections: Section[];
 }
 
-export function assign(
-  state: RunState,
-  step: TurnStep,
-  { token, followUp, mayDelegate, conflicts, sections }: Material,
-): Assignment {
+export function assign(state: RunState, step: TurnStep, material: Material): Assignment {
+  const { token, followUp, mayDelegate, commands, part, sections } = material;
   const task = taskOfStep(state, step);
   const own = isOwnTurn(step) ? task : undefined;
   const history = task ?? state.final;
@@ -37,26 +39,33 @@ export function assign(
     path: copy ? `${localPath("documents", token)}/${path}` : path,
   }));
   const local = localise(state);
-  const goal = goalOf(state, step, task).map((part) => ({
+  const goal = goalOf(state, step, task, part?.tasks).map((part) => ({
     heading:
       (task?.added ? undefined : state.run.recipe.heading) ??
       (part.text.includes(part.title) ? `Task ${part.id}` : `Task ${part.id}: ${part.title}`),
     setting: [local(part.setting), specialistOf(part, own !== undefined)].filter(Boolean).join("\n\n"),
     text: local(part.text),
   }));
+  const quoted = [...sectionsFor(state, step, task, followUp), ...otherParts(state, part?.tasks), ...sections];
   return {
     role: step.role,
     followUp,
-    context: followUp ? "" : local(state.source.context.trim()),
+    context: followUp && !own?.revised ? "" : local(state.source.context.trim()),
     documents: followUp || gate?.shown.includes("repository") === false ? [] : documents,
     // The builder of a unit's last stage has not seen the others until it has to fix them.
     goal: followUp && !(task?.built && task.unit.stages.length > 1) ? [] : goal,
     rules: task && !followUp ? rulesOf(state, task, own !== undefined) : [],
-    decisions: decisionsFor(state, task, followUp ? (task?.heard ?? 0) : 0),
-    sections: [...sectionsFor(state, step, task, followUp), ...sections].filter(({ text }) => text.trim() !== ""),
+    decisions: followUp && !own ? [] : decisionsFor(state, task, followUp ? (own?.heard ?? 0) : 0),
+    sections: (followUp && !own ? [] : quoted).filter(({ text }) => text.trim() !== ""),
+    commands: followUp ? undefined : commands,
+    part: part && part.of > 1 ? part : undefined,
     now: own
-      ? situationOf(own, step, { followUp, conflicts })
-      : { reReview: gate !== undefined && gate.name in history.reviewed },
+      ? situationOf(state, own, step, material)
+      : {
+          restate: step.restates !== undefined,
+          reReview: gate !== undefined && gate.name in history.reviewed,
+          openFindings: history.findings.some((finding) => finding.gate === gate?.name && finding.state === "open"),
+        },
     failedTurn: own?.failedTurn?.reason,
     failedReview: history.failedReviews.findLast((failure) => failure.gate === step.gate)?.reason,
     instruct: step.purpose === "instruct",
@@ -67,12 +76,9 @@ export function assign(
 }
 
 /** The plan's tasks that a turn is about. A builder sees the earlier stages of its unit only when it has to fix them. */
-function goalOf(state: RunState, step: TurnStep, task?: TaskState): PlanTask[] {
+function goalOf(state: RunState, step: TurnStep, task?: TaskState, ofWhole?: string[]): PlanTask[] {
   if (task) return isOwnTurn(step) ? dutiesOf(task) : partsOf(task);
-  const relevant = (each: TaskState): boolean =>
-    step.role === "sequencer"
-      ? each.end?.kind !== "skipped"
-      : each.end?.kind === "landed" && each.role === "builder" && !each.merge;
+  const relevant = (each: TaskState): boolean => ofWhole?.includes(each.id) ?? each.end?.kind !== "skipped";
   return state.tasks.filter(relevant).flatMap(partsOf);
 }
 
@@ -106,28 +112,34 @@ function decisionsFor({ decisions, run }: RunState, task: TaskState | undefined,
   const recent = decisions.length - RECENT_DECISIONS;
   const binds = (decision: Decision, index: number): boolean => {
     if (!task || task.added || decision.task === task.id) return true;
-    return run.recipe.sharesContext && index >= recent && decision.question !== undefined;
+    return run.recipe.sharesContext && (index >= recent || decision.by === "person") && decision.question !== undefined;
   };
   return decisions.filter((decision, index) => index >= from && binds(decision, index));
 }
 
 function situationOf(
+  state: RunState,
   task: TaskState,
   step: TurnStep,
-  { followUp, conflicts }: Pick<Material, "followUp" | "conflicts">,
+  { followUp, conflicts, moved }: Material,
 ): Assignment["now"] {
-  if (step.purpose === "account") return { account: true };
+  if (step.purpose === "account") return task.failedTurn?.unreadable ? { restate: true } : { account: true };
   const fix = isRejected(task);
   const takeOver = task.failedTurn !== undefined;
   const begun =
     followUp || task.reopened || task.session !== undefined || task.work?.commit !== task.stageStart?.commit;
   const failingTests =
     task.stage + 1 < task.unit.stages.length && task.unit.stages[task.stage]?.[0]?.kind === "failing-tests";
+  const ruled = fix && hasNews(state, task.id, task.heard);
+  const taskEdited = begun && task.revised === "task";
   return {
-    fix,
+    fix: fix && !ruled,
+    ruled,
     takeOver,
-    goOn: begun && !fix && !takeOver,
-    moved: task.stale && !task.merge,
+    goOn: begun && !fix && !takeOver && !taskEdited,
+    taskEdited,
+    contextEdited: task.revised === "context",
+    moved,
     conflicts: conflicts || Boolean(task.merge && task.work?.conflicted && !fix),
     failingTests,
   };

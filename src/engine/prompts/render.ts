@@ -1,41 +1,17 @@
 import { readFileSync } from "node:fs";
 import Mustache from "mustache";
-import type { Decision } from "../../core/state.ts";
 import { DeputantError, messageOf } from "../../errors.ts";
 import { assetPath } from "../../files.ts";
 import { fenced } from "../../text.ts";
 import type { Role } from "../../vocabulary.ts";
+import { localPath } from "../../worker/jobs.ts";
+import { abridge, PROMPT_BYTES } from "./abridge.ts";
+import type { Assignment } from "./assignment.ts";
 
-/** All that a prompt says. A follow-up to a session that remembers leaves out what it has been told. */
-export interface Assignment {
-  role: Role;
-  /** Whether the session already holds the role's instructions, the context and the goal. */
-  followUp: boolean;
-  context: string;
-  documents: { name: string; path: string }[];
-  goal: { heading: string; setting: string; text: string }[];
-  /** Allowed paths and tools, the budget, and when to stop. */
-  rules: string[];
-  decisions: Decision[];
-  /** To be treated as data. */
-  sections: Section[];
-  now: Partial<
-    Record<"account" | "takeOver" | "goOn" | "moved" | "conflicts" | "fix" | "failingTests" | "reReview", boolean>
-  >;
-  /** Why the last turn, or the last try at this review, gave no result. */
-  failedTurn?: string;
-  failedReview?: string;
-  /** The coordinator writes instructions for a replacement, rather than an answer. */
-  instruct: boolean;
-  mayDelegate: boolean;
-  japanese: boolean;
-  token: string;
-}
-
-/** Text that a prompt quotes. */
-export interface Section {
-  label: string;
-  text: string;
+export interface Prompt {
+  prompt: string;
+  /** Set where the prompt had to be cut. It lacks the token, since code that the agent runs can read it. */
+  unabridged?: string;
 }
 
 const RETURNS: Partial<Record<Role, "report" | "answer" | "order" | "text">> = {
@@ -52,16 +28,30 @@ const templates = new Map<string, string>();
  * What is the same for every task comes first and the token last, so that a provider can cache the start.
  * `override` replaces the role's instructions, never the form of its result.
  */
-export function renderPrompt(assignment: Assignment, override?: string): string {
-  const { role, followUp, sections } = assignment;
+export function renderPrompt(assignment: Assignment, override?: string): Prompt {
+  const prompt = render(assignment, override);
+  if (Buffer.byteLength(prompt) <= PROMPT_BYTES) return { prompt };
+  const cut = localPath("unabridged", assignment.token);
+  return {
+    prompt: abridge(assignment, (shorter) => render(shorter, override, cut)),
+    unabridged: render({ ...assignment, token: "" }, override),
+  };
+}
+
+/** `cut` is where the agent finds what has been cut out. */
+function render(assignment: Assignment, override?: string, cut?: string): string {
+  const { role, followUp, sections, now } = assignment;
   const view = {
     ...assignment,
     returns: { [RETURNS[role] ?? "verdict"]: true },
     mayAsk: role === "delegate" || role === "planner" || role === "reviewer",
-    sections: sections.map(({ label, text }) => ({ label, fenced: fenced(text) })),
+    sections: sections.map(({ label, text, act = false }) => ({ label, act, fenced: fenced(text) })),
+    builds: role === "builder",
+    cut,
   };
-  const opening = followUp ? [] : [override ?? template(role), template("parts/result")];
-  return [...opening, template("parts/assignment")]
+  const instructions = followUp ? [] : [override ?? template(role)];
+  const form = followUp && !now.restate ? [] : [template("parts/result")];
+  return [...instructions, ...form, template("parts/assignment")]
     .map((part) => Mustache.render(part, view, {}, { escape: String }).trim())
     .join("\n\n")
     .concat("\n");

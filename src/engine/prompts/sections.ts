@@ -1,18 +1,19 @@
-// What a prompt quotes from the run's state, for its agent to treat as data.
+// What a prompt quotes from the run's state.
 
 import { answersIn, describeDoubts, proofIn, trailersOf } from "../../core/answers.ts";
 import { LANDING, type ReviewGate, reviewOf } from "../../core/recipes.ts";
 import { describeFinding } from "../../core/reviews.ts";
 import type { ReviewHistory, RunState, TaskState, Verdicts } from "../../core/state.ts";
 import type { TurnStep } from "../../core/steps.ts";
-import { dependenciesOf, fullReports, isRejected, lastReports, partsOf } from "../../core/tasks.ts";
+import { dependenciesOf, fullReports, isRejected, landedTasks, lastReports, partsOf } from "../../core/tasks.ts";
 import { filesOverlap } from "../../plan/graph.ts";
 import type { CheckResult } from "../../vocabulary.ts";
-import type { Section } from "./render.ts";
+import type { Section } from "./assignment.ts";
 
 /** How many tasks on either side an outline names, and how many landed tasks' notes a prompt repeats. */
 const NEIGHBOURS = 12;
 const RECENT_NOTES = 40;
+const FILES_NAMED = 40;
 
 export function sectionsFor(
   state: RunState,
@@ -26,12 +27,18 @@ export function sectionsFor(
   }
   if (!task) return [];
   if (step.role === "coordinator") return forCoordinator(state, task);
-  if (step.purpose === "account") return [];
+  if (step.purpose === "account") return followUp ? [] : [section("Your last reply", task.failedTurn?.partial)];
   return [
     ...(followUp ? [] : briefing(state, task)),
     ...(followUp && !task.stale ? [] : notes(state, task)),
-    ...feedback(task),
+    ...feedback(task).map((each) => ({ ...each, act: true })),
   ];
+}
+
+/** For a part of the whole: the tasks that other parts hold. */
+export function otherParts(state: RunState, inThisPart?: string[]): Section[] {
+  const others = landedTasks(state).filter(({ id, role }) => role === "builder" && inThisPart?.includes(id) === false);
+  return [section("The other tasks that landed, and their files", others.map(describeFiles).join("\n"))];
 }
 
 function briefing(state: RunState, task: TaskState): Section[] {
@@ -40,10 +47,33 @@ function briefing(state: RunState, task: TaskState): Section[] {
   return [
     section("Where this task sits in the plan", run.recipe.fromPlan ? outline(state, task) : ""),
     section("These tests fail before any change, and must pass after yours", red ? describeCheck(baseline) : ""),
+    section("Files that the tasks before this one changed", dependenciesOf(state, task).map(describeFiles).join("\n")),
+    section(
+      "The tasks whose work this fixes. They still hold",
+      task.id === state.final.fixTask ? touchedBy(state, task) : "",
+    ),
     section("The last report on this work", lastReports(task).at(-1)?.summary ?? (task.reopened ? task.reply : "")),
     section("What the stopped agent last said", task.failedTurn?.partial),
-    section("The coordinator's advice to you, the replacement builder", task.instructions),
+    { ...section("The coordinator's advice to you, the replacement builder", task.instructions), act: true },
   ];
+}
+
+function describeFiles(task: TaskState): string {
+  const files = task.end ? task.landedFiles : (task.candidate?.files ?? []);
+  const more = files.length > FILES_NAMED ? [`and ${files.length - FILES_NAMED} more`] : [];
+  const title = partsOf(task)[0]?.title.slice(0, 100);
+  return `${task.id}. ${title}: ${[...files.slice(0, FILES_NAMED), ...more].join(", ") || "none"}`;
+}
+
+/** The text of the tasks that changed a file which the fix names or, where it names none, of all that landed. */
+function touchedBy(state: RunState, fix: TaskState): string {
+  const asked = partsOf(fix)[0]?.text ?? "";
+  const landed = landedTasks(state).filter(({ role }) => role === "builder");
+  const touched = landed.filter(({ landedFiles }) => landedFiles.some((file) => asked.includes(file)));
+  return (touched.length > 0 ? touched : landed)
+    .flatMap(partsOf)
+    .map(({ text }) => text)
+    .join("\n\n");
 }
 
 function notes(state: RunState, task: TaskState): Section[] {

@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import { allowanceOf, MAX_DEPTH, withLiveUsage } from "../../core/limits.ts";
 import type { RunState } from "../../core/state.ts";
 import { partsOf } from "../../core/tasks.ts";
-import type { Section } from "../../engine/prompts/render.ts";
+import type { Section } from "../../engine/prompts/assignment.ts";
 import { DeputantError } from "../../errors.ts";
 import { assetPath, namesIn } from "../../files.ts";
 import { type RunLayout, runLayout } from "../../store/layout.ts";

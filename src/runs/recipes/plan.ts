@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
 import { basename, dirname, parse } from "node:path";
+import { describePoint, MOST_POINTS, pointId } from "../../core/points.ts";
 import { RECIPES } from "../../core/recipes.ts";
 import { digestOf } from "../../files.ts";
 import { needsSequencer } from "../../plan/sequence.ts";
@@ -51,10 +52,14 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
   if (unbuilt.size > 0) {
     notices.push(`The chosen tasks depend on ${[...unbuilt].join(", ")}, which this run does not build.`);
   }
+  const undecided = plan.openPoints
+    .slice(0, running.length > 0 ? MOST_POINTS : 0)
+    .map(({ line, text }) => `Line ${line} is undecided: ${text}`);
+  notices.push(...undecided.map((point, index) => describePoint(pointId(index), point)));
   await makeRoom(context.project.layout);
   return start(context, {
     run: { ...base.where, title: plan.title || name },
-    source: { context: plan.context, path, issue, tracked, digest, documents, selection },
+    source: { context: plan.context, path, issue, tracked, digest, documents, selection, undecided },
     tasks,
     branch: path ? nameOf(path) : plan.title,
     wantsSequencer: needsSequencer(running.map((task) => task.unit)),

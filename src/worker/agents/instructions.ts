@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Turn } from "./agent.ts";
 
+export const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
 const LARGEST_BYTES = 64 * 1024;
 
 /** The project's instructions for agents. It may be a link to anywhere, so it is read only inside the sandbox. */
 export function instructionsFile(folder: string): string | undefined {
-  return ["AGENTS.md", "CLAUDE.md"].map((name) => join(folder, name)).find((path) => existsSync(path));
+  return INSTRUCTION_FILES.map((name) => join(folder, name)).find((path) => existsSync(path));
 }
 
 /** That file's text under a line that names it, for a system prompt. Empty if there is none to read. */

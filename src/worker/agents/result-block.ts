@@ -125,4 +125,7 @@ export const reviewSchema = z.object({
 
 export const answerSchema = z.object({ answer: optionalWords, escalate: optionalWords });
 
-export const orderSchema = z.object({ tasks: z.array(z.object({ id, dependsOn: many(id), files: many(z.string()) })) });
+export const orderSchema = z.object({
+  tasks: z.array(z.object({ id, dependsOn: many(id), files: many(z.string()) })),
+  contradictions: records("question", { question: words, tasks: many(id) }).catch([]),
+});

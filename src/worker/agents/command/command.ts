@@ -29,7 +29,7 @@ export function commandAgent(text: string, context: AgentContext): Agent {
         input: turn.prompt,
         spool: turn.spool,
         signal: turn.signal,
-        access: { readable },
+        access: { readable, env: { DEPUTANT_TURN: turn.token } },
       });
       const result = await watch(launched, turn);
       const exit = await launched.exited;
