@@ -32,24 +32,30 @@ export function attentionWatcher(): (view: RunView) => Attention[] {
 /** Something that only a person can settle, by typing a line. */
 export interface Ask {
   task: string;
-  kind: "answer" | "approval";
+  kind: "answer" | "approval" | "point";
   heading: string;
   text: string;
 }
 
-export function asksOf({ tasks, status, error, finished }: RunView): Ask[] {
+export function asksOf({ tasks, points, status, error, finished }: RunView): Ask[] {
   if ((status !== "running" && status !== "waiting") || error || finished) return [];
-  return tasks.flatMap(({ id, title, question, detail, waitingFor, with: leader }): Ask[] => {
+  const waiting = tasks.flatMap(({ id, title, question, detail, waitingFor, with: leader }): Ask[] => {
     if (question === undefined || leader) return [];
     const kind = waitingFor === "answer" ? "answer" : "approval";
     const heading = oneLine(`Task ${id} ${kind === "answer" ? "asks" : "waits for you"}: ${title}`, 300);
     return [{ task: id, kind, heading, text: inert(detail ? `${question}\n(${detail})` : question).trim() }];
   });
+  // Nothing waits for these, so they never keep a stopped run on the screen.
+  const unclear = (status === "running" ? points : []).map(
+    ({ id, text }): Ask => ({ task: id, kind: "point", heading: `The plan is unclear (${id})`, text: inert(text) }),
+  );
+  return [...waiting, ...unclear];
 }
 
 /** What a typed line decides, if anything. An input method may give its letters at full width. */
 export function replyTo({ task, kind }: Ask, line: string): Request | undefined {
   const text = line.trim();
+  if (kind === "point") return text ? { type: "answer", task, text } : { type: "skip", task };
   if (kind === "answer") return text ? { type: "answer", task, text } : undefined;
   const word = text.normalize("NFKC").toLowerCase();
   if (["y", "yes", "approve"].includes(word)) return { type: "approve", task };

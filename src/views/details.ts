@@ -40,8 +40,6 @@ export interface TaskDetails extends TaskView {
   /** The verdicts on its last candidate, in the order of the gates. */
   verdicts: Verdicts;
   findings: Finding[];
-  /** What reviewers were told, such as a deleted test. */
-  facts: string[];
   reports: Report[];
   /** Its rejections, failed turns, flaky tests, replaced builders and decisions, in order. */
   history: Moment[];
@@ -76,7 +74,6 @@ export function runDetails(view: RunView, state: RunState, history: History, fol
         files: [...new Set([...(own?.landedFiles ?? []), ...(own?.work?.files ?? [])])],
         verdicts: inOrder(state.run.recipe.gates, own?.candidate?.verdicts),
         findings: own?.findings ?? [],
-        facts: own?.candidate?.facts ?? [],
         reports: own ? fullReports(own) : [],
         history: own ? history.of(own.id).moments : [],
         review: own?.review,

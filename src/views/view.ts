@@ -1,6 +1,7 @@
 // What every interface shows of a run. None of them works out state by itself.
 import type { RunEvent } from "../core/events.ts";
 import { finalGatesOf, finalNeed, type Need } from "../core/need.ts";
+import { openPoints } from "../core/points.ts";
 import type { Recipe } from "../core/recipes.ts";
 import type { TurnResult } from "../core/results.ts";
 import type { RunState, TaskSeed, TaskState, Verdicts } from "../core/state.ts";
@@ -49,6 +50,8 @@ export interface RunView {
   notices: string[];
   /** The notices that the person must not miss. */
   warnings: string[];
+  /** What the plan leaves unclear. The run does not wait for an answer. */
+  points: { id: string; text: string }[];
   error?: { code: string; message: string };
   finished?: RunState["finished"];
   /** The address of its pull request, which `finish pr` updates. */
@@ -82,6 +85,8 @@ export interface TaskView {
   tested?: boolean;
   /** Of its latest candidate, once that has passed or failed the proof. */
   proof?: Proof;
+  /** What the engine noted of its latest candidate, such as a file that its report lists and that did not change. */
+  facts: string[];
   /** The final text of a task that builds nothing, or as much of it as there was. */
   result?: string;
   usage: Spend;
@@ -138,6 +143,7 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
       ...history.notices.flatMap(({ warning, text }) => (warning ? text : [])),
       ...flakyTests(moments).map((name) => `This test is flaky. It failed, and passed when run again: ${name}`),
     ],
+    points: openPoints(state).map(({ id, text }) => ({ id, text })),
     error: halt?.kind === "error" ? { code: halt.code, message: halt.message } : undefined,
     finished,
     pullRequest: state.pullRequest?.url,

@@ -14,5 +14,5 @@ test("the first builder's workspace is set up while the baseline is tested, and 
   });
 
   expect(status).toBe("done");
-  expect(readFileSync(log, "utf8").trim().split("\n").sort()).toEqual(["build-1", "check-1"]);
+  expect(readFileSync(log, "utf8").trim().split("\n").sort()).toEqual(["build-1", "check-1", "review-1"]);
 });

@@ -168,8 +168,8 @@ describe("gates fail closed", () => {
     const p = project({ script: ({ role, n, fail }) => (role === "spec" && n < 4 ? fail(`Point ${n}.`) : undefined) });
     const failed = await p.run({ maxRounds: 2 });
     expect(failed.run.details().tasks[0].findings.map(({ id, state }) => `${id} ${state}`)).toEqual([
-      "F1 closed",
-      "F2 closed",
+      "F1 open",
+      "F2 open",
       "F3 open",
     ]);
 

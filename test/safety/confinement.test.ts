@@ -49,19 +49,23 @@ test.skipIf(!canConfine)("with default settings, neither an agent nor a test get
   }
 });
 
-test.skipIf(!canConfine)("a write to the checkout is denied and told, and a reviewer cannot write at all", async () => {
-  const codes = {};
-  const p = projectWith(async ({ role, launch }) => {
-    const path = role === "builder" ? `${p.cwd}/README.md` : "README.md";
-    codes[role] = (await (await launch({ argv: ["sh", "-c", `echo Changed >${path}`] })).exited).code;
-  });
-  const { status, notices } = await p.run({ sandbox: undefined });
+test.skipIf(!canConfine)(
+  "a write to the checkout is denied and told, and what a reviewer writes is thrown away",
+  async () => {
+    const codes = {};
+    const p = projectWith(async ({ role, launch }) => {
+      const path = role === "builder" ? `${p.cwd}/README.md` : "README.md";
+      codes[role] = (await (await launch({ argv: ["sh", "-c", `echo Changed >${path}`] })).exited).code;
+    });
+    const { status, notices } = await p.run({ sandbox: undefined });
 
-  expect(status).toBe("done");
-  expect(Object.keys(codes).filter((role) => codes[role] > 0)).toEqual(["builder", "spec", "quality", "final"]);
-  expect(p.git("status", "--porcelain")).toBe("");
-  expect(notices.join("\n")).toContain(`${p.cwd}/README.md`);
-});
+    expect(status).toBe("done");
+    expect(Object.keys(codes).filter((role) => codes[role] > 0)).toEqual(["builder"]);
+    expect(p.read("README.md")).toBe("A project.");
+    expect(p.git("status", "--porcelain")).toBe("");
+    expect(notices.join("\n")).toContain(`${p.cwd}/README.md`);
+  },
+);
 
 test.skipIf(!canConfine)("a test that the sandbox fails tells the person which setting would allow it", async () => {
   vi.stubEnv("DATABASE_URL", "postgres://localhost/test");

@@ -18,7 +18,11 @@ export interface Controls {
 
 const DRAW_EVERY_MS = 250;
 const READ_ACTIONS_EVERY_MS = 1000;
-const HOW_TO = { answer: "Enter answers", approval: "Type y to approve, or skip" };
+const HOW_TO = {
+  answer: "Enter answers",
+  approval: "Type y to approve, or skip",
+  point: "Type an answer, or only Enter to go on",
+};
 
 /** Keeps a run on the screen, and takes what the person types, until it is closed. */
 export class Display {

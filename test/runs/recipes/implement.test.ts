@@ -60,7 +60,7 @@ test("the compliance review sees no repository, and its mismatch goes to the sam
   expect(calls[2].session).toBe(calls[0].session);
   expect(calls[2].prompt).toContain("Item 2 is missing. I see []");
   expect(calls[1].prompt).toMatch(/Count things.*Digits, since.*diff --git/s);
-  expect(calls[1].prompt).not.toContain("A house rule.");
+  expect(calls[1].prompt).toContain("A house rule.");
   expect(status).toBe("done");
   expect(report.match(/^#.*/gm)).toEqual(["# 実装結果", "## 変更ファイル", "## 計画からの逸脱"]);
   expect(report).toContain("準拠レビューで承認: The brief allows that.");
