@@ -122,7 +122,7 @@ async function showDiff(
 /** A second look that would take several parts keeps to the tasks whose files have changed since the first. */
 function partsOfWhole(state: RunState, patches: Map<string, string>, isSecondLook: boolean): Part[] {
   const tasks = landedTasks(state)
-    .filter(({ role }) => role === "builder")
+    .filter(({ role, merge }) => role === "builder" && !merge)
     .map((task) => ({
       id: task.id,
       bytes: partsOf(task).reduce((sum, { text, setting }) => sum + Buffer.byteLength(text + setting), 0),

@@ -188,5 +188,5 @@ async function warmUp(engine: Engine, signal: AbortSignal): Promise<void> {
   await Promise.allSettled([send(engine, { ...job, of: "build" }, { signal })]);
   while (journal.state.active && !journal.state.baseline && !signal.aborted) await journal.changed(POLL_MS);
   if (journal.state.halt || signal.aborted) return;
-  await Promise.allSettled((["check", "read"] as const).map((of) => send(engine, { ...job, of }, { signal })));
+  await Promise.allSettled((["check", "review"] as const).map((of) => send(engine, { ...job, of }, { signal })));
 }

@@ -6,6 +6,7 @@ import type { RunView, TaskView } from "./view.ts";
 import { WORDS } from "./words.ts";
 
 const MOST_PROOFS = 8;
+const MOST_FACTS = 12;
 
 /** A run's tasks, a line each. */
 export function taskTable({ tasks }: RunView): string {
@@ -34,6 +35,7 @@ export function summary(view: RunView, flag: string, workspaces: Record<string, 
       : []),
     ...(skipped.length > 0 ? [`Skipped by you: ${oneLine(skipped.join(", "), 200)}`] : []),
     ...proofLines(view),
+    ...factLines(view),
     ...(rejections > 0 ? [WORDS.en.rejections(rejections)] : []),
     `${formatTime(view.elapsed)}, ${formatSpend(view.usage)}.`,
     ...view.warnings.map((text) => `Warning: ${WORDS[view.lang].stored(text)}`),
@@ -63,6 +65,14 @@ function proofLines(view: RunView): string[] {
       return isLong && isPlain ? [] : [`${of}. ${describeProof(proof, lang)}.`, ...answers];
     }),
   ];
+}
+
+/** Reviewers let these pass, so the person is the last to judge them. */
+function factLines({ tasks }: RunView): string[] {
+  const landed = tasks.filter(({ status }) => status === "landed");
+  const lines = landed.flatMap(({ id, facts }) => facts.map((fact) => `Noted in task ${id}: ${oneLine(fact, 600)}`));
+  const more = lines.length > MOST_FACTS ? [`The report has ${lines.length - MOST_FACTS} more such notes.`] : [];
+  return [...lines.slice(0, MOST_FACTS), ...more];
 }
 
 function noteOn({ status, detail, with: leader, tested }: TaskView): string | undefined {

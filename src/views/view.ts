@@ -204,7 +204,9 @@ function taskViews(state: RunState, task: TaskState, history: History, live: boo
     result: status === "landed" ? task.reply : (task.failedTurn?.partial ?? task.reply),
   };
   return partsOf(task).map(({ id, title }) => {
-    if (id !== task.id) return { id, title, ...shared, with: task.id, rejections: 0, usage: spendOf([]), ms: 0 };
+    if (id !== task.id) {
+      return { id, title, ...shared, with: task.id, facts: [], rejections: 0, usage: spendOf([]), ms: 0 };
+    }
     const turn = current && {
       id: current.id,
       role: current.role,
@@ -214,7 +216,8 @@ function taskViews(state: RunState, task: TaskState, history: History, live: boo
       fixing: current.purpose === "work" && task.candidate !== undefined,
     };
     const rejections = moments.filter(isRejection).length;
-    return { id, title, ...shared, rejections, turn, usage: spendOf(turns), ms: agentTimeOf(turns) };
+    const facts = task.candidate?.facts ?? [];
+    return { id, title, ...shared, facts, rejections, turn, usage: spendOf(turns), ms: agentTimeOf(turns) };
   });
 }
 

@@ -33,7 +33,7 @@ export type Job =
   /** Frees a workspace, and forgets a session. */
   | { kind: "release"; workspace: string; session?: string }
   /** Readies workspaces for jobs that are about to come. */
-  | { kind: "warm"; of: WorkspaceKind; count: number; commit: string; project: Project };
+  | { kind: "warm"; of: Exclude<WorkspaceKind, "read">; count: number; commit: string; project: Project };
 
 export interface JobResults {
   /** Null where the agent was never started. */

@@ -36,7 +36,6 @@ export class LocalWorker implements Worker {
         }
         return null;
       case "warm":
-        if (job.of === "read") return null;
         await repositoryOf(machine).pool.warm(job.of, job.count, async (workspace) => {
           await workspace.checkout({ base: job.commit }, io.signal);
           await checkerFor(machine, job.project).prepare(workspace, job.commit, io.signal);

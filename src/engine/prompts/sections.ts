@@ -37,7 +37,9 @@ export function sectionsFor(
 
 /** For a part of the whole: the tasks that other parts hold. */
 export function otherParts(state: RunState, inThisPart?: string[]): Section[] {
-  const others = landedTasks(state).filter(({ id, role }) => role === "builder" && inThisPart?.includes(id) === false);
+  const others = landedTasks(state).filter(
+    ({ id, role, merge }) => role === "builder" && !merge && inThisPart?.includes(id) === false,
+  );
   return [section("The other tasks that landed, and their files", others.map(describeFiles).join("\n"))];
 }
 
