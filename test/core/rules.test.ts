@@ -25,7 +25,7 @@ function runOfOne(fields = {}) {
   const { settings } = resolveSettings({ user: {}, project: {} }, [{ agent: "any" }], {});
   const tasks = [{ unit: looseUnit({ id: "1", title: "", text: "", fields }), role: "builder" }];
   const run = {
-    state: fold([{ type: "started", at: 0, run: { recipe: RECIPES.run, base: "base" }, tasks, settings }]),
+    state: fold([{ type: "started", source: {}, at: 0, run: { recipe: RECIPES.run, base: "base" }, tasks, settings }]),
     emit(event) {
       run.state = decide(run.state, event, event.at ?? run.state.now).state;
     },
@@ -93,7 +93,7 @@ test.each([
   ["a pass with no evidence, even where nothing changed", { verdict: "pass", findings: [], evidence: [] }],
   ["a fail that gives no finding", { verdict: "fail", findings: [], evidence: [{ file: "a" }] }],
 ])("%s is no verdict", (_, said) => {
-  expect(weighVerdict(said, gate("quality"), { changed: [], lines: new Map([["a", 1]]) }).kind).toBe("failure");
+  expect(weighVerdict([], gate("quality"), said, { changed: [], lines: new Map([["a", 1]]) }).kind).toBe("failure");
 });
 
 test("a spec review that fails on a minor point blocks, and a quality review does not", () => {
