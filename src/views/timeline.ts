@@ -102,6 +102,8 @@ function nameOf({ step }: StepRecord, words: Words): Pick<Span, "kind" | "label"
     case "land":
     case "rebase":
       return { kind: "land", label: step.kind === "land" ? words.step.landing : words.step.rebase };
+    case "capture":
+      return { kind: "build", label: words.step.byHand };
     case "wait":
       return { kind: "wait", label: words.step.provider };
     default:

@@ -1,0 +1,14 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  root: fileURLToPath(new URL("../../", import.meta.url)),
+  test: {
+    include: ["test/browser/**/*.test.ts"],
+    globalSetup: ["test/support/build.ts"],
+    setupFiles: ["test/support/isolate.ts"],
+    testTimeout: 240_000,
+    hookTimeout: 90_000,
+    expect: { poll: { timeout: 40_000 } },
+  },
+});
