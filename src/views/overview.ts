@@ -1,4 +1,5 @@
 // What the dashboard shows first: a lean row for each task, and all that needs a person.
+import { objectionToAdding } from "../core/additions.ts";
 import { FINAL, objectionTo } from "../core/requests.ts";
 import { describeFinding } from "../core/reviews.ts";
 import type { Ending, Finding, RunState } from "../core/state.ts";
@@ -33,7 +34,7 @@ export interface Overview extends Omit<RunView, "tasks"> {
   tallies: { tone: Tone; count: number; label: string }[];
   /** All that only a person can move on. */
   holds: Hold[];
-  can: { cancel: boolean; resume: boolean; finish: Ending[] };
+  can: { cancel: boolean; resume: boolean; amend: boolean; finish: Ending[] };
 }
 
 export interface TaskRow extends Pick<TaskView, "id" | "title" | "dependsOn" | "with"> {
@@ -109,7 +110,12 @@ export function overviewOf(
       }))
       .sort((one, other) => TALLIED.indexOf(one.tone) - TALLIED.indexOf(other.tone)),
     holds: holdsOf(view, state, history, words),
-    can: { cancel: running, resume: !running && status !== "done" && !finished, finish: endingsOf(view) },
+    can: {
+      cancel: running,
+      resume: !running && status !== "done" && !finished,
+      amend: !objectionToAdding(state),
+      finish: endingsOf(view),
+    },
   };
 }
 

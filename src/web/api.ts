@@ -71,6 +71,7 @@ function plain(c: Context, model: unknown): Response {
 async function decide(run: Run, decision: Decision, signal: AbortSignal): Promise<void> {
   if (decision.type === "cancel") await run.cancel();
   else if (decision.type === "resume") await run.resume({ detach: true });
+  else if (decision.type === "amend") await run.amend(decision.text, { detach: true });
   else if (decision.type === "finish") await run.finish(decision.how, { ...decision, signal });
   else {
     const { questionId, ...request } = decision;

@@ -7,6 +7,7 @@ export const decisionSchema = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("answer"), ...about, text: z.string() }),
   z.strictObject({ type: z.literal("tell"), ...about, text: z.string() }),
   z.strictObject({ type: z.enum(["approve", "retry", "skip"]), ...about }),
+  z.strictObject({ type: z.literal("amend"), text: z.string() }),
   z.strictObject({ type: z.literal("cancel") }),
   z.strictObject({ type: z.literal("resume") }),
   z.strictObject({

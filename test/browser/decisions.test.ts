@@ -53,6 +53,8 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await page.card("2").waitFor({ state: "detached" });
     await ready("3", "Skip").waitFor();
     expect(requests()).toEqual(["approve 1", "skip 2"]);
+    await ready("3", "Skip").press("Enter");
+    await page.card("3").waitFor({ state: "detached" });
     expect(await page.evaluate(() => document.activeElement.ariaLabel)).toBe("Needs you");
 
     // Another tab answers first. This one is cut off until the second question has come, and then sends its draft.
@@ -75,7 +77,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await page.row("6").click();
     await page.getByLabel("Tell task 6").fill("Be brief.");
     await page.getByRole("complementary").getByRole("button", { name: "Tell" }).click();
-    await expect.poll(requests).toEqual(["approve 1", "skip 2", "answer 5", "answer 5", "tell 6"]);
+    await expect.poll(requests).toEqual(["approve 1", "skip 2", "skip 3", "answer 5", "answer 5", "tell 6"]);
     expect(run.details().decisions.map(({ answer }) => answer)).toEqual([
       "From elsewhere.",
       "For the second.",
@@ -87,7 +89,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await page.stands("cancelled");
     await page.button("Resume").click();
     await page.stands("running");
-    expect(statuses(run.view())).toMatchObject({ 2: "skipped", 3: "waiting", 4: "waiting" });
+    expect(statuses(run.view())).toMatchObject({ 2: "skipped", 3: "skipped", 4: "waiting" });
   });
 
   test("Finish starts fresh, names its target, shows progress, and says a refusal once", async () => {
@@ -151,6 +153,37 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await page.button("Merge into main").click();
     await page.stands("merged");
     expect([run.view().standing, p.filesOn("main")]).toEqual(["merged", expect.arrayContaining(["1.txt", "late.txt"])]);
+  });
+
+  test("comments on lines of the diff outlast a reload, and go to a builder as one amendment", async () => {
+    const p = project({
+      script: ({ role, task, done }) =>
+        role === "builder" && task === "1" ? done({ "1.txt": "one\ntwo\nthree\n" }) : undefined,
+    });
+    const { run } = await p.run();
+    const page = await open(p.cwd, { route: "task=*&pane=diff" });
+    const file = page.locator(".fold", { hasText: "three" });
+
+    await file.getByLabel("Comment on line 1").click();
+    await page.keyboard.type("Say it in Latin.");
+    await file.getByLabel("Comment on line 1").press("ArrowDown");
+    await page.keyboard.press("Enter");
+    await page.keyboard.type("Never mind.");
+    await page.button("Remove").last().click();
+    await file.getByLabel("Comment on line 3").click();
+    await page.keyboard.type("Drop this line.");
+    await page.reload();
+    await page.button("Send 2 comments as one amendment").click();
+
+    await expect
+      .poll(() => run.view())
+      .toMatchObject({
+        status: "done",
+        tasks: [{ id: "1" }, { title: "Address the comments on 1.txt", status: "landed" }],
+      });
+    const { prompt } = p.agent.calls("builder").at(-1);
+    expect(prompt).toContain("1.txt:1\n> one\n\nSay it in Latin.\n\n1.txt:3\n> three\n\nDrop this line.");
+    expect([prompt.includes("Never mind"), await page.locator(".comment, .amendment").count()]).toEqual([false, 0]);
   });
 
   test("a run from a detached HEAD is offered no merge, and a restarted dashboard is told from a stopped one", async () => {

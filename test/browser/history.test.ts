@@ -103,7 +103,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
         return role === "final" && n <= 3 ? fail("The parts do not fit.") : undefined;
       },
     });
-    const { run } = await p.run({ maxRounds: 2, limits: { maxFinalRounds: 1 } });
+    const { run } = await p.run({ maxRounds: 2, maxFinalRounds: 1 });
     const page = await open(p.cwd);
     await page.card("1").getByText("Wrong, 3.").waitFor();
     await page.card("1").getByLabel("Tell task 1").waitFor();

@@ -4,6 +4,7 @@ import { useMemo } from "preact/hooks";
 import { formatPlace } from "../../views/format.ts";
 import type { SheetFinding, TaskSheet } from "../../views/task-sheet.ts";
 import type { Excerpt, Patch } from "../wire.ts";
+import { CommentBox, comments, isAt, type Spot, startComment } from "./comments.tsx";
 import { FindingCard } from "./finding-card.tsx";
 import { runPath, useLive } from "./live.ts";
 import { Fold, Problem, Status, usePage } from "./parts.tsx";
@@ -16,6 +17,8 @@ interface Subject extends Pick<TaskSheet, "findings" | "survivors"> {
   task?: string;
   /** The finding that the reader came for. */
   wanted?: string;
+  /** Whether the run can take an amendment. */
+  takesComments: boolean;
 }
 
 const OPEN_FILES = 12;
@@ -103,30 +106,63 @@ function Code({ file, lines: all, subject }: { file: string; lines: Line[]; subj
   const survivors = subject.survivors.filter((mutant) => mutant.file === file);
   const sought = findings.find(({ id }) => id === subject.wanted)?.line;
   const [lines, pager] = usePage([...all.entries()], sought ? all.findIndex(({ now }) => now === sought) : 0, LINES);
+  const { run, task, takesComments } = subject;
+  const written = comments.use().filter(() => takesComments);
+  const spotOf = ({ now = 0, text }: Line): Spot => ({ run, task, file, line: now, code: text.slice(1) });
+  const first = lines.find(([, { now }]) => now)?.[0];
   return (
     <div class="diff">
-      {lines.map(([index, { kind, text, old, now }]) => (
-        <Fragment key={index}>
-          <div class={`line ${kind}`}>
-            <span>{old}</span>
-            <span>{now}</span>
-            <code>{spelled(text)}</code>
-          </div>
-          {findings
-            .filter(({ line }) => now && line === now)
-            .map((finding) => (
-              <FindingCard key={finding.id} finding={finding} wanted={finding.id === subject.wanted} />
+      {lines.map(([index, line]) => {
+        const { kind, text, old, now } = line;
+        return (
+          <Fragment key={index}>
+            <div class={`line ${kind}`}>
+              <span>{old}</span>
+              {now && takesComments ? (
+                <button
+                  type="button"
+                  tabIndex={index === first ? 0 : -1}
+                  aria-label={t("Comment on line {1}", now)}
+                  title={t("Comment on line {1}", now)}
+                  onClick={() => startComment(spotOf(line))}
+                  onKeyDown={moveAlongLines}
+                >
+                  {now}
+                </button>
+              ) : (
+                <span>{now}</span>
+              )}
+              <code>{spelled(text)}</code>
+            </div>
+            {findings
+              .filter((finding) => now && finding.line === now)
+              .map((finding) => (
+                <FindingCard key={finding.id} finding={finding} wanted={finding.id === subject.wanted} />
+              ))}
+            {survivors
+              .filter((mutant) => mutant.line === now)
+              .map(({ change }) => (
+                <p key={change} class="finding mutant waiting">
+                  <Status tone="waiting">{t("Surviving mutant")}</Status> {t("The tests still pass with: {1}", change)}
+                </p>
+              ))}
+            {written.filter(isAt(spotOf(line))).map((comment) => (
+              <CommentBox key="comment" comment={comment} />
             ))}
-          {survivors
-            .filter(({ line }) => line === now)
-            .map(({ change }) => (
-              <p key={change} class="finding mutant waiting">
-                <Status tone="waiting">{t("Surviving mutant")}</Status> {t("The tests still pass with: {1}", change)}
-              </p>
-            ))}
-        </Fragment>
-      ))}
+          </Fragment>
+        );
+      })}
       {pager}
     </div>
   );
+}
+
+/** Tab stops once in each file, and the arrows go on from there. */
+function moveAlongLines(event: KeyboardEvent): void {
+  const button = event.target as HTMLElement;
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const all = [...(button.closest(".diff")?.querySelectorAll<HTMLElement>(".line > button") ?? [])];
+  all[all.indexOf(button) + step]?.focus();
 }

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Overview } from "../../views/overview.ts";
 import type { TaskSheet } from "../../views/task-sheet.ts";
 import { Choices } from "./choices.tsx";
+import { SendComments } from "./comments.tsx";
 import { DiffPane } from "./diff-pane.tsx";
 import { runPath, useLive, usePauseOnChange } from "./live.ts";
 import { Problem, Status, Tabs } from "./parts.tsx";
@@ -72,11 +73,13 @@ export function Sheet({ run, task, route }: { run: Overview; task: string; route
               findings: data.findings,
               survivors: data.survivors,
               wanted: route.finding,
+              takesComments: run.can.amend,
             }}
             version={version}
           />
         )}
       </div>
+      {run.can.amend && <SendComments run={run.id} />}
     </aside>
   );
 }

@@ -146,6 +146,13 @@ const JAPANESE = {
   binary: "バイナリ",
   "was {1}": "元の名前: {1}",
   "mode {1}": "モード {1}",
+  "Comment on line {1}": "{1} 行目にコメント",
+  "Comment on {1}": "{1} へのコメント",
+  "What should change here?": "どう変更しますか",
+  Remove: "削除",
+  "Send {1} comment as an amendment": "コメント {1} 件を修正依頼として送信",
+  "Send {1} comments as one amendment": "コメント {1} 件をまとめて修正依頼として送信",
+  "Address the comments on {1}": "{1} へのコメントに対応する",
   "Surviving mutant": "生き残ったミュータント",
   "The tests still pass with: {1}": "次の変更を加えてもテストが通ります: {1}",
 };
