@@ -101,7 +101,8 @@ function nameOf({ step }: StepRecord, words: Words): Pick<Span, "kind" | "label"
       return { kind: "check", label: words.step.baseline };
     case "land":
     case "rebase":
-      return { kind: "land", label: step.kind === "land" ? words.step.landing : words.step.rebase };
+    case "merge":
+      return { kind: "land", label: words.step[step.kind] };
     case "capture":
       return { kind: "build", label: words.step.byHand };
     case "wait":

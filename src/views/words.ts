@@ -37,7 +37,8 @@ const en = {
   count: { passed: "passed", failed: "failed", known: "known to fail", skipped: "skipped", flaky: "flaky" },
   step: {
     baseline: "baseline tests",
-    landing: "landing",
+    land: "landing",
+    merge: "merge",
     rebase: "rebase",
     byHand: "your fix",
     provider: "waited for the provider",
@@ -191,7 +192,8 @@ const ja: Words = {
   count: { passed: "成功", failed: "失敗", known: "既知の失敗", skipped: "スキップ", flaky: "不安定" },
   step: {
     baseline: "変更前のテスト",
-    landing: "反映",
+    land: "反映",
+    merge: "マージ",
     rebase: "リベース",
     byHand: "手動の修正",
     provider: "プロバイダー待ち",

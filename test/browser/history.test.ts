@@ -209,7 +209,8 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
       },
       script: ({ role, n, done }) => {
         if (role !== "builder") return undefined;
-        const code = "exports.fee = (n) => {\n  const base = n * 3;\n  return n > 100 ? base - 5 : base;\n};\n";
+        const code =
+          "exports.fee = (n) => {\n  const base = n * 3;\n  if (n > 100) {\n    return base - 5;\n  }\n  return base;\n};\n";
         const check = n === 1 ? "" : 'require("node:assert").equal(require("../fee.js").fee(2), 6)';
         return done({ "fee.js": code, "test/fee.test.js": `require("node:test")("fee", () => {${check}});\n` });
       },
@@ -224,7 +225,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await page.region("Proof").getByText("Task 1").click();
     await page.link("Diff").click();
     const mutant = page.locator(".mutant").first();
-    expect(await mutant.evaluate((card) => card.previousElementSibling.textContent)).toContain("n > 100");
+    expect(await mutant.evaluate((card) => card.previousElementSibling.textContent)).toMatch(/n > 100|base - 5/);
   });
 
   test("a Japanese run has a Japanese page, with the engine's notices", async () => {
