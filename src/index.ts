@@ -6,13 +6,23 @@ export type { RunStatus, TaskStatus } from "./core/status.ts";
 export { DeputantError } from "./errors.ts";
 export { tryAgents } from "./runs/doctor-live.ts";
 export { listRuns, openRun } from "./runs/find.ts";
-export type { FinishOptions, Place, PlanOptions, RunOptions, TextInput } from "./runs/options.ts";
+export type {
+  AmendOptions,
+  FinishOptions,
+  Place,
+  PlanOptions,
+  RunOptions,
+  SyncOptions,
+  TextInput,
+} from "./runs/options.ts";
 /** Hands one prompt to an agent that works in the caller's folder. */
 export { delegate } from "./runs/recipes/delegate.ts";
 /** Runs the bundled plan in a scratch repository, with a scripted agent. */
 export { demo } from "./runs/recipes/demo.ts";
 /** Has a read-only agent draft a plan. It is the `result` of the run's one task. */
 export { type DraftOptions, draftPlan } from "./runs/recipes/draft.ts";
+/** Has the findings of a review fixed, as a brief for `implement`. */
+export { fixFindings } from "./runs/recipes/fix.ts";
 /** Has one brief built, tested and checked for compliance. */
 export { implement } from "./runs/recipes/implement.ts";
 /** Reads a plan and shows its order. Starts no agent and needs no repository. */

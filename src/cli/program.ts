@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { CliCommand } from "./command.ts";
+import { addAmendCommands } from "./commands/amend.ts";
 import { addControlCommands } from "./commands/control.ts";
 import { addLookCommands } from "./commands/look.ts";
 import { addPlanCommands } from "./commands/plan.ts";
@@ -34,6 +35,7 @@ export function createProgram(): CliCommand {
   addVerifyCommand(program);
   addRecipeCommands(program);
   addLookCommands(program);
+  addAmendCommands(program);
   addControlCommands(program);
   addServiceCommands(program);
   return program;

@@ -121,6 +121,18 @@ export function recipeTools(session: CallSession, options: PlanOptions): Record<
         return session.begin(() => runPlan(input, { ...options, detach: true }), call);
       },
     }),
+    Amend: tool({
+      description: "Adds a change to the branch of a live or ended run, through all its gates. Pushes nothing.",
+      schema: z.strictObject({ id, text: z.string().describe("What to change") }),
+      hints: HINTS.addsBranch,
+      run: (input, call) => session.extend(input.id, (run, given) => run.amend(input.text, given), call),
+    }),
+    Sync: tool({
+      description: "Merges a run's moved target branch into its own. A builder resolves any conflict.",
+      schema: z.strictObject({ id }),
+      hints: HINTS.addsBranch,
+      run: (input, call) => session.extend(input.id, (run, given) => run.sync(given), call),
+    }),
     Review: tool({
       description:
         "Has read-only specialists examine the working tree, a branch or a range, in parallel. " +

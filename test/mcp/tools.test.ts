@@ -9,7 +9,7 @@ test("the tools fit in 8,000 characters, have manuals, and take no options", asy
   const { tools } = await client.listTools();
 
   expect(tools.map(({ name }) => name).join(" ")).toBe(
-    "Delegate SpawnSubTask Implement RunPlan Review Verify TaskOutput SendMessage TaskStop ReadToolDoc",
+    "Delegate SpawnSubTask Implement RunPlan Amend Sync Review Verify TaskOutput SendMessage TaskStop ReadToolDoc",
   );
   expect(JSON.stringify(tools).length).toBeLessThan(8000);
   const readOnly = tools.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => name);

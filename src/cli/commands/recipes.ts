@@ -1,8 +1,18 @@
 // The commands for the recipes other than a plan.
 
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { DeputantError } from "../../errors.ts";
-import { delegate, implement, openRun, review, spawn, type Undone, undo } from "../../index.ts";
+import {
+  delegate,
+  fixFindings,
+  implement,
+  openRun,
+  review,
+  spawn,
+  synthesise,
+  type Undone,
+  undo,
+} from "../../index.ts";
 import { readInput, remoteCaller, replyOf } from "../../tools/toolbox.ts";
 import type { Reply } from "../../tools/tools.ts";
 import type { CliCommand } from "../command.ts";
@@ -10,13 +20,14 @@ import {
   channelOf,
   type Flags,
   interruption,
+  issueIn,
   optionsOf,
   refuseAgents,
   withAgentFlags,
   withBaseFlags,
 } from "../flags.ts";
 import { follow, printResult, printSummary } from "../follow.ts";
-import { type Globals, print, printExact } from "../output.ts";
+import { type Globals, print, printExact, say } from "../output.ts";
 
 const EXIT_CODES: Record<Reply["kind"], number> = { result: 0, running: 0, aborted: 1, question: 3 };
 
@@ -25,10 +36,16 @@ export function addRecipeCommands(program: CliCommand): void {
     .description("have one brief built, tested and checked against the brief")
     .examples("brief.md", "- --builder claude:haiku < brief.md")
     .takesNoRun()
-    .argument("<brief>", "a brief's file, or - for stdin")
+    .argument(
+      "<brief>",
+      "a brief's file, - for stdin, an issue's number or address, or a review's id to fix its findings",
+    )
     .action(async (path: string, _, command: Command) => {
       const flags = command.optsWithGlobals<Flags>();
-      const run = await implement({ path }, optionsOf(flags));
+      const options = optionsOf(flags);
+      const run = /^review-[a-z\d]{11}$/.test(path)
+        ? await fixFindings(await openRun(path), options)
+        : await implement(issueIn(path) ?? { path }, options);
       await printResult(run, await follow(run, flags), flags);
     });
 
@@ -50,10 +67,20 @@ export function addRecipeCommands(program: CliCommand): void {
     .argument("[target]", "a branch, or a range A..B (default: your uncommitted work, else this branch, else all)")
     .option("--base <ref>", "review all since this commit, or a range A..B")
     .option("--lenses <names>", "the specialists (default: security,performance,architecture,tests)")
+    .addOption(new Option("--fix", "then have the findings fixed, on a new branch").conflicts("detach"))
     .action(async (target: string | undefined, _, command: Command) => {
-      const { lenses, ...flags } = command.optsWithGlobals<Flags & { lenses?: string }>();
+      const { lenses, fix, ...flags } = command.optsWithGlobals<Flags & { lenses?: string; fix?: boolean }>();
       const run = await review({ target, lenses: lenses?.split(/[\s,、]+/) }, optionsOf(flags));
-      await printResult(run, await follow(run, flags), flags);
+      const view = await follow(run, flags);
+      const fixable = view.status === "done" && synthesise(run.details()).findings.length > 0;
+      if (!fix || !fixable) {
+        await printResult(run, view, flags);
+        if (fixable && !flags.json) say(`To have the findings fixed: deputant implement ${run.id}`);
+        return;
+      }
+      say(`To read the findings: deputant report --run ${run.id}`);
+      const fixing = await fixFindings(run, { ...optionsOf(flags), base: undefined });
+      await printResult(fixing, await follow(fixing, flags), flags);
     });
 
   withAgentFlags(program.command("delegate"))
