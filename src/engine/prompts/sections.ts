@@ -13,6 +13,8 @@ import type { Section } from "./assignment.ts";
 /** How many tasks on either side an outline names, and how many landed tasks' notes a prompt repeats. */
 const NEIGHBOURS = 12;
 const RECENT_NOTES = 40;
+/** Past this, only the titles of earlier tasks are shown. */
+const EARLIER_CHARS = 60_000;
 const FILES_NAMED = 40;
 
 export function sectionsFor(
@@ -23,7 +25,10 @@ export function sectionsFor(
 ): Section[] {
   const gate = reviewOf(state.run.recipe, step);
   if (gate) {
-    return [...(task ? forReview(task, gate) : forFinalReview(state)), unreadReviews(task ?? state.final, gate)];
+    return [
+      ...(task ? [...earlierTasks(state, task), ...forReview(task, gate)] : forFinalReview(state)),
+      unreadReviews(task ?? state.final, gate),
+    ];
   }
   if (!task) return [];
   if (step.role === "coordinator") return forCoordinator(state, task);
@@ -48,6 +53,8 @@ function briefing(state: RunState, task: TaskState): Section[] {
   const red = task.role === "builder" && head === run.base && baseline?.passed === false;
   return [
     section("Where this task sits in the plan", run.recipe.fromPlan ? outline(state, task) : ""),
+    ...earlierTasks(state, task),
+    section("Files in conflict", conflictsOf(task)),
     section("These tests fail before any change, and must pass after yours", red ? describeCheck(baseline) : ""),
     section("Files that the tasks before this one changed", dependenciesOf(state, task).map(describeFiles).join("\n")),
     section(
@@ -76,6 +83,21 @@ function touchedBy(state: RunState, fix: TaskState): string {
     .flatMap(partsOf)
     .map(({ text }) => text)
     .join("\n\n");
+}
+
+/** An amendment or a merge may touch any part of the run's work, so its agents read what that work is for. */
+function earlierTasks({ tasks }: RunState, task: TaskState): Section[] {
+  if (!task.added) return [];
+  const earlier = tasks.filter((other) => other.end?.kind === "landed" && !other.merge).flatMap(partsOf);
+  const whole = earlier.map(({ text }) => text).join("\n\n");
+  const text = whole.length <= EARLIER_CHARS ? whole : earlier.map(({ title }) => title).join("\n");
+  return [section("What this run has built so far", text)];
+}
+
+function conflictsOf({ merge, work }: TaskState): string {
+  if (!merge || !work?.conflicted) return "";
+  const sides = `This run's side: git show ${merge.onto}:PATH\nThe side of ${merge.branch}: git show ${merge.commit}:PATH`;
+  return `${work.conflicted.join("\n")}\n\n${sides}`;
 }
 
 function notes(state: RunState, task: TaskState): Section[] {
@@ -120,7 +142,7 @@ function forReview(task: TaskState, { name, shown }: ReviewGate): Section[] {
     ...(candidate?.files.length === 0 ? ["Nothing changed. The builder holds that nothing had to."] : []),
     ...(candidate?.conflicted
       ? [
-          `These conflicted with other tasks' work. Check that neither side was dropped: ${candidate.conflicted.join(", ")}`,
+          `These conflicted with ${task.merge?.branch ?? "other tasks' work"}. Check that neither side was dropped: ${candidate.conflicted.join(", ")}`,
         ]
       : []),
     ...(strays.length > 0 ? [`Changed outside the task's files: ${strays.join(", ")}`] : []),
