@@ -5,7 +5,7 @@ const ERROR_CHARACTERS = 16_000;
 
 // opencode imports the plugins that a repository holds or names even with project settings off, and one could forge
 // a verdict. It imports this file first, so from here on only its own modules and the provider's package have content.
-const { XDG_CACHE_HOME, DEPUTANT_PROVIDER_PACKAGE } = process.env;
+const { XDG_CACHE_HOME, DEPUTANT_PROVIDER_PACKAGE, DEPUTANT_WITHHELD = "" } = process.env;
 const own = ["/$bunfs/", import.meta.path, `${XDG_CACHE_HOME}/opencode/packages/${DEPUTANT_PROVIDER_PACKAGE}`];
 const foreign = new RegExp(`^(?!${own.map((path) => path.replace(/\W/g, "\\$&")).join("|")})/`);
 Bun.plugin({
@@ -32,6 +32,10 @@ export const Deputant = async () => {
   });
 
   return {
+    // A command gets opencode's own variables under these, so one can be emptied but not removed.
+    async "shell.env"(_, { env }) {
+      for (const name of DEPUTANT_WITHHELD.split(" ").filter(Boolean)) env[name] = "";
+    },
     async event({ event: { type, properties } }) {
       const retry = properties?.status?.type === "retry" && properties.status;
       if (retry || (failure && type === "session.error")) {

@@ -1,4 +1,4 @@
-// npm run bench -- [ROW...] [--scale 0.2]. See docs/performance.md.
+// npm run bench -- [ROW...] [--scale 0.2] [--agent SPEC]. See docs/performance.md.
 import { rmSync } from "node:fs";
 import { cpus, loadavg, totalmem, type } from "node:os";
 import { parseArgs } from "node:util";
@@ -11,6 +11,7 @@ import { chain, independent } from "./rows/generated.js";
 import { check, manyTasks } from "./rows/growth.js";
 import { prompts } from "./rows/prompts.js";
 import { longBuilds, real, rejections } from "./rows/real.js";
+import { reviews } from "./rows/reviews.js";
 
 /** Each yields `[heading, line]`: a line for the table with that heading. */
 const ROWS = {
@@ -24,34 +25,41 @@ const ROWS = {
   rejections,
   features,
   dashboard,
+  reviews,
 };
 
 try {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { scale: { type: "string", default: "1" } },
+    options: { scale: { type: "string", default: "1" }, agent: { type: "string" }, "no-sandbox": { type: "boolean" } },
   });
   const scale = Number(values.scale);
   if (!(scale > 0) || positionals.some((name) => !Object.hasOwn(ROWS, name))) {
-    console.error(`Usage: npm run bench -- [ROW...] [--scale 0.2]\nRows: ${Object.keys(ROWS).join(", ")}`);
+    console.error(
+      `Usage: npm run bench -- [ROW...] [--scale 0.2] [--agent SPEC]\nRows: ${Object.keys(ROWS).join(", ")}`,
+    );
     process.exitCode = 2;
-  } else await run(positionals.length > 0 ? positionals : Object.keys(ROWS), scale);
+  } else await run(positionals.length > 0 ? positionals : Object.keys(ROWS), scale, values);
 } finally {
   rmSync(SCRATCH, { recursive: true, force: true });
 }
 
-async function run(names, scale) {
+async function run(names, scale, options) {
   const agent = { build: 3 * scale, review: 1.5 * scale };
   const git = (await execa("git", ["--version"])).stdout;
   const machine = `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, ${type()}`;
   console.log(`${machine}, Node ${process.version}, ${git}.`);
-  console.log(`Agent time is simulated: ${+agent.build.toFixed(3)} s a build, ${+agent.review.toFixed(3)} s a review.`);
+  if (names.some((name) => name !== "reviews")) {
+    console.log(
+      `Agent time is simulated: ${+agent.build.toFixed(3)} s a build, ${+agent.review.toFixed(3)} s a review.`,
+    );
+  }
 
   const tables = new Map();
   for (const name of names) {
     console.error(`${name} (load ${loadavg()[0].toFixed(1)})`);
     try {
-      for await (const [heading, line] of ROWS[name](agent)) {
+      for await (const [heading, line] of ROWS[name](agent, options)) {
         console.error(`  ${Object.values(line).join(" | ")}`);
         tables.set(heading, [...(tables.get(heading) ?? []), line]);
       }

@@ -10,6 +10,11 @@ const NAMES_IN_PLANS: Record<Ability, string[]> = {
   web: ["webfetch", "websearch"],
 };
 
+/** Of the variables that carry an agent's login, those that its commands must not get. A reviewer runs code that nobody has vouched for. */
+export function withheldVariables({ role }: Pick<Turn, "role">, login: Record<string, string>): string[] {
+  return role === "builder" || role === "delegate" ? [] : Object.keys(login);
+}
+
 /**
  * What a turn may do, for agents whose tools are not named as in plans. A name that narrows a tool, such as
  * `Bash(npm test)`, cannot be enforced and so grants nothing. Only the sandbox can keep a shell from writing.

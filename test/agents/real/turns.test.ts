@@ -47,7 +47,7 @@ describe.each(profiles.map((profile) => [profile.name, profile]))("%s", (_name, 
     expect(await second.recover()).toMatchObject({ end: second.end, usage: second.usage });
   });
 
-  test("cannot write as a reviewer, and reads a CLAUDE.md", async () => {
+  test("cannot write in a read-only turn, and reads a CLAUDE.md", async () => {
     const { cwd, mock, turn, script } = await sessionWith(profile, {
       files: { "CLAUDE.md": "Name things in Latin.\n" },
     });
@@ -60,7 +60,7 @@ describe.each(profiles.map((profile) => [profile.name, profile]))("%s", (_name, 
     expect(JSON.stringify(mock.seen[0])).toContain("Name things in Latin.");
   });
 
-  test("cannot write as a reviewer without the sandbox", async () => {
+  test("cannot write in a read-only turn without the sandbox", async () => {
     const { cwd, turn, script } = await sessionWith(profile, { confined: false });
     const write = { write: { path: join(cwd, "by-tool.txt"), content: "no\n" } };
     script(steps({ shell: "echo no > by-shell.txt" }, write, { say: "Reviewed." }));
@@ -68,6 +68,15 @@ describe.each(profiles.map((profile) => [profile.name, profile]))("%s", (_name, 
 
     expect(end).toEqual({ kind: "finished", text: "Reviewed." });
     expect(gitIn(cwd, "status", "--porcelain")).toBe("");
+  });
+
+  test("keeps its key from the code that it runs as a reviewer", async () => {
+    const { cwd, turn, script } = await sessionWith(profile);
+    script(steps({ shell: "env > variables.txt" }, { say: "Reviewed." }));
+    await turn("review", { role: "spec" });
+    const variables = readFileSync(join(cwd, "variables.txt"), "utf8");
+
+    expect([variables.includes("PATH="), /.*dummy-.*/.exec(variables)?.[0]]).toEqual([true, undefined]);
   });
 
   test("keeps to the allowed tools", async ({ skip }) => {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { addUsage, NO_USAGE, type Usage } from "../../../vocabulary.ts";
-import { type Ability, abilitiesOf } from "../abilities.ts";
+import { type Ability, abilitiesOf, withheldVariables } from "../abilities.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf } from "../executable.ts";
 import { writeInHome } from "../home.ts";
@@ -35,7 +35,11 @@ export function geminiAgent(options: ProgramOptions): Agent {
 
     async prepare(turn) {
       for (const [path, text] of Object.entries(user.files())) writeInHome(turn.home, path, text);
-      writeInHome(turn.home, ".gemini/settings.json", JSON.stringify(settingsFor(turn, user.authType)));
+      writeInHome(
+        turn.home,
+        ".gemini/settings.json",
+        JSON.stringify(settingsFor(turn, user.authType, withheldVariables(turn, user.env))),
+      );
       writeInHome(turn.home, ".gemini/GEMINI.md", await readInstructions(turn));
       writeInHome(turn.home, POLICY, policyFor(turn));
       const flags = [
@@ -64,9 +68,12 @@ export function geminiAgent(options: ProgramOptions): Agent {
   });
 }
 
-function settingsFor({ mcp }: Turn, authType: string): object {
+function settingsFor({ mcp }: Turn, authType: string, blocked: string[]): object {
   return {
-    security: { auth: { selectedType: authType } },
+    security: {
+      auth: { selectedType: authType },
+      environmentVariableRedaction: { enabled: blocked.length > 0, blocked },
+    },
     general: { maxAttempts: 1, enableAutoUpdate: false, plan: { enabled: false } },
     experimental: { enableAgents: false },
     hooksConfig: { enabled: false },

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { assetPath } from "../../../files.ts";
-import { type Ability, abilitiesOf } from "../abilities.ts";
+import { type Ability, abilitiesOf, withheldVariables } from "../abilities.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf } from "../executable.ts";
 import { writeInHome } from "../home.ts";
@@ -42,21 +42,25 @@ export function opencodeAgent(options: ProgramOptions): Agent {
         "package-lock.json": JSON.stringify({ packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } }),
       };
       for (const [path, text] of Object.entries(files)) writeInHome(turn.home, join(CONFIG, path), text);
+      const login = {
+        ...user.env,
+        OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...user.config, ...configFor(turn) }),
+        // It drives itself through a local HTTP server, which is otherwise open to every process.
+        OPENCODE_SERVER_PASSWORD: randomUUID(),
+      };
       return {
         argv: [options.executable, "acp"],
         access: {
           hosts: user.hosts,
           readable: [...installOf(options.executable), ...user.readable],
           env: {
-            ...user.env,
-            OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...user.config, ...configFor(turn) }),
+            ...login,
+            DEPUTANT_WITHHELD: withheldVariables(turn, login).join(" "),
             // A repository's own settings could add plugins, tools and MCP servers.
             OPENCODE_DISABLE_PROJECT_CONFIG: "1",
             OPENCODE_DISABLE_AUTOUPDATE: "1",
             OPENCODE_DISABLE_MODELS_FETCH: "1",
             OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
-            // It drives itself through a local HTTP server, which is otherwise open to every process.
-            OPENCODE_SERVER_PASSWORD: randomUUID(),
           },
         },
       };

@@ -2,8 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
 import { knownSecrets } from "../../sandbox/mask.ts";
+import { withheldVariables } from "../abilities.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf, QUIET_NODE } from "../executable.ts";
+import { writeInHome } from "../home.ts";
 import { readLogin, returnLogin, secretsIn, withLogin, withSharedLogin } from "../login.ts";
 import { replayTurn, streamTurn } from "../stream/stream.ts";
 import { type Account, fetchKey, HANDLES_TOKENS, hasKey, readAccount, shareLogin } from "./account.ts";
@@ -21,6 +23,9 @@ const VARIABLES = {
   CLAUDE_CODE_MAX_RETRIES: "2",
   ...QUIET_NODE,
 };
+
+/** Claude Code runs this before each shell command. */
+const SHELL_START = "shell-start.sh";
 
 /** Claude Code, through its JSON stream. */
 export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
@@ -45,6 +50,8 @@ export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
       const fetched = await fetchKey(account, env);
       secrets.push(...secretsIn(fetched).filter((key) => !secrets.includes(key)));
       const shared = login.kind === "shared" ? shareLogin(login.file, turn.confined) : undefined;
+      const withheld = withheldVariables(turn, { ...variables, ...fetched });
+      writeInHome(turn.home, SHELL_START, `unset ${["CLAUDE_ENV_FILE", ...withheld].join(" ")}\n`);
       const decoder = new ClaudeDecoder(turn);
       await decoder.meter.start(turn.resume);
       const run = () =>
@@ -59,7 +66,13 @@ export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
               ...shared,
               hosts,
               readable: installOf(executable),
-              env: { ...variables, ...fetched, ...shared?.env, ...VARIABLES },
+              env: {
+                ...variables,
+                ...fetched,
+                ...shared?.env,
+                ...VARIABLES,
+                CLAUDE_ENV_FILE: join(turn.home, SHELL_START),
+              },
             },
           },
           decoder,
