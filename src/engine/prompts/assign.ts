@@ -46,7 +46,10 @@ export function assign(state: RunState, step: TurnStep, material: Material): Ass
     setting: [local(part.setting), specialistOf(part, own !== undefined)].filter(Boolean).join("\n\n"),
     text: local(part.text),
   }));
-  const quoted = [...sectionsFor(state, step, task, followUp), ...otherParts(state, part?.tasks), ...sections];
+  const quoted = [
+    ...sectionsFor(state, step, task, followUp),
+    ...(followUp && !own ? [] : [...otherParts(state, part?.tasks), ...sections]),
+  ];
   return {
     role: step.role,
     followUp,
@@ -56,7 +59,7 @@ export function assign(state: RunState, step: TurnStep, material: Material): Ass
     goal: followUp && !(task?.built && task.unit.stages.length > 1) ? [] : goal,
     rules: task && !followUp ? rulesOf(state, task, own !== undefined) : [],
     decisions: followUp && !own ? [] : decisionsFor(state, task, followUp ? (own?.heard ?? 0) : 0),
-    sections: (followUp && !own ? [] : quoted).filter(({ text }) => text.trim() !== ""),
+    sections: quoted.filter(({ text }) => text.trim() !== ""),
     commands: followUp ? undefined : commands,
     part: part && part.of > 1 ? part : undefined,
     now: own
