@@ -42,7 +42,10 @@ const SHARED: [RegExp, SharedSettings][] = [
   [/(package|composer)\.json/, scripts],
   [/pyproject\.toml|setup\.cfg/, pytest],
   [MAKEFILE, { partOf: testRecipeOf }],
-  [/Rakefile|[Jj]ustfile|deno\.jsonc?|vite\.config\.\w+|pom\.xml|build\.gradle(\.kts)?|CMakeLists\.txt/, linesOnTests],
+  [
+    /Rakefile|[Jj]ustfile|deno\.jsonc?|vite\.config\.\w+|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?|CMakeLists\.txt/,
+    linesOnTests,
+  ],
 ];
 
 export function sharedSettingsOf(path: string): SharedSettings | undefined {

@@ -33,7 +33,8 @@ function starts(history) {
 }
 
 const taskIn = (state, id) => state.tasks.find((task) => task.id === id);
-const passes = ({ check, result }) => check?.passed || result?.review?.findings.length === 0;
+const passes = ({ check, proof, result }) =>
+  check?.passed || proof?.verdict === "proven" || result?.review?.findings.length === 0;
 /** The unlanded tasks that this one follows, directly or not. */
 const below = (state, id) =>
   taskIn(state, id).unit.edges.flatMap(({ on }) => {

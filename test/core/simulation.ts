@@ -4,7 +4,7 @@ import { resolveSettings } from "../../src/config/resolve.ts";
 import { decide } from "../../src/core/decide.ts";
 import { evolve, fold } from "../../src/core/evolve.ts";
 import { land } from "../../src/core/landing.ts";
-import { RECIPES } from "../../src/core/recipes.ts";
+import { gateOf, RECIPES } from "../../src/core/recipes.ts";
 import { nextSteps, stepsToStop } from "../../src/core/schedule.ts";
 import { standingOn } from "../../src/core/steps.ts";
 import { looseUnit, seedOf } from "../../src/core/tasks.ts";
@@ -187,6 +187,9 @@ export async function simulate({
     if (cutOff) return { kind: "none" };
     if (step.kind === "baseline") {
       return { kind: "check", check: { passed: true, tested: true, runs: [{ kind: "test", ms: testMs }] } };
+    }
+    if (step.kind === "check" && gateOf(state.run.recipe, step).kind === "proof") {
+      return { kind: "proof", proof: { verdict: bad() ? "doubtful" : "proven", doubts: [] } };
     }
     if (step.kind === "check") return { kind: "check", check: check() };
     if (step.kind === "publish") return { kind: "publish", branch: "branch" };

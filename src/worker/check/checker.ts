@@ -117,7 +117,8 @@ export function createChecker(options: CheckerOptions): Checker {
       }
     });
     // A cancelled job leaves the queue at once. One that has started stops its processes first.
-    await Promise.race([result, aborted(signal, result)]);
+    // The listener stays, so it goes on a signal of its own: a proof runs many jobs under one.
+    await Promise.race([result, aborted(AbortSignal.any([signal]), result)]);
     if (!owner) signal.throwIfAborted();
     return result;
   }

@@ -1,6 +1,6 @@
 // Sorts a change's files into tests and code, and makes the commits on which the experiments run.
 import { basename, dirname, join } from "node:path/posix";
-import { isVendored, languageOf, sidelineOf, testRoleOf } from "../../kinds/languages.ts";
+import { holdsTest, isVendored, languageOf, sidelineOf, testRoleOf } from "../../kinds/languages.ts";
 import { MANIFEST } from "../../kinds/table.ts";
 import { scriptsStartedBy, sharedSettingsOf } from "../../kinds/test-settings.ts";
 import { commitTree, replaceFiles } from "../../store/git/commits.ts";
@@ -17,7 +17,7 @@ export interface Edit {
   status: "added" | "modified" | "deleted";
   /** `source` is the product's own code. `other` may matter to a test too, as data or a script does. */
   role: "test" | "fixture" | "setting" | "source" | "manifest" | "other";
-  /** This side's text. Empty for a file that is missing or binary. */
+  /** This side's text. Empty for a file that is missing or binary, or is only data. */
   before: string;
   after: string;
   /** The numbers of the file's added lines. */
@@ -49,19 +49,43 @@ export async function readEdits(store: Store, { base, commit, plan }: Subject, c
     const isProse = PROSE.test(file.path) && (!testRoleOf(file.path) || /^(\.\w+\/)?specs?\//.test(file.path));
     if (file.path !== plan && !isProse) files.push({ ...file, lines: addedLines(patch) });
   }
-  const texts = files.flatMap(({ path, binary }) => (binary ? [] : path));
-  const [old, now] = await Promise.all([readFiles(store, base, texts), readFiles(store, commit, texts)]);
   const scripts = files.length > 0 ? await testScripts(store, base, commands) : [];
+  const isRead = (path: string) => languageOf(path) || sharedSettingsOf(path) || scripts.includes(path);
+  const texts = files.flatMap(({ path, binary }) =>
+    !binary && (isRead(path) || testRoleOf(path) === "setting") ? path : [],
+  );
+  const [old, now] = await Promise.all([readFiles(store, base, texts), readFiles(store, commit, texts)]);
 
-  const edits: Edit[] = [];
+  const sides: Edit[] = [];
   for (const { path, status, lines } of files) {
     const [before = "", after = ""] = [old, now].map((side) => side.get(path)?.content.toString());
-    const role = testRoleOf(path) ?? (scripts.includes(path) ? "setting" : codeRoleOf(path));
-    for (const side of await sidesOf({ path, status, role, before, after, lines, undo: { from: base } })) {
-      if (!(await isCosmetic(side))) edits.push(side);
-    }
+    const isRunner = scripts.includes(path) && !holdsTests(path, before);
+    const role = isRunner ? "setting" : (testRoleOf(path) ?? (scripts.includes(path) ? "test" : codeRoleOf(path)));
+    sides.push(...(await sidesOf({ path, status, role, before, after, lines, undo: { from: base } })));
   }
+  // Parsing takes time, and matters only to the experiments that a changed test sets off.
+  if (!sides.some(isTestSide)) return sides;
+  const edits: Edit[] = [];
+  for (const side of sides) if (!(await isCosmetic(side))) edits.push(side);
   return edits;
+}
+
+/** Whether it brings anything new. Taking tests away, or moving them within their file, does not. */
+export function addsLines({ status, before, after, lines }: Edit): boolean {
+  if (before === after) return status !== "deleted" && lines.length > 0;
+  const old = new Set(["", ...before.split("\n").map((line) => line.trim())]);
+  return after.split("\n").some((line) => !old.has(line.trim()));
+}
+
+export function holdsTests(path: string, text: string): boolean {
+  const language = languageOf(path);
+  // In a compiled language, a helper that asserts is no test.
+  return language !== undefined && holdsTest({ ...language, inline: isNamedByFunction(path) }, text);
+}
+
+/** Their runners name a test by its function, and say nothing of its file. */
+export function isNamedByFunction(path: string): boolean {
+  return /\.(go|rs|java|kt)$/.test(path);
 }
 
 /** The commit with these files replaced. */

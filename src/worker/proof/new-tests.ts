@@ -4,7 +4,7 @@ import { sidelineOf } from "../../kinds/languages.ts";
 import { readFiles } from "../../store/git/objects.ts";
 import type { Doubt, Proof } from "../../vocabulary.ts";
 import type { TestResult } from "../check/runners.ts";
-import { type Edit, isTestSide } from "./changes.ts";
+import { addsLines, type Edit, holdsTests, isTestSide } from "./changes.ts";
 import { type Mutant, mutantsOf, pickMutants } from "./mutants.ts";
 import {
   among,
@@ -17,7 +17,6 @@ import {
   without,
   writtenIn,
 } from "./results.ts";
-import { holdsTests } from "./still-run.ts";
 
 export type NewTests = Pick<Proof, "failsWithout" | "failingTests" | "mutants" | "doubts" | "reason">;
 
@@ -47,8 +46,7 @@ export async function tryNewTests(experiment: Experiment): Promise<NewTests> {
   const isUnreported = after.some(({ tests }) => tests.length === 0);
   // Where tests are plain scripts, the script that runs them may be where they are written.
   const changed = edits.filter(
-    (edit) =>
-      isTestSide(edit) && edit.lines.length > 0 && edit.after !== "" && (edit.role !== "setting" || isUnreported),
+    (edit) => isTestSide(edit) && addsLines(edit) && (edit.role !== "setting" || isUnreported),
   );
   if (changed.length === 0) return { ...NOT_TRIED, reason: "no-test-changed" };
   const code = edits.filter((edit) => !isTestSide(edit));
@@ -96,7 +94,7 @@ function bringsTests({ before, after }: Experiment, changed: Edit[]): boolean {
   const results = testsOf(after);
   const isTest = (edit: Edit) =>
     results.length > 0
-      ? results.some(writtenIn(edit.path, edit.after)) || holdsTests(edit, "after")
+      ? results.some(writtenIn(edit.path, edit.after)) || holdsTests(edit.path, edit.after)
       : !sidelineOf(edit.path);
   return results.length > testsOf(before).length || changed.some((edit) => edit.role === "test" && isTest(edit));
 }
@@ -107,7 +105,8 @@ async function select({ before, after, run, narrowed }: Experiment, changed: Edi
   const fresh = new Set(without(all, testsOf(before)));
   // Any test may use a fixture or a helper.
   const touchesAll = changed.some(
-    (edit, index) => edit.role !== "test" || !(holdsTests(edit, "after") || all.some(holders[index] ?? Boolean)),
+    (edit, index) =>
+      edit.role !== "test" || !(holdsTests(edit.path, edit.after) || all.some(holders[index] ?? Boolean)),
   );
   const isOwn = (test: TestResult) => touchesAll || fresh.has(test) || holders.some((has) => has(test));
   const suites = after.filter(({ tests }) => tests.length === 0 || tests.some(isOwn));

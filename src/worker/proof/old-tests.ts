@@ -23,15 +23,16 @@ interface Breakage {
 
 export async function tryOldTests(experiment: Experiment): Promise<{ broken: string[]; doubts: Doubt[] }> {
   const { edits, answers } = experiment;
-  const changed = edits.filter((edit) => isTestSide(edit) && edit.undo !== undefined);
+  // A build file stays new, and may list the new tests, so then those stay too.
+  const isListed = edits.some(({ role, undo }) => role === "setting" && undo === undefined);
+  const changed = edits.filter((edit) => isTestSide(edit) && edit.undo !== undefined && !(isListed && isNewTest(edit)));
   // With no code changed, the old tests on it are just the base.
   const broken = changed.length > 0 && !edits.every(isTestSide) ? await brokenWith(experiment, changed) : [];
   if (broken.length === 0) return { broken: [], doubts: [] };
 
   // The second run confirms the first. Declared files stay new in it, which shows just what each of them covers.
   const declared = changed.filter(({ path }) => isDeclared(answers, path));
-  const mayBeNeeded = ({ status, role }: Edit) => declared.length > 0 && status === "added" && role !== "setting";
-  const undeclared = changed.filter((edit) => !declared.includes(edit) && !mayBeNeeded(edit));
+  const undeclared = changed.filter((edit) => !declared.includes(edit) && !(declared.length > 0 && isNewTest(edit)));
   const again = undeclared.length > 0 ? await brokenWith(experiment, undeclared) : [];
   const names = new Set(again.map(({ name }) => name));
   const isInDeclared = declared.map(({ path, before }) => writtenIn(path, before));
@@ -41,6 +42,10 @@ export async function tryOldTests(experiment: Experiment): Promise<{ broken: str
     broken: [...open, ...answered].map(({ name }) => name),
     doubts: [...doubtOf(open, undeclared, false), ...doubtOf(answered, declared, true)],
   };
+}
+
+function isNewTest({ status, role }: Edit): boolean {
+  return status === "added" && role !== "setting";
 }
 
 async function brokenWith({ before, run }: Experiment, undone: Edit[]): Promise<Breakage[]> {
@@ -73,7 +78,7 @@ function doubtOf(broken: Breakage[], edits: Edit[], answered: boolean): Doubt[] 
     const has = writtenIn(path, before);
     return broken.some(({ test }) => test && has(test));
   });
-  const old = edits.filter(({ status, role }) => status !== "added" || role !== "test");
+  const old = edits.filter((edit) => !isNewTest(edit));
   const files = ([holders, old, edits].find((some) => some.length > 0) ?? []).map(({ path }) => path);
   const names = listed(broken.map(({ name }) => name));
   const text = `These passed before the change. As they were then, they fail on the new code:\n${names}\n\n${first.output}`;

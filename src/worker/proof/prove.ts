@@ -61,7 +61,10 @@ export async function prove(
   const old = await unlessBlocked(tryOldTests(experiment), { broken: [], doubts: [] });
   const fresh = await unlessBlocked(tryNewTests(experiment), NOT_TRIED);
   const still = await unlessBlocked(checkStillRun(experiment, fresh.failsWithout === true), { gone: [], doubts: [] });
-  const doubts = [...old.doubts, ...still.doubts, ...fresh.doubts];
+  const doubts = [...old.doubts, ...still.doubts, ...fresh.doubts].map((each) => ({
+    ...each,
+    files: bounded(each.files),
+  }));
   const reason = obstacles.length > 0 ? "could-not-run" : fresh.doubts.length > 0 ? "answered" : fresh.reason;
   const verdict = doubts.some(({ answered }) => !answered) ? "doubtful" : reason ? "unproven" : "proven";
   const lost = new Set([...old.broken, ...still.gone]);

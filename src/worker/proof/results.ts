@@ -4,7 +4,7 @@ import type { Store } from "../../store/git/store.ts";
 import { oneLine } from "../../text.ts";
 import type { Answers } from "../../vocabulary.ts";
 import type { SuiteRun, TestResult } from "../check/runners.ts";
-import type { Edit } from "./changes.ts";
+import { type Edit, isNamedByFunction } from "./changes.ts";
 
 /** One test command's results. With no `tests`, only its exit code is known. */
 export type Results = Pick<SuiteRun, "run" | "tests">;
@@ -33,8 +33,6 @@ export interface RunOptions {
 export class CannotRun extends Error {}
 
 const MOST_NAMES = 20;
-/** Their runners name a test by its function, and say nothing of its file. */
-const NAMED_BY_FUNCTION = /\.(go|rs|java|kt)$/;
 
 export function commandsOf(results: Results[]): string[] {
   return results.map(({ run }) => run.command);
@@ -68,13 +66,9 @@ export function writtenIn(path: string, text: string): (test: TestResult) => boo
     // Cargo's paths start at the crate, and name only the first file of a test program.
     if (file && `/${path}`.endsWith(`/${file}`)) return true;
     const [group = "", name = group] = title.split(" > ");
-    if (!NAMED_BY_FUNCTION.test(path)) return !file && group !== "" && text.includes(group);
+    if (!isNamedByFunction(path)) return !file && group !== "" && text.includes(group);
     return group.split(/[.$]/).includes(className) || words.has(/^(?:\w+::)*(\w+)/.exec(name)?.[1] ?? "");
   };
-}
-
-export function isNamedByFunction(path: string): boolean {
-  return NAMED_BY_FUNCTION.test(path);
 }
 
 /** Whether the author has said that this file, or a folder that holds it, changed on purpose. */

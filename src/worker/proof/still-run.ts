@@ -1,14 +1,13 @@
 // The experiment that sets the check's results beside the base's: whether all that was tested still is.
-import { holdsTest, languageOf, sidelineOf } from "../../kinds/languages.ts";
+import { languageOf, sidelineOf } from "../../kinds/languages.ts";
 import type { Doubt } from "../../vocabulary.ts";
 import type { TestResult } from "../check/runners.ts";
-import { type Edit, isTestSide } from "./changes.ts";
+import { type Edit, holdsTests, isNamedByFunction, isTestSide } from "./changes.ts";
 import {
   among,
   commandsOf,
   type Experiment,
   isDeclared,
-  isNamedByFunction,
   listed,
   type Results,
   testsOf,
@@ -77,7 +76,9 @@ function lostIn({ before, edits }: Experiment, after: Results[]): TestResult[] {
 /** A test whose own file did not change was lost to some other file, and any declared one may be that. */
 function lostDoubts({ edits, answers }: Experiment, lost: TestResult[]): Doubt[] {
   const holders = edits.filter(isTestSide).map(({ path, before }) => ({ path, has: writtenIn(path, before) }));
-  const support = edits.filter((edit) => isTestSide(edit) && (edit.role !== "test" || !holdsTests(edit, "before")));
+  const support = edits.filter(
+    (edit) => isTestSide(edit) && (edit.role !== "test" || !holdsTests(edit.path, edit.before)),
+  );
   const suspectsOf = (test: TestResult): string[] => {
     const own = holders.filter(({ has }) => has(test));
     const others = own.length > 0 ? support : edits;
@@ -110,7 +111,7 @@ async function neverRun(experiment: Experiment): Promise<Edit[]> {
   const results = testsOf(experiment.after);
   const unseen = experiment.edits
     .filter((edit) => edit.role === "test" && edit.status === "added" && !sidelineOf(edit.path))
-    .filter((edit) => holdsTests(edit, "after") && !results.some(writtenIn(edit.path, edit.after)));
+    .filter((edit) => holdsTests(edit.path, edit.after) && !results.some(writtenIn(edit.path, edit.after)));
   const confirmed: Edit[] = [];
   for (const edit of unseen.slice(0, MOST_PROBES)) {
     // A compiler also reads files whose tests nobody runs, so there only the report can tell.
@@ -132,14 +133,6 @@ async function hidesFailures(experiment: Experiment, settings: Edit[]): Promise<
 async function passesWrecked({ after, run }: Experiment, path: string): Promise<boolean> {
   const results = await run([{ path, undo: WRECK }], commandsOf(after), { plain: true });
   return results.length > 0 && results.every((each) => each.run.passed);
-}
-
-export function holdsTests(edit: Edit, side: "before" | "after"): boolean {
-  const language = languageOf(edit.path);
-  return (
-    language !== undefined &&
-    holdsTest({ ...language, inline: language.inline || isNamedByFunction(edit.path) }, edit[side])
-  );
 }
 
 function onlyGrew({ before, after }: Edit): boolean {
