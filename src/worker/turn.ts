@@ -1,9 +1,11 @@
 // One turn of one agent, recorded in this order: its folder, its output, the tree that it left.
+import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { digestOf } from "../files.ts";
 import { changedFiles, fullDiff } from "../store/git/diff.ts";
 import { fenced } from "../text.ts";
+import type { CommandRun } from "../vocabulary.ts";
 import { holdsResult, reportedPaths } from "./agents/result-block.ts";
 import { MANIFEST } from "./check/project.ts";
 import { watchCheckout } from "./checkout-watch.ts";
@@ -136,12 +138,16 @@ async function prepareFolder(
   const setup = await checkerFor(machine, project).prepare(workspace, commit ?? base, signal);
   // Set-up is code of the change, and may have edited the files that are under review.
   if (setup && place.kind === "review") await workspace.checkout({ base }, signal);
-  if (!setup || setup.passed) return { cwd, access };
-  return {
-    cwd,
-    access,
-    note: `\n# The set-up command failed here (data)\n\n${fenced(`$ ${setup.command}\n${setup.output}`)}\n`,
-  };
+  return { cwd, access, note: noteOnSetUp(cwd, setup) };
+}
+
+/** What only this machine knows of the workspace. */
+function noteOnSetUp(cwd: string, setup?: CommandRun): string {
+  if (setup?.passed === false) {
+    const heading = "The set-up command failed here, so dependencies may be missing (data)";
+    return `\n# ${heading}\n\n${fenced(`$ ${setup.command}\n${setup.output}`)}\n`;
+  }
+  return existsSync(join(cwd, ".venv/bin")) ? "Start each Python command with `. .venv/bin/activate &&`.\n" : "";
 }
 
 /**

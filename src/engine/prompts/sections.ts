@@ -25,10 +25,9 @@ export function sectionsFor(
 ): Section[] {
   const gate = reviewOf(state.run.recipe, step);
   if (gate) {
-    return [
-      ...(task ? [...earlierTasks(state, task), ...forReview(task, gate)] : forFinalReview(state)),
-      unreadReviews(task ?? state.final, gate),
-    ];
+    const unread = unreadReviews(task ?? state.final, gate);
+    if (followUp) return [unread];
+    return [...(task ? [...earlierTasks(state, task), ...forReview(task, gate)] : forFinalReview(state)), unread];
   }
   if (!task) return [];
   if (step.role === "coordinator") return forCoordinator(state, task);
