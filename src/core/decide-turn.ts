@@ -64,12 +64,12 @@ function decideReview(state: RunState, turn: number, step: GateStep, { result, s
   ];
 }
 
-/** Whatever goes wrong with the sequencer's one call, the safe order stands. A task that has begun keeps its edges. */
+/** Whatever goes wrong with the sequencer's one call, the safe order stands. A begun or added task keeps its edges. */
 function decideOrder(state: RunState, result: TurnResult): Ruling {
   const stated = new Map(result.kind === "order" ? result.order.map((unit) => [unit.id, unit]) : []);
   const tasks = state.tasks.map((task) => {
     const { files, edges } = stated.get(task.id) ?? task.unit;
-    return { ...task, unit: { ...task.unit, files, edges: task.begun ? task.unit.edges : edges } };
+    return { ...task, unit: { ...task.unit, files, edges: task.begun || task.added ? task.unit.edges : edges } };
   });
   const changed = withOrder({ ...state, tasks }) ? tasks.filter(({ id }) => stated.has(id)) : [];
   return {

@@ -11,7 +11,8 @@ export function decideNeeds(state: RunState, task: TaskState, ids: string[]): Ru
     .flatMap((each) => findTask(state, each) ?? [])
     .filter((other) => other.id !== id && other.end?.kind !== "skipped")
     .filter((other) => !unit.edges.some((edge) => edge.on === other.id && (edge.reason === "needs" || other.end)));
-  if (needed.length === 0) return undefined;
+  // Every other task waits for a merge, so a merge can wait for none.
+  if (needed.length === 0 || task.merge) return undefined;
 
   const edges = [...unit.edges, ...needed.map((other): Edge => ({ on: other.id, reason: "needs" }))];
   const waiting = withTask(state, id, { unit: { ...unit, edges } });
@@ -34,7 +35,7 @@ function joinCycle(state: RunState, leader: TaskState): Ruling | undefined {
   // `order` still holds the order from before the new edges, with each task after those that it follows.
   const joined = [...state.order.keys()].filter((each) => each !== id && earlier.has(each) && later.has(each));
   const joining = joined.map((each) => taskOf(state, each));
-  if (joining.some((task) => task.begun || task.end || isManual(task))) return undefined;
+  if (joining.some((task) => task.begun || task.end || task.added || isManual(task))) return undefined;
 
   const members = [leader, ...joining];
   const unit = {

@@ -73,6 +73,7 @@ function objection(state: RunState, task: TaskState, request: Request): string |
   if (task.end?.kind === "landed" && !(request.type === "tell" && state.run.recipe.reopens && !task.merge)) {
     return `has landed.${objectionToAdding(state) ? "" : `\n${amendAdvice(state)}`}`;
   }
+  if (task.end && task.merge) return "is skipped. To merge its branch as that is now: deputant sync";
   if (task.end?.kind === "skipped" && request.type !== "retry") return "is skipped. Retry it to have it run.";
   if ("text" in request && request.text.trim() === "") return "needs a message that is not empty.";
 

@@ -63,6 +63,7 @@ export async function simulate({
   testMs,
   seed,
   unattended,
+  adding,
   text = "Some text.",
 }) {
   let bits = seed;
@@ -199,6 +200,11 @@ export async function simulate({
         work: { ...state.tasks.find((task) => task.id === step.task).work, commit: `work${++serial}` },
       };
     }
+    if (step.kind === "merge") {
+      const change = { base: `merged${++serial}`, commit: `work${serial}`, tree: `tree${serial}` };
+      const conflicted = random() < 0.5 ? ["x"] : undefined;
+      return { kind: "merge", work: { ...change, files: [], problems: [], facts: [], conflicted } };
+    }
     if (step.kind === "rebase") {
       return {
         kind: "rebase",
@@ -227,12 +233,14 @@ export async function simulate({
 
   /** The person edits the plan: some tasks change, one may go, and one is new. */
   function revision() {
-    const gone = state.tasks.find((task) => !task.end && task.id !== state.final.fixTask && random() < 0.2)?.id;
+    const gone = state.tasks.find(
+      (task) => !task.end && !task.added && task.id !== state.final.fixTask && random() < 0.2,
+    )?.id;
     const kept = state.tasks
       .filter(({ id }) => id !== gone)
       .map((task) => {
         const unit = { ...task.unit, edges: task.unit.edges.filter(({ on }) => on !== gone) };
-        return { ...seedOf(task), unit, was: task.id, changed: !task.end && random() < 0.3 };
+        return { ...seedOf(task), unit, was: task.id, changed: !task.end && !task.added && random() < 0.3 };
       });
     const edges = kept.slice(-1).map(({ was }) => ({ on: was, reason: "stated" }));
     const added = {
@@ -244,6 +252,7 @@ export async function simulate({
 
   const resume = () => emit({ type: "resumed", settings, flags: [], pid: 1 });
   let crashes = 5;
+  let additions = adding ? 4 : 0;
   let meddles = meddling ? 6 : 0;
   for (let visits = 0; visits < 12; visits++) {
     for (;;) {
@@ -258,6 +267,14 @@ export async function simulate({
             outcome: await outcomeOf(running, running.step.kind !== "turn" || random() < 0.5),
           });
         }
+      } else if (additions > 0 && random() < 0.1) {
+        const merge = { branch: "main", commit: `main${--additions}`, isTarget: true };
+        emit(
+          pick([
+            { type: "sync", merge },
+            { type: "amend", title: "", text: `${text} ${additions}` },
+          ]),
+        );
       } else if (random() < 0.05 && meddles-- > 0) {
         emit({
           type: pick(["tell", "skip", "retry", "answer", "approve"]),

@@ -33,8 +33,9 @@ test.runIf(process.env.DEPUTANT_TEST_CRASH === "all")(
       let kills = 0;
       for (; ; kills++) {
         // Until its task has landed, the same command does as well as a resume.
-        const landed = run.view().tasks.some(({ id, status }) => id === task && status === "landed");
-        const { signal, exitCode, all } = await p.cli(kills % 2 === 0 && !landed ? command : ["resume"], {
+        const { status } = run.view().tasks.find(({ id }) => id === task) ?? {};
+        const again = !status || (status !== "landed" && kills % 2 === 0);
+        const { signal, exitCode, all } = await p.cli(again ? command : ["resume"], {
           env,
           all: true,
         });
