@@ -65,7 +65,8 @@ export function readChecklist(document: Document): Reading | undefined {
   // The columns of a board: "In progress", "Done".
   const isState = (section: Section) =>
     /^[a-z ]{4,11}$/i.test(headingWords(section)) && Boolean(stateOf(headingWords(section)));
-  const whole = !under(isPhase).length && fillDocument(document, nested(document, all));
+  // Where phases hold most of the boxes, the others are checks or notes.
+  const whole = under(isPhase).length * 2 <= all.length && fillDocument(document, nested(document, all));
   const boxes =
     whole || all.some(namesTask)
       ? all

@@ -129,14 +129,18 @@ function unheededClaim(survey: Survey): Line | undefined {
   });
 }
 
-/** A title that shows progress after an open task may be decoration, or that task may be done too. Boxes on both settle it. */
+/**
+ * A title that shows progress after an open task may be decoration, or that task may be done too. Ticked boxes are no
+ * such sign: a run ticks them and skips the tasks that have none, and its plan must stay readable.
+ */
 function outOfOrder(survey: Survey): Line | undefined {
-  const first = survey.drafts.find(({ done, optional }) => !done && !optional);
+  const { drafts, spans, lines, sectionAt, boxAt } = survey;
+  const first = drafts.find(({ done, optional }) => !done && !optional);
   if (!first) return undefined;
-  return survey.spans
+  return spans
     .filter((span) => !span.marks && !(first.ticks.length && boxesIn(survey, span).length))
-    .flatMap(({ start }) => [...ancestry(survey.sectionAt[start]).map(({ line }) => line), survey.lines[start]])
-    .find((line) => line && line.number > first.line && !survey.boxAt[line.number - 1] && showsProgress(line));
+    .flatMap(({ start }) => [...ancestry(sectionAt[start]).map(({ line }) => line), lines[start]])
+    .find((line) => line && line.number > first.line && !boxAt[line.number - 1] && showsProgress(line));
 }
 
 /** Tasks that have no box or status look open for ever. If their progress is kept elsewhere, finished work would be redone. */

@@ -68,10 +68,12 @@ function sectionsAs(noun: "step" | "phase", document: Document, spans: Span[]): 
   const chapterOf = ({ start }: Span) =>
     ancestry(document.sectionAt[start]).filter((each) => each.level > 1 && each.start < start);
   const fills = fillDocument(document, spans);
+  // spec-kit's plan.md has the phases of its own drafting. Its work is in tasks.md.
+  const drafting = document.sections.some(({ text }) => /^constitution check/i.test(text));
   const misplaced = spans.find((span) => {
     const around = chapterOf(span);
     const again = span !== spans[0] && span.id === spans[0]?.id;
-    if (again && (noun === "phase" || !around.some(isPhase))) return true;
+    if (drafting || (again && (noun === "phase" || !around.some(isPhase)))) return true;
     return !fills && (spans.length === 1 || (around.length > 0 && !around.some(({ text }) => ABOUT_WORK.test(text))));
   });
   const doubt = misplaced && { line: misplaced.start + 1, reason: `this ${noun} may not be a part of the work` };
