@@ -31,6 +31,11 @@ export function readAntigravity(document: Document): Reading | undefined {
   if (document.sections.some((each) => each.numbered?.noun === "phase" && !holding.has(each))) return undefined;
   const isComponent = (section: Section) => section.level > 2 || (section.level > 1 && !holdsWork(section));
   const tasks = new Set([...changes].map((each) => (each.parent && isComponent(each.parent) ? each.parent : each)));
+  for (const holder of new Set([...tasks].map((task) => task.parent))) {
+    if (holder && holder.level > 1 && holdsWork(holder)) {
+      for (const peer of holder.children) if (!isBackground(peer)) tasks.add(peer);
+    }
+  }
   let end = 0;
   const spans = [...tasks]
     .sort((a, b) => a.start - b.start)

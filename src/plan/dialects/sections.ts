@@ -65,15 +65,17 @@ export function readStepSections(document: Document): Reading | undefined {
 
 /** Steps and phases also describe how a program works, or one of several options. Their place must show that they are work. */
 function sectionsAs(noun: "step" | "phase", document: Document, spans: Span[]): Reading {
-  const chapterOf = ({ start }: Span) =>
-    ancestry(document.sectionAt[start]).filter((each) => each.level > 1 && each.start < start);
+  const levelOf = ({ start }: Span) => document.sectionAt[start]?.level;
   const fills = fillDocument(document, spans);
   // spec-kit's plan.md has the phases of its own drafting. Its work is in tasks.md.
   const drafting = document.sections.some(({ text }) => /^constitution check/i.test(text));
+  const [first] = spans;
   const misplaced = spans.find((span) => {
-    const around = chapterOf(span);
-    const again = span !== spans[0] && span.id === spans[0]?.id;
-    if (drafting || (again && (noun === "phase" || !around.some(isPhase)))) return true;
+    const around = ancestry(document.sectionAt[span.start]).filter(
+      ({ level, start }) => level > 1 && start < span.start,
+    );
+    const startsAnother = first && span !== first && (span.id === first.id || levelOf(span) !== levelOf(first));
+    if (drafting || (startsAnother && (noun === "phase" || !around.some(isPhase)))) return true;
     return !fills && (spans.length === 1 || (around.length > 0 && !around.some(({ text }) => ABOUT_WORK.test(text))));
   });
   const doubt = misplaced && { line: misplaced.start + 1, reason: `this ${noun} may not be a part of the work` };

@@ -54,7 +54,7 @@ const NOUN = Object.entries(NOUNS).map(([noun, words]) => `(?<${noun}>${words})`
 const DIGITS = String.raw`\d{1,6}(?:[.-]\d{1,4}){0,5}[a-z]?`;
 const CHINESE = "[一二三四五六七八九十]{1,3}";
 const FORMS = [
-  String.raw`(?:${NOUN.join("|")})(?:\s*#?|-(?!\d{3}))(?<id>(?:[a-z]{1,3}-?)?${DIGITS}|${CHINESE}|(?<=\s)[a-z](?:\.\d+|(?=\s?:)))`,
+  String.raw`(?:${NOUN.join("|")})(?:\s*#?|-(?!\d{3}))(?<id>(?:[a-z]{1,3}-?)?${DIGITS}|${CHINESE}(?![一-龥])|(?<=\s)[a-z](?:\.\d+|(?=\s?:)))`,
   String.raw`第\s?(?<id>\d{1,6}|${CHINESE})\s?个?(?:${NOUN.join("|")})`,
   String.raw`(?<code>)(?<id>[a-z]{1,5}-?\d{3,4}(?:[.-]\d+)?[a-z]?|(?:[tu]|us)-?${DIGITS})`,
   String.raw`(?<number>)(?<id>\d{1,4}(?:\.\d{1,4}){1,5}[a-z]?|\d{1,4}[a-z]?(?=[.):、])|${CHINESE}(?=、))`,
