@@ -85,7 +85,7 @@ export interface Proof {
   oldTests: { broken: string[]; gone: string[]; kept?: number };
   mutants: { caught: number; survived: { file: string; line: number; change: string }[] };
   /** Why it is unproven. `detail` says what kept an experiment from running. */
-  reason?: "no-tests" | "no-test-changed" | "only-tests" | "answered" | "only-loads" | "could-not-run";
+  reason?: "no-tests" | "no-test-changed" | "only-tests" | "no-source" | "answered" | "only-loads" | "could-not-run";
   detail?: string;
   doubts: Doubt[];
   answers: Answers;

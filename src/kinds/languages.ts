@@ -43,7 +43,7 @@ export const LANGUAGES = {
     name: "Go",
     sources: /\.go$/,
     tests: /_test\.go$/,
-    declaration: /^func (Test|Fuzz|Example)/,
+    declaration: /^func (Test(?!Main\()|Fuzz)|^\/\/ (Unordered o|O)utput:/,
     skip: /\.Skip(f|Now)?\(|^\/\/ ?(go:build|\+build) /,
     runner: /\bgo\)? test\b|\b(gotest(sum)?|ginkgo)\b/i,
   },

@@ -70,11 +70,11 @@ export async function readEdits(store: Store, { base, commit, plan }: Subject, c
   return edits;
 }
 
-/** Whether it brings anything new. Taking tests away, or moving them within their file, does not. */
+/** Whether it brings anything new. A comment does not, nor does removing tests or moving them within their file. */
 export function addsLines({ status, before, after, lines }: Edit): boolean {
   if (before === after) return status !== "deleted" && lines.length > 0;
   const old = new Set(["", ...before.split("\n").map((line) => line.trim())]);
-  return after.split("\n").some((line) => !old.has(line.trim()));
+  return after.split("\n").some((line) => !old.has(line.trim()) && !/^\s*(\/\/|# )/.test(line));
 }
 
 export function holdsTests(path: string, text: string): boolean {
@@ -97,7 +97,8 @@ export async function variantOf(store: Store, commit: string, edits: Pick<Edit, 
 
 function codeRoleOf(path: string): Edit["role"] {
   if (MANIFEST.test(path)) return "manifest";
-  return languageOf(path) && !sidelineOf(path) && !isVendored(path) && !NOT_PRODUCT.test(path) ? "source" : "other";
+  const isCode = languageOf(path) || /\.(h|hpp|ex|pm|vue|svelte)$/.test(path);
+  return isCode && !sidelineOf(path) && !isVendored(path) && !NOT_PRODUCT.test(path) ? "source" : "other";
 }
 
 async function sidesOf(edit: Edit): Promise<Edit[]> {

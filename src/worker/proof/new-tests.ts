@@ -56,16 +56,17 @@ export async function tryNewTests(experiment: Experiment): Promise<NewTests> {
   if (undone.length === 0) return { ...NOT_TRIED, reason: "only-tests" };
 
   const selection = await select(experiment, changed);
-  const tryWithout = async () => outcomeOf(selection, await run(undone, selection.commands));
-  let old = await tryWithout();
+  const tryWithout = async (some: Edit[]) => outcomeOf(selection, await run(some, selection.commands));
+  let old = await tryWithout(undone);
   const mustFail = sources.length > 0 && bringsTests(experiment, changed);
-  if (old.kind === "passed" && mustFail) old = await tryWithout();
+  // The run that confirms a doubt takes back the manifests too, since a new dependency may be the fix.
+  if (old.kind === "passed" && mustFail) old = await tryWithout(code);
   const doubt = (kind: Doubt["kind"], text: string): Doubt[] => [
     { kind, text, files: changed.map(({ path }) => path), answered: answers.whyUnproven !== undefined },
   ];
   if (old.kind === "passed") {
     if (!mustFail) {
-      return { ...NOT_TRIED, failsWithout: false, reason: sources.length > 0 ? "no-test-changed" : "only-tests" };
+      return { ...NOT_TRIED, failsWithout: false, reason: sources.length > 0 ? "no-test-changed" : "no-source" };
     }
     const text = `These added or edited tests also pass on the old code, so they show nothing of the change:\n${listed(changed.map(({ path }) => path))}`;
     return { ...NOT_TRIED, failsWithout: false, doubts: doubt("passes-without", text) };

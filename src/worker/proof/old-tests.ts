@@ -81,6 +81,6 @@ function doubtOf(broken: Breakage[], edits: Edit[], answered: boolean): Doubt[] 
   const old = edits.filter((edit) => !isNewTest(edit));
   const files = ([holders, old, edits].find((some) => some.length > 0) ?? []).map(({ path }) => path);
   const names = listed(broken.map(({ name }) => name));
-  const text = `These passed before the change. As they were then, they fail on the new code:\n${names}\n\n${first.output}`;
+  const text = `These passed before the change. As they were then, they fail or do not load on the new code:\n${names}\n\n${first.output}`;
   return [{ kind: "broken", text, files, answered }];
 }
