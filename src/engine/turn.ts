@@ -63,7 +63,6 @@ export async function takeTurn(
       // Before it is cut, since half a secret could not be masked.
       return renderPrompt(maskWithin(assignment, engine.secrets), engine.overrides[step.role]);
     };
-    const { prompt, unabridged } = promptOf(false);
     const job: TurnJob = {
       kind: "turn",
       ...nameOf(state, running),
@@ -71,9 +70,8 @@ export async function takeTurn(
       gate: step.gate,
       place,
       readOnly: place.kind !== "review" && !(own && writes(step) && mayWrite(own)),
-      prompt,
+      ...promptOf(false),
       followUp: step.session?.handle && promptOf(true).prompt,
-      unabridged,
       diff: diffs?.toSave,
       allowedTools: place.kind === "empty" ? ["Read"] : own && allowedToolsOf(own),
       limits: limitsOf(state, step, task),

@@ -23,6 +23,7 @@ interface Conversation {
   folder: TurnFolder;
   log: TurnLog;
   prompt: string;
+  preamble: string;
   home: string;
   /** The handle of the session to continue. */
   resume?: string;
@@ -35,7 +36,7 @@ const GIVE_UP_MS = 8000;
 
 /** Logs how the turn ended. No process of its outlasts the call. */
 export async function converse(machine: Machine, job: TurnJob, io: JobIo, conversation: Conversation): Promise<void> {
-  const { agent, folder, log, prompt, home, resume } = conversation;
+  const { agent, folder, log, prompt, preamble, home, resume } = conversation;
   const { sandbox, layout } = machine;
   const { role, task, gate, token, readOnly, allowedTools } = job;
   const { channel, report } = io;
@@ -90,6 +91,7 @@ export async function converse(machine: Machine, job: TurnJob, io: JobIo, conver
   const { launch, close } = launcherFor(machine, agent, { cwd, home, readOnly, grants, signal });
   const turn: Turn = {
     ...{ role, task, session, resume, token, prompt, cwd, home, readOnly, allowedTools, signal, emit, launch },
+    preamble,
     documents: layout.documents,
     spool: log.folder,
     confined: sandbox.confined,

@@ -83,6 +83,8 @@ export interface TurnJob extends TurnName {
   place: TurnPlace;
   readOnly: boolean;
   prompt: string;
+  /** The start of `prompt`, which is the same for every task. */
+  preamble: string;
   /** Stands in for `prompt` where the session goes on and remembers. */
   followUp?: string;
   /** Where the prompt was cut to fit: all of it, to be saved where the agent can read it. */

@@ -45,8 +45,9 @@ export async function takeTurn(machine: Machine, job: TurnJob, io: JobIo): Promi
       secrets,
     );
     const text = maskSecrets(localise((resume && job.followUp) || job.prompt) + note, secrets);
+    const preamble = maskSecrets(localise(job.preamble), secrets);
     log.begin(text);
-    await converse(machine, job, io, { agent, folder, log, prompt: text, home, resume });
+    await converse(machine, job, io, { agent, folder, log, prompt: text, preamble, home, resume });
     reportTrespasses((await trespasses?.()) ?? [], io);
   } catch (error) {
     if (!io.signal.aborted) throw error;

@@ -5,14 +5,14 @@ import type { Assignment } from "./assignment.ts";
 export const PROMPT_BYTES = 240_000;
 
 /** The longest texts lose their middles first. A diff and what the person said are never cut. */
-export function abridge(assignment: Assignment, render: (assignment: Assignment) => string): string {
-  let [fits, tooLong] = [0, Buffer.byteLength(render(assignment))];
+export function abridge(assignment: Assignment, bytesOf: (assignment: Assignment) => number): Assignment {
+  let [fits, tooLong] = [0, bytesOf(assignment)];
   while (tooLong - fits > 1000) {
     const share = Math.floor((fits + tooLong) / 2);
-    if (Buffer.byteLength(render(cutTo(assignment, share))) <= PROMPT_BYTES) fits = share;
+    if (bytesOf(cutTo(assignment, share)) <= PROMPT_BYTES) fits = share;
     else tooLong = share;
   }
-  return render(cutTo(assignment, fits));
+  return cutTo(assignment, fits);
 }
 
 /** Each text gets `share` bytes. The items of a list divide one share among them. */

@@ -10,6 +10,8 @@ import type { Assignment } from "./assignment.ts";
 
 export interface Prompt {
   prompt: string;
+  /** Its start, which is the same for every task. */
+  preamble: string;
   /** Set where the prompt had to be cut. It lacks the token, since code that the agent runs can read it. */
   unabridged?: string;
 }
@@ -29,17 +31,18 @@ const templates = new Map<string, string>();
  * `override` replaces the role's instructions, never the form of its result.
  */
 export function renderPrompt(assignment: Assignment, override?: string): Prompt {
-  const prompt = render(assignment, override);
-  if (Buffer.byteLength(prompt) <= PROMPT_BYTES) return { prompt };
-  const cut = localPath("unabridged", assignment.token);
+  const whole = render(assignment, override);
+  if (Buffer.byteLength(whole.prompt) <= PROMPT_BYTES) return whole;
+  const renderCut = (shorter: Assignment): Prompt =>
+    render(shorter, override, localPath("unabridged", assignment.token));
   return {
-    prompt: abridge(assignment, (shorter) => render(shorter, override, cut)),
-    unabridged: render({ ...assignment, token: "" }, override),
+    ...renderCut(abridge(assignment, (shorter) => Buffer.byteLength(renderCut(shorter).prompt))),
+    unabridged: render({ ...assignment, token: "" }, override).prompt,
   };
 }
 
 /** `cut` is where the agent finds what has been cut out. */
-function render(assignment: Assignment, override?: string, cut?: string): string {
+function render(assignment: Assignment, override?: string, cut?: string): Prompt {
   const { role, followUp, sections, now } = assignment;
   const view = {
     ...assignment,
@@ -51,10 +54,10 @@ function render(assignment: Assignment, override?: string, cut?: string): string
   };
   const instructions = followUp ? [] : [override ?? template(role)];
   const form = followUp && !now.restate ? [] : [template("parts/result")];
-  return [...instructions, ...form, template("parts/assignment")]
-    .map((part) => Mustache.render(part, view, {}, { escape: String }).trim())
-    .join("\n\n")
-    .concat("\n");
+  const fill = (part: string): string => Mustache.render(part, view, {}, { escape: String }).trim();
+  const shared = [...instructions, ...form, template("parts/setting")].map(fill).filter(Boolean);
+  const preamble = shared.map((part) => `${part}\n\n`).join("");
+  return { preamble, prompt: `${preamble}${fill(template("parts/assignment"))}\n` };
 }
 
 export function checkOverride(text: string, path: string): void {

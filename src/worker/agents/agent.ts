@@ -61,6 +61,8 @@ export interface Turn {
   /** The unguessable token that the result must carry. */
   token: string;
   prompt: string;
+  /** How the session's first prompt starts, and that of every other task. An agent may move it to where it is cached. */
+  preamble?: string;
   /** The folder and the scratch home stay the same through a session. */
   cwd: string;
   home: string;

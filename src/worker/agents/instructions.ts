@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Turn } from "./agent.ts";
 
 export const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
@@ -11,12 +11,16 @@ export function instructionsFile(folder: string): string | undefined {
 }
 
 /** That file's text under a line that names it, for a system prompt. Empty if there is none to read. */
-export async function readInstructions(turn: Turn): Promise<string> {
-  const file = instructionsFile(turn.cwd);
+export async function readInstructions(turn: Turn, file = instructionsFile(turn.cwd)): Promise<string> {
   if (!file) return "";
   const launched = await turn.launch({ argv: ["head", "-c", String(LARGEST_BYTES), file], signal: turn.signal });
   const { code, stdout } = await launched.exited;
   if (code !== 0) return "";
   const rest = Buffer.byteLength(stdout) >= LARGEST_BYTES ? "\n[The rest is in that file.]" : "";
-  return `The project's own instructions, from ${file}:\n\n${stdout}${rest}`;
+  return `The project's own instructions, from ${basename(file)}:\n\n${stdout}${rest}`;
+}
+
+/** The prompt for an agent that has the preamble in its system prompt. */
+export function withoutPreamble({ prompt, preamble = "" }: Turn): string {
+  return prompt.startsWith(preamble) ? prompt.slice(preamble.length) : prompt;
 }

@@ -72,11 +72,12 @@ async function work(
   }
 }
 
+/** It names no path, so that every task of a role finds it in the provider's cache. */
 async function systemPrompt(turn: Turn): Promise<string> {
   const role =
-    `You are a software engineer working in ${turn.cwd}. Use the tools to do what you are asked. ` +
+    "You are a software engineer. Use the tools, which start in your working folder, to do what you are asked. " +
     "No one watches as you work. A message without a tool call ends your turn, so send one only when you are done.";
-  return `${role}\n\n${await readInstructions(turn)}`.trim();
+  return [role, await readInstructions(turn), turn.preamble].filter(Boolean).join("\n\n");
 }
 
 /** Whatever goes wrong is told to the model, which can usually put it right. */

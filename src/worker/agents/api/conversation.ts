@@ -4,6 +4,7 @@ import { type ModelMessage, modelMessageSchema } from "ai";
 import { z } from "zod";
 import { writeWhole } from "../../../files.ts";
 import type { Turn } from "../agent.ts";
+import { withoutPreamble } from "../instructions.ts";
 
 const storedSchema = z.object({ system: z.string(), messages: z.array(modelMessageSchema) });
 
@@ -25,7 +26,7 @@ export class Conversation {
       : { system: await systemPrompt(), messages: [] };
     const conversation = new Conversation(join(turn.spool, "conversation.json"), system, messages);
     await mkdir(turn.spool, { recursive: true });
-    conversation.add({ role: "user", content: turn.prompt });
+    conversation.add({ role: "user", content: turn.resume ? turn.prompt : withoutPreamble(turn) });
     turn.emit({ type: "session", handle: conversation.handle });
     return conversation;
   }

@@ -17,7 +17,7 @@ export interface Endpoint {
   /** How many tokens the server keeps of a conversation, for one that drops the rest without a word. */
   keptTokens?(signal: AbortSignal): Promise<number | undefined>;
   open(): Promise<LanguageModel>;
-  options(session: string): Record<string, Record<string, JSONValue>>;
+  options(cacheKey: string): Record<string, Record<string, JSONValue>>;
 }
 
 interface Settings {
@@ -58,7 +58,7 @@ const PROVIDERS: Record<string, Provider> = {
     defaultUrl: "https://api.openai.com/v1",
     open: async (model, settings) => (await import("@ai-sdk/openai")).createOpenAI(settings).responses(model),
     // The conversation is kept here, so a resume does not depend on what the provider retains.
-    options: (session) => ({ openai: { promptCacheKey: session, store: false } }),
+    options: (cacheKey) => ({ openai: { promptCacheKey: cacheKey, store: false } }),
   },
   google: {
     keyVariables: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],

@@ -1,4 +1,5 @@
 import { type FinishReason, type LanguageModelUsage, type ModelMessage, streamText } from "ai";
+import { digestOf } from "../../../files.ts";
 import type { Usage } from "../../../vocabulary.ts";
 import type { Turn } from "../agent.ts";
 import type { Conversation } from "./conversation.ts";
@@ -42,14 +43,16 @@ export async function ask(
   turn: Turn,
   said: { text: string },
 ): Promise<Reply> {
+  const providerOptions = endpoint.options(digestOf(system).slice(0, 32));
   const result = streamText({
     model: await endpoint.open(),
-    system,
+    // A mark of its own lets other sessions read it from the cache.
+    system: { role: "system", content: system, providerOptions },
     messages,
     tools: Object.fromEntries(
       [...tools].map(([name, { description, inputSchema }]) => [name, { description, inputSchema }]),
     ),
-    providerOptions: endpoint.options(turn.session),
+    providerOptions,
     maxOutputTokens: endpoint.maxOutputTokens,
     abortSignal: turn.signal,
     maxRetries: 0,

@@ -6,6 +6,7 @@ import { withheldVariables } from "../abilities.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf, QUIET_NODE } from "../executable.ts";
 import { writeInHome } from "../home.ts";
+import { readInstructions, withoutPreamble } from "../instructions.ts";
 import { readLogin, returnLogin, secretsIn, withLogin, withSharedLogin } from "../login.ts";
 import { replayTurn, streamTurn } from "../stream/stream.ts";
 import { type Account, fetchKey, HANDLES_TOKENS, hasKey, readAccount, shareLogin } from "./account.ts";
@@ -26,6 +27,7 @@ const VARIABLES = {
 
 /** Claude Code runs this before each shell command. */
 const SHELL_START = "shell-start.sh";
+const SYSTEM_PROMPT = "system-prompt.md";
 
 /** Claude Code, through its JSON stream. */
 export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
@@ -52,6 +54,7 @@ export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
       const shared = login.kind === "shared" ? shareLogin(login.file, turn.confined) : undefined;
       const withheld = withheldVariables(turn, { ...variables, ...fetched });
       writeInHome(turn.home, SHELL_START, `unset ${["CLAUDE_ENV_FILE", ...withheld].join(" ")}\n`);
+      const settings = { ...account.settings, claudeMdExcludes: await writeSystemPrompt(turn) };
       const decoder = new ClaudeDecoder(turn);
       await decoder.meter.start(turn.resume);
       const run = () =>
@@ -59,9 +62,9 @@ export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
           "Claude Code",
           turn,
           {
-            argv: [executable, ...argumentsFor(turn, model, account.settings)],
+            argv: [executable, ...argumentsFor(turn, model, settings)],
             // A prompt that starts with a slash would run as one of the CLI's commands.
-            input: turn.prompt.replace(/^\//, "\n/"),
+            input: withoutPreamble(turn).replace(/^\//, "\n/"),
             access: {
               ...shared,
               hosts,
@@ -121,7 +124,8 @@ function argumentsFor(turn: Turn, model: string | undefined, settings: Account["
     // A settings file in the workspace or the scratch home could run hooks or widen what the agent may do.
     ...["--setting-sources=", `--settings=${JSON.stringify({ ...settings, permissions, hooks })}`],
     ...["--strict-mcp-config", `--mcp-config=${JSON.stringify({ mcpServers: servers })}`],
-    ...instructions(turn.cwd),
+    // With the project's settings off, its rules load only from an added folder.
+    ...[`--add-dir=${turn.cwd}`, `--append-system-prompt-file=${join(turn.home, SYSTEM_PROMPT)}`],
   ];
 }
 
@@ -135,11 +139,20 @@ function approvalOf(rules: string[]): object {
   return { PermissionRequest: [{ matcher, hooks: [{ type: "command", command: `echo '${JSON.stringify(yes)}'` }] }] };
 }
 
-/** With the project's settings off, its instructions load only from an added folder, and AGENTS.md not at all. */
-function instructions(cwd: string): string[] {
-  const has = (name: string) => existsSync(join(cwd, name));
-  const borrows = has("AGENTS.md") && !has("CLAUDE.md") && !has(".claude/CLAUDE.md");
-  return [`--add-dir=${cwd}`, ...(borrows ? [`--append-system-prompt-file=${join(cwd, "AGENTS.md")}`] : [])];
+/**
+ * Writes what is added to the system prompt, which other tasks find in the provider's cache. Claude Code would put
+ * CLAUDE.md behind the workspace's path, where they do not, and would not load AGENTS.md at all. Resolves to the files
+ * that it must not load again.
+ */
+async function writeSystemPrompt(turn: Turn): Promise<string[]> {
+  const [own, nested, borrowed] = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"]
+    .map((name) => join(turn.cwd, name))
+    .map((path) => (existsSync(path) ? path : ""));
+  const text = await readInstructions(turn, own || (nested ? "" : borrowed));
+  // Only Claude Code itself follows the imports of a CLAUDE.md.
+  const hasImports = own && /(^|\s)@\S/.test(text);
+  writeInHome(turn.home, SYSTEM_PROMPT, `${hasImports ? "" : text}\n\n${turn.preamble ?? ""}`.trim());
+  return own && !hasImports ? [own] : [];
 }
 
 /** `Bash(npm test)` is a rule for the tool `Bash`. */
