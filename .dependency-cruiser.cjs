@@ -8,7 +8,7 @@ const mayImport = {
   store: ["core", "kinds"],
   worker: ["store", "kinds"],
   views: ["core", "plan"],
-  engine: ["core", "plan", "store", "worker/(jobs|agents/result-block|sandbox/mask|workspace/snapshot)"],
+  engine: ["core", "plan", "store", "worker/(jobs|agents/(result-block|find-result)|sandbox/mask|workspace/snapshot)"],
   runs: ["engine", "views", "core", "plan", "config", "store", "worker"],
   hosts: ["config", "store/git", "worker/(agents|sandbox)"],
   tools: ["runs", "config"],

@@ -108,6 +108,9 @@ export interface Answers {
   whyUnproven?: string;
 }
 
+/** Where a project keeps its instructions for agents. */
+export const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
+
 export const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
 export function tokensOf(usage: Usage): number {

@@ -7,7 +7,7 @@ import { rebase } from "../store/git/commits.ts";
 import { type PreparedDiff, prepareDiff } from "../store/git/diff.ts";
 import type { Store } from "../store/git/store.ts";
 import type { Change } from "../vocabulary.ts";
-import { localPath, type TurnJob } from "../worker/jobs.ts";
+import { placeholder, type TurnJob } from "../worker/jobs.ts";
 import type { Section } from "./prompts/assignment.ts";
 import { type Part, splitIntoParts } from "./review-parts.ts";
 
@@ -106,7 +106,7 @@ async function showDiff(
     ...omitted.slice(0, OMISSIONS_NAMED).map(({ path, reason }) => `${path}: ${reason}`),
     ...(omitted.length > OMISSIONS_NAMED ? [`and ${omitted.length - OMISSIONS_NAMED} more`] : []),
     ...(parts.length > 1 ? ["The files of the other parts."] : []),
-    `To read them: ${localPath("diff", token)}, or git diff --text ${from} ${to} -- PATH`,
+    `To read them: ${placeholder("diff", token)}, or git diff --text ${from} ${to} -- PATH`,
   ];
   return {
     sections: [

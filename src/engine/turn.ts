@@ -11,15 +11,14 @@ import { lastReports, taskOfStep } from "../core/tasks.ts";
 import { commitTree, rebase, replaceFiles } from "../store/git/commits.ts";
 import { isSteering } from "../store/git/facts/facts.ts";
 import { readFiles } from "../store/git/objects.ts";
-import { INSTRUCTION_FILES } from "../worker/agents/instructions.ts";
-import { detectSuites, joinCommands } from "../worker/check/detect.ts";
-import type { Project, TurnJob, TurnLeft, TurnLimits, TurnName, TurnPlace } from "../worker/jobs.ts";
+import { INSTRUCTION_FILES } from "../vocabulary.ts";
+import type { TurnJob, TurnLeft, TurnLimits, TurnName, TurnPlace } from "../worker/jobs.ts";
 import { maskWithin } from "../worker/sandbox/mask.ts";
 import { type Diffs, describeOmitted, diffFacts, diffsFor } from "./diffs.ts";
 import { type Engine, notice, ownerOf, projectOf, send, storeOf } from "./engine.ts";
 import { stackOn } from "./land.ts";
 import { assign } from "./prompts/assign.ts";
-import type { Assignment, Section } from "./prompts/assignment.ts";
+import type { Section } from "./prompts/assignment.ts";
 import { type Prompt, renderPrompt } from "./prompts/render.ts";
 import { readResult } from "./read-result.ts";
 import { captureWorkspace, storeWork } from "./work.ts";
@@ -48,7 +47,6 @@ export async function takeTurn(
     const { place, sections = [] } = await placeOf(engine, state, running);
     const diffs = engine.store && (await diffsFor(engine.store, state, step, token));
     if (diffs && (step.role === "reviewer" || !task)) warnOfOmitted(engine, state, diffs);
-    const commands = "project" in place ? await commandsOf(engine, place.project, step.base) : undefined;
     const promptOf = (followUp: boolean): Prompt => {
       const assignment = assign(state, step, {
         token,
@@ -56,7 +54,7 @@ export async function takeTurn(
         mayDelegate: channel !== undefined && state.run.depth < MAX_DEPTH,
         conflicts: place.kind === "build" && place.on.conflicted !== undefined,
         moved: place.kind === "build" && task?.work !== undefined && task.work.base !== place.on.base,
-        commands,
+        runsCode: "project" in place,
         part: diffs?.part,
         sections: [...sections, ...(channel?.unfinished ?? []), ...(followUp ? [] : (diffs?.sections ?? []))],
       });
@@ -143,12 +141,6 @@ function warnOfOmitted(engine: Engine, { tasks }: RunState, { omitted }: Diffs):
   const facts = tasks.flatMap(({ candidate }) => candidate?.facts ?? []).join("\n");
   const untold = omitted.filter(({ path }) => !facts.includes(JSON.stringify(path)));
   for (const text of describeOmitted(untold)) notice(engine, text, { warning: true });
-}
-
-/** How the project is set up and tested at a commit. */
-async function commandsOf(engine: Engine, { setup, test }: Project, commit: string): Promise<Assignment["commands"]> {
-  const suites = setup === undefined || test === undefined ? await detectSuites(storeOf(engine), commit) : [];
-  return { setup: setup ?? joinCommands(suites, "setup"), test: test ?? joinCommands(suites, "test") };
 }
 
 function nameOf({ run }: RunState, { step, id, token }: RunningTurn): TurnName {

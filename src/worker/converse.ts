@@ -14,6 +14,8 @@ import { watchTurn } from "./watch.ts";
 export interface TurnFolder {
   cwd: string;
   access?: Access;
+  /** How the project is set up and tested in it. */
+  commands?: string;
   /** What the prompt has to add about it. */
   note?: string;
 }

@@ -148,7 +148,7 @@ export interface Channel {
   onUsage(listener: (usage: Usage) => void): void;
 }
 
-/** Stands in a prompt for a path that only the worker knows. The token keeps other text from passing for it. */
-export function localPath(of: "documents" | "diff" | "unabridged", token: string): string {
+/** Stands in a prompt for a path or a text that only the worker knows. The token keeps other text from passing for it. */
+export function placeholder(of: "documents" | "diff" | "unabridged" | "commands", token: string): string {
   return `<${of}:${token}>`;
 }

@@ -5,12 +5,11 @@ import { join } from "node:path";
 import { digestOf } from "../files.ts";
 import { changedFiles, fullDiff } from "../store/git/diff.ts";
 import { fenced } from "../text.ts";
-import type { CommandRun } from "../vocabulary.ts";
 import { holdsResult, reportedPaths } from "./agents/result-block.ts";
 import { MANIFEST } from "./check/project.ts";
 import { watchCheckout } from "./checkout-watch.ts";
 import { converse, type TurnFolder } from "./converse.ts";
-import { type JobIo, type JobResults, localPath, type TurnJob, type TurnLeft, type TurnName } from "./jobs.ts";
+import { type JobIo, type JobResults, placeholder, type TurnJob, type TurnLeft, type TurnName } from "./jobs.ts";
 import { checkerFor, type Machine, repositoryOf } from "./machine.ts";
 import { maskSecrets } from "./sandbox/mask.ts";
 import { releaseSettings, reserveSettings } from "./sandbox/trusted-settings.ts";
@@ -31,7 +30,7 @@ export async function takeTurn(machine: Machine, job: TurnJob, io: JobIo): Promi
       job.session?.place === digestOf(cwd) ? job.session : { id: `${layout.id}-${job.key}`, handle: undefined };
     const home = join(layout.homes, id);
     const resume = agent.capabilities.resume ? handle : undefined;
-    const localise = await saveAttachments(machine, job, job.place.kind === "empty" ? cwd : home);
+    const localise = await saveAttachments(machine, job, job.place.kind === "empty" ? cwd : home, folder.commands);
     const trespasses = repository && !sandbox.confined ? await watchCheckout(repository.store.repository) : undefined;
 
     io.signal.throwIfAborted();
@@ -136,35 +135,50 @@ async function prepareFolder(
   const base = place.kind === "build" ? place.on.base : place.commit;
   const keeps = place.kind === "build" && commit && (await workspace.base()) === base;
   if (!keeps) await workspace.checkout({ base, commit }, signal);
-  const setup = await checkerFor(machine, project).prepare(workspace, commit ?? base, signal);
+  const checker = checkerFor(machine, project);
+  const setup = await checker.prepare(workspace, commit ?? base, signal);
   // Set-up is code of the change, and may have edited the files that are under review.
   if (setup && place.kind === "review") await workspace.checkout({ base }, signal);
-  return { cwd, access, note: noteOnSetUp(cwd, setup) };
+  const failure = setup?.passed === false ? `$ ${setup.command}\n${setup.output}` : undefined;
+  return {
+    cwd,
+    access,
+    commands: describeCommands(cwd, await checker.commandsFor(commit ?? base), failure !== undefined),
+    note: failure && `\n# The set-up command failed here (data)\n\n${fenced(failure)}\n`,
+  };
 }
 
-/** What only this machine knows of the workspace. */
-function noteOnSetUp(cwd: string, setup?: CommandRun): string {
-  if (setup?.passed === false) {
-    const heading = "The set-up command failed here, so dependencies may be missing (data)";
-    return `\n# ${heading}\n\n${fenced(`$ ${setup.command}\n${setup.output}`)}\n`;
-  }
-  return existsSync(join(cwd, ".venv/bin")) ? "Start each Python command with `. .venv/bin/activate &&`.\n" : "";
+function describeCommands(cwd: string, { setup, tests }: { setup?: string; tests: string[] }, failed: boolean): string {
+  const run = tests.map((test) => `\`${test}\``).join(" and ");
+  const lines = [
+    setup && !failed && `The dependencies are installed, with \`${setup}\`.`,
+    run ? `The project's tests run with ${run}.` : "The project has no test command so far.",
+    // The engine's own commands start that way.
+    existsSync(join(cwd, ".venv/bin")) && "Start each Python command with `. .venv/bin/activate &&`.",
+  ];
+  return lines.filter(Boolean).join("\n");
 }
 
 /**
- * Saves what the prompt leaves out, and returns a function that puts this machine's paths into a prompt. The turn goes
+ * Saves what the prompt leaves out, and returns a function that puts what only this machine knows into a prompt. The turn goes
  * on without a file that cannot be written.
  */
-async function saveAttachments(machine: Machine, job: TurnJob, folder: string): Promise<(prompt: string) => string> {
+async function saveAttachments(
+  machine: Machine,
+  job: TurnJob,
+  folder: string,
+  commands = "",
+): Promise<(prompt: string) => string> {
   const { diff, unabridged, key, token } = job;
-  const paths = {
+  const local = {
+    commands,
     documents: machine.layout.documents,
     diff: join(folder, "change.diff"),
     unabridged: join(folder, `prompt-${key}.md`),
   };
   const localise = (prompt: string): string =>
-    (["documents", "diff", "unabridged"] as const).reduce(
-      (text, name) => text.replaceAll(localPath(name, token), () => paths[name]),
+    (["documents", "diff", "unabridged", "commands"] as const).reduce(
+      (text, name) => text.replaceAll(placeholder(name, token), () => local[name]),
       prompt,
     );
   const save = async (path: string, text: string | Promise<string>): Promise<void> => {
@@ -174,8 +188,8 @@ async function saveAttachments(machine: Machine, job: TurnJob, folder: string): 
     await writeFile(path, masked, { flag: "wx" });
   };
   await Promise.allSettled([
-    diff && save(paths.diff, fullDiff(repositoryOf(machine).store, diff.from, diff.to)),
-    unabridged && save(paths.unabridged, localise(unabridged)),
+    diff && save(local.diff, fullDiff(repositoryOf(machine).store, diff.from, diff.to)),
+    unabridged && save(local.unabridged, localise(unabridged)),
   ]);
   return localise;
 }

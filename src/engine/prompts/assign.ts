@@ -5,7 +5,7 @@ import type { Decision, RunState, TaskState } from "../../core/state.ts";
 import { isOwnTurn, type TurnStep } from "../../core/steps.ts";
 import { dutiesOf, hasNews, isRejected, partsOf, taskOfStep } from "../../core/tasks.ts";
 import type { PlanTask } from "../../plan/plan.ts";
-import { localPath } from "../../worker/jobs.ts";
+import { placeholder } from "../../worker/jobs.ts";
 import type { Assignment, Section } from "./assignment.ts";
 import { otherParts, sectionsFor } from "./sections.ts";
 
@@ -21,7 +21,7 @@ interface Material {
   conflicts: boolean;
   /** The work stands on other tasks' work than it did in its last turn. */
   moved: boolean;
-  commands: Assignment["commands"];
+  runsCode: boolean;
   /** For a review of the whole: which part, and the tasks in it. */
   part?: { number: number; of: number; tasks: string[] };
   /** Prepared diffs, and what happened while the workspace was made ready. */
@@ -29,14 +29,14 @@ interface Material {
 }
 
 export function assign(state: RunState, step: TurnStep, material: Material): Assignment {
-  const { token, followUp, mayDelegate, commands, part, sections } = material;
+  const { token, followUp, mayDelegate, runsCode, part, sections } = material;
   const task = taskOfStep(state, step);
   const own = isOwnTurn(step) ? task : undefined;
   const history = task ?? state.final;
   const gate = reviewOf(state.run.recipe, step);
   const documents = state.source.documents.map(({ name, path, copy }) => ({
     name,
-    path: copy ? `${localPath("documents", token)}/${path}` : path,
+    path: copy ? `${placeholder("documents", token)}/${path}` : path,
   }));
   const local = localise(state);
   const goal = goalOf(state, step, task, part?.tasks).map((part) => ({
@@ -60,7 +60,7 @@ export function assign(state: RunState, step: TurnStep, material: Material): Ass
     rules: task && !followUp ? rulesOf(state, task, own !== undefined) : [],
     decisions: followUp && !own ? [] : decisionsFor(state, task, followUp ? (own?.heard ?? 0) : 0),
     sections: quoted.filter(({ text }) => text.trim() !== ""),
-    commands: followUp ? undefined : commands,
+    commands: runsCode && !followUp ? placeholder("commands", token) : undefined,
     part: part && part.of > 1 ? part : undefined,
     now: own
       ? situationOf(state, own, step, material)

@@ -13,8 +13,8 @@ export interface Assignment {
   rules: string[];
   decisions: Decision[];
   sections: Section[];
-  /** Where the agent can run the project's code. */
-  commands?: { setup?: string; test?: string };
+  /** How the project is set up and tested, where the agent can run its code. */
+  commands?: string;
   /** Where the whole is reviewed in several parts. */
   part?: { number: number; of: number };
   now: Partial<Record<Situation, boolean>>;

@@ -4,7 +4,7 @@ import { DeputantError, messageOf } from "../../errors.ts";
 import { assetPath } from "../../files.ts";
 import { fenced } from "../../text.ts";
 import type { Role } from "../../vocabulary.ts";
-import { localPath } from "../../worker/jobs.ts";
+import { placeholder } from "../../worker/jobs.ts";
 import { abridge, PROMPT_BYTES } from "./abridge.ts";
 import type { Assignment } from "./assignment.ts";
 
@@ -34,7 +34,7 @@ export function renderPrompt(assignment: Assignment, override?: string): Prompt 
   const whole = render(assignment, override);
   if (Buffer.byteLength(whole.prompt) <= PROMPT_BYTES) return whole;
   const renderCut = (shorter: Assignment): Prompt =>
-    render(shorter, override, localPath("unabridged", assignment.token));
+    render(shorter, override, placeholder("unabridged", assignment.token));
   return {
     ...renderCut(abridge(assignment, (shorter) => Buffer.byteLength(renderCut(shorter).prompt))),
     unabridged: render({ ...assignment, token: "" }, override).prompt,

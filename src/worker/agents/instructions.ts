@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
+import { INSTRUCTION_FILES } from "../../vocabulary.ts";
 import type { Turn } from "./agent.ts";
 
-export const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
 const LARGEST_BYTES = 64 * 1024;
 
 /** The project's instructions for agents. It may be a link to anywhere, so it is read only inside the sandbox. */

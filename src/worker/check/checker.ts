@@ -52,6 +52,8 @@ export interface TestsRequest {
 export interface Checker {
   /** Runs set-up in a workspace that holds the commit. Undefined when there was nothing to do. */
   prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined>;
+  /** What `prepare` and `check` run on a commit. */
+  commandsFor(commit: string): Promise<{ setup?: string; tests: string[] }>;
   /** Runs set-up, the tests and each `verify` command on exactly that tree, where no agent has written. */
   check(request: CheckRequest, signal?: AbortSignal): Promise<CheckResult>;
   /**
@@ -99,6 +101,10 @@ export function createChecker(options: CheckerOptions): Checker {
     // A change can bring tests that the base's command would pass over, in a new language or for another runner.
     const suites = [...(await suitesOf(options.base)), ...(await suitesOf(commit))];
     return [...new Set(suites.flatMap(({ folder, test }) => (test ? fromTop(folder, test) : [])))];
+  }
+
+  async function commandsFor(commit: string): Promise<{ setup?: string; tests: string[] }> {
+    return { ...(await setUpFor(commit)), tests: await testsFor(commit) };
   }
 
   async function prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined> {
@@ -261,5 +267,5 @@ export function createChecker(options: CheckerOptions): Checker {
     return found.every((judged) => judged !== undefined) ? found : inLane(signal, (lane) => resultsIn(lane, commit));
   }
 
-  return { prepare, check, runTests, resultsOf };
+  return { prepare, commandsFor, check, runTests, resultsOf };
 }
