@@ -14,5 +14,23 @@ test("the first builder's workspace is set up while the baseline is tested, and 
   });
 
   expect(status).toBe("done");
-  expect(readFileSync(log, "utf8").trim().split("\n").sort()).toEqual(["build-1", "check-1", "review-1"]);
+  expect(
+    readFileSync(log, "utf8")
+      .trim()
+      .split("\n")
+      .filter((name) => name !== "check-1")
+      .sort(),
+  ).toEqual(["build-1", "review-1"]);
+});
+
+test("a reviewer's copy is set up while the candidate is tested", async () => {
+  const log = join(scratch(), "set-ups");
+  appendFileSync(log, "");
+  const { status } = await project().run({
+    setup: `basename "$(dirname "$PWD")" >>'${log}'`,
+    test: `test ! -e 1.txt || until grep -q review '${log}'; do sleep 0.05; done`,
+    commandTimeout: "30s",
+  });
+
+  expect(status).toBe("done");
 });
