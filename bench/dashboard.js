@@ -38,7 +38,7 @@ async function timeOpening(browser, { count, home }) {
   const server = execa(process.execPath, [CLI, "ui", "--json"], { cwd: home, env, extendEnv: false, reject: false });
   try {
     const [line] = await once(server.stdout, "data");
-    await page.goto(JSON.parse(line).url, { waitUntil: "commit" });
+    await page.goto(`${JSON.parse(line).url}#tab=tasks`, { waitUntil: "commit" });
     const shown = (text) => document.querySelector("[data-task]") && document.body.textContent.includes(text);
     await page.waitForFunction(shown, `${count} landed`);
     const painted = () => new Promise((done) => requestAnimationFrame(() => done(performance.now())));

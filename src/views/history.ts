@@ -115,12 +115,12 @@ export class History {
       case "task-blocked":
         if (!("to" in event) || event.to === "person") this.of(event.task).questionId = this.#events;
         break;
-      case "question-settled": {
-        const { task, ...decision } = event.decision;
-        this.of(task).moments.push({ kind: "decided", at, ...decision });
-        if (decision.by === "person") this.#release(task);
+      case "question-settled":
+        this.#decide(event.decision.task, at, event.decision);
         break;
-      }
+      case "point-closed":
+        if (event.decision) this.#decide(undefined, at, event.decision);
+        break;
       case "approve":
       case "retry":
       case "skip":
@@ -184,6 +184,11 @@ export class History {
       const known = moments.some((moment) => moment.kind === "flaky" && moment.test === test);
       if (!known) moments.push({ kind: "flaky", at, step: this.ended.at(-1)?.id, test });
     }
+  }
+
+  #decide(task: string | undefined, at: number, { question, answer, by }: Decision): void {
+    this.of(task).moments.push({ kind: "decided", at, question, answer, by });
+    if (by === "person") this.#release(task);
   }
 
   #request({ type, task, at }: RunEvent & { type: "approve" | "retry" | "skip" }): void {

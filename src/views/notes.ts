@@ -68,13 +68,14 @@ export function describeCounts({ passed, counts, flaky = [] }: CheckResult, word
   return figures.length > 0 ? ` (${figures.join(", ")})` : "";
 }
 
-function notesOnTask({ id, with: leader, history, reports, proof }: TaskDetails, words: Words): Note[] {
+function notesOnTask({ id, with: leader, history, reports, proof, facts }: TaskDetails, words: Words): Note[] {
   if (leader) return [];
   const reported = (kind: NoteKind, key: "deviations" | "judgmentCalls" | "openIssues"): Note[] =>
     [...new Set(reports.flatMap((report) => report[key]))].map((text) => ({ kind, lines: [text] }));
   return [
     ...history.map((moment) => noteOn(moment, words)),
     ...declarations(proof, words),
+    ...facts.map((text): Note => ({ kind: "fact", lines: [text] })),
     ...reported("deviation", "deviations"),
     ...reported("judgmentCall", "judgmentCalls"),
     ...reported("openIssue", "openIssues"),

@@ -32,7 +32,7 @@ export interface Overview extends Omit<RunView, "tasks"> {
   tasks: TaskRow[];
   /** How many tasks stand each way. */
   tallies: { tone: Tone; count: number; label: string }[];
-  /** All that only a person can move on. */
+  /** All that only a person can move on, and the open points of the plan, which they may settle. */
   holds: Hold[];
   can: { cancel: boolean; resume: boolean; amend: boolean; finish: Ending[] };
 }
@@ -54,8 +54,9 @@ export interface TaskRow extends Pick<TaskView, "id" | "title" | "dependsOn" | "
 export interface Hold {
   /** What a decision about it names. */
   task: string;
-  questionId: number;
-  whole?: boolean;
+  /** Absent for an open point of the plan, whose own id names it. */
+  questionId?: number;
+  about: "task" | "whole" | "plan";
   title: string;
   tone: Tone;
   text: string;
@@ -129,14 +130,25 @@ function holdsOf(view: RunView, state: RunState, history: History, words: Words)
         ? { text: words.stored(detail), findings: open(taskOf(state, id)) }
         : { text: words.stored(question), why: detail, findings: [] };
     const choices = choicesFor(state, id).filter((choice) => choice !== "tell" || question === undefined);
-    return { task: id, questionId, title, tone: toneOf(task), ...said, choices };
+    return { task: id, questionId, about: "task", title, tone: toneOf(task), ...said, choices };
   });
+  for (const { id, text } of view.status === "running" ? view.points : []) {
+    holds.push({
+      task: id,
+      about: "plan",
+      title: id,
+      tone: "waiting",
+      text,
+      findings: [],
+      choices: ["answer", "skip"],
+    });
+  }
   if (!isWholeHeld(view)) return holds;
   const said = { text: words.stored(view.final?.reason ?? ""), findings: open(state.final) };
   const { questionId } = history.of();
   return [
     ...holds,
-    { task: FINAL, questionId, whole: true, title: words.whole, tone: "stuck", ...said, choices: ["retry"] },
+    { task: FINAL, questionId, about: "whole", title: words.whole, tone: "stuck", ...said, choices: ["retry"] },
   ];
 }
 

@@ -21,11 +21,15 @@ export function describeProof(proof: Proof, lang: Lang = "en"): string {
   const parts = [
     reason && `${words.reason[reason]}${detail ? ` (${detail})` : ""}`,
     ...doubts.filter(({ answered }) => !answered).map(({ kind }) => words.doubt[kind]),
-    failsWithout && words.failsWithout(failingTests),
+    failsWithout && reason !== "only-loads" && words.failsWithout(failingTests),
     oldTests.kept && words.kept(oldTests.kept),
     tried && words.caught(mutants.caught, tried),
   ];
   return `${words.verdict[verdict]}: ${[...new Set(parts.filter(Boolean))].join(words.separator)}`;
+}
+
+export function describeVerdict({ verdict }: Proof, lang: Lang): string {
+  return WORDS[lang].verdict[verdict];
 }
 
 /** One line for each of the author's answers. The person always gets these. */

@@ -20,7 +20,6 @@ export interface TaskSheet {
   findings: SheetFinding[];
   /** The mutants that its tests did not catch. */
   survivors: Proof["mutants"]["survived"];
-  facts: string[];
   notes: Note[];
   steps: SheetStep[];
   choices: Choice[];
@@ -35,6 +34,7 @@ export interface SheetStep extends Span {
   agent?: string;
   cost?: string;
   check?: CheckResult;
+  proof?: string;
   /** Why it failed, or why its work was sent back. */
   reasons: string[];
 }
@@ -72,7 +72,7 @@ export function taskSheet(run: RunDetails, state: RunState, history: History, id
   const steps = history.of(task?.id).steps.flatMap((record): SheetStep[] => {
     // Of a landing of several tasks, only what happened to this one.
     const span = describeStep({ ...record, tasks: task ? [task.id] : [] }, history, words, now);
-    return span ? [{ ...span, ...stepDetails(record, state, notes), step: record.id }] : [];
+    return span ? [{ ...span, ...stepDetails(record, state, notes, words), step: record.id }] : [];
   });
   const result = task?.result ?? task?.review?.summary;
   return {
@@ -81,7 +81,6 @@ export function taskSheet(run: RunDetails, state: RunState, history: History, id
     gates: gatesOf((task ?? run.whole).verdicts, words),
     findings: task ? findingsOf(task) : run.whole.findings,
     survivors: (task ?? run).proof?.mutants.survived ?? [],
-    facts: task?.facts ?? [],
     notes,
     steps,
     choices: id === undefined ? [] : choicesFor(state, id),
@@ -114,7 +113,8 @@ function stepDetails(
   { id, step, outcome }: StepRecord,
   state: RunState,
   notes: Note[],
-): Pick<SheetStep, "agent" | "cost" | "check" | "reasons"> {
+  words: Words,
+): Pick<SheetStep, "agent" | "cost" | "check" | "proof" | "reasons"> {
   const failures = notes.filter((note) => note.step === id && (note.kind === "rejected" || note.kind === "failedTurn"));
   const reasons = failures.flatMap(({ lines }) => lines);
   if (step.kind === "turn") {
@@ -125,6 +125,7 @@ function stepDetails(
       reasons: result?.kind === "refusal" ? [result.message] : reasons,
     };
   }
+  if (outcome?.kind === "proof") return { proof: describeProof(outcome.proof, words.lang), reasons };
   if (outcome?.kind === "land") {
     return { check: failures.length > 0 ? outcome.rejected?.verdict.check : undefined, reasons };
   }

@@ -2,6 +2,7 @@
 import { isGate, tasksOf } from "../core/steps.ts";
 import type { History, StepRecord } from "./history.ts";
 import { describeCounts } from "./notes.ts";
+import { describeVerdict } from "./proof.ts";
 import type { RunView } from "./view.ts";
 import { gateName, WORDS, type Words } from "./words.ts";
 
@@ -16,7 +17,7 @@ export interface Span {
   from: number;
   to: number;
   result?: string;
-  /** `asked` ended with a question, and `stopped` with nothing. */
+  /** `asked` ended with a question, and `stopped` with no verdict. */
   state: "running" | "passed" | "failed" | "asked" | "stopped";
   critical?: boolean;
 }
@@ -122,6 +123,7 @@ function endOf({ id, step, tasks, outcome, verdict }: StepRecord, history: Histo
       ? { state: "passed", result: words.result.noTests }
       : judged(passed, describeCounts(outcome.check, words));
   }
+  if (verdict?.proof) return { ...judged(verdict.passed), result: describeVerdict(verdict.proof, words.lang) };
   if (verdict) return judged(verdict.passed);
   const moments = tasks.flatMap((task) => history.of(task).moments);
   if (moments.some(({ kind, step: cause }) => kind === "rejected" && cause === id)) {
@@ -136,8 +138,8 @@ function endOf({ id, step, tasks, outcome, verdict }: StepRecord, history: Histo
     case "report":
       return { state: REPORTED[result.report.status] ?? "asked", result: words.result[result.report.status] };
     case "review":
-      // A gate's review without a verdict came too late to count.
-      return isGate(step) ? stopped : { state: "passed", result: words.findingCount(result.review.findings.length) };
+      // A gate's review has no verdict where it read only a part, or came too late to count.
+      return { state: isGate(step) ? "stopped" : "passed", result: words.findingCount(result.review.findings.length) };
     case "interruption":
       return stopped;
     case "escalation":

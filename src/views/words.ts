@@ -64,6 +64,7 @@ const en = {
     judgmentCall: "Judgment calls",
     coordinator: "Decided by the coordinator",
     replaced: "Replaced builders",
+    fact: "Noted by the engine",
     flaky: "Flaky tests",
     rejected: "Rejected",
     failedTurn: "Failed turns",
@@ -127,7 +128,7 @@ const en = {
   findings: "Findings",
   whole: "The whole change",
   untestedTasks: "Untested tasks",
-  facts: "Noted by the engine",
+  survivors: "Mutants that no test catches",
   decisionsLeft: "Decisions left",
   notices: "Notices",
 
@@ -219,6 +220,7 @@ const ja: Words = {
     judgmentCall: "実装時の判断",
     coordinator: "コーディネーターの決定",
     replaced: "実装担当の交代",
+    fact: "エンジンが検出した点",
     flaky: "不安定なテスト",
     rejected: "差し戻し",
     failedTurn: "失敗したターン",
@@ -282,7 +284,7 @@ const ja: Words = {
   findings: "指摘",
   whole: "変更全体",
   untestedTasks: "未テストのタスク",
-  facts: "エンジンが検出した点",
+  survivors: "テストで検出できないミュータント",
   decisionsLeft: "判断が必要な事項",
   notices: "お知らせ",
 

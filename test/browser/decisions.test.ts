@@ -186,6 +186,21 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     expect([prompt.includes("Never mind"), await page.locator(".comment, .amendment").count()]).toEqual([false, 0]);
   });
 
+  test("an open point of the plan is offered while the run goes on, and its answer is in the history", async () => {
+    const p = project({
+      plan: "# A plan\n\nDates are [NEEDS CLARIFICATION: local or UTC?]\n\n## Task 1: Step 1\n\nFiles: `1.txt`\n\n- [ ] Do it.\n",
+      script: ({ role, hang }) => (role === "builder" ? hang() : undefined),
+    });
+    const run = await p.start();
+    onTestFinished(() => run.cancel());
+    const page = await open(p.cwd, { route: "tab=outcome" });
+
+    await page.locator(".hold", { hasText: "local or UTC?" }).getByRole("textbox").fill("UTC.");
+    await page.button("Answer").click();
+    await page.region("Decided by you").getByText("UTC.", { exact: true }).first().waitFor();
+    expect(run.view().points).toEqual([]);
+  });
+
   test("a run from a detached HEAD is offered no merge, and a restarted dashboard is told from a stopped one", async () => {
     const p = project();
     p.git("checkout", "-q", "--detach");

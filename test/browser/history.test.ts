@@ -1,15 +1,21 @@
 // What the page and the report say has happened.
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openRun, review } from "../../src/index.ts";
 import { planOf, project } from "../support/project.ts";
-import { writeFiles } from "../support/scratch.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
 import { CHROMIUM } from "../web/chromium.js";
 import { useBrowser } from "../web/page.ts";
 
-const SUITE = `
+const suiteOf = (seen) => `
 const { test } = require("node:test");
-const { existsSync } = require("node:fs");
+const { existsSync, writeFileSync } = require("node:fs");
 for (let n = 0; n < 150; n++) test("sound " + n, () => {});
+test("shaky", () => {
+  if (!existsSync("2.txt") || existsSync("${seen}")) return;
+  writeFileSync("${seen}", "");
+  throw new Error("Not this time.");
+});
 test("nothing is broken", () => require("node:assert").ok(!existsSync("broken")));
 `;
 
@@ -44,7 +50,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
   test("a finished run opens on what was rejected and decided, and each step gives its reason", async () => {
     const p = project({
       plan: planOf("Allowed paths: 1.txt", "", "", "", "", ""),
-      files: { "all.test.js": SUITE },
+      files: { "all.test.js": suiteOf(join(scratch(), "seen")) },
       script: troubled,
     });
     const { status } = await p.run({ test: "node --test all.test.js", jobs: 6 });
@@ -55,7 +61,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     const reasons = [
       /Task 1.*stray\.txt is outside the allowed paths/,
       /Task 2.*but nothing changed/,
-      /Task 3.*150 passed, 1 failed.*Failing: .*nothing is broken/,
+      /Task 3.*151 passed, 1 failed.*Failing: .*nothing is broken/,
       /Task [56].*conflicts with tasks that landed meanwhile, in: shared\.txt/,
     ];
     await page.region("Rejected").waitFor();
@@ -64,6 +70,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     for (const reason of reasons) expect(report.split("## Rejected")[1]).toMatch(reason);
     for (const [heading, text] of [
       ["Deviations from the plan", /Task 4.*Added a large file/],
+      ["Flaky tests", /Task \d.*shaky/],
       ["Open issues", /Task 4.*It is slow/],
       ["Decided by the coordinator", /Task 4.*Tabs or spaces\?.*Use tabs/],
       ["Failed turns", /Task 4.*exited with code 7.*licence server is down/s],

@@ -1,12 +1,13 @@
 import type { RunDetails, TaskDetails } from "../details.ts";
 import { type NoteKind, notesOf, reasonsOf } from "../notes.ts";
+import { proofsOf } from "../proof.ts";
 import type { Words } from "../words.ts";
 import { type Block, labelled, list, paragraph, section, type Text } from "./document.ts";
-import { findingText, noteList, progressFacts } from "./parts.ts";
+import { findingText, noteList, placeOf, progressFacts } from "./parts.ts";
 import { proofLines } from "./run-report.ts";
 
 /** What a reader may disagree with. Rejections that were mended, and failed turns, are for the run's own report. */
-const WORTH_A_LOOK: NoteKind[] = ["declared", "deviation", "openIssue", "judgmentCall", "coordinator", "flaky"];
+const WORTH_A_LOOK: NoteKind[] = ["declared", "deviation", "openIssue", "judgmentCall", "coordinator", "fact", "flaky"];
 
 /**
  * What was built, what needs the reader's attention, and the proof. It may be public, so it has no notices, agent
@@ -20,6 +21,7 @@ export function pullRequestBody(run: RunDetails, words: Words): Block[] {
     .map(({ id, title, status }) => `${words.task(id)} (${words.status[status]}): ${title}`);
   const untested = landed.tasks.filter(({ tested }) => tested === false).map(({ id }) => id);
   const findings = [...landed.tasks, run.whole].flatMap((each) => each.findings);
+  const survivors = proofsOf(landed).flatMap(({ proof }) => proof.mutants.survived);
   return [
     ...section(words.built, list(landed.tasks.map(builtBy)), paragraph(progressFacts(run, words).join(" · "))),
     ...section(
@@ -32,6 +34,7 @@ export function pullRequestBody(run: RunDetails, words: Words): Block[] {
         words.findings,
         list(findings.flatMap((each) => (each.state === "closed" ? [] : [findingText(each, words)]))),
       ),
+      labelled(words.survivors, list(survivors.map((mutant) => [...placeOf(mutant), " ", { code: mutant.change }]))),
       ...WORTH_A_LOOK.map((kind) => labelled(words.note[kind], noteList(notes, kind, words))),
     ),
     ...section(

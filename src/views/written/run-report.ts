@@ -111,6 +111,6 @@ function taskSection(task: TaskDetails, words: Words): Block[] {
     list(review?.evidence.map(evidenceText) ?? []),
     paragraph(files.length > 0 && [{ strong: words.changedFiles }, ": ", ...changed]),
     gateBlocks(verdicts, words),
-    labelled(words.facts, list(facts)),
+    labelled(words.note.fact, list(facts)),
   );
 }

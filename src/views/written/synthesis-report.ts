@@ -34,7 +34,7 @@ export function synthesisReport(run: RunDetails, words: Words): Section {
   const looked =
     Object.values(run.whole.verdicts).some(({ evidence }) => evidence) ||
     run.tasks.some((task) => task.specialist === "security" && task.review);
-  const risks = [...findingList(true), ...labelled(words.facts, list(ofTasks((task) => task.facts)))];
+  const risks = [...findingList(true), ...labelled(words.note.fact, list(ofTasks((task) => task.facts)))];
   const left = [
     ...list([
       ...obstacles(run, words),

@@ -10,7 +10,7 @@ const LABELS = { answer: "Answer", tell: "Tell", approve: "Approve", retry: "Ret
 interface Props {
   run: string;
   task: string;
-  questionId: number;
+  questionId?: number;
   choices: Choice[];
 }
 
@@ -20,7 +20,7 @@ export function Choices({ run, task, questionId, choices }: Props): VNode {
   const [drafts, setDrafts] = useState<Record<string, string>>({});
   const message = choices.find((choice) => choice === "answer" || choice === "tell");
   // A draft is offered only under the question that it was written for.
-  const subject = message === "answer" ? questionId : "tell";
+  const subject = message === "answer" ? `answer ${questionId}` : "tell";
   const text = drafts[subject] ?? "";
   const write = (draft: string): void => setDrafts((all) => ({ ...all, [subject]: draft }));
   const choose = async (type: Choice, by?: Gesture): Promise<void> => {

@@ -26,13 +26,15 @@ export function Holds({ run }: { run: Overview }): VNode {
 }
 
 function HoldCard({ run, hold }: { run: string; hold: Hold }): VNode {
-  const { task, questionId, whole, tone, title, text, why, findings, choices } = hold;
+  const { task, questionId, about, tone, title, text, why, findings, choices } = hold;
   return (
     <article class={`hold ${tone}`}>
       <header>
-        <Status tone={tone}>{t(tone === "stuck" ? "Blocked" : "Waiting for you")}</Status>
-        <a class="clip muted" href={to(sheet(whole ? WHOLE : task))}>
-          {whole ? title : t("Task {1}: {2}", task, title)}
+        <Status tone={tone}>
+          {t(about === "plan" ? "The plan is unclear" : tone === "stuck" ? "Blocked" : "Waiting for you")}
+        </Status>
+        <a class="clip muted" href={to(sheet(about === "task" ? task : WHOLE))}>
+          {about === "task" ? t("Task {1}: {2}", task, title) : title}
         </a>
       </header>
       <p class="prose">

@@ -53,7 +53,8 @@ function Heading({ step: { label, result, state, agent, from, to, cost } }: { st
 }
 
 /** What failed is open, and what passed is folded away. */
-function Commands({ step: { check, state, reasons } }: { step: Step }): VNode | null {
+function Commands({ step: { check, proof, state, reasons } }: { step: Step }): VNode | null {
+  if (proof) return <p>{proof}</p>;
   if (!check?.runs.length) {
     return reasons.length > 0 ? null : (
       <p class="muted">{t(state === "running" ? "Running." : "No command was run.")}</p>

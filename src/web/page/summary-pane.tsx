@@ -5,7 +5,7 @@ import { Notes } from "./outcome.tsx";
 import { Lines, Status } from "./parts.tsx";
 import { t, words } from "./words.ts";
 
-export function SummaryPane({ sheet: { gates, findings, results, notes, facts, text } }: { sheet: TaskSheet }): VNode {
+export function SummaryPane({ sheet: { gates, findings, results, notes, text } }: { sheet: TaskSheet }): VNode {
   return (
     <>
       {gates.length > 0 && <h3>{t("Gates")}</h3>}
@@ -25,24 +25,15 @@ export function SummaryPane({ sheet: { gates, findings, results, notes, facts, t
       {findings.map((finding) => (
         <FindingCard key={finding.id} finding={finding} linked />
       ))}
-      <Passages title={t("Result")} texts={results} />
-      <Notes notes={notes} />
-      <Passages title={t("Told to reviewers")} texts={facts} />
-      {text && <h3>{t("Brief")}</h3>}
-      {text && <pre>{text.trim()}</pre>}
-    </>
-  );
-}
-
-function Passages({ title, texts }: { title: string; texts: string[] }): VNode {
-  return (
-    <>
-      {texts.length > 0 && <h3>{title}</h3>}
-      {texts.map((text) => (
-        <p key={text} class="prose">
-          {text}
+      {results.length > 0 && <h3>{t("Result")}</h3>}
+      {results.map((result) => (
+        <p key={result} class="prose">
+          {result}
         </p>
       ))}
+      <Notes notes={notes} />
+      {text && <h3>{t("Brief")}</h3>}
+      {text && <pre>{text.trim()}</pre>}
     </>
   );
 }

@@ -80,6 +80,7 @@ const JAPANESE = {
 
   // Decisions.
   "Needs you": "対応が必要",
+  "The plan is unclear": "計画に不明な点があります",
   Blocked: "続行不可",
   "Waiting for you": "対応待ち",
   "Task {1}: {2}": "タスク {1}: {2}",
@@ -128,7 +129,6 @@ const JAPANESE = {
   "Turns and tests": "ターンとテスト",
   Gates: "ゲート",
   Result: "結果",
-  "Told to reviewers": "レビュー担当に伝えた点",
   Brief: "依頼内容",
   "Finding {1}": "指摘 {1}",
   "Nothing has run yet.": "まだ何も実行されていません。",

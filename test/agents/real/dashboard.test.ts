@@ -19,6 +19,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
       [claude],
       team(({ role }) => {
         if (role === "builder") return { actions: [{ shell: "echo Salve > greet.txt" }], result: done };
+        if (role === "sequencer") return { result: { tasks: [] } };
         return { actions: killed ? [] : [{ shell: "cat greet.txt" }, { hang: true }], result: pass("greet.txt") };
       }),
     );
