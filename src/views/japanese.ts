@@ -61,6 +61,8 @@ export const TRANSLATIONS: Record<string, string> = {
     "選択したタスクは {1} に依存していますが、この実行では実装しません。",
   "Agents are not given {1}, which the plan names but the repository does not hold. To allow it, use --allow-outside.":
     "計画にある {1} はリポジトリの外にあるため、エージェントには渡しません。許可するには --allow-outside を指定してください。",
+  'The plan is unclear. {1} To settle it: deputant answer {2} "…"':
+    '計画に不明な点があります。{1} 決めるには: deputant answer {2} "…"',
   "The plan was edited. {1}": "計画が編集されました。{1}",
   "This goes on with the run {1}, which does not have your commits since it started; {2}":
     "実行 {1} を続けます。開始後のコミットは含まれず、finish merge で合わせてテストします。やり直すには、先に deputant finish keep で終了してください。",
