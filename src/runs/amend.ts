@@ -3,7 +3,7 @@ import { objectionToAdding } from "../core/additions.ts";
 import type { Input } from "../core/events.ts";
 import type { RunState } from "../core/state.ts";
 import { runStatus } from "../core/status.ts";
-import { DeputantError } from "../errors.ts";
+import { DeputantError, hasCode } from "../errors.ts";
 import { readFeedback } from "../store/git/feedback.ts";
 import { tryGit } from "../store/git/git.ts";
 import { importCommit } from "../store/git/history.ts";
@@ -11,7 +11,7 @@ import { describeCommits, findIncoming, listCommits, rebaseAdvice } from "../sto
 import { openStore } from "../store/git/open-store.ts";
 import { tipOf } from "../store/git/publish.ts";
 import { findOpen } from "../store/git/pull-request.ts";
-import { isAncestor, mergeBase } from "../store/git/repository.ts";
+import { isAncestor } from "../store/git/repository.ts";
 import { inStore, type Store } from "../store/git/store.ts";
 import type { Journal } from "../store/journal.ts";
 import type { RunLayout } from "../store/layout.ts";
@@ -32,7 +32,7 @@ interface Stored {
 /** What is added for an amendment. Nothing is recorded yet. */
 export async function amendment(run: Stored, given: string, { fromPr, signal }: AmendOptions): Promise<Input[]> {
   if (given.trim() || !fromPr) await readInput({ text: given }, "amendment");
-  const { state, store } = await openForAdding(run);
+  const { state, store } = await openForAdding(run, signal);
   const feedback = fromPr ? await feedbackOn(run.journal, store, signal) : undefined;
   const text = maskSecrets([given.trim(), feedback?.text].filter(Boolean).join("\n\n"), secretsOf(state));
   const title = feedback ? "Answer the pull request's feedback" : oneLine(text.split("\n", 1)[0] ?? "", 72);
@@ -45,7 +45,7 @@ export async function amendment(run: Stored, given: string, { fromPr, signal }: 
 
 /** What is added for a sync: only notices, where the run has all there is. */
 export async function synchronisation(run: Stored, options: SyncOptions): Promise<Input[]> {
-  const { state, store } = await openForAdding(run);
+  const { state, store } = await openForAdding(run, options.signal);
   const { repository } = store;
   const branch = options.branch ?? state.pullRequest?.into ?? state.run.target;
   if (!branch || branch === state.branch) {
@@ -59,8 +59,8 @@ export async function synchronisation(run: Stored, options: SyncOptions): Promis
   const commit = incoming.from;
   await importCommit(store, commit);
 
-  const isNew = !(await holds(store, head, commit));
-  if (isNew) await mergeBase(repository, state.published ?? base, commit);
+  // Also where the branch has it already, by a merge of the person's, since the base has still to move.
+  const isNew = !(await holds(store, base, commit));
   if (isNew && incoming.leftOut.length > 0) {
     throw new DeputantError(
       "removed-commits",
@@ -101,12 +101,22 @@ export function refuseAdding(state: RunState): void {
   if (objection) throw new DeputantError(state.branch ? "finished" : "bad-request", objection);
 }
 
-async function openForAdding({ layout, journal }: Stored): Promise<{ state: RunState; store: Store }> {
+async function openForAdding(
+  { layout, journal }: Stored,
+  signal?: AbortSignal,
+): Promise<{ state: RunState; store: Store }> {
   journal.catchUp();
   const { state } = journal;
   // Before the store is opened, since a discarded run has none.
   refuseAdding(state);
-  return { state, store: await openStore(repositoryOf(await locate({ cwd: state.run.folder })), layout.store) };
+  const repository = repositoryOf(await locate({ cwd: state.run.folder }));
+  if (state.finished?.how === "pr" && state.pullRequest) {
+    // Work for a closed pull request would be wasted. Where GitHub cannot be asked, the work can still be done.
+    await findOpen(repository, state.pullRequest.url, signal).catch((error: unknown) => {
+      if (hasCode(error, "pr-closed")) throw error;
+    });
+  }
+  return { state, store: await openStore(repository, layout.store) };
 }
 
 /** What the person has committed to the run's branch, and to those that it had to leave to them. */
@@ -129,6 +139,8 @@ async function ownCommits(store: Store, layout: RunLayout, state: RunState): Pro
   for (const left of [...state.leftBranches, ...(published && published !== head ? [{ branch, published }] : [])]) {
     const tip = await ownTip(repository, layout, { ...state, ...left });
     if (!tip || tip === left.published || !(await isAncestor(repository, left.published, tip))) continue;
+    // The person may have taken an earlier merge of it out again.
+    if (state.tasks.some(({ merge, end }) => merge?.commit === tip && end?.kind === "landed")) continue;
     await importCommit(store, tip);
     if (!(await holds(store, commit, tip))) inputs.push({ type: "sync", merge: { branch: left.branch, commit: tip } });
   }

@@ -204,7 +204,7 @@ export class Run {
 
   /** Merges the run's target branch into its own, and goes on as `amend` does. A builder resolves any conflict. */
   async sync({ branch, ...options }: SyncOptions = {}): Promise<Run> {
-    return this.#add(await synchronisation(this, { branch }), options);
+    return this.#add(await synchronisation(this, { ...options, branch }), options);
   }
 
   async #add(adding: Input[], options: RunOptions): Promise<Run> {

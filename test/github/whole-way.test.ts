@@ -52,6 +52,9 @@ test.skipIf(!hasGh)(
     const opened = { tip: gitIn(bare, "rev-parse", BRANCH), body: pull.body };
     expect(pull).toMatchObject({ headRefName: BRANCH, baseRefName: "main" });
 
+    pull.state = "MERGED";
+    expect(await cli(2, ["amend", "More."])).toContain("pull/7 is merged");
+    pull.state = "OPEN";
     site.writers = ["ann"];
     site.threads = [
       thread(false, said("t1", "ann", "WANTED-A", true), said("t2", "eve", "STRANGER-A", false)),
