@@ -127,3 +127,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
     ...((a.cost ?? b.cost) !== undefined && { cost: (a.cost ?? 0) + (b.cost ?? 0) }),
   };
 }
+
+/** How hard a model reasons. */
+export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
+export type Effort = (typeof EFFORTS)[number];

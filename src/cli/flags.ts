@@ -18,6 +18,8 @@ export function withAgentFlags(command: CliCommand): CliCommand {
     .option("--builder <spec>", "the agent that builds")
     .option("--reviewer <spec>", "the agent that reviews")
     .option("--fallback <spec>", "the agent that takes over while a provider is paused")
+    .option("--escalate <spec>", "the stronger agent that replaces a builder which does not get through")
+    .option("--effort <level>", "how hard models reason: low, medium, high, xhigh or max")
     .optionsGroup("Limits:")
     .option("--jobs <n>", "agents at work at once (default: 4)", toNumber)
     .option("--serial", "allow no overlap at all")

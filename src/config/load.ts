@@ -67,19 +67,27 @@ function explain(issue: z.core.$ZodIssue): string {
   if (issue.code !== "unrecognized_keys") {
     return issue.path.length > 0 ? `${issue.message}.` : "must hold one JSON object.";
   }
+  const { sandbox, roles, gates, tools } = optionsSchema.shape;
+  const ofRole = tools.unwrap().valueType;
   const known: Record<string, string[]> = {
     "": Object.keys(optionsSchema.shape).slice(1),
-    sandbox: Object.keys(optionsSchema.shape.sandbox.unwrap().shape),
-    roles: optionsSchema.shape.roles.unwrap().keyType.options,
+    sandbox: Object.keys(sandbox.unwrap().shape),
+    roles: roles.unwrap().keyType.options,
+    "gates.*": Object.keys(gates.unwrap().element.shape),
+    tools: tools.unwrap().keyType.options,
+    "tools.*": Object.keys(ofRole.shape),
+    "tools.*.mcpServers.*": Object.keys(ofRole.shape.mcpServers.unwrap().valueType.shape),
   };
-  return `has no setting "${issue.keys.join('", "')}".\nSettings: ${known[issue.path.join(".")]?.join(", ")}.`;
+  const place = issue.path.map((key, depth) => (depth % 2 === 1 ? "*" : key)).join(".");
+  return `has no setting "${issue.keys.join('", "')}".\nSettings: ${known[place]?.join(", ")}.`;
 }
 
 function userOnlySetting(project: Options): string | undefined {
   if (project.sandbox) return '"sandbox"';
   if (project.notify) return '"notify"';
-  const { agent, builder, reviewer, fallback, roles = {}, agents = {} } = project;
-  const specs = [agent, builder, reviewer, fallback, ...Object.values(roles), ...Object.values(agents)];
+  if (project.tools) return '"tools"';
+  const { agent, builder, reviewer, fallback, escalate, roles = {}, agents = {} } = project;
+  const specs = [agent, builder, reviewer, fallback, escalate, ...Object.values(roles), ...Object.values(agents)];
   const defined = specs.find((spec) => spec && /^\s*(command|acp):|:\/\//i.test(spec));
   return defined && `the agent "${defined}"`;
 }

@@ -1,7 +1,7 @@
-import type { Role } from "../vocabulary.ts";
+import type { Effort, Role } from "../vocabulary.ts";
 import { expandHome } from "./folders.ts";
 import type { SettingFiles } from "./load.ts";
-import { type Options, toMs } from "./schema.ts";
+import { type Options, type Tools, toMs } from "./schema.ts";
 
 /** What a run goes by, once flags, files and defaults have been merged. */
 export interface Settings {
@@ -11,6 +11,13 @@ export interface Settings {
   agents: Record<string, string>;
   /** Takes the turns of an agent whose provider is paused. */
   fallback?: string;
+  /** Takes the turns of a replacement builder. */
+  escalate?: string;
+  /** Where a role has none, its agent decides. */
+  effort?: Partial<Record<Role | "escalate", Effort>>;
+  /** Only the start of a run reads these, and puts them into its recipe. */
+  gates?: Options["gates"];
+  tools?: Partial<Record<Role, Tools>>;
   test?: string;
   setup?: string;
   jobs: number;
@@ -88,13 +95,20 @@ export function resolveSettings({ user, project }: SettingFiles, flags: Options[
   const agents: Record<string, string> = Object.assign({}, ...layers.map((layer) => layer.agents));
   const named = (spec: string): string => (Object.hasOwn(agents, spec) ? (agents[spec] ?? spec) : spec);
   const roles = Object.fromEntries(ROLES.map((role) => [role, named(agentOf(role, layers))])) as Settings["roles"];
-  const fallback = last("fallback");
+  const [fallback, escalate] = [last("fallback"), last("escalate")];
+  // A gate that two files both list counts once.
+  const gates = new Map(layers.flatMap((layer) => layer.gates ?? []).map((gate) => [JSON.stringify(gate), gate]));
   const { limits, jobs, ignored } = resolveLimits(user, project, flags);
 
   const settings: Settings = {
     roles,
     agents,
     fallback: fallback && named(fallback),
+    escalate: escalate && named(escalate),
+    effort:
+      last("effort") && Object.fromEntries([...ROLES, "escalate" as const].flatMap((role) => effortOf(role, layers))),
+    gates: gates.size > 0 ? [...gates.values()] : undefined,
+    tools: last("tools") && Object.fromEntries(ROLES.map((role) => [role, toolsOf(role, layers, env)])),
     test: last("test"),
     setup: last("setup"),
     jobs,
@@ -122,14 +136,38 @@ export function resolveSettings({ user, project }: SettingFiles, flags: Options[
 function agentOf(role: Role, layers: Options[]): string {
   const choices = layers.map((layer) => {
     const single: Partial<Record<Role, string>> = layer.roles ?? {};
-    const group = WRITERS.includes(role) ? layer.builder : REVIEWERS.includes(role) ? layer.reviewer : undefined;
-    return single[role] ?? group ?? layer.agent;
+    const group = groupOf(role);
+    return single[role] ?? (group && layer[group]) ?? layer.agent;
   });
   const chosen = choices.findLast(Boolean);
   if (chosen) return chosen;
   // Someone who names only a builder or a reviewer does not expect a third agent in the other roles.
   const either = layers.findLast((layer) => layer.reviewer ?? layer.builder);
   return either?.reviewer ?? either?.builder ?? "";
+}
+
+/** The role's entry, if it has an effort. A replacement builder does not take the first builder's. */
+function effortOf(role: Role | "escalate", layers: Options[]): [string, Effort][] {
+  const group = role === "escalate" ? undefined : groupOf(role);
+  const choices = layers.map(({ effort }) =>
+    typeof effort === "object" ? (effort[role] ?? (group && effort[group])) : effort,
+  );
+  const chosen = choices.findLast(Boolean);
+  return chosen ? [[role, chosen]] : [];
+}
+
+/** Those of the role's group, and its own. */
+function toolsOf(role: Role, layers: Options[], env: NodeJS.ProcessEnv): Tools {
+  const all = layers.flatMap(({ tools = {} }) => [tools[groupOf(role) ?? role] ?? {}, tools[role] ?? {}]);
+  return {
+    mcpServers: Object.assign({}, ...all.map(({ mcpServers }) => mcpServers)),
+    skills: [...new Set(all.flatMap(({ skills = [] }) => skills))].map((path) => expandHome(path, env)),
+  };
+}
+
+function groupOf(role: Role): "builder" | "reviewer" | undefined {
+  if (WRITERS.includes(role)) return "builder";
+  return REVIEWERS.includes(role) ? "reviewer" : undefined;
 }
 
 /** A repository's text may lower a limit, never raise it. */

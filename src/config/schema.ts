@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { EFFORTS } from "../vocabulary.ts";
 
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, min: 60_000, h: 3_600_000 };
 const PART = /(\d+(?:\.\d+)?) ?(ms|s|min|m|h) ?/gi;
@@ -20,6 +21,54 @@ const list = z.array(text, LIST);
 const flag = z.boolean("must be true or false");
 const ROLES = ["spec", "quality", "final", "compliance", "coordinator", "sequencer", "planner", "delegate"] as const;
 
+/** `builder` also stands for the delegate, and `reviewer` for every review. */
+const ROLES_AND_GROUPS = ["builder", "reviewer", ...ROLES] as const;
+
+const GATE = 'must be an object such as {"name": "lint", "command": "npm run lint"}';
+const gate = z
+  .strictObject(
+    {
+      name: text.regex(/^\p{L}[\p{L}\p{N}_.:-]{0,39}$/u, "must be one short word, such as lint"),
+      command: text.optional().describe("A command that must pass."),
+      specialist: text.optional().describe("A specialist whose review must pass."),
+    },
+    GATE,
+  )
+  .refine(({ command, specialist }) => !command !== !specialist, 'must have either "command" or "specialist"');
+
+const LEVEL = `must be one of ${EFFORTS.join(", ")}`;
+const level = z.enum(EFFORTS, LEVEL);
+
+const server = z.strictObject(
+  {
+    type: z
+      .literal("stdio", 'must be "stdio": a server has to be a command, so that it runs in the sandbox')
+      .optional(),
+    command: text,
+    args: z.array(z.string(), LIST).optional(),
+    env: z
+      .record(z.string().regex(/^\w+$/), z.string(), 'must be an object such as {"MODE": "headless"}')
+      .optional()
+      .describe("Plain settings. List a secret's variable in sandbox.env."),
+  },
+  'must be an object such as {"command": "npx", "args": ["@playwright/mcp"]}',
+);
+const tools = z
+  .strictObject(
+    {
+      mcpServers: z.record(
+        z.string().regex(/^(?!deputant$)[a-z][\w-]{0,29}$/i),
+        server,
+        "must name each server with one short word, other than deputant",
+      ),
+      skills: z
+        .array(text.regex(/^~?\//, "must be a path that starts with / or ~/"), LIST)
+        .describe("Folders that hold a SKILL.md, or skills."),
+    },
+    'must be an object such as {"skills": ["~/.claude/skills"]}',
+  )
+  .partial();
+
 /** The one schema for `deputant.json`, the user's file, flags and the library's options. */
 export const optionsSchema = z
   .strictObject({
@@ -34,6 +83,17 @@ export const optionsSchema = z
       .record(z.string(), text, 'must be an object such as {"strong": "claude:opus"}')
       .describe("Named agents, for a task's Agent: field."),
     fallback: text.describe("The agent that takes over while a provider is paused."),
+    escalate: text.describe("The agent that replaces a builder which does not get its task through."),
+    effort: z
+      .union(
+        [level, z.partialRecord(z.enum([...ROLES_AND_GROUPS, "escalate"]), level)],
+        `${LEVEL}, or give those to roles, as in {"builder": "low", "reviewer": "high"}`,
+      )
+      .describe("The reasoning effort of every role, or of single roles."),
+    gates: z.array(gate, "must be a list of gates").describe("More gates for every task."),
+    tools: z
+      .partialRecord(z.enum(ROLES_AND_GROUPS), tools, 'must be an object such as {"reviewer": {"mcpServers": {}}}')
+      .describe("MCP servers and skills by role. Only in the user's file."),
     test: command.describe("The test command. Detected by default; empty to run none."),
     setup: command.describe("The set-up command. Detected by default; empty to run none."),
     jobs: whole(1).describe("Agents at work at once."),
@@ -76,6 +136,8 @@ export const optionsSchema = z
   .partial();
 
 export type Options = z.infer<typeof optionsSchema>;
+
+export type Tools = z.infer<typeof tools>;
 
 export function toMs(time: string): number {
   let ms = 0;

@@ -1,5 +1,6 @@
 import type { Change, Role } from "../vocabulary.ts";
 import { REVIEW_TRIES, ROUNDS_WITH_SAME_BUILDER, spentLimit, TAKEOVERS } from "./limits.ts";
+import { isOwnCommand } from "./own-gates.ts";
 import { agentFor, pauseOf } from "./providers.ts";
 import { type Gate, LANDING } from "./recipes.ts";
 import { hasFooting, isBehind, isGreen, isRed, layersBelow, looksAhead, tasksBelow } from "./stack.ts";
@@ -195,6 +196,7 @@ function waitsFor(state: RunState, gate: Gate, other: Gate, task?: TaskState): b
   if (!gate.after.includes(other.name)) return false;
   if (gate.kind !== "review" || !task) return true;
   if (looksAhead(state)) return false;
+  if (isOwnCommand(other)) return true;
   const testMs = state.baseline?.runs.reduce((sum, { kind, ms }) => sum + (kind === "test" ? ms : 0), 0) ?? 0;
   return !(gate.early && other.kind !== "review" && testMs > SLOW_TESTS_MS);
 }

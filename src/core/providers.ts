@@ -1,4 +1,4 @@
-import type { Refusal, Role } from "../vocabulary.ts";
+import type { Effort, Refusal, Role } from "../vocabulary.ts";
 import type { Input, Ruling } from "./events.ts";
 import { REFUSALS } from "./limits.ts";
 import type { TurnResult } from "./results.ts";
@@ -11,12 +11,20 @@ const BACK_OFF: Record<Exclude<Refusal, "login">, { first: number; longest: numb
   "usage-limit": { first: 900_000, longest: 3_600_000 },
 };
 
-/** The agent for a turn: the task's own or the role's, or the fallback while that one is paused. */
+/** The agent for a turn: the stronger one for a replacement builder, else the task's own or the role's, or the fallback while that one is paused. */
 export function agentFor(state: RunState, role: Role, task?: TaskState): string {
   const { roles, agents, fallback } = state.settings;
   const named = role === task?.role ? task.unit.stages[task.stage]?.[0]?.fields.agent : undefined;
-  const agent = (named && agents[named]) || roles[role];
+  const agent = escalation(state, role, task) || (named && agents[named]) || roles[role];
   return fallback && pauseOf(state, agent) && !pauseOf(state, fallback) ? fallback : agent;
+}
+
+export function effortFor(state: RunState, role: Role, task?: TaskState): Effort | undefined {
+  return state.settings.effort?.[escalation(state, role, task) ? "escalate" : role];
+}
+
+function escalation({ settings }: RunState, role: Role, task?: TaskState): string | undefined {
+  return role === "builder" && task?.instructions !== undefined ? settings.escalate : undefined;
 }
 
 export function pauseOf(state: RunState, agent: string): Pause | undefined {

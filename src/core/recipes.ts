@@ -46,6 +46,8 @@ export interface ReviewGate extends NamedGate {
   judgesEmpty: boolean;
   /** Where the tests are slow, it starts beside them. */
   early?: boolean;
+  /** What its reviewer looks for. The run keeps this text, so that no change can rewrite its own review. */
+  specialist?: { name: string; instructions: string };
 }
 
 /** The name of the verdict with which the landing sends a candidate back. */

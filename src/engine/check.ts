@@ -1,6 +1,7 @@
 // The steps that run a project's commands.
 import { answersIn } from "../core/answers.ts";
 import type { Outcome } from "../core/events.ts";
+import { isOwnCommand } from "../core/own-gates.ts";
 import { type CommandGate, gateOf } from "../core/recipes.ts";
 import type { RunState, TaskState } from "../core/state.ts";
 import { type CheckStep, isGate } from "../core/steps.ts";
@@ -17,11 +18,19 @@ interface Trial {
   base?: string;
   /** The tasks whose `Verify:` commands run with the tests. */
   tasks?: TaskState[];
+  /** By default, the tests and the commands of the project's own gates. */
   runs?: CommandGate["runs"];
 }
 
 export async function checkBaseline(engine: Engine, state: RunState, signal: AbortSignal): Promise<Outcome> {
-  return { kind: "check", check: await runCheck(engine, state, { commit: state.run.base }, signal) };
+  const commit = state.run.base;
+  const check = await runCheck(engine, state, { commit, runs: "tests" }, signal);
+  // A gate may ask for something that only a change brings, so this stops nothing.
+  for (const { name, runs } of check.passed ? state.run.recipe.gates.filter(isOwnCommand) : []) {
+    if ((await runCheck(engine, state, { commit, runs }, signal)).passed) continue;
+    notice(engine, `The gate ${name} fails before any change, so builders will have to make it pass: ${runs.command}`);
+  }
+  return { kind: "check", check };
 }
 
 /** A candidate is tested as it would land, with its tick, so that a landing on the same base needs no second run. */
@@ -90,10 +99,16 @@ export async function runCheck(
   trial: Trial,
   signal?: AbortSignal,
 ): Promise<CheckResult> {
-  const { commit, base, tasks = [], runs = "tests" } = trial;
+  const { commit, base, tasks = [], runs } = trial;
   const tree = await treeOf(storeOf(engine), commit);
   const run = (verify: string[], withoutTests = true): Promise<CheckResult> =>
     send(engine, { kind: "check", commit, tree, base, verify, withoutTests, project: projectOf(state) }, { signal });
+  if (!runs) {
+    return run(
+      state.run.recipe.gates.filter(isOwnCommand).map((gate) => gate.runs.command),
+      false,
+    );
+  }
   if (runs !== "verify") return runs === "tests" ? run(verifyCommands(tasks), false) : run([runs.command]);
   // One at a time, since a check ends at its first failure.
   const all: CheckResult["runs"] = [];

@@ -1,6 +1,7 @@
 // A turn's step becomes a job, and what the worker returns becomes its outcome.
 import type { Outcome } from "../core/events.ts";
 import { allowanceOf, MAX_DEPTH } from "../core/limits.ts";
+import { effortFor } from "../core/providers.ts";
 import { reviewOf } from "../core/recipes.ts";
 import type { Report } from "../core/results.ts";
 import { allowedPathsOf, allowedToolsOf, mayWrite, overstatements } from "../core/scope.ts";
@@ -66,6 +67,7 @@ export async function takeTurn(
       ...nameOf(state, running),
       task: own?.unit.stages[own.stage]?.[0]?.id ?? step.task ?? "",
       gate: step.gate,
+      effort: effortFor(state, step.role, task),
       place,
       readOnly: place.kind !== "review" && !(own && writes(step) && mayWrite(own)),
       ...promptOf(false),

@@ -19,7 +19,7 @@ import { isHeld } from "../store/lease.ts";
 import { fenced, oneLine } from "../text.ts";
 import { maskSecrets } from "../worker/sandbox/mask.ts";
 import { ownTip, workOf } from "./finish/work.ts";
-import { secretsOf } from "./hold/services.ts";
+import { secretsOf } from "./hold/secrets.ts";
 import { type AmendOptions, flagsOf, type RunOptions, type SyncOptions } from "./options.ts";
 import { locate, repositoryOf } from "./project.ts";
 import { readInput } from "./start/read-input.ts";

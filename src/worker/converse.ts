@@ -7,6 +7,7 @@ import type { Agent, AgentEvent, Turn, TurnEnd } from "./agents/agent.ts";
 import { holdsResult } from "./agents/result-block.ts";
 import type { JobIo, TurnJob } from "./jobs.ts";
 import type { Machine } from "./machine.ts";
+import type { TurnTools } from "./own-tools.ts";
 import type { Access, Launched } from "./sandbox/sandbox.ts";
 import type { TurnLog } from "./turn-log.ts";
 import { watchTurn } from "./watch.ts";
@@ -23,6 +24,7 @@ export interface TurnFolder {
 interface Conversation {
   agent: Agent;
   folder: TurnFolder;
+  tools: TurnTools;
   log: TurnLog;
   prompt: string;
   preamble: string;
@@ -38,9 +40,9 @@ const GIVE_UP_MS = 8000;
 
 /** Logs how the turn ended. No process of its outlasts the call. */
 export async function converse(machine: Machine, job: TurnJob, io: JobIo, conversation: Conversation): Promise<void> {
-  const { agent, folder, log, prompt, preamble, home, resume } = conversation;
+  const { agent, folder, tools, log, prompt, preamble, home, resume } = conversation;
   const { sandbox, layout } = machine;
-  const { role, task, gate, token, readOnly, allowedTools } = job;
+  const { role, task, gate, effort, token, readOnly, allowedTools } = job;
   const { channel, report } = io;
   const { cwd } = folder;
   const session = log.record.session.id;
@@ -78,18 +80,20 @@ export async function converse(machine: Machine, job: TurnJob, io: JobIo, conver
   const emit = (event: AgentEvent): void => {
     if (over) return;
     if (event.type === "usage") charge("own", event.usage);
+    else if (event.type === "notice") report(event);
     else see(event);
   };
 
   const env = {
     DEPUTANT_ROLE: role,
     DEPUTANT_GATE: gate ?? "",
+    DEPUTANT_EFFORT: effort ?? "",
     DEPUTANT_TASK: task,
     DEPUTANT_SESSION: session,
     // The code under review inherits this, and could print a verdict with it. A model has the token from its prompt.
     DEPUTANT_TURN: job.place.kind === "review" || readOnly ? "withheld" : token,
   };
-  const grants = [folder.access, channel?.access, { readable: [layout.documents], env }];
+  const grants = [folder.access, channel?.access, { readable: [layout.documents, ...tools.readable], env }];
   const { launch, close } = launcherFor(machine, agent, { cwd, home, readOnly, grants, signal });
   const turn: Turn = {
     ...{ role, task, session, resume, token, prompt, cwd, home, readOnly, allowedTools, signal, emit, launch },
@@ -98,6 +102,9 @@ export async function converse(machine: Machine, job: TurnJob, io: JobIo, conver
     spool: log.folder,
     confined: sandbox.confined,
     mcp: agent.capabilities.mcp ? channel?.mcp : undefined,
+    ownServers: agent.capabilities.mcp ? tools.servers : [],
+    skillFolders: tools.skillFolders,
+    effort,
     isComplete: (text) => holdsResult(job, text),
   };
   const end = await runToEnd(agent, turn);

@@ -1,6 +1,6 @@
 // What the engine asks of a worker. A job is plain JSON and holds no local path; trees travel as git objects.
 
-import type { CheckResult, Proof, Role, Session, Usage } from "../vocabulary.ts";
+import type { CheckResult, Effort, Proof, Role, Session, Usage } from "../vocabulary.ts";
 import type { Turn, TurnEnd } from "./agents/agent.ts";
 import type { CheckRequest } from "./check/checker.ts";
 import type { ProofRequest } from "./proof/prove.ts";
@@ -80,6 +80,7 @@ export interface TurnJob extends TurnName {
   /** The ids that the agent is told. */
   task: string;
   gate?: string;
+  effort?: Effort;
   place: TurnPlace;
   readOnly: boolean;
   prompt: string;

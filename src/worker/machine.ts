@@ -1,8 +1,10 @@
 import type { Store } from "../store/git/store.ts";
 import type { RunLayout } from "../store/layout.ts";
+import type { Role } from "../vocabulary.ts";
 import type { Agent } from "./agents/agent.ts";
 import { type Checker, createChecker } from "./check/checker.ts";
 import type { Project } from "./jobs.ts";
+import type { OwnTools } from "./own-tools.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
 import type { Pool } from "./workspace/pool.ts";
 
@@ -13,6 +15,8 @@ export interface Machine {
   /** By spec. */
   agents: Map<string, Agent>;
   secrets: string[];
+  /** The MCP servers and skills of each role. */
+  tools?: Partial<Record<Role, OwnTools>>;
   /** By project. A checker keeps what it has detected, and which checks are running. */
   checkers: Map<string, Checker>;
   /** How many checks may run at once. */

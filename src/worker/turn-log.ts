@@ -54,7 +54,7 @@ export class TurnLog {
   see(event: AgentEvent): void {
     if (event.type === "session") this.update({ session: { ...this.record.session, handle: event.handle } });
     else if (event.type === "usage") this.#count(event.usage);
-    else if (event.type !== "activity") this.#transcribe(event);
+    else if (event.type !== "activity" && event.type !== "notice") this.#transcribe(event);
   }
 
   /** Keeps the end of what the agent said, in memory and on disk, with secrets masked. */

@@ -11,6 +11,7 @@ import { watchCheckout } from "./checkout-watch.ts";
 import { converse, type TurnFolder } from "./converse.ts";
 import { type JobIo, type JobResults, placeholder, type TurnJob, type TurnLeft, type TurnName } from "./jobs.ts";
 import { checkerFor, type Machine, repositoryOf } from "./machine.ts";
+import { toolsFor } from "./own-tools.ts";
 import { maskSecrets } from "./sandbox/mask.ts";
 import { releaseSettings, reserveSettings } from "./sandbox/trusted-settings.ts";
 import { TurnLog } from "./turn-log.ts";
@@ -30,6 +31,7 @@ export async function takeTurn(machine: Machine, job: TurnJob, io: JobIo): Promi
       job.session?.place === digestOf(cwd) ? job.session : { id: `${layout.id}-${job.key}`, handle: undefined };
     const home = join(layout.homes, id);
     const resume = agent.capabilities.resume ? handle : undefined;
+    const tools = await toolsFor(machine, job, cwd);
     const localise = await saveAttachments(machine, job, job.place.kind === "empty" ? cwd : home, folder.commands);
     const trespasses = repository && !sandbox.confined ? await watchCheckout(repository.store.repository) : undefined;
 
@@ -43,10 +45,11 @@ export async function takeTurn(machine: Machine, job: TurnJob, io: JobIo): Promi
       { session: { id, agent: job.agent, cwd, handle }, footing, ...settings },
       secrets,
     );
-    const text = maskSecrets(localise((resume && job.followUp) || job.prompt) + note, secrets);
+    const prompt = (resume && job.followUp) || job.prompt + tools.note;
+    const text = maskSecrets(localise(prompt) + note, secrets);
     const preamble = maskSecrets(localise(job.preamble), secrets);
     log.begin(text);
-    await converse(machine, job, io, { agent, folder, log, prompt: text, preamble, home, resume });
+    await converse(machine, job, io, { agent, folder, tools, log, prompt: text, preamble, home, resume });
     reportTrespasses((await trespasses?.()) ?? [], io);
   } catch (error) {
     if (!io.signal.aborted) throw error;

@@ -1,4 +1,5 @@
 import { allowanceOf } from "../../core/limits.ts";
+import { isOwnCommand } from "../../core/own-gates.ts";
 import { reviewOf } from "../../core/recipes.ts";
 import { allowedPathsOf, allowedToolsOf } from "../../core/scope.ts";
 import type { Decision, RunState, TaskState } from "../../core/state.ts";
@@ -53,6 +54,7 @@ export function assign(state: RunState, step: TurnStep, material: Material): Ass
   return {
     role: step.role,
     followUp,
+    specialist: gate?.specialist,
     context: followUp && !own?.revised ? "" : local(state.source.context.trim()),
     documents: followUp || gate?.shown.includes("repository") === false ? [] : documents,
     // The builder of a unit's last stage has not seen the others until it has to fix them.
@@ -97,7 +99,8 @@ function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {
   const paths = allowedPathsOf(task);
   const tools = allowedToolsOf(task);
   const fields = dutiesOf(task).map((part) => part.fields);
-  const verify = fields.flatMap((each) => each.verify ?? []);
+  const ownGates = state.run.recipe.gates.filter(isOwnCommand).map(({ runs }) => runs.command);
+  const verify = [...ownGates, ...fields.flatMap((each) => each.verify ?? [])];
   const { turnMs, toolCalls } = allowanceOf(state, task);
   const rules = [
     paths && `Only these paths may change: ${paths.join(", ")}`,

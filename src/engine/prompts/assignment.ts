@@ -6,6 +6,8 @@ export interface Assignment {
   role: Role;
   /** Whether the session already holds the role's instructions, the context and the goal. */
   followUp: boolean;
+  /** For a gate of the project's own: what its reviewer looks for, in place of the role's instructions. */
+  specialist?: { name: string; instructions: string };
   context: string;
   documents: { name: string; path: string }[];
   goal: { heading: string; setting: string; text: string }[];

@@ -43,16 +43,16 @@ export function renderPrompt(assignment: Assignment, override?: string): Prompt 
 
 /** `cut` is where the agent finds what has been cut out. */
 function render(assignment: Assignment, override?: string, cut?: string): Prompt {
-  const { role, followUp, sections, now } = assignment;
+  const { role, followUp, specialist, sections, now } = assignment;
   const view = {
     ...assignment,
     returns: { [RETURNS[role] ?? "verdict"]: true },
-    mayAsk: role === "delegate" || role === "planner" || role === "reviewer",
+    mayAsk: role === "delegate" || role === "planner" || (role === "reviewer" && !specialist),
     sections: sections.map(({ label, text, act = false }) => ({ label, act, fenced: fenced(text) })),
     builds: role === "builder",
     cut,
   };
-  const instructions = followUp ? [] : [override ?? template(role)];
+  const instructions = followUp ? [] : [specialist ? template("specialist") : (override ?? template(role))];
   const form = followUp && !now.restate ? [] : [template("parts/result")];
   const fill = (part: string): string => Mustache.render(part, view, {}, { escape: String }).trim();
   const shared = [...instructions, ...form, template("parts/setting")].map(fill).filter(Boolean);

@@ -1,6 +1,7 @@
 // What a prompt quotes from the run's state.
 
 import { answersIn, describeDoubts, proofIn, trailersOf } from "../../core/answers.ts";
+import { isOwnCommand } from "../../core/own-gates.ts";
 import { LANDING, type ReviewGate, reviewOf } from "../../core/recipes.ts";
 import { describeFinding } from "../../core/reviews.ts";
 import type { ReviewHistory, RunState, TaskState, Verdicts } from "../../core/state.ts";
@@ -35,7 +36,7 @@ export function sectionsFor(
   return [
     ...(followUp ? [] : briefing(state, task)),
     ...(followUp && !task.stale ? [] : notes(state, task)),
-    ...feedback(task).map((each) => ({ ...each, act: true })),
+    ...feedback(state, task).map((each) => ({ ...each, act: true })),
   ];
 }
 
@@ -111,11 +112,17 @@ function notes(state: RunState, task: TaskState): Section[] {
   return [section("Notes from earlier tasks", lines.join("\n"))];
 }
 
-function feedback(task: TaskState): Section[] {
+function feedback({ run }: RunState, task: TaskState): Section[] {
   if (!isRejected(task)) return [];
   const failed = Object.entries(task.candidate?.verdicts ?? {}).flatMap(([gate, verdict]) =>
     verdict.passed ? [] : { gate, ...verdict },
   );
+  const failureOf = (gate: string): string => {
+    if (gate === LANDING) return "The tests fail once other tasks have landed";
+    return run.recipe.gates.some((each) => each.name === gate && isOwnCommand(each))
+      ? `The gate ${gate} fails`
+      : "The tests fail";
+  };
   return [
     ...failed.flatMap(({ gate, problems, check, proof }) => [
       section("What the engine doubts, after trying the tests on other code", proof && describeDoubts(proof, "result")),
@@ -123,10 +130,7 @@ function feedback(task: TaskState): Section[] {
         "What the engine refused",
         problems?.length ? [...problems, ...(task.candidate?.facts ?? [])].join("\n") : "",
       ),
-      section(
-        gate === LANDING ? "The tests fail once other tasks have landed" : "The tests fail",
-        check && describeCheck(check),
-      ),
+      section(failureOf(gate), check && describeCheck(check)),
     ]),
     section("Open findings", openFindings(task)),
   ];
@@ -147,6 +151,7 @@ function forReview(task: TaskState, { name, shown }: ReviewGate): Section[] {
     ...(strays.length > 0 ? [`Changed outside the task's files: ${strays.join(", ")}`] : []),
   ];
   const checks = Object.values(candidate?.verdicts ?? {}).flatMap((verdict) => verdict.check ?? []);
+  const tested = checks.some((check) => check.tested);
   return [
     section("Open findings", openFindings(task, name)),
     section(
@@ -158,7 +163,10 @@ function forReview(task: TaskState, { name, shown }: ReviewGate): Section[] {
     ),
     section("The builder's report", shown.includes("report") ? describeReports(task) : ""),
     section("Facts that the engine noted", facts.join("\n")),
-    section("The engine's test run", shown.includes("tests") ? checks.map(describeCheck).join("\n\n") : ""),
+    section(
+      "The engine's test run",
+      shown.includes("tests") ? checks.map((check) => describeCheck({ ...check, tested })).join("\n\n") : "",
+    ),
     shown.includes("report") ? answersToJudge([task], candidate?.verdicts) : gapsInTests(candidate?.verdicts),
   ];
 }
@@ -235,7 +243,7 @@ function forCoordinator(state: RunState, task: TaskState): Section[] {
     section("The plan's other tasks", others.flatMap((other) => partsOf(other).map(({ text }) => text)).join("\n\n")),
     ...notes(state, task),
     section("The builder's last report", describeReports(task)),
-    ...feedback(task),
+    ...feedback(state, task),
     section("The builder's question", task.hold?.kind === "question" ? task.hold.text : ""),
   ];
 }

@@ -21,8 +21,7 @@ import type { Sandbox } from "../../worker/sandbox/sandbox.ts";
 import { openPool } from "../../worker/workspace/pool.ts";
 import { locate, repositoryOf } from "../project.ts";
 import { secretsOf, standInsOf } from "./secrets.ts";
-
-export { secretsOf };
+import { openTools } from "./tools.ts";
 
 /** An engine without its journal, which a new run gets only once this much has worked. */
 export interface Services extends Omit<Engine, "journal"> {
@@ -55,6 +54,9 @@ export async function openServices(wanted: Wanted): Promise<Services> {
     ? await openAgents(wanted, { ...wanted.agents, tasks: running })
     : new Map<string, Agent>();
   const secrets = [...secretsOf(wanted), ...[...agents.values()].flatMap((agent) => agent.secrets ?? [])];
+  const standIns = standInsOf(wanted);
+  const roles = wanted.agents ? rolesOf(run, running) : [];
+  const tools = await openTools(settings, roles, standIns);
   const project =
     run.recipe.place === "workspace" && (await locate({ cwd: run.folder }).catch(() => ({ cwd: run.folder })));
   const store = project ? await openStore(repositoryOf(project), layout.store) : undefined;
@@ -68,12 +70,11 @@ export async function openServices(wanted: Wanted): Promise<Services> {
     extra,
     secrets,
   });
-  const { reveal } = standInsOf(wanted);
   const sandbox: Sandbox = {
     ...opened,
     // Only the project's own commands are given their secrets here, never one that an agent asks for.
     async launch({ argv: [program, ...args], ...command }) {
-      return opened.launch({ ...command, argv: [program, ...(command.purpose ? args.map(reveal) : args)] });
+      return opened.launch({ ...command, argv: [program, ...(command.purpose ? args.map(standIns.reveal) : args)] });
     },
   };
   try {
@@ -82,6 +83,7 @@ export async function openServices(wanted: Wanted): Promise<Services> {
       sandbox,
       agents,
       secrets,
+      tools,
       checkers: new Map(),
       concurrency: settings.serial ? 1 : settings.jobs,
       repository: store && {
@@ -94,7 +96,7 @@ export async function openServices(wanted: Wanted): Promise<Services> {
         writable: extra.writable,
       },
     };
-    const notices = shortcomings(agents, settings, running);
+    const notices = shortcomings(agents, settings, running, roles);
     const worker = new LocalWorker(machine);
     return {
       layout,
@@ -113,19 +115,23 @@ export async function openServices(wanted: Wanted): Promise<Services> {
   }
 }
 
-/** Each agent that the run may call, by spec. */
-async function openAgents(
-  { run, settings }: Wanted,
-  { tasks, cwd, custom = {} }: Wanted["agents"] & {},
-): Promise<Map<string, Agent>> {
-  const { recipe } = run;
-  const { reveal } = standInsOf({ run, settings });
-  const roles: Role[] = [
+/** The roles that the run may call. */
+function rolesOf({ recipe }: RunInfo, tasks: TaskSeed[]): Role[] {
+  return [
     ...tasks.map((task) => task.role),
     ...[...recipe.gates, ...recipe.finalGates].flatMap((gate) => (gate.kind === "review" ? gate.role : [])),
     ...(recipe.gates.length > 0 ? (["builder", "coordinator"] as const) : []),
     ...(recipe.fromPlan ? (["sequencer"] as const) : []),
   ];
+}
+
+/** Each agent that the run may call, by spec. */
+async function openAgents(
+  { run, settings }: Wanted,
+  { tasks, cwd, custom = {} }: Wanted["agents"] & {},
+): Promise<Map<string, Agent>> {
+  const { reveal } = standInsOf({ run, settings });
+  const roles = rolesOf(run, tasks);
   const named = tasks
     .flatMap(partsOf)
     .flatMap(({ id, fields }) => (fields.agent ? namedAgent(settings, id, fields.agent) : []));
@@ -134,6 +140,7 @@ async function openAgents(
     ...roles.map((role) => settings.roles[role]),
     ...named,
     ...(settings.fallback ? [settings.fallback] : []),
+    ...(settings.escalate && roles.includes("builder") ? [settings.escalate] : []),
   ])) {
     if (!spec) {
       throw new DeputantError(
@@ -159,7 +166,7 @@ function namedAgent({ agents }: Settings, task: string, name: string): string {
   );
 }
 
-function shortcomings(agents: Map<string, Agent>, settings: Settings, tasks: TaskSeed[]): string[] {
+function shortcomings(agents: Map<string, Agent>, settings: Settings, tasks: TaskSeed[], roles: Role[]): string[] {
   const notices = [...new Set([...agents.values()].flatMap((agent) => agent.notice ?? []))];
   for (const task of tasks) {
     const [first] = partsOf(task).filter((part) => part.fields.allowedTools);
@@ -168,6 +175,12 @@ function shortcomings(agents: Map<string, Agent>, settings: Settings, tasks: Tas
       notices.push(
         `The agent of task ${first.id} cannot be held to its Allowed tools. It is told of them, and runs read-only if none of them writes.`,
       );
+    }
+  }
+  for (const role of new Set(roles)) {
+    const servers = Object.keys(settings.tools?.[role]?.mcpServers ?? {});
+    if (servers.length > 0 && !agents.get(settings.roles[role])?.capabilities.mcp) {
+      notices.push(`The agent for the role ${role} cannot use MCP servers, so it works without ${servers.join(", ")}.`);
     }
   }
   if (settings.limits.maxCost !== undefined && [...agents.values()].some((agent) => !agent.capabilities.usage)) {

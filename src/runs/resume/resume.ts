@@ -55,7 +55,7 @@ export async function resume(
     const isBuilt = adding && tasks.every(({ end, added }) => end || added);
     const revise = isBuilt ? undefined : await reviseFromPlan(journal.state, settings, options, project, layout);
     const seeds = revise?.seeds ?? tasks.map(seedOf);
-    const namesAgent = given.agent || given.builder || given.reviewer;
+    const namesAgent = given.agent || given.builder || given.reviewer || given.escalate;
     const cwd = namesAgent || !existsSync(agentFolder) ? resolve(options.cwd ?? "") : agentFolder;
     const agents = { tasks: seeds, cwd, custom: options.customAgents };
     held = { ...(await openServices({ layout, run, settings, agents })), journal };

@@ -6,9 +6,10 @@ import { resolveSettings, type Settings } from "../../config/resolve.ts";
 import type { Options } from "../../config/schema.ts";
 import type { Recipe } from "../../core/recipes.ts";
 import type { RunState } from "../../core/state.ts";
-import { messageOf } from "../../errors.ts";
+import { DeputantError, messageOf } from "../../errors.ts";
 import type { Role } from "../../vocabulary.ts";
 import { cheaperModel, firstInstalled } from "../../worker/agents/registry.ts";
+import { namedSecrets } from "../../worker/sandbox/mask.ts";
 import { standInsOf } from "../hold/secrets.ts";
 
 export interface Configured {
@@ -43,7 +44,15 @@ export async function reconfigure(
     const settings = { ...plain, salt };
     return { settings: standInsOf({ run, settings }).hideIn(settings), notices };
   };
-  if (reload) return using(await loadProjectFile(root, process.env));
+  if (reload) {
+    const reloaded = using(await loadProjectFile(root, process.env));
+    if (!isDeepStrictEqual(reloaded.settings.gates, earlier.gates)) {
+      reloaded.notices.push(
+        'A run keeps the gates that it started with, so the change to "gates" holds from the next run.',
+      );
+    }
+    return reloaded;
+  }
 
   const { settings, notices } = using(earlier.projectFile ?? inferProjectFile(earlier, using({}).settings));
   const difference = await loadProjectFile(root, process.env).then(
@@ -66,10 +75,27 @@ function combine(files: SettingFiles, flags: Options[], recipe: Recipe, fallback
     (key) =>
       `deputant.json may lower a limit but not raise it, so its "${key}" is not used. Raise it with a flag or in ${userFile(env)}.`,
   );
+  refuseSecrets(settings);
   const roles = { ...settings.roles };
   for (const role of Object.keys(roles) as Role[]) roles[role] ||= fallback(role);
   if (recipe.cheaperBuilder) roles.builder = cheaperModel(roles.builder);
   return { settings: { ...settings, roles, projectFile: files.project }, notices };
+}
+
+/** A server's `env` is stored with the run, and stands on its command line. */
+function refuseSecrets({ tools = {} }: Settings): void {
+  for (const [server, { env = {} }] of Object.values(tools).flatMap(({ mcpServers = {} }) =>
+    Object.entries(mcpServers),
+  )) {
+    const name = namedSecrets(env)[0]?.[0] ?? Object.keys(env).find((key) => env[key]?.startsWith("$"));
+    if (name) {
+      throw new DeputantError(
+        "bad-setting",
+        `The "env" of the MCP server ${server} takes only plain settings, and ${name} is a secret or a variable.\n` +
+          `Set ${name} in your environment, and list it in sandbox.env instead.`,
+      );
+    }
+  }
 }
 
 /** The limits that 0.1.0 had by default, and so no sign of a file. */
@@ -99,6 +125,14 @@ function differingKeys(a: Settings, b: Settings): string[] {
 }
 
 /** The settings that a project's file has a say in, by their names there. */
-function projectValues({ limits, sandbox, notify, projectFile, salt, ...others }: Settings): Record<string, unknown> {
+function projectValues({
+  limits,
+  sandbox,
+  notify,
+  tools,
+  projectFile,
+  salt,
+  ...others
+}: Settings): Record<string, unknown> {
   return { ...others, ...limits };
 }

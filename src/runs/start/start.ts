@@ -24,6 +24,7 @@ import { Run } from "../run.ts";
 import { applyRetention } from "../upkeep/retention.ts";
 import { announceCommands } from "./choose-commands.ts";
 import { type Configured, configure } from "./configure.ts";
+import { recipeWithGates } from "./gates.ts";
 
 /** What every recipe knows before it makes its tasks. */
 export interface StartContext extends Configured {
@@ -61,10 +62,15 @@ export async function prepareStart(recipe: Recipe, options: RunOptions): Promise
 /** Checks all that can be checked, stores the run, and sets it going. */
 export async function start(given: StartContext, drafted: Draft): Promise<Run> {
   const { context, draft } = withStandIns(given, drafted);
-  const { layout, settings, recipe, options, project } = context;
+  const { layout, settings, options, project } = context;
+  const leaveNothing = async (error: unknown): Promise<never> => {
+    await rm(layout.root, { recursive: true, force: true });
+    throw error;
+  };
+  const recipe = await recipeWithGates(context, draft.run.base).catch(leaveNothing);
   const run: RunInfo = { depth: 1, ...draft.run, id: layout.id, recipe, shareJobs: options.shareJobs };
   const agents = { tasks: draft.tasks, cwd: project.cwd, custom: options.customAgents };
-  const services = await openServices({ layout, run, settings, agents });
+  const services = await openServices({ layout, run, settings, agents }).catch(leaveNothing);
   let lease: Lease | undefined;
   let held: HeldRun;
   try {
@@ -97,8 +103,7 @@ export async function start(given: StartContext, drafted: Draft): Promise<Run> {
   } catch (error) {
     await services.close();
     lease?.release();
-    await rm(layout.root, { recursive: true, force: true });
-    throw error;
+    return leaveNothing(error);
   }
 
   if (options.detach) {

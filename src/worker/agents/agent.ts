@@ -1,4 +1,4 @@
-import type { Refusal, Role, Usage } from "../../vocabulary.ts";
+import type { Effort, Refusal, Role, Usage } from "../../vocabulary.ts";
 import type { Access, Command, Launched } from "../sandbox/sandbox.ts";
 
 /** Anything that can take a turn: a prompt goes in and a final message comes out. */
@@ -75,8 +75,14 @@ export interface Turn {
   confined: boolean;
   /** Tool names as a plan writes them (`Read`, `Edit`, `Bash`, …). Empty means none; absent means all. */
   allowedTools?: string[];
-  /** The one MCP server that the agent may use, started over stdio. */
-  mcp?: { name: string; argv: [string, ...string[]]; timeoutMs: number };
+  /** deputant's own MCP server, through which a delegate hands work on. */
+  mcp?: McpServer;
+  /** The person's MCP servers for this role. The agent may use no others. */
+  ownServers?: McpServer[];
+  /** Read-only folders of the person's skills, which the prompt names. */
+  skillFolders?: string[];
+  /** Absent where the agent's own settings decide. */
+  effort?: Effort;
   signal: AbortSignal;
   emit(event: AgentEvent): void;
   /** Starts a process in this turn's sandbox, with the `DEPUTANT_*` variables set. It ends with the turn. */
@@ -87,6 +93,13 @@ export interface Turn {
   isComplete(text: string): boolean;
 }
 
+/** Started over stdio. `timeoutMs` is for each call. */
+export interface McpServer {
+  name: string;
+  argv: [string, ...string[]];
+  timeoutMs: number;
+}
+
 export type AgentEvent =
   /** Whatever the adapter needs to continue the session. Emit it early, and again when it changes. */
   | { type: "session"; handle: string }
@@ -95,6 +108,8 @@ export type AgentEvent =
   | { type: "tool-end"; id: string; failed: boolean; output?: string }
   /** This turn's total so far, without earlier turns of the session. */
   | { type: "usage"; usage: Usage }
+  /** For the person, who is told once. */
+  | { type: "notice"; text: string }
   /** A sign of life with nothing to show. */
   | { type: "activity" };
 

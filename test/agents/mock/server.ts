@@ -12,7 +12,7 @@ const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 /** A model on loopback that serves these agents until the test ends. An error in the script fails the test. */
 export async function startMock(profiles: Profile[], script: Script) {
   /** Every request that the script answered. */
-  const seen: (Conversation & { agent: string; action: Action; headers: object })[] = [];
+  const seen: (Conversation & { agent: string; action: Action; headers: object; body: object })[] = [];
   const errors: unknown[] = [];
 
   async function serve(incoming, response) {
@@ -28,7 +28,7 @@ export async function startMock(profiles: Profile[], script: Script) {
     if (aside !== undefined) return reply({ text: aside }, FREE);
 
     const action = await script(conversation);
-    seen.push({ ...conversation, agent: profile.name, action, headers: incoming.headers });
+    seen.push({ ...conversation, agent: profile.name, action, headers: incoming.headers, body: request.body });
     if ("hang" in action) return;
     if ("fail" in action) return profile.protocol.refuse(response, action.fail);
     reply("say" in action ? { text: action.say } : profile.call(action, conversation));

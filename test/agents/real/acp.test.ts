@@ -62,9 +62,10 @@ describe.each([gemini, opencode])("$name", (profile) => {
       ".opencode/plugin/planted.js": plugin,
       "named.js": plugin,
     };
-    const { turn, mock, cwd } = await start(profile, steps({ say: "Done" }), { files });
+    const { turn, mock, cwd, home } = await start(profile, steps({ say: "Done" }), { files });
 
     await turn("Build");
+    await turn("Review", { role: "spec", resume: undefined, ownServers: [probeServer(home, 3000)] });
 
     expect(JSON.stringify(mock.seen)).toContain("Indent with seven spaces.");
     expect(gitIn(cwd, "status", "--short", "--ignored")).toBe("");

@@ -1,7 +1,7 @@
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { CLI } from "../../support/project.ts";
-import { scratch } from "../../support/scratch.ts";
+import { scratch, writeFiles } from "../../support/scratch.ts";
 import { profiles } from "../mock/profiles.ts";
 import { userWith } from "../mock/user.ts";
 
@@ -18,7 +18,10 @@ test.each(profiles.map((profile) => [profile.name, profile]))(
       return { say: `${outer ? "Outer" : "Inner"} heard: ${result}` };
     });
     const args = [CLI, "delegate", "Outer job.", "--agent", profile.spec, "--jobs", "1"];
-    const { stdout } = await execa(process.execPath, args, { cwd: scratch(), env, extendEnv: false, stdin: "ignore" });
+    // Not empty, so that the agent finds the folders that are reserved for settings.
+    const cwd = scratch();
+    writeFiles(cwd, { "notes.txt": "" });
+    const { stdout } = await execa(process.execPath, args, { cwd, env, extendEnv: false, stdin: "ignore" });
 
     expect(stdout).toMatch(/^Outer heard: .*Inner heard: .*Refused: you are at depth 2/s);
   },

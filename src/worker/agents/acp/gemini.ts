@@ -1,12 +1,15 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { addUsage, NO_USAGE, type Usage } from "../../../vocabulary.ts";
+import { addUsage, type Effort, NO_USAGE, type Usage } from "../../../vocabulary.ts";
 import { type Ability, abilitiesOf, withheldVariables } from "../abilities.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf } from "../executable.ts";
 import { writeInHome } from "../home.ts";
 import { readInstructions } from "../instructions.ts";
+import { serversOf, variablesForServers } from "../servers.ts";
 import { SessionLog } from "../stream/session-log.ts";
+import { THINKING_BUDGETS, THINKING_LEVELS } from "../thinking.ts";
 import { acpAgent } from "./acp.ts";
 import { GEMINI_LOGIN_FIX, geminiUser } from "./gemini-user.ts";
 
@@ -32,25 +35,30 @@ export function geminiAgent(options: ProgramOptions): Agent {
     loggedIn: user.loggedIn,
     loginExitCode: 41,
     configures: true,
+    setsEffort: true,
 
-    async prepare(turn) {
+    async prepare(given) {
+      const turn = withoutUnsafeServers(given);
       for (const [path, text] of Object.entries(user.files())) writeInHome(turn.home, path, text);
-      writeInHome(
-        turn.home,
-        ".gemini/settings.json",
-        JSON.stringify(settingsFor(turn, user.authType, withheldVariables(turn, user.env))),
+      const settings = settingsFor(
+        turn,
+        user.authType,
+        withheldVariables(turn, user.env),
+        await variablesForServers(turn),
       );
+      writeInHome(turn.home, ".gemini/settings.json", JSON.stringify(settings));
       writeInHome(turn.home, ".gemini/GEMINI.md", await readInstructions(turn));
       writeInHome(turn.home, POLICY, policyFor(turn));
+      const servers = serversOf(turn).map(({ name }) => name);
       const flags = [
         ["--policy", join(turn.home, POLICY)],
-        ["--allowed-mcp-server-names", turn.mcp?.name ?? "none"],
+        ["--allowed-mcp-server-names", servers.join() || "none"],
         // Its file tools stay in the workspace, and a long diff lies in the home. A shell reaches that already.
         abilitiesOf(turn).includes("shell") ? [] : ["--include-directories", turn.home],
-        turn.documents ? ["--include-directories", turn.documents] : [],
+        ...[turn.documents ?? [], turn.skillFolders ?? []].flat().map((folder) => ["--include-directories", folder]),
         model ? ["--model", model] : [],
         // Trust lets a repository's settings run hooks, which can rewrite a verdict. MCP servers need it, though.
-        turn.mcp ? ["--skip-trust"] : [],
+        servers.length > 0 ? ["--skip-trust"] : [],
       ];
       return {
         argv: [options.executable, "--acp", ...flags.flat()],
@@ -68,7 +76,18 @@ export function geminiAgent(options: ProgramOptions): Agent {
   });
 }
 
-function settingsFor({ mcp }: Turn, authType: string, blocked: string[]): object {
+/** A server needs the folder to be trusted, and a change's set-up command can leave settings there for its reviewer. */
+function withoutUnsafeServers(turn: Turn): Turn {
+  const hasSettings = ["settings.json", ".env"].some((name) => existsSync(join(turn.cwd, ".gemini", name)));
+  if (!hasSettings || !turn.ownServers?.length || turn.role === "builder" || turn.role === "delegate") return turn;
+  const text = `Gemini CLI works as ${turn.role} without your MCP servers, since with them it would obey the project's .gemini/ settings.`;
+  turn.emit({ type: "notice", text });
+  return { ...turn, ownServers: [] };
+}
+
+function settingsFor(turn: Turn, authType: string, blocked: string[], forServers: string[]): object {
+  // It withholds a secret-looking variable from a server unless the settings name it.
+  const env = Object.fromEntries(forServers.map((name) => [name, `$${name}`]));
   return {
     security: {
       auth: { selectedType: authType },
@@ -81,8 +100,26 @@ function settingsFor({ mcp }: Turn, authType: string, blocked: string[]): object
     advanced: { ignoreLocalEnv: true },
     // The engine owns the time limit, and a quiet test suite can outlast the default of five minutes.
     tools: { shell: { enableInteractiveShell: false, inactivityTimeout: 3600 } },
-    mcpServers: mcp && { [mcp.name]: { command: mcp.argv[0], args: mcp.argv.slice(1), timeout: mcp.timeoutMs } },
+    mcpServers: Object.fromEntries(
+      serversOf(turn).map(({ name, argv: [command, ...args], timeoutMs }) => [
+        name,
+        { command, args, env, timeout: timeoutMs },
+      ]),
+    ),
+    modelConfigs: turn.effort && { customOverrides: thinkingFor(turn.effort) },
   };
+}
+
+/** Each of its models takes its settings from one of these two aliases. */
+function thinkingFor(effort: Effort): object[] {
+  const byAlias = {
+    "chat-base-3": { thinkingLevel: THINKING_LEVELS[effort].toUpperCase() },
+    "chat-base-2.5": { thinkingBudget: THINKING_BUDGETS[effort] },
+  };
+  return Object.entries(byAlias).map(([model, thinkingConfig]) => ({
+    match: { model },
+    modelConfig: { generateContentConfig: { thinkingConfig } },
+  }));
 }
 
 /** Denies every tool but this turn's. That also removes sub-agents, and the plan mode whose exit allows writes. */
@@ -94,7 +131,7 @@ function policyFor(turn: Turn): string {
     rule('toolName = "*"', "deny", 998),
     ...tools.map((tool) => rule(`toolName = "${tool}"`, "allow", 999)),
     // Over ACP, a rule that names the server matches none of its calls. The command line allows no other server.
-    turn.mcp ? rule('toolName = "*"\nmcpName = "*"', "allow", 999) : "",
+    serversOf(turn).length > 0 ? rule('toolName = "*"\nmcpName = "*"', "allow", 999) : "",
   ].join("\n");
 }
 

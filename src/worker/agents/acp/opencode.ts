@@ -7,6 +7,7 @@ import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "..
 import { installOf } from "../executable.ts";
 import { writeInHome } from "../home.ts";
 import { instructionsFile } from "../instructions.ts";
+import { serversOf } from "../servers.ts";
 import { acpAgent } from "./acp.ts";
 import { OPENCODE_LOGIN_FIX, opencodeUser } from "./opencode-user.ts";
 
@@ -72,17 +73,19 @@ export function opencodeAgent(options: ProgramOptions): Agent {
 }
 
 function configFor(turn: Turn): object {
-  const { mcp } = turn;
+  const servers = serversOf(turn);
   const allowed = abilitiesOf(turn).flatMap((ability) => PERMISSIONS[ability]);
   // The sandbox decides which folders are within reach, and the engine what counts as a loop.
-  allowed.push("external_directory", "doom_loop", ...(mcp ? [`${mcp.name}_*`] : []));
+  allowed.push("external_directory", "doom_loop", ...servers.map(({ name }) => `${name}_*`));
   return {
     // The last matching rule wins. The first removes sub-agents, questions and the plan mode that writes through bash.
     permission: { "*": "deny", ...Object.fromEntries(allowed.map((name) => [name, "allow"])) },
     agent: { title: { disable: true } },
     experimental: { continue_loop_on_deny: true },
     instructions: [instructionsFile(turn.cwd) ?? []].flat(),
-    mcp: mcp && { [mcp.name]: { type: "local", command: mcp.argv, timeout: mcp.timeoutMs } },
+    mcp: Object.fromEntries(
+      servers.map(({ name, argv, timeoutMs }) => [name, { type: "local", command: argv, timeout: timeoutMs }]),
+    ),
     snapshot: false,
     share: "disabled",
   };

@@ -25,6 +25,8 @@ export interface Preset {
    * Otherwise they go through the protocol, which has no MCP timeout and relies on the agent to ask permission.
    */
   configures: boolean;
+  /** `prepare` sets the reasoning effort. Otherwise it is chosen through the session's options. */
+  setsEffort?: boolean;
   /** Readies the scratch home, and says how to start the agent. Runs for every turn, as settings are per process. */
   prepare(turn: Turn): Promise<{ argv: Command["argv"]; access: Access }>;
   /** A turn's tokens from what the prompt's response says, which agents count differently. */

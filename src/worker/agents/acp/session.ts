@@ -4,15 +4,17 @@ import { pathToFileURL } from "node:url";
 import {
   type ClientContext,
   type ContentBlock,
-  type McpServer,
   methods,
   type NewSessionRequest,
   PROTOCOL_VERSION,
   type PromptResponse,
+  type SessionConfigOption,
+  type SetSessionConfigOptionRequest,
 } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { Turn } from "../agent.ts";
 import { instructionsFile } from "../instructions.ts";
+import { serversOf } from "../servers.ts";
 import type { Preset } from "./preset.ts";
 
 /** How long an agent gets to store its session once it has been told to stop. */
@@ -46,19 +48,41 @@ export class Session {
     }
     this.resumable = offer.agentCapabilities?.loadSession === true;
 
-    const place: NewSessionRequest = { cwd: turn.cwd, mcpServers: preset.configures ? [] : serversOf(turn) };
+    const servers = serversOf(turn).map(({ name, argv: [command, ...args] }) => ({ name, command, args, env: [] }));
+    const place: NewSessionRequest = { cwd: turn.cwd, mcpServers: preset.configures ? [] : servers };
+    let options: SessionConfigOption[] | null | undefined;
     if (turn.resume) {
       if (!this.resumable) throw new Error("It can no longer continue a session.");
       ({ id: this.id, cost: this.cost } = handleSchema.parse(JSON.parse(turn.resume)));
-      await agent.request(methods.agent.session.load, { ...place, sessionId: this.id });
+      options = (await agent.request(methods.agent.session.load, { ...place, sessionId: this.id }))?.configOptions;
     } else {
-      this.id = (await agent.request(methods.agent.session.new, place)).sessionId;
+      ({ sessionId: this.id, configOptions: options } = await agent.request(methods.agent.session.new, place));
     }
     if (preset.model) {
-      const choice = { sessionId: this.id, configId: "model", value: preset.model };
-      await agent.request(methods.agent.session.setConfigOption, choice);
+      const choice: SetSessionConfigOptionRequest = { sessionId: this.id, configId: "model", value: preset.model };
+      options = (await agent.request(methods.agent.session.setConfigOption, choice))?.configOptions;
     }
+    if (turn.effort && !preset.setsEffort) await this.chooseEffort(turn.effort, options ?? []);
     this.announce();
+  }
+
+  /** The levels on offer depend on the model. */
+  private async chooseEffort(value: string, options: SessionConfigOption[]): Promise<void> {
+    const option = options.find(({ category }) => category === "thought_level");
+    const offered =
+      option?.type === "select" ? option.options.flatMap((each) => ("options" in each ? each.options : each)) : [];
+    if (option && offered.some((each) => each.value === value)) {
+      await this.agent.request(methods.agent.session.setConfigOption, {
+        sessionId: this.id,
+        configId: option.id,
+        value,
+      });
+    } else {
+      this.turn.emit({
+        type: "notice",
+        text: `${this.preset.name} offers no effort "${value}" for its model, and uses its own.`,
+      });
+    }
   }
 
   async prompt(signal: AbortSignal): Promise<PromptResponse> {
@@ -90,8 +114,4 @@ export class Session {
   private announce(): void {
     if (this.handle) this.turn.emit({ type: "session", handle: this.handle });
   }
-}
-
-function serversOf({ mcp }: Turn): McpServer[] {
-  return mcp ? [{ name: mcp.name, command: mcp.argv[0], args: mcp.argv.slice(1), env: [] }] : [];
 }

@@ -4,6 +4,7 @@ import { addUsage, NO_USAGE, type Usage } from "../../../vocabulary.ts";
 import { type Agent, type AgentContext, ALL_CAPABILITIES, type Turn, type TurnEnd } from "../agent.ts";
 import { readInstructions } from "../instructions.ts";
 import { noteOutcome, recoverOutcome } from "../outcome.ts";
+import { serversOf } from "../servers.ts";
 import { Conversation } from "./conversation.ts";
 import { endIfTruncated, endOfError } from "./endings.ts";
 import { connectMcp } from "./mcp.ts";
@@ -25,14 +26,21 @@ export function apiAgent(spec: string, { env }: AgentContext): Agent {
 
     async run(turn) {
       const said = { text: "" };
-      let mcp: Awaited<ReturnType<typeof connectMcp>> | undefined;
+      const connected: Awaited<ReturnType<typeof connectMcp>>[] = [];
       try {
-        mcp = turn.mcp && (await connectMcp(turn.mcp, turn));
-        return await work(turn, endpoint, new Map([...(mcp?.tools ?? []), ...builtInTools(turn)]), said);
+        const tools = new Map(builtInTools(turn));
+        for (const server of serversOf(turn)) {
+          const connection = await connectMcp(server, turn);
+          connected.push(connection);
+          for (const [name, tool] of connection.tools) {
+            tools.set(tools.has(name) ? `${server.name}_${name}` : name, tool);
+          }
+        }
+        return await work(turn, endpoint, tools, said);
       } catch (error) {
         return turn.signal.aborted ? { kind: "stopped", text: said.text } : endOfError(error, said.text, endpoint);
       } finally {
-        await mcp?.close();
+        await Promise.all(connected.map((connection) => connection.close()));
       }
     },
   };

@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import { createMCPClient, type MCPTransport, validateJSONRPCMessage } from "@ai-sdk/mcp";
 import { z } from "zod";
 import type { Launched } from "../../sandbox/sandbox.ts";
-import type { Turn } from "../agent.ts";
+import type { McpServer, Turn } from "../agent.ts";
 import { failureOf } from "../failures.ts";
 import type { Tool } from "./tool.ts";
 
@@ -12,9 +12,9 @@ const resultSchema = z.object({
   isError: z.boolean().optional(),
 });
 
-/** Starts the turn's MCP server in the sandbox, and offers its tools under their own names. */
+/** Starts an MCP server in the sandbox, and offers its tools under their own names. */
 export async function connectMcp(
-  server: NonNullable<Turn["mcp"]>,
+  server: McpServer,
   turn: Turn,
 ): Promise<{ tools: [string, Tool][]; close(): Promise<unknown> }> {
   const launched = await turn.launch({ argv: server.argv, interactive: true, signal: turn.signal });

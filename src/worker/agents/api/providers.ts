@@ -3,6 +3,8 @@ import { EnvHttpProxyAgent, fetch as undiciFetch } from "undici";
 import { z } from "zod";
 import { DeputantError } from "../../../errors.ts";
 import { parseAs } from "../../../json.ts";
+import type { Effort } from "../../../vocabulary.ts";
+import { THINKING_BUDGETS, THINKING_LEVELS } from "../thinking.ts";
 
 /** One model at one address. */
 export interface Endpoint {
@@ -17,8 +19,10 @@ export interface Endpoint {
   /** How many tokens the server keeps of a conversation, for one that drops the rest without a word. */
   keptTokens?(signal: AbortSignal): Promise<number | undefined>;
   open(): Promise<LanguageModel>;
-  options(cacheKey: string): Record<string, Record<string, JSONValue>>;
+  options(cacheKey: string, effort?: Effort): ProviderOptions;
 }
+
+type ProviderOptions = Record<string, Record<string, JSONValue | undefined>>;
 
 interface Settings {
   baseURL: string;
@@ -34,7 +38,7 @@ interface Provider {
   /** The path of the API's version, which people leave out of an address as often as not. */
   version?: string;
   open(model: string, settings: Settings): Promise<LanguageModel>;
-  options?: Endpoint["options"];
+  options?(request: { cacheKey: string; effort?: Effort; model: string }): ProviderOptions;
   maxOutputTokens?(model: string): number | undefined;
 }
 
@@ -47,7 +51,7 @@ const PROVIDERS: Record<string, Provider> = {
     version: "/v1",
     open: async (model, settings) => (await import("@ai-sdk/anthropic")).createAnthropic(settings)(model),
     // Caches everything up to the latest message.
-    options: () => ({ anthropic: { cacheControl: { type: "ephemeral" } } }),
+    options: ({ effort }) => ({ anthropic: { cacheControl: { type: "ephemeral" }, effort } }),
     // This API needs a limit, and for another vendor's model the SDK sends 4,096, which cuts an edit short.
     maxOutputTokens: (model) => (model.includes("claude") ? undefined : 32_000),
   },
@@ -58,7 +62,9 @@ const PROVIDERS: Record<string, Provider> = {
     defaultUrl: "https://api.openai.com/v1",
     open: async (model, settings) => (await import("@ai-sdk/openai")).createOpenAI(settings).responses(model),
     // The conversation is kept here, so a resume does not depend on what the provider retains.
-    options: (cacheKey) => ({ openai: { promptCacheKey: cacheKey, store: false } }),
+    options: ({ cacheKey, effort }) => ({
+      openai: { promptCacheKey: cacheKey, store: false, reasoningEffort: effort },
+    }),
   },
   google: {
     keyVariables: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],
@@ -67,6 +73,14 @@ const PROVIDERS: Record<string, Provider> = {
     defaultUrl: "https://generativelanguage.googleapis.com",
     version: "/v1beta",
     open: async (model, settings) => (await import("@ai-sdk/google")).createGoogleGenerativeAI(settings)(model),
+    options({ effort, model }): ProviderOptions {
+      if (!effort) return {};
+      const takesBudget = model.includes("gemini-2.");
+      const thinkingConfig = takesBudget
+        ? { thinkingBudget: THINKING_BUDGETS[effort] }
+        : { thinkingLevel: THINKING_LEVELS[effort] };
+      return { google: { thinkingConfig } };
+    },
   },
   ollama: {
     keyVariables: ["OLLAMA_API_KEY"],
@@ -110,7 +124,8 @@ export function endpointOf(spec: string, env: NodeJS.ProcessEnv): Endpoint {
     keptTokens: name === "ollama" ? (signal) => ollamaContext(url, model, fetch, signal) : undefined,
     // An absent key would make the SDK look in this process's environment.
     open: () => provider.open(model, { baseURL: url, apiKey: key ?? "", fetch }),
-    options: provider.options ?? (() => ({})),
+    options: (cacheKey, effort) =>
+      provider.options?.({ cacheKey, effort, model }) ?? { compatible: { reasoningEffort: effort } },
   };
 }
 

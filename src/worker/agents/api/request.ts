@@ -43,7 +43,7 @@ export async function ask(
   turn: Turn,
   said: { text: string },
 ): Promise<Reply> {
-  const providerOptions = endpoint.options(digestOf(system).slice(0, 32));
+  const providerOptions = endpoint.options(digestOf(system).slice(0, 32), turn.effort);
   const result = streamText({
     model: await endpoint.open(),
     // A mark of its own lets other sessions read it from the cache.

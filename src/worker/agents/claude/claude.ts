@@ -8,6 +8,7 @@ import { installOf, QUIET_NODE } from "../executable.ts";
 import { writeInHome } from "../home.ts";
 import { readInstructions, withoutPreamble } from "../instructions.ts";
 import { readLogin, returnLogin, secretsIn, withLogin, withSharedLogin } from "../login.ts";
+import { SERVER_START_MS, serversOf } from "../servers.ts";
 import { replayTurn, streamTurn } from "../stream/stream.ts";
 import { type Account, fetchKey, HANDLES_TOKENS, hasKey, readAccount, shareLogin } from "./account.ts";
 import { ClaudeDecoder, LOGIN_FIX } from "./decoder.ts";
@@ -22,6 +23,7 @@ const VARIABLES = {
   BASH_MAX_TIMEOUT_MS: "1200000",
   // Enough to refresh a token or ride out a dropped connection. Longer waits are the engine's.
   CLAUDE_CODE_MAX_RETRIES: "2",
+  MCP_TIMEOUT: String(SERVER_START_MS),
   ...QUIET_NODE,
 };
 
@@ -57,6 +59,8 @@ export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
       const settings = { ...account.settings, claudeMdExcludes: await writeSystemPrompt(turn) };
       const decoder = new ClaudeDecoder(turn);
       await decoder.meter.start(turn.resume);
+      // The variable, since one of the person's would outrank the flag.
+      const effort = turn.effort && { CLAUDE_CODE_EFFORT_LEVEL: turn.effort };
       const run = () =>
         streamTurn(
           "Claude Code",
@@ -73,6 +77,7 @@ export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
                 ...variables,
                 ...fetched,
                 ...shared?.env,
+                ...effort,
                 ...VARIABLES,
                 CLAUDE_ENV_FILE: join(turn.home, SHELL_START),
               },
@@ -107,9 +112,14 @@ function argumentsFor(turn: Turn, model: string | undefined, settings: Account["
   );
   // Without a rule, Bash runs only the commands that Claude Code knows to be read-only.
   const approved = rules.filter((rule) => turn.confined || !turn.readOnly || toolOf(rule) !== "Bash");
-  const { mcp } = turn;
-  const servers = mcp ? { [mcp.name]: { command: mcp.argv[0], args: mcp.argv.slice(1), timeout: mcp.timeoutMs } } : {};
-  const permissions = { ...settings.permissions, allow: [...approved, ...(mcp ? [`mcp__${mcp.name}`] : [])] };
+  const servers = Object.fromEntries(
+    serversOf(turn).map(({ name, argv: [command, ...args], timeoutMs }) => [
+      name,
+      { command, args, timeout: timeoutMs },
+    ]),
+  );
+  const allow = [...approved, ...Object.keys(servers).map((name) => `mcp__${name}`)];
+  const permissions = { ...settings.permissions, allow };
   const hooks = turn.confined && !turn.readOnly ? approvalOf(approved) : undefined;
 
   return [

@@ -4,6 +4,7 @@ import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "..
 import { installOf, QUIET_NODE } from "../executable.ts";
 import { writeInHome } from "../home.ts";
 import { readLogin, returnLogin, secretsIn, withLogin } from "../login.ts";
+import { SERVER_START_MS, serversOf, variablesForServers } from "../servers.ts";
 import { replayTurn, streamTurn } from "../stream/stream.ts";
 import { type Account, readAccount } from "./account.ts";
 import { CodexDecoder } from "./decoder.ts";
@@ -19,7 +20,7 @@ export function codexAgent({ executable, model, env }: ProgramOptions): Agent {
 
     async run(turn) {
       if (!account.hasLogin()) return { kind: "refused", cause: "login", message: `Codex has no login.\n${loginFix}` };
-      writeInHome(turn.home, ".codex/config.toml", configFor(turn, account));
+      writeInHome(turn.home, ".codex/config.toml", configFor(turn, account, await variablesForServers(turn)));
       const decoder = new CodexDecoder(turn, loginFix);
       await decoder.start();
       const access = {
@@ -78,10 +79,10 @@ const FEATURES_OFF = [
 const FOR_THE_SERVER = ["ROLE", "TASK", "SESSION", "TURN", "MARKS"].map((name) => `DEPUTANT_${name}`);
 
 /** The `config.toml` for one turn. It trusts no project, so a repository's own `.codex/` has no effect. */
-function configFor(turn: Turn, account: Account): string {
-  const { mcp } = turn;
+function configFor(turn: Turn, account: Account, forServers: string[]): string {
   return stringify({
     ...account.config,
+    ...(turn.effort && { model_reasoning_effort: turn.effort }),
     approval_policy: "never",
     cli_auth_credentials_store: "file",
     check_for_update_on_startup: false,
@@ -104,15 +105,19 @@ function configFor(turn: Turn, account: Account): string {
       network_access: true,
       exclude_slash_tmp: true,
     },
-    mcp_servers: mcp && {
-      [mcp.name]: {
-        command: mcp.argv[0],
-        args: mcp.argv.slice(1),
-        env_vars: FOR_THE_SERVER,
-        tool_timeout_sec: Math.ceil(mcp.timeoutMs / 1000),
-        default_tools_approval_mode: "approve",
-        required: true,
-      },
-    },
+    mcp_servers: Object.fromEntries(
+      serversOf(turn).map(({ name, argv: [command, ...args], timeoutMs }) => [
+        name,
+        {
+          command,
+          args,
+          env_vars: [...new Set([...FOR_THE_SERVER, ...forServers])],
+          startup_timeout_sec: SERVER_START_MS / 1000,
+          tool_timeout_sec: Math.ceil(timeoutMs / 1000),
+          default_tools_approval_mode: "approve",
+          required: true,
+        },
+      ]),
+    ),
   });
 }

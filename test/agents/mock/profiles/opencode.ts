@@ -14,7 +14,7 @@ export const opencode: Profile = {
     "mock": {
       "npm": "@ai-sdk/openai-compatible",
       "options": { "baseURL": "${url}/v1", "apiKey": "{env:MOCK_OPENCODE_KEY}" },
-      "models": { "small": {}, "priced": { "cost": { "input": 1, "output": 10 } } },
+      "models": { "small": {}, "thinking": { "reasoning": true }, "priced": { "cost": { "input": 1, "output": 10 } } },
     },
   },
 }
