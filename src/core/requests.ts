@@ -57,7 +57,9 @@ function pointOf(state: RunState, request: Request): OpenPoint | undefined {
 /** An answer binds the whole run. The tasks that it bears on hear it at once, if they are under way. */
 function decidePoint(state: RunState, { id, text: question, tasks }: OpenPoint, answer?: string): Ruling[] {
   if (answer === undefined) return [{ type: "point-closed", id }];
-  const underWay = [...new Set(tasks.flatMap((each) => findTask(state, each) ?? []))].filter(
+  // A point that names no task may bear on any that is being built.
+  const named = [...new Set(tasks.flatMap((each) => findTask(state, each) ?? []))];
+  const underWay = (named.length > 0 ? named : state.tasks.filter(({ candidate }) => !candidate)).filter(
     (task) => task.begun && !task.hold && !objection(state, task, { type: "tell", task: task.id, text: answer }),
   );
   return [
