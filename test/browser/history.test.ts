@@ -24,7 +24,7 @@ const troubled = async ({ role, task, n, done, fs, until, mark }) => {
   if (role === "coordinator") return { answer: "Use tabs." };
   if (role !== "builder") return undefined;
   if (task === "1" && n === 1) return done({ "1.txt": "1\n", "stray.txt": "x\n" });
-  if (task === "2" && n === 1) return done();
+  if (task === "2" && n <= 2) return done();
   if (task === "3" && n === 1) return done({ "3.txt": "3\n", broken: "" });
   if (task === "4" && n === 1) {
     console.error("The licence server is down.");
@@ -71,6 +71,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     for (const [heading, text] of [
       ["Deviations from the plan", /Task 4.*Added a large file/],
       ["Flaky tests", /Task \d.*shaky/],
+      ["Replaced builders", /Task 2.*A new builder took over/],
       ["Open issues", /Task 4.*It is slow/],
       ["Decided by the coordinator", /Task 4.*Tabs or spaces\?.*Use tabs/],
       ["Failed turns", /Task 4.*exited with code 7.*licence server is down/s],
@@ -212,20 +213,28 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
       files: {
         "package.json": '{ "scripts": { "test": "node --test" } }',
         "fee.js": "exports.fee = () => 0;\n",
+        "test/zero.test.js":
+          'require("node:test")("free", () => require("node:assert").equal(require("../fee.js").fee(2), 0));\n',
         "test/old.test.js": 'require("node:test")("old", () => {});\n',
       },
-      script: ({ role, n, done }) => {
+      script: ({ role, n, done, fs }) => {
         if (role !== "builder") return undefined;
+        fs.rmSync("test/zero.test.js", { force: true });
+        const changedTests = [{ file: "test/zero.test.js", why: "Nothing is free now." }];
         const code =
           "exports.fee = (n) => {\n  const base = n * 3;\n  if (n > 100) {\n    return base - 5;\n  }\n  return base;\n};\n";
         const check = n === 1 ? "" : 'require("node:assert").equal(require("../fee.js").fee(2), 6)';
-        return done({ "fee.js": code, "test/fee.test.js": `require("node:test")("fee", () => {${check}});\n` });
+        return done(
+          { "fee.js": code, "test/fee.test.js": `require("node:test")("fee", () => {${check}});\n` },
+          { changedTests },
+        );
       },
     });
     await p.run();
     const page = await open(p.cwd);
 
     await page.region("Rejected").getByText("Proof", { exact: true }).waitFor();
+    await page.region("Declarations").getByText("Nothing is free now.").waitFor();
     const proof = /Proven: 1 new test fails without it; 1 old test kept; \d of \d mutants caught/;
     expect(await page.region("Proof").textContent()).toMatch(proof);
     expect((await p.cli(["report"])).stdout.split("## Proof")[1]).toMatch(proof);

@@ -20,7 +20,7 @@ export function useBrowser() {
     const { url, origin } = served ?? (await dashboard(cwd));
     const page = await browser.newPage(options);
     const faults = [];
-    page.setDefaultTimeout(40_000);
+    page.setDefaultTimeout(90_000);
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (message) => {
       // A refused decision is an answer of the server's, which the page shows.

@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { CLI } from "../../support/project.ts";
 import { scratchRepository } from "../../support/scratch.ts";
 import { CHROMIUM } from "../../web/chromium.js";
@@ -26,6 +26,9 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     const cwd = scratchRepository({ "plan.md": PLAN });
     const options = { cwd, env, extendEnv: false, reject: false };
     const engine = execa(process.execPath, [CLI, "run", "plan.md", "--agent", claude.spec], options);
+    onTestFinished(() => engine.kill());
+    // The dashboard reads this user's runs.
+    vi.stubEnv("HOME", env.HOME);
     await vi.waitUntil(() => mock.seen.some(({ action }) => action.hang), { timeout: 120_000 });
     const page = await open(cwd, { route: "task=1&pane=steps" });
     const steps = (label) => page.locator(".pane > .fold", { has: page.locator("> summary b", { hasText: label }) });
