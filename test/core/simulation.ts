@@ -190,7 +190,12 @@ export async function simulate({
       return { kind: "check", check: { passed: true, tested: true, runs: [{ kind: "test", ms: testMs }] } };
     }
     if (step.kind === "check" && gateOf(state.run.recipe, step).kind === "proof") {
-      return { kind: "proof", proof: { verdict: bad() ? "doubtful" : "proven", doubts: [] } };
+      const found = {
+        oldTests: { broken: [], gone: [] },
+        mutants: { caught: 1, survived: [] },
+        answers: { changedTests: [] },
+      };
+      return { kind: "proof", proof: { ...found, verdict: bad() ? "doubtful" : "proven", doubts: [] } };
     }
     if (step.kind === "check") return { kind: "check", check: check() };
     if (step.kind === "publish") return { kind: "publish", branch: "branch" };
