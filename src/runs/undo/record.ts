@@ -1,8 +1,8 @@
 // A delegate works in the person's own folder. So that `undo` can take its work back, the folder's files are copied
 // into the run's before it starts. When it stops, only the copies of those that changed are kept.
 import { createHash } from "node:crypto";
-import { type BigIntStats, createReadStream } from "node:fs";
-import { constants, cp, link, mkdir, readlink, rm } from "node:fs/promises";
+import { type BigIntStats, copyFileSync, createReadStream, linkSync, readlinkSync, symlinkSync } from "node:fs";
+import { constants, cp, mkdir, readlink, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { hasCode } from "../../errors.ts";
 import { digestOf, textIn, writeWhole } from "../../files.ts";
@@ -60,8 +60,8 @@ export async function storeFolder(layout: RunLayout, folder: string, budget = BU
   try {
     for (const [path, stats] of [...newestFirst(files), ...newestFirst(inIgnored.files)]) {
       const [file, copy] = [join(folder, path), join(copies, nameOf(path))];
-      const fits = count < budget.files && bytes + Number(stats.size) <= budget.bytes;
-      if (!(await succeeds(fits ? copyFileOrLink(file, copy) : link(file, copy)))) left.push(path);
+      const fits = stats.isSymbolicLink() || (count < budget.files && bytes + Number(stats.size) <= budget.bytes);
+      if (!keep(file, stats, copy, fits ? "copy" : "link")) left.push(path);
       else if (!fits) linked.push(path);
       else [count, bytes] = [count + 1, bytes + Number(stats.size)];
       stamps.push([path, stampOf(fits ? stats : (statFile(file) ?? stats))]);
@@ -157,10 +157,15 @@ export async function copyFileOrLink(from: string, to: string): Promise<void> {
   await cp(from, to, { verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
 }
 
-/** Resolves to whether the file could be kept. A hard link needs one file system, and the right to make it. */
-async function succeeds(keeping: Promise<void>): Promise<boolean> {
+/**
+ * Returns whether the file could be kept. A hard link needs one file system, and the right to make it.
+ * It is synchronous, since a round trip for each of many thousand files takes several times as long.
+ */
+function keep(file: string, stats: BigIntStats, at: string, how: "copy" | "link"): boolean {
   try {
-    await keeping;
+    if (stats.isSymbolicLink()) symlinkSync(readlinkSync(file), at);
+    else if (how === "copy") copyFileSync(file, at, constants.COPYFILE_FICLONE);
+    else linkSync(file, at);
     return true;
   } catch (error) {
     if (hasCode(error, "EACCES", "EPERM", "ENOENT", "EXDEV", "EMLINK", "ENOTSUP")) return false;
