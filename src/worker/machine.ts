@@ -4,7 +4,6 @@ import type { Role } from "../vocabulary.ts";
 import type { Agent } from "./agents/agent.ts";
 import { type Checker, createChecker } from "./check/checker.ts";
 import type { Project } from "./jobs.ts";
-import type { OwnTools } from "./own-tools.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
 import type { Pool } from "./workspace/pool.ts";
 
@@ -25,6 +24,20 @@ export interface Machine {
   repository?: { store: Store; pool: Pool };
   /** The caller's folder, what may be read around it, and which of its settings files may be written. */
   folder: { path: string; readable: string[]; writable: string[] };
+}
+
+/** What the person's settings give one role. */
+export interface OwnTools {
+  /** `command` is for a shell. */
+  servers: { name: string; command: string; env: Record<string, string> }[];
+  skills: Skill[];
+}
+
+export interface Skill {
+  name: string;
+  description: string;
+  /** Its SKILL.md, with no link on the way. */
+  file: string;
 }
 
 export function repositoryOf({ repository }: Machine): NonNullable<Machine["repository"]> {

@@ -8,22 +8,8 @@ import { fenced, oneLine } from "../text.ts";
 import type { McpServer } from "./agents/agent.ts";
 import { locateFiles } from "./agents/command/named-files.ts";
 import type { TurnJob } from "./jobs.ts";
-import type { Machine } from "./machine.ts";
+import type { Machine, Skill } from "./machine.ts";
 import { isWithin, realPath } from "./sandbox/confine/view.ts";
-
-/** What the person's settings give one role. */
-export interface OwnTools {
-  /** `command` is for a shell. */
-  servers: { name: string; command: string; env: Record<string, string> }[];
-  skills: Skill[];
-}
-
-export interface Skill {
-  name: string;
-  description: string;
-  /** Its SKILL.md, with no link on the way. */
-  file: string;
-}
 
 export interface TurnTools {
   servers: McpServer[];

@@ -2,8 +2,8 @@ import type { Settings } from "../../config/resolve.ts";
 import { DeputantError } from "../../errors.ts";
 import { shellWord } from "../../text.ts";
 import type { Role } from "../../vocabulary.ts";
-import type { Machine } from "../../worker/machine.ts";
-import { type OwnTools, skillsIn } from "../../worker/own-tools.ts";
+import type { Machine, OwnTools } from "../../worker/machine.ts";
+import { skillsIn } from "../../worker/own-tools.ts";
 import type { StandIns } from "./secrets.ts";
 
 /** The person's MCP servers and skills for these roles. Throws where a skill is not there. */
