@@ -1,6 +1,15 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { sleptMs } from "../../src/clock.ts";
 import { planOf, statuses } from "../support/project.ts";
 import { projectWith, rejection } from "./in-process.ts";
+
+/** Moves the clock on a second at a time, since one long jump would count as sleep. */
+function passAwake(seconds) {
+  const { now } = Date;
+  let passed = 0;
+  vi.spyOn(Date, "now").mockImplementation(() => now() + passed * 1000);
+  for (; passed < seconds; passed++) sleptMs();
+}
 
 test("a task whose turns all run out of time is blocked after two takeovers, and the others go on", async () => {
   const script = ({ role, task, write, hang, says, prompt }) => {
@@ -21,15 +30,13 @@ test("a task whose turns all run out of time is blocked after two takeovers, and
 test.each([
   ["tokens", { cacheRead: 1500 }, { maxTokens: 1000 }, { maxTokens: 2000 }, "--max-tokens"],
   ["cost", { cost: 1.5 }, { maxCost: 1 }, { maxCost: 2 }, "--max-cost"],
-  ["running time", {}, { maxTime: "1h" }, { maxTime: "3h" }, "--max-time"],
+  ["running time", {}, { maxTime: "3m" }, { maxTime: "1h" }, "--max-time"],
 ])("the limit on %s stops a running turn, outlasts a resume, and can be raised", async (_, usage, low, high, flag) => {
   let raised = false;
   onTestFinished(() => vi.restoreAllMocks());
   const p = projectWith(({ use, write, hang }) => {
     if (raised) return;
-    const { now } = Date;
-    // The turn takes two simulated hours.
-    vi.spyOn(Date, "now").mockImplementation(() => now() + 7_200_000);
+    passAwake(240);
     return use(usage) ?? write({ "half.txt": "Half.\n" }) ?? hang();
   });
   const stopped = await p.run(low);

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { RECIPES } from "../../../src/core/recipes.ts";
 import { resultText, review, synthesise } from "../../../src/index.ts";
 import { chooseSubject } from "../../../src/runs/recipes/review.ts";
-import { setOut } from "../../../src/runs/start/start.ts";
+import { prepareStart } from "../../../src/runs/start/start.ts";
 import { planOf, project } from "../../support/project.ts";
 import { commitFiles, writeFiles } from "../../support/scratch.ts";
 
@@ -14,7 +14,7 @@ async function reviewed(p, lenses) {
 test("the subject is the uncommitted work, else the branch, else the tree, unless refs choose it", async () => {
   const p = project();
   const files = async (...refs) =>
-    (await chooseSubject(await setOut(RECIPES.review, p.options), ...refs)).subject?.files;
+    (await chooseSubject(await prepareStart(RECIPES.review, p.options), ...refs)).subject?.files;
   expect(await files()).toBeUndefined();
 
   p.git("switch", "-qc", "feature");
