@@ -11,6 +11,7 @@ import {
   type Action,
   activityOf,
   BUSY,
+  branchOf,
   needsPerson,
   progressOf,
   quietOf,
@@ -100,6 +101,7 @@ export function overviewOf(
   return {
     ...view,
     tone: RUN_TONES[view.standing],
+    branch: branchOf(view),
     notices: [...new Set(notices)].map(words.stored),
     final: final?.reason ? { ...final, reason: words.stored(final.reason) } : final,
     tasks: tasks.map((task) => taskRow(task, words, task.turn && actionOf(task.turn.id), now)),

@@ -14,6 +14,11 @@ export function progressOf({ tasks }: Pick<RunView, "tasks">): { landed: number;
   return { landed, total: tasks.filter((task) => task.status !== "skipped").length };
 }
 
+/** Its branch, unless finishing the run has deleted that. */
+export function branchOf({ branch, standing }: Pick<RunView, "branch" | "standing">): string | undefined {
+  return standing === "merged" || standing === "discarded" ? undefined : branch;
+}
+
 /** How many tasks stand each way, in the order in which each first occurs. */
 export function tallyOf(tasks: Pick<TaskView, "standing">[]): [TaskStanding, number][] {
   const counts = new Map<TaskStanding, number>();

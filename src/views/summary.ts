@@ -1,7 +1,7 @@
 import { oneLine, shellWord } from "../text.ts";
 import { counted, formatSpend, formatTime } from "./format.ts";
 import { describeAnswers, describeProof, proofsOf } from "./proof.ts";
-import { progressOf } from "./standing.ts";
+import { branchOf, progressOf } from "./standing.ts";
 import type { RunView, TaskView } from "./view.ts";
 import { WORDS } from "./words.ts";
 
@@ -26,7 +26,7 @@ export function summary(view: RunView, flag: string, workspaces: Record<string, 
   const skipped = tasks.filter((task) => task.status === "skipped" && !task.leftOut).map(({ id }) => id);
   const { landed, total } = progressOf(view);
   const untested = tasks.filter((task) => task.tested === false).length;
-  const progress = `${landed} of ${counted(total, "task")} ${branch ? `landed on ${branch}` : "done"}`;
+  const progress = `${landed} of ${counted(total, "task")} ${branch ? `landed${branchOf(view) ? ` on ${branch}` : ""}` : "done"}`;
   const review = final?.status === "passed" ? ", and the final review passed" : "";
   const lines = [
     `${standing[0]?.toUpperCase()}${standing.slice(1)}: ${progress}${review}.`,

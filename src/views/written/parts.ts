@@ -5,18 +5,17 @@ import type { CheckResult } from "../../vocabulary.ts";
 import type { RunDetails } from "../details.ts";
 import { formatPlace, formatTime } from "../format.ts";
 import { type Note, type NoteKind, outcomeOf, reasonsOf } from "../notes.ts";
-import { progressOf, tallyOf } from "../standing.ts";
+import { branchOf, progressOf, tallyOf } from "../standing.ts";
 import { costOf, gateName, type Words } from "../words.ts";
 import { type Block, code, joined, list, paragraph, type Span, type Text } from "./document.ts";
 
 /** The run's status, then `facts`, its branch, time and cost, on one line. */
 export function standing(run: RunDetails, words: Words, facts: Text[] = []): Block[] {
+  const branch = branchOf(run);
   const all: Text[] = [
     [`${words.column.status}: `, { strong: words.status[run.standing] }],
     ...facts,
-    ...(run.branch && run.standing !== "discarded" && run.standing !== "merged"
-      ? [[`${words.branch}: `, { code: run.branch }]]
-      : []),
+    ...(branch ? [[`${words.branch}: `, { code: branch }]] : []),
     `${words.time}: ${formatTime(run.elapsed)}`,
     `${words.column.cost}: ${costOf(run.usage, words)}`,
   ];

@@ -9,8 +9,7 @@ import { t, words } from "./words.ts";
 
 export function RunHeader({ run, onFinish }: { run: Overview; onFinish(): void }): VNode {
   const { send, paused } = useDecision(run.id);
-  const { standing, tone, tallies, usage, final, finished, can } = run;
-  const hasBranch = run.branch && standing !== "merged" && standing !== "discarded";
+  const { branch, standing, tone, tallies, usage, final, finished, can } = run;
 
   return (
     <header class="run">
@@ -46,7 +45,7 @@ export function RunHeader({ run, onFinish }: { run: Overview; onFinish(): void }
         </div>
       </div>
       <p class="facts muted">
-        {hasBranch && <code>{run.branch}</code>}
+        {branch && <code>{branch}</code>}
         <span class="clip">{run.agent}</span>
         <span>{formatTime(run.elapsed)}</span>
         {usage.turns > 0 && <span>{t("cost {1}", costOf(usage, words()))}</span>}
