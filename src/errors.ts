@@ -18,3 +18,13 @@ export function messageOf(error: unknown): string {
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes((error as { code?: string } | undefined)?.code ?? "");
 }
+
+/** What `read` returns, or `undefined` if it throws. With `codes`, only an error that has one of them is passed over. */
+export function orUndefined<T>(read: () => T, ...codes: string[]): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (codes.length === 0 || hasCode(error, ...codes)) return undefined;
+    throw error;
+  }
+}

@@ -1,8 +1,21 @@
 import { createHash, randomUUID } from "node:crypto";
-import { accessSync, constants, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
 import { delimiter, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { hasCode } from "./errors.ts";
+import { orUndefined } from "./errors.ts";
+
+const MISSING = ["ENOENT", "ENOTDIR"];
 
 /** The absolute path of a file that ships in the package's `assets/` folder. */
 export function assetPath(name: string): string {
@@ -11,12 +24,12 @@ export function assetPath(name: string): string {
 
 /** Empty where there is no such folder. */
 export function namesIn(folder: string): string[] {
-  return unlessMissing(() => readdirSync(folder)) ?? [];
+  return orUndefined(() => readdirSync(folder), ...MISSING) ?? [];
 }
 
 /** Without a byte-order mark. `undefined` where there is no such file. */
 export function textIn(file: string): string | undefined {
-  return unlessMissing(() => new TextDecoder().decode(readFileSync(file)));
+  return orUndefined(() => new TextDecoder().decode(readFileSync(file)), ...MISSING);
 }
 
 /**
@@ -30,15 +43,6 @@ export function writeWhole(file: string, text: string, { flush = false } = {}): 
     renameSync(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });
-    throw error;
-  }
-}
-
-function unlessMissing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (hasCode(error, "ENOENT", "ENOTDIR")) return undefined;
     throw error;
   }
 }
@@ -65,4 +69,19 @@ export function isExecutable(path: string): boolean {
   } catch {
     return false;
   }
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(`${folder}/`);
+}
+
+/** Undefined when nothing is there, or it is out of the user's own reach. */
+export function realPath(path: string): string | undefined {
+  return orUndefined(() => realpathSync.native(path));
+}
+
+/** Calls `use` with a new folder, whose path starts with `prefix`, that lasts as long as the call. */
+export async function withScratchFolder<T>(prefix: string, use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(prefix);
+  return use(folder).finally(() => rm(folder, { recursive: true, force: true }));
 }

@@ -1,13 +1,10 @@
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import type { z } from "zod";
+import { orUndefined } from "./errors.ts";
 
 /** `undefined` where the text is absent, is not JSON, or does not fit the schema. */
 export function parseAs<T>(schema: z.ZodType<T>, text = ""): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => schema.parse(JSON.parse(text)));
 }
 
 /** Reads JSON as editors save it, with comments and trailing commas. Empty text has no value and no error. */

@@ -1,11 +1,13 @@
 // `doctor --live`: takes each agent that the settings name through one tiny real task.
+
 import { randomUUID } from "node:crypto";
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { stateFolder } from "../config/folders.ts";
 import { loadFiles, parseFlags } from "../config/load.ts";
 import { resolveSettings, type Settings } from "../config/resolve.ts";
 import { DeputantError, messageOf } from "../errors.ts";
+import { withScratchFolder } from "../files.ts";
 import { tokensOf } from "../vocabulary.ts";
 import { firstInstalled, resolveAgent } from "../worker/agents/registry.ts";
 import { TRIAL_LIMITS, type TrialResult, tryAgent } from "../worker/agents/trial.ts";
@@ -49,8 +51,7 @@ async function trialOf(
   // Where a run's workspaces lie, so that the agent meets the same hidden folders around it.
   const state = stateFolder(process.env);
   await mkdir(state, { recursive: true, mode: 0o700 });
-  const folder = await mkdtemp(join(state, ".trial-"));
-  try {
+  return withScratchFolder(join(state, ".trial-"), async (folder) => {
     const cacheFolder = join(folder, "cache");
     const sandbox = await openSandbox({
       confined: enabled,
@@ -60,9 +61,7 @@ async function trialOf(
       extra,
     });
     return await tryAgent(agent, sandbox, folder, signal).finally(() => sandbox.close());
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }
 
 function findingOf(name: string, { passed, problem, usage }: TrialResult): Finding {

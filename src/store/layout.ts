@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, statfsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { DeputantError, messageOf } from "../errors.ts";
+import { DeputantError, messageOf, orUndefined } from "../errors.ts";
 import { digestOf } from "../files.ts";
 
 /** Where one repository's, or one plain folder's, state lies. */
@@ -103,11 +103,7 @@ export function keepReserve(file: string): void {
 }
 
 export function isFull(folder: string): boolean {
-  try {
-    const { bavail, bsize, blocks } = statfsSync(folder);
-    // Some network and virtual file systems report no size at all.
-    return blocks > 0 && bavail * bsize < RESERVE_BYTES;
-  } catch {
-    return false;
-  }
+  const disk = orUndefined(() => statfsSync(folder));
+  // Some network and virtual file systems report no size at all.
+  return disk !== undefined && disk.blocks > 0 && disk.bavail * disk.bsize < RESERVE_BYTES;
 }

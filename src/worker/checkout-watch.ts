@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { orUndefined } from "../errors.ts";
 import { type Repository, readStatus } from "../store/git/repository.ts";
 
 /**
@@ -21,9 +22,9 @@ async function fingerprints({ root, commonDir }: Repository): Promise<Map<string
   const prints = new Map([
     ["HEAD", `${head} ${branch}`],
     // By content, because git rewrites this file unchanged whenever a branch is deleted.
-    [".git/config", orElse("", () => readFileSync(join(commonDir, "config"), "utf8"))],
+    [".git/config", orUndefined(() => readFileSync(join(commonDir, "config"), "utf8")) ?? ""],
   ]);
-  for (const hook of orElse([], () => readdirSync(join(commonDir, "hooks")))) {
+  for (const hook of orUndefined(() => readdirSync(join(commonDir, "hooks"))) ?? []) {
     prints.set(`.git/hooks/${hook}`, stamp(join(commonDir, "hooks", hook)));
   }
   // Status alone does not show a second edit to a file that was already dirty.
@@ -32,16 +33,6 @@ async function fingerprints({ root, commonDir }: Repository): Promise<Map<string
 }
 
 function stamp(path: string): string {
-  return orElse("absent", () => {
-    const { mode, size, mtimeNs } = lstatSync(path, { bigint: true });
-    return `${mode} ${size} ${mtimeNs}`;
-  });
-}
-
-function orElse<T>(absent: T, read: () => T): T {
-  try {
-    return read();
-  } catch {
-    return absent;
-  }
+  const stats = orUndefined(() => lstatSync(path, { bigint: true }));
+  return stats ? `${stats.mode} ${stats.size} ${stats.mtimeNs}` : "absent";
 }

@@ -1,4 +1,5 @@
 // Runs an agent under watch, in the sandbox.
+
 import { once } from "node:events";
 import { messageOf } from "../errors.ts";
 import { fullDisk } from "../store/layout.ts";
@@ -8,7 +9,7 @@ import { holdsResult } from "./agents/result-block.ts";
 import type { JobIo, TurnJob } from "./jobs.ts";
 import type { Machine } from "./machine.ts";
 import type { TurnTools } from "./own-tools.ts";
-import type { Access, Launched } from "./sandbox/sandbox.ts";
+import { type Access, type Launched, mergeAccess } from "./sandbox/sandbox.ts";
 import type { TurnLog } from "./turn-log.ts";
 import { watchTurn } from "./watch.ts";
 
@@ -94,7 +95,7 @@ export async function converse(machine: Machine, job: TurnJob, io: JobIo, conver
     DEPUTANT_TURN: job.place.kind === "review" || readOnly ? "withheld" : token,
   };
   const grants = [folder.access, channel?.access, { readable: [layout.documents, ...tools.readable], env }];
-  const { launch, close } = launcherFor(machine, agent, { cwd, home, readOnly, grants, signal });
+  const { launch, close } = launcherFor(machine, agent, { cwd, home, readOnly, signal }, grants);
   const turn: Turn = {
     ...{ role, task, session, resume, token, prompt, cwd, home, readOnly, allowedTools, signal, emit, launch },
     preamble,
@@ -132,16 +133,11 @@ async function runToEnd(agent: Agent, turn: Turn): Promise<TurnEnd> {
 }
 
 /** Starts one turn's processes. `close` stops whatever still runs, and resolves to all that the sandbox denied. */
-function launcherFor(
-  { sandbox, secrets }: Machine,
+export function launcherFor(
+  { sandbox, secrets }: Pick<Machine, "sandbox" | "secrets">,
   agent: Agent,
-  {
-    cwd,
-    home,
-    readOnly,
-    signal,
-    grants,
-  }: Pick<Turn, "cwd" | "home" | "readOnly" | "signal"> & { grants: (Access | undefined)[] },
+  { cwd, home, readOnly, signal }: Pick<Turn, "cwd" | "home" | "readOnly" | "signal">,
+  grants: (Access | undefined)[],
 ): { launch: Turn["launch"]; close(): Promise<string[]> } {
   const overdue = delayed(signal, GOODBYE_MS);
   const launched = new Set<Launched>();
@@ -155,7 +151,7 @@ function launcherFor(
         cwd,
         home,
         readOnly,
-        access: merge([...grants, command.access]),
+        access: mergeAccess([...grants, command.access]),
         secrets,
         // Unconfined, an agent's own sandbox may not reach a cache outside its home.
         cache: readOnly || !sandbox.confined ? undefined : "agents",
@@ -182,17 +178,4 @@ function delayed(signal: AbortSignal, ms: number): AbortSignal {
   if (signal.aborted) start();
   else signal.addEventListener("abort", start);
   return later.signal;
-}
-
-function merge(all: (Access | undefined)[]): Access {
-  const list = (key: Exclude<keyof Access, "env" | "mounts">): string[] => all.flatMap((access) => access?.[key] ?? []);
-  const env: Record<string, string> = Object.assign({}, ...all.map((access) => access?.env));
-  return {
-    hosts: list("hosts"),
-    readable: list("readable"),
-    writable: list("writable"),
-    mounts: all.flatMap((access) => access?.mounts ?? []),
-    sockets: list("sockets"),
-    env,
-  };
 }

@@ -3,13 +3,12 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { z } from "zod";
-import { namesIn } from "../files.ts";
+import { isWithin, namesIn, realPath } from "../files.ts";
 import { fenced, oneLine } from "../text.ts";
 import type { McpServer } from "./agents/agent.ts";
-import { locateFiles } from "./agents/command/named-files.ts";
+import { locateFiles } from "./agents/executable.ts";
 import type { TurnJob } from "./jobs.ts";
 import type { Machine, Skill } from "./machine.ts";
-import { isWithin, realPath } from "./sandbox/confine/view.ts";
 
 export interface TurnTools {
   servers: McpServer[];

@@ -1,7 +1,9 @@
 // What a turn leaves in its folder as it goes, for people to read and for a resume to pick up.
+
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { orUndefined } from "../errors.ts";
 import { textIn, writeWhole } from "../files.ts";
 import { type RunLayout, TURN_FILES } from "../store/layout.ts";
 import type { Session, Usage } from "../vocabulary.ts";
@@ -99,13 +101,6 @@ export function readTurn(layout: RunLayout, id: number, { tail = false } = {}): 
   const lines = read(TURN_FILES.transcript)
     .split("\n")
     .slice(tail ? -TAIL_ENTRIES - 1 : 0, -1);
-  return { prompt: tail ? "" : read(TURN_FILES.prompt), transcript: lines.flatMap(parseEntry) };
-}
-
-function parseEntry(line: string): TurnText["transcript"] {
-  try {
-    return [JSON.parse(line)];
-  } catch {
-    return [];
-  }
+  const transcript = lines.flatMap((line) => orUndefined(() => JSON.parse(line)) ?? []);
+  return { prompt: tail ? "" : read(TURN_FILES.prompt), transcript };
 }

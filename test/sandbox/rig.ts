@@ -4,7 +4,8 @@ import { mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { openSandbox, sandboxProblem } from "../../src/worker/sandbox/open.ts";
+import { openSandbox } from "../../src/worker/sandbox/open.ts";
+import { sandboxProblem } from "../../src/worker/sandbox/support.ts";
 import { scratch } from "../support/scratch.ts";
 
 const problem = await sandboxProblem();

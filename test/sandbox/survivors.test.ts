@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { stopSurvivors } from "../../src/worker/sandbox/open.ts";
 import { readSpool } from "../../src/worker/sandbox/spool.ts";
-import { stopSurvivors } from "../../src/worker/sandbox/survivors.ts";
 import { layout, modes, rig, sleeper } from "./rig.ts";
 
 const soon = (check) => vi.waitFor(check, { timeout: 20_000 });

@@ -4,7 +4,8 @@ import { importCommit } from "../../src/store/git/history.ts";
 import { listFiles, readFileAt, treeOf } from "../../src/store/git/objects.ts";
 import { openStore } from "../../src/store/git/open-store.ts";
 import { findRepository } from "../../src/store/git/repository.ts";
-import { openSandbox, sandboxProblem } from "../../src/worker/sandbox/open.ts";
+import { openSandbox } from "../../src/worker/sandbox/open.ts";
+import { sandboxProblem } from "../../src/worker/sandbox/support.ts";
 import { openPool } from "../../src/worker/workspace/pool.ts";
 import { commitFiles, gitIn, scratch, scratchRepository } from "./scratch.ts";
 

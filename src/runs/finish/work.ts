@@ -14,10 +14,9 @@ import { tipOf } from "../../store/git/publish.ts";
 import { changedFiles } from "../../store/git/read-diff.ts";
 import { isAncestor, type Repository } from "../../store/git/repository.ts";
 import type { Store } from "../../store/git/store.ts";
-import { Journal } from "../../store/journal.ts";
 import type { RunLayout } from "../../store/layout.ts";
 import { listWorkspaces } from "../../worker/workspace/pool.ts";
-import { locate, repositoryOf, runsOf } from "../project.ts";
+import { locate, readJournal, repositoryOf, runsOf } from "../project.ts";
 
 /** The change that `diff` shows, and that `finish` merges or proposes. */
 export interface RunWork {
@@ -64,7 +63,7 @@ export async function ownTip(repository: Repository, layout: RunLayout, state: R
   const runs = runsOf(layout.project).filter(({ id }) => !id.startsWith("delegate-"));
   const place = runs.findIndex(({ id }) => id === layout.id);
   const isTaken = runs.some((each, index) => {
-    const other = index === place ? undefined : stateOf(each);
+    const other = index === place ? undefined : readJournal(each)?.state;
     if (!other?.published || other.branch !== branch) return false;
     // A newer run got the name only because this run's branch was gone. An older one may have been resumed since.
     return index < place || (other.published === tip && tip !== published);
@@ -78,18 +77,6 @@ async function startOf(repository: Repository, { run }: RunState, tip: string): 
   if (!fork || fork === tip) return run.base;
   const isOnBase = (await isAncestor(repository, run.base, tip)) && (await isAncestor(repository, fork, run.base));
   return isOnBase ? run.base : fork;
-}
-
-/** A journal that cannot be read must not stop another run from ending. */
-function stateOf(layout: RunLayout): RunState | undefined {
-  try {
-    const journal = new Journal(layout.journal);
-    journal.close();
-    return journal.state;
-  } catch (error) {
-    if (error instanceof DeputantError) return undefined;
-    throw error;
-  }
 }
 
 // Where a run's work can be seen.

@@ -7,7 +7,7 @@ import { DeputantError } from "../../errors.ts";
 import { Journal } from "../../store/journal.ts";
 import { type RunLayout, runLayout } from "../../store/layout.ts";
 import { acquire, isHeld, type Lease } from "../../store/lease.ts";
-import { stopSurvivors } from "../../worker/sandbox/survivors.ts";
+import { stopSurvivors } from "../../worker/sandbox/open.ts";
 import { removeTree } from "../../worker/workspace/files.ts";
 import { releaseWorkspaces } from "../../worker/workspace/pool.ts";
 import { recordChanges, storeFolder } from "../undo/record.ts";

@@ -1,11 +1,12 @@
 // A run stores no secret that stands in its plan or its settings. It stores a stand-in, which names the variable, and
 // the value is put back only when a command that holds it is about to run.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import type { Options } from "../../config/schema.ts";
 import type { RunState } from "../../core/state.ts";
-import { DeputantError } from "../../errors.ts";
+import { DeputantError, orUndefined } from "../../errors.ts";
 import { digestOf } from "../../files.ts";
 import { STAND_IN } from "../../text.ts";
 import { namedSecrets } from "../../worker/sandbox/mask.ts";
@@ -60,21 +61,11 @@ export function standInsOf(known: Known): StandIns {
 
 /** Each secret's name and value, and its file. That is empty for a variable of this process. */
 function variablesOf({ run, settings }: Known): [name: string, value: string, source: string][] {
-  const inFile = (file: string): NodeJS.ProcessEnv => {
-    try {
-      return { ...parseEnv(readFileSync(join(run.folder, file), "utf8")) };
-    } catch {
-      // A folder, or a file that is not there, holds no variables.
-      return {};
-    }
-  };
-  return ["", ...settings.sandbox.files].flatMap((source) =>
-    namedSecrets(source ? inFile(source) : process.env).map(([name, value]): [string, string, string] => [
-      name,
-      value,
-      source,
-    ]),
-  );
+  return ["", ...settings.sandbox.files].flatMap((source) => {
+    // A folder, or a file that is not there, holds no variables.
+    const env = source ? orUndefined(() => parseEnv(readFileSync(join(run.folder, source), "utf8"))) : process.env;
+    return namedSecrets({ ...env }).map(([name, value]): [string, string, string] => [name, value, source]);
+  });
 }
 
 /** A title may have been shortened in the middle of a secret. */

@@ -1,12 +1,14 @@
 // What `run` does about an unfinished run of the same plan.
+
 import type { RunState, Source } from "../../core/state.ts";
-import { DeputantError } from "../../errors.ts";
+import { runStatus } from "../../core/status.ts";
 import { treeOf } from "../../store/git/objects.ts";
 import { isAncestor } from "../../store/git/repository.ts";
 import type { RunLayout } from "../../store/layout.ts";
+import { isHeld } from "../../store/lease.ts";
 import { counted } from "../../views/format.ts";
-import type { RunView } from "../../views/view.ts";
-import { runsOf } from "../project.ts";
+import { type RunView, runView } from "../../views/view.ts";
+import { readJournal, runsOf } from "../project.ts";
 import { Run } from "../run.ts";
 import type { Base } from "./base.ts";
 import { sameWork } from "./seeds.ts";
@@ -27,8 +29,12 @@ export async function findEarlierRun(
   const notices: string[] = [];
   const recent = runsOf(context.project.layout).filter(({ id }) => id.startsWith("run-"));
   for (const layout of recent.slice(0, RECENT_RUNS)) {
-    const { state, view } = read(layout) ?? {};
-    if (!state || !view) continue;
+    // The lease first, so that a run which ends meanwhile is not taken for one that crashed.
+    const held = isHeld(layout.lease);
+    const journal = readJournal(layout);
+    if (!journal) continue;
+    const { state, events } = journal;
+    const view = runView(state, events, runStatus(state, held && state.active));
     const same = sameWork(state.source, wanted);
     const isStopped = !state.finished && ["cancelled", "waiting"].includes(view.status);
     if (same && isStopped && (await hasSameBase(context, base, state, layout))) {
@@ -45,19 +51,6 @@ export async function findEarlierRun(
     if (same) break;
   }
   return { notices };
-}
-
-/** A journal that cannot be read must not stop a new run. */
-function read(layout: RunLayout): { state: RunState; view: RunView } | undefined {
-  const run = new Run(layout);
-  try {
-    return { view: run.view(), state: run.journal.state };
-  } catch (error) {
-    if (error instanceof DeputantError) return undefined;
-    throw error;
-  } finally {
-    void run.close();
-  }
 }
 
 async function hasSameBase(

@@ -1,10 +1,11 @@
 // The files of a folder that are worth storing for `undo`.
+
 import { type BigIntStats, lstatSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { stateFolder } from "../../config/folders.ts";
-import { hasCode } from "../../errors.ts";
+import { orUndefined } from "../../errors.ts";
+import { isWithin, realPath } from "../../files.ts";
 import { INSTALLED, listFolder } from "../../store/git/folder-files.ts";
-import { isWithin, realPath } from "../../worker/sandbox/confine/view.ts";
 
 /** By path from the folder. */
 export type Files = Map<string, BigIntStats>;
@@ -12,6 +13,7 @@ export type Files = Map<string, BigIntStats>;
 /** Tools leave these in folders that they can make again, and backup programs heed the first. */
 const REMADE = ["CACHEDIR.TAG", "pyvenv.cfg"];
 const MOST_IGNORED = 200_000;
+const UNREACHABLE = ["ENOENT", "ENOTDIR", "EACCES", "ELOOP"];
 
 /** The files outside ignored folders, and those folders. */
 export async function statFolder(folder: string): Promise<{ files: Files; ignored: string[] }> {
@@ -29,7 +31,8 @@ export function statIgnored(folder: string, ignored: string[]): { files: Files; 
   for (const prefix of queue) {
     if ([".git/", ...INSTALLED].includes(`${basename(prefix)}/`)) continue;
     const entries =
-      paths.length < MOST_IGNORED && ifReachable(() => readdirSync(join(folder, prefix), { withFileTypes: true }));
+      paths.length < MOST_IGNORED &&
+      orUndefined(() => readdirSync(join(folder, prefix), { withFileTypes: true }), ...UNREACHABLE);
     if (!entries) unread.push(prefix);
     if (!entries || entries.some(({ name }) => REMADE.includes(name))) continue;
     for (const entry of entries) {
@@ -41,7 +44,7 @@ export function statIgnored(folder: string, ignored: string[]): { files: Files; 
 }
 
 export function statFile(path: string): BigIntStats | undefined {
-  const stats = ifReachable(() => lstatSync(path, { bigint: true }));
+  const stats = orUndefined(() => lstatSync(path, { bigint: true }), ...UNREACHABLE);
   return stats?.isFile() || stats?.isSymbolicLink() ? stats : undefined;
 }
 
@@ -53,13 +56,4 @@ function statFiles(folder: string, paths: string[]): Files {
     if (stats) files.set(path, stats);
   }
   return files;
-}
-
-function ifReachable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (hasCode(error, "ENOENT", "ENOTDIR", "EACCES", "ELOOP")) return undefined;
-    throw error;
-  }
 }

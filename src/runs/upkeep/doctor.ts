@@ -4,7 +4,7 @@ import { messageOf } from "../../errors.ts";
 import { gitVersion } from "../../store/git/version.ts";
 import type { Capabilities } from "../../worker/agents/agent.ts";
 import { diagnoseAgents } from "../../worker/agents/registry.ts";
-import { sandboxProblem } from "../../worker/sandbox/open.ts";
+import { sandboxProblem } from "../../worker/sandbox/support.ts";
 import type { Place } from "../options.ts";
 import { locate } from "../project.ts";
 import { type ChosenCommands, findCommands } from "../start/choose-commands.ts";

@@ -11,7 +11,7 @@ import { tryGit } from "../../store/git/git.ts";
 import { dropSharedHistory } from "../../store/git/history.ts";
 import { type ProjectLayout, type RunLayout, runLayout } from "../../store/layout.ts";
 import { acquire, isHeld } from "../../store/lease.ts";
-import { stopSurvivors } from "../../worker/sandbox/survivors.ts";
+import { stopSurvivors } from "../../worker/sandbox/open.ts";
 import { removeTree } from "../../worker/workspace/files.ts";
 import { releaseWorkspaces, removeFreeWorkspaces } from "../../worker/workspace/pool.ts";
 import { exists, readJournal, runsOf } from "../project.ts";

@@ -1,6 +1,7 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { withScratchFolder } from "../../files.ts";
 import { fieldsOf, git, streamGit } from "./git.ts";
 
 export interface FolderFiles {
@@ -17,8 +18,7 @@ export const INSTALLED = ["node_modules/", ".venv/", "__pycache__/"];
  * Git is given an empty repository of its own, so it reads no settings that lie in the folder, and writes nothing there.
  */
 export async function listFolder(folder: string): Promise<FolderFiles> {
-  const scratch = await mkdtemp(join(tmpdir(), "deputant-list-"));
-  try {
+  return withScratchFolder(join(tmpdir(), "deputant-list-"), async (scratch) => {
     await git(scratch, ["init", "--quiet", "--bare", "--template="]);
     const excludes = join(scratch, "excludes");
     await writeFile(excludes, INSTALLED.join("\n"));
@@ -39,7 +39,5 @@ export async function listFolder(folder: string): Promise<FolderFiles> {
       }
     }
     return found;
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
 }

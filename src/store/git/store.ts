@@ -1,8 +1,10 @@
 // A store is a bare repository that the engine owns, one for each run. It holds the history that the run may see and
 // every candidate and landing, and the run's workspaces borrow its objects. These are the ways to run git on it.
-import { mkdtemp, rm } from "node:fs/promises";
+
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { withScratchFolder } from "../../files.ts";
 import { type GitOptions, git, gitFailure, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
@@ -54,12 +56,8 @@ export function withStoreObjects(store: Store, options: GitOptions = {}): GitOpt
 
 /** Calls `use` with the environment for an empty index that lasts as long as the call. */
 export async function withScratchIndex<T>(use: (env: Record<string, string>) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), "deputant-index-"));
-  try {
-    return await use({ GIT_INDEX_FILE: join(folder, "index") });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  const prefix = join(tmpdir(), "deputant-index-");
+  return withScratchFolder(prefix, (folder) => use({ GIT_INDEX_FILE: join(folder, "index") }));
 }
 
 /** Settings as the text of a git config file. */

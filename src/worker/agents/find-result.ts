@@ -1,6 +1,8 @@
 // Finds the JSON object with which an agent ends its turn, however it is wrapped or typed.
+
 import { jsonrepair } from "jsonrepair";
 import { z } from "zod";
+import { orUndefined } from "../../errors.ts";
 
 export interface Found {
   value: Record<string, unknown>;
@@ -80,10 +82,6 @@ function parseObject(body: string, repair: (json: string) => string): Record<str
   const escaped = body.replace(/\\(["'\\/bfnrt]|u[\da-f]{4})?/gi, (all, known?: string) =>
     known && !/^[A-Z]/.test(known) ? all : `\\${all}`,
   );
-  try {
-    return z.record(z.string(), z.unknown()).safeParse(JSON.parse(repair(escaped))).data;
-  } catch {
-    // It is no JSON, or is nested deeply enough to overflow the stack.
-    return undefined;
-  }
+  // It may be no JSON, or be nested deeply enough to overflow the stack.
+  return orUndefined(() => z.record(z.string(), z.unknown()).parse(JSON.parse(repair(escaped))));
 }

@@ -1,4 +1,5 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
+import { orUndefined } from "../../errors.ts";
 import { digestOf, writeWhole } from "../../files.ts";
 import type { TurnEnd } from "./agent.ts";
 import { readInHome, writeInHome } from "./home.ts";
@@ -32,13 +33,8 @@ export async function withSharedLogin(file: string, run: () => Promise<TurnEnd>)
 /** Lends the login for one turn. */
 export async function withLogin(login: Login, home: string, run: () => Promise<TurnEnd>): Promise<TurnEnd> {
   const lent = sync(login, home);
-  const syncing = setInterval(() => {
-    try {
-      sync(login, home);
-    } catch {
-      // The last sync, below, reports a fault that lasts.
-    }
-  }, SYNC_EVERY_MS);
+  // The last sync, below, reports a fault that lasts.
+  const syncing = setInterval(() => orUndefined(() => sync(login, home)), SYNC_EVERY_MS);
 
   let end: TurnEnd;
   let rotated: boolean;
@@ -102,11 +98,7 @@ function isRotation(before: unknown, after: unknown, name = ""): boolean {
 }
 
 function readOriginal({ file }: Pick<Login, "file">): Json | undefined {
-  try {
-    return parse(readFileSync(file, "utf8"));
-  } catch {
-    return undefined;
-  }
+  return parse(orUndefined(() => readFileSync(file, "utf8")));
 }
 
 function lentPart({ key }: Pick<Login, "key">, whole: Json | undefined): Json | undefined {
@@ -115,12 +107,8 @@ function lentPart({ key }: Pick<Login, "key">, whole: Json | undefined): Json | 
 }
 
 function parse(text = ""): Json | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value: unknown = orUndefined(() => JSON.parse(text));
+  return isObject(value) ? value : undefined;
 }
 
 function isObject(value: unknown): value is Json {

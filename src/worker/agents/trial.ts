@@ -1,9 +1,11 @@
 // One tiny real task, which shows that an agent can log in, run a command, edit, report and continue its session.
+
 import { randomUUID } from "node:crypto";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../errors.ts";
 import { addUsage, NO_USAGE, tokensOf, type Usage } from "../../vocabulary.ts";
+import { launcherFor } from "../converse.ts";
 import { maskSecrets } from "../sandbox/mask.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Agent, Turn, TurnEnd } from "./agent.ts";
@@ -86,31 +88,22 @@ class TrialSession {
     const token = randomUUID();
     const result = JSON.stringify({ turn: token, status: "done", summary: "One line." });
     const prompt = `This is a test of your set-up. ${task}\n\nEnd your reply with this block:\n\n\`\`\`json\n${result}\n\`\`\`\n`;
-    const turn = this.turnFor(prompt, token);
-    await mkdir(turn.spool);
-    const end = await this.agent.run(turn);
-    const text = end.kind === "finished" ? end.text : "";
-    return { text, hasResult: turn.isComplete(text), problem: problemOf(end) };
-  }
-
-  private turnFor(prompt: string, token: string): Turn {
-    const { cwd, sandbox, signal, id: session } = this;
-    const home = join(this.folder, "home");
+    const { agent, cwd, sandbox, signal, id: session } = this;
+    const place = { cwd, home: join(this.folder, "home"), readOnly: false, signal };
     const env = { DEPUTANT_ROLE: "builder", DEPUTANT_TASK: "1", DEPUTANT_SESSION: session, DEPUTANT_TURN: token };
+    const { launch, close } = launcherFor({ sandbox, secrets: [] }, agent, place, [{ env }]);
     const before = this.usage ?? NO_USAGE;
-    return {
+    const turn: Turn = {
+      ...place,
       role: "builder",
       task: "1",
       session,
       resume: this.handle,
       token,
       prompt,
-      cwd,
-      home,
       spool: join(this.folder, token),
-      readOnly: false,
       confined: sandbox.confined,
-      signal,
+      launch,
       isComplete: (text) => text.includes(token),
       emit: (event) => {
         if (event.type === "session") this.handle = event.handle;
@@ -118,19 +111,12 @@ class TrialSession {
         this.usage = addUsage(before, event.usage);
         if (tokensOf(this.usage) > TRIAL_LIMITS.tokens) this.overspent.abort();
       },
-      launch: async ({ access, ...command }) => {
-        const launched = await sandbox.launch({
-          ...command,
-          cwd,
-          home,
-          access: { ...access, env: { ...access?.env, ...env } },
-        });
-        void launched.exited.then(({ denials }) => {
-          for (const denial of denials) this.denials.add(denial);
-        });
-        return launched;
-      },
     };
+    await mkdir(turn.spool);
+    const end = await agent.run(turn);
+    for (const denial of await close()) this.denials.add(denial);
+    const text = end.kind === "finished" ? end.text : "";
+    return { text, hasResult: turn.isComplete(text), problem: problemOf(end) };
   }
 }
 

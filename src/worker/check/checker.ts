@@ -9,10 +9,9 @@ import { treeOf } from "../../store/git/objects.ts";
 import type { CheckResult, CommandRun } from "../../vocabulary.ts";
 import type { Pool } from "../workspace/pool.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { CommandOptions } from "./command.ts";
+import { type CommandOptions, withObstacles } from "./command.ts";
 import { detectSuites, fromTop, joinCommands, type Suite } from "./detect.ts";
 import { type Judged, judge, summarize } from "./judge.ts";
-import { withObstacles } from "./obstacles.ts";
 import { prepareWorkspace } from "./prepare.ts";
 import { runSuite, type SuiteRun, type SuiteStep } from "./runners.ts";
 
@@ -90,10 +89,8 @@ export function createChecker(options: CheckerOptions): Checker {
     return suites;
   }
 
-  async function setUpFor(commit: string): Promise<{ setup?: string }> {
-    if (options.setup !== undefined) return { setup: options.setup };
-    const suites = await suitesOf(commit);
-    return { setup: joinCommands(suites, "setup") };
+  async function setUpFor(commit: string): Promise<string | undefined> {
+    return options.setup ?? joinCommands(await suitesOf(commit), "setup");
   }
 
   async function testsFor(commit: string): Promise<string[]> {
@@ -104,11 +101,11 @@ export function createChecker(options: CheckerOptions): Checker {
   }
 
   async function commandsFor(commit: string): Promise<{ setup?: string; tests: string[] }> {
-    return { ...(await setUpFor(commit)), tests: await testsFor(commit) };
+    return { setup: await setUpFor(commit), tests: await testsFor(commit) };
   }
 
   async function prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined> {
-    return prepareWorkspace(options, workspace, { commit, ...(await setUpFor(commit)) }, signal);
+    return prepareWorkspace(options, workspace, { commit, setup: await setUpFor(commit) }, signal);
   }
 
   async function inLane<T>(signal: AbortSignal, job: (lane: Lane) => Promise<T>): Promise<T> {
@@ -215,7 +212,7 @@ export function createChecker(options: CheckerOptions): Checker {
       ...summarize(judged),
     });
 
-    const onlySetUp = steps.length === 0 && (await setUpFor(commit)).setup;
+    const onlySetUp = steps.length === 0 && (await setUpFor(commit));
     if (passes.every((pass) => pass !== undefined) && !onlySetUp) return resultOf(passes);
 
     return inLane(signal, async (lane) => {

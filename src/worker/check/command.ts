@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { awakeNow, awakeTimeout } from "../../clock.ts";
+import { namesIn } from "../../files.ts";
 import type { Store } from "../../store/git/store.ts";
 import type { CommandRun } from "../../vocabulary.ts";
 import { SPOOL_FILES } from "../sandbox/protocol.ts";
-import type { Access, Sandbox } from "../sandbox/sandbox.ts";
+import { type Access, mergeAccess, type Sandbox } from "../sandbox/sandbox.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { cutFailure, cutPass, plainText } from "./output.ts";
 
@@ -46,12 +48,7 @@ export async function runCommand(
     argv: ["sh", "-c", `${START}\n${prelude}\nexec ${SHELLS[kind]} -c "$1"`, "sh", command],
     cwd: workspace.path,
     home: workspace.home,
-    access: {
-      ...workspace.access,
-      readable: [...(workspace.access.readable ?? []), ...(access.readable ?? [])],
-      writable: [...(workspace.access.writable ?? []), ...(access.writable ?? [])],
-      env: { ...workspace.access.env, CI: "1", ...access.env },
-    },
+    access: mergeAccess([workspace.access, { env: { CI: "1" } }, access]),
     // Agents can write to their package cache, so checks have another.
     cache: workspace.kind === "check" ? "checks" : "agents",
     purpose: kind === "setup" ? "setup" : "test",
@@ -89,4 +86,25 @@ export async function runCommand(
   const ms = Math.round(awakeNow() - started);
   const denials = passed || exit.denials.length === 0 ? undefined : exit.denials;
   return { kind, command, passed, timedOut, ms, output, denials, log: join(spool, SPOOL_FILES.stdout) };
+}
+
+const ENV_FILE = /^\.env(\.[\w.-]+)?$/;
+const NO_DOCKER = /docker\.sock|Docker daemon|valid Docker environment|working container runtime|DockerException/i;
+
+/** Adds to a failed baseline what the person's checkout has and the workspace lacks, where that may be the cause. */
+export function withObstacles({ store, sandbox }: CommandOptions, workspace: Workspace, run: CommandRun): CommandRun {
+  const missing = namesIn(store.repository.root).filter(
+    (name) => ENV_FILE.test(name) && !existsSync(join(workspace.path, name)),
+  );
+  const sentences = missing.map(
+    (name) =>
+      `Your checkout has ${name}, which is not committed, so the tests ran without it. ` +
+      "If they need it, add it to sandbox.files in your user config file.",
+  );
+  if (sandbox.confined && NO_DOCKER.test(run.output)) {
+    sentences.push(
+      "The sandbox does not reach Docker. Name tests that need none with --test, or run with --no-sandbox.",
+    );
+  }
+  return { ...run, output: [run.output, ...sentences].join("\n") };
 }

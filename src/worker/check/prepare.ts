@@ -1,15 +1,10 @@
 import { execa } from "execa";
 import { digestOf } from "../../files.ts";
+import { MANIFEST } from "../../kinds/table.ts";
 import type { CommandRun } from "../../vocabulary.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type CommandOptions, runCommand } from "./command.ts";
-import { listProject, MANIFEST } from "./project.ts";
-
-export interface PrepareRequest {
-  /** The commit that the workspace holds. */
-  commit: string;
-  setup?: string;
-}
+import { listProject } from "./project.ts";
 
 /** A command of the person's that is a package manager's install and nothing else. */
 const INSTALL = /^(npm|pnpm|yarn|bun) (ci|install)( --?[\w=-]+)*$/;
@@ -20,11 +15,11 @@ const PNPM_RUNS_SCRIPTS = { npm_config_side_effects_cache: "false", pnpm_config_
 const OWN_SCRIPT = '"[^"]*(install|prepare|prepublish|dependencies)"[[:space:]]*:[[:space:]]*"';
 const DEPENDENCY_SCRIPT = '"(pre|post)?install"[[:space:]]*:';
 
-/** Runs set-up in a workspace. Undefined when there is none, or what it last made there is still right. */
+/** Runs set-up in a workspace that holds the commit. Undefined when there is none, or what it last made there is still right. */
 export async function prepareWorkspace(
   options: CommandOptions & { setup?: string },
   workspace: Workspace,
-  { commit, setup }: PrepareRequest,
+  { commit, setup }: { commit: string; setup?: string },
   signal?: AbortSignal,
 ): Promise<CommandRun | undefined> {
   if (!setup) return workspace.setUp<CommandRun>(undefined, signal);

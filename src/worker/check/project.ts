@@ -7,8 +7,6 @@ import { fieldsOf } from "../../store/git/git.ts";
 import { emptyTreeLike, readFiles } from "../../store/git/objects.ts";
 import { type Store, storeGit } from "../../store/git/store.ts";
 
-export { MANIFEST };
-
 /** Object ids by path. */
 export type Listing = ReadonlyMap<string, string>;
 

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { orUndefined } from "../../errors.ts";
 import { digestOf } from "../../files.ts";
 
 export interface Family {
@@ -66,11 +67,7 @@ function statOf(pid: number): { state?: string; group: number; hasMemory: boolea
 
 /** Undefined when the process is gone or is another user's. */
 function readProc(pid: number, file: string): string | undefined {
-  try {
-    return readFileSync(`/proc/${pid}/${file}`, "utf8");
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => readFileSync(`/proc/${pid}/${file}`, "utf8"));
 }
 
 function findWithPs({ mark, group }: Family): Found {
@@ -86,11 +83,7 @@ function findWithPs({ mark, group }: Family): Found {
 }
 
 function signal(pid: number, name: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, name);
-  } catch {
-    return false;
-  }
+  return orUndefined(() => process.kill(pid, name)) ?? false;
 }
 
 /** Holds a mark for each run and command that a process descends from, so that runs can nest. */

@@ -89,3 +89,17 @@ export interface Exit {
   /** What the sandbox denied, each as a sentence that names the setting which would allow it. */
   denials: string[];
 }
+
+/** All that any of these grants. A later variable wins. */
+export function mergeAccess(all: (Access | undefined)[]): Access {
+  const list = (key: Exclude<keyof Access, "env" | "mounts">): string[] => all.flatMap((access) => access?.[key] ?? []);
+  const env: Record<string, string> = Object.assign({}, ...all.map((access) => access?.env));
+  return {
+    hosts: list("hosts"),
+    readable: list("readable"),
+    writable: list("writable"),
+    mounts: all.flatMap((access) => access?.mounts ?? []),
+    sockets: list("sockets"),
+    env,
+  };
+}

@@ -1,7 +1,8 @@
 // The user's own git, editor and agents are not confined, and run whatever their settings in a folder name.
+
 import { lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
-import { hasCode } from "../../errors.ts";
+import { orUndefined } from "../../errors.ts";
 
 /** Whole folders, since a folder around a read-only file could be renamed. */
 const FOLDERS = [
@@ -40,7 +41,11 @@ export function reserveSettings(folder: string, granted: string[], isInCheckout:
   const reserved: Record<string, string> = {};
   // Many tools take the nearest `.git` for the top of the project.
   for (const path of pathsOf(FOLDERS.filter((name) => name !== ".git" || !isInCheckout))) {
-    if (succeeds(() => mkdirSync(path), "EEXIST", "EACCES", "EPERM", "EROFS")) reserved[path] = identityOf(path) ?? "";
+    const reserve = (): void => {
+      mkdirSync(path);
+      reserved[path] = identityOf(path) ?? "";
+    };
+    orUndefined(reserve, "EEXIST", "EACCES", "EPERM", "EROFS");
   }
   return { absent, reserved };
 }
@@ -55,7 +60,7 @@ export function releaseSettings({ absent = [], reserved = {} }: AbsentSettings):
     if (!identity) return [];
     // The sandbox holds a folder, not its name. One that was removed and made again was open to the agent.
     if (identity === reserved[path]) {
-      succeeds(() => rmdirSync(path), "ENOTEMPTY", "EEXIST", "ENOENT");
+      orUndefined(() => rmdirSync(path), "ENOTEMPTY", "EEXIST", "ENOENT");
       return [];
     }
     let aside = `${path}.proposed`;
@@ -69,14 +74,4 @@ export function releaseSettings({ absent = [], reserved = {} }: AbsentSettings):
 function identityOf(path: string): string | undefined {
   const stats = lstatSync(path, { bigint: true, throwIfNoEntry: false });
   return stats && `${stats.ino} ${stats.birthtimeNs}`;
-}
-
-function succeeds(act: () => unknown, ...expectedCodes: string[]): boolean {
-  try {
-    act();
-    return true;
-  } catch (error) {
-    if (hasCode(error, ...expectedCodes)) return false;
-    throw error;
-  }
 }

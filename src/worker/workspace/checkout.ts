@@ -9,11 +9,10 @@ import { isSteering } from "../../store/git/facts/facts.ts";
 import { configText } from "../../store/git/store.ts";
 import { visibleRefsOf } from "../../store/git/visible-refs.ts";
 import { lastCheckout, lastSetUp, type WorkspaceContext, writeRecord } from "./context.ts";
-import { agentExcludes, exactPatterns } from "./excludes.ts";
 import { isPresent, leavesOf, removeTree, replaceFile } from "./files.ts";
 import { provideLfsObjects } from "./lfs.ts";
 import { runScript } from "./script.ts";
-import type { GitSettings } from "./settings.ts";
+import { agentExcludes, exactPatterns, type GitSettings } from "./settings.ts";
 import { findSubmodules, type Submodule } from "./submodules.ts";
 
 export interface Target {

@@ -35,15 +35,15 @@ interface WorkspacePaths {
   setUpFile: string;
 }
 
-export function pathsOf({
-  folder,
-  kind,
-  token,
-}: {
+/** A workspace's place in the pool. */
+export interface Slot {
   folder: string;
   kind: WorkspaceKind;
+  number: number;
   token: string;
-}): WorkspacePaths {
+}
+
+export function pathsOf({ folder, kind, token }: Slot): WorkspacePaths {
   return {
     kind,
     path: join(folder, "work"),

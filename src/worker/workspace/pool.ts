@@ -1,5 +1,6 @@
 // Who holds which workspace. Each workspace's folder has exactly one token, a file named for its holder, and every
 // change of hands renames it. Of two processes that race, one wins, and no kill can leave a change half made.
+
 import { randomUUID } from "node:crypto";
 import { mkdirSync, mkdtempSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { rename } from "node:fs/promises";
@@ -9,7 +10,7 @@ import { namesIn } from "../../files.ts";
 import type { Store } from "../../store/git/store.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { carriedPaths } from "./checkout.ts";
-import { pathsOf, type WorkspaceContext, type WorkspaceKind } from "./context.ts";
+import { pathsOf, type Slot, type WorkspaceContext, type WorkspaceKind } from "./context.ts";
 import { removeTree } from "./files.ts";
 import { type GitSettings, readGitSettings } from "./settings.ts";
 import { openWorkspace, type Workspace } from "./workspace.ts";
@@ -32,13 +33,6 @@ export interface Pool {
   release(owner: string): Promise<void>;
   /** Makes `count` free workspaces ready, adding those that are missing. A claim waits for one sooner than add more. */
   warm(kind: WorkspaceKind, count: number, prepare: Prepare): Promise<void>;
-}
-
-interface Slot {
-  folder: string;
-  kind: WorkspaceKind;
-  number: number;
-  token: string;
 }
 
 const FREE = "free";

@@ -1,5 +1,6 @@
 // Whether set-up's output has gone stale. The file system records when each file and folder was last read, so what
 // set-up depends on is observed, whatever the tool. Where that record says too little, set-up runs again.
+
 import {
   constants,
   copyFileSync,
@@ -12,6 +13,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import { orUndefined } from "../../errors.ts";
 import { fieldsOf, tryGit } from "../../store/git/git.ts";
 import { inStore } from "../../store/git/store.ts";
 import type { SetUpInputs, WorkspaceContext } from "./context.ts";
@@ -43,7 +45,7 @@ export function watchReads(root: string): () => Reads {
   return () => {
     const reads = { read: unwatched, listed: [] as string[], edited: false };
     for (const [path, before] of marked) {
-      const after = statsOf(join(root, path));
+      const after = orUndefined(() => lstatSync(join(root, path)));
       if (before.isDirectory()) {
         if (after?.atimeMs !== before.atimeMs) reads.listed.push(path);
       } else if (after?.atimeMs !== before.atimeMs || after.ctimeMs !== before.ctimeMs) {
@@ -107,12 +109,4 @@ function recordsOf(folder: string): { recordsReads: boolean; recordsClones: bool
 function markUnread(path: string): Stats {
   lutimesSync(path, 1, lstatSync(path).mtimeMs / 1000);
   return lstatSync(path);
-}
-
-function statsOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
-  }
 }

@@ -6,10 +6,10 @@ import { execa } from "execa";
 import { digestOf, namesIn } from "../../files.ts";
 import { fieldsOf } from "../../store/git/git.ts";
 import { lastCheckout, lastSetUp, type SetUpRecord, type WorkspaceContext, writeRecord } from "./context.ts";
-import { agentExcludes } from "./excludes.ts";
 import { isPresent, leavesOf, removeTree, replaceFile } from "./files.ts";
 import { runScript } from "./script.ts";
 import { isStale, watchReads } from "./set-up-inputs.ts";
+import { agentExcludes } from "./settings.ts";
 
 export interface SetUpOutcome {
   passed: boolean;

@@ -7,9 +7,9 @@ import { fieldsOf, gitFailure } from "../../store/git/git.ts";
 import { treeOf } from "../../store/git/objects.ts";
 import { type Store, storeGit } from "../../store/git/store.ts";
 import { lastCheckout, lastSetUp, type WorkspaceContext } from "./context.ts";
-import { hiddenPatterns } from "./excludes.ts";
 import { keepLfsObjects } from "./lfs.ts";
 import { runScript } from "./script.ts";
+import { hiddenPatterns } from "./settings.ts";
 
 export interface Snapshot {
   /** Where git refuses the files, this is the tree that was checked out, and `problems` says why. */

@@ -11,20 +11,8 @@ export interface Submodule {
   tree: string;
 }
 
-const REMEMBERED = 64;
-const found = new WeakMap<Store, Map<string, Promise<Submodule[]>>>();
-
-/** All of a commit's submodules, outer ones first, with their files brought into the store. */
-export function findSubmodules(store: Store, commit: string): Promise<Submodule[]> {
-  const known = found.get(store) ?? new Map<string, Promise<Submodule[]>>();
-  if (known.size >= REMEMBERED) known.clear();
-  const submodules = known.get(commit) ?? submodulesIn(store, commit, "");
-  found.set(store, known.set(commit, submodules));
-  submodules.catch(() => known.delete(commit));
-  return submodules;
-}
-
-async function submodulesIn(store: Store, tree: string, prefix: string): Promise<Submodule[]> {
+/** All the submodules of a commit or tree, outer ones first, with their files brought into the store. */
+export async function findSubmodules(store: Store, tree: string, prefix = ""): Promise<Submodule[]> {
   const submodules: Submodule[] = [];
   for (const entry of fieldsOf(await storeGit(store, ["ls-tree", "-r", "-d", "-z", tree]))) {
     const [, commit, name] = /^160000 commit (\w+)\t([^\n]+)$/.exec(entry) ?? [];
@@ -32,7 +20,7 @@ async function submodulesIn(store: Store, tree: string, prefix: string): Promise
     const path = `${prefix}${name}`;
     const inner = await importTree(store, join(store.repository.root, path), commit);
     submodules.push({ path, tree: inner ?? emptyTreeLike(commit) });
-    if (inner) submodules.push(...(await submodulesIn(store, inner, `${path}/`)));
+    if (inner) submodules.push(...(await findSubmodules(store, inner, `${path}/`)));
   }
   return submodules;
 }

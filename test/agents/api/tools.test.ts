@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sandboxProblem } from "../../../src/worker/sandbox/open.ts";
+import { sandboxProblem } from "../../../src/worker/sandbox/support.ts";
 import { gitIn, writeFiles } from "../../support/scratch.ts";
 import { api } from "../mock/profiles/api.ts";
 import { steps } from "../mock/script.ts";

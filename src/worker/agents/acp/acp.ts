@@ -7,18 +7,20 @@ import {
   client,
   methods,
   ndJsonStream,
+  RequestError,
   type RequestPermissionRequest,
   type RequestPermissionResponse,
+  type StopReason,
   type ToolKind,
 } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
-import type { Launched } from "../../sandbox/sandbox.ts";
-import { type Ability, abilitiesOf } from "../abilities.ts";
+import { messageOf } from "../../../errors.ts";
+import type { Exit, Launched } from "../../sandbox/sandbox.ts";
 import type { Agent, Turn, TurnEnd } from "../agent.ts";
-import { cannotStart } from "../failures.ts";
+import { cannotStart, failureOf, type ProviderError, refusalOf } from "../failures.ts";
 import { returnLogin, withLogin } from "../login.ts";
 import { noteOutcome, recoverOutcome } from "../outcome.ts";
-import { endOfError, endOfExit, endOfNoLogin, endOfProviderError, endOfStop } from "./endings.ts";
+import { type Ability, abilitiesOf } from "../turn-setup.ts";
 import type { Preset } from "./preset.ts";
 import { Session } from "./session.ts";
 import { Transcript } from "./transcript.ts";
@@ -162,4 +164,51 @@ function mayUse(kind: ToolKind, turn: Turn, preset: Preset): boolean {
   if (needed) return abilitiesOf(turn).includes(needed);
   // A tool of no known kind could do anything, unless the agent has only the tools that this turn gave it.
   return preset.configures || (!turn.readOnly && turn.allowedTools === undefined);
+}
+
+const AUTH_REQUIRED = -32000;
+
+const EARLY_STOPS: Record<string, string> = {
+  max_tokens: "ran out of tokens",
+  max_turn_requests: "reached its own limit of requests, or found itself in a loop",
+  refusal: "declined to go on",
+  cancelled: "cancelled the turn",
+};
+
+function endOfStop(reason: StopReason, text: string, { name }: Preset): TurnEnd {
+  if (reason === "end_turn") return { kind: "finished", text };
+  return { kind: "failed", text, message: `${name} ${EARLY_STOPS[reason] ?? `stopped with ${reason}`}.` };
+}
+
+function endOfExit(exit: Exit, text: string, preset: Preset): TurnEnd {
+  if (exit.code && exit.code === preset.loginExitCode) return endOfNoLogin(`${preset.name} could not log in.`, preset);
+  return { kind: "failed", text, message: failureOf(preset.name, exit) };
+}
+
+function endOfNoLogin(problem: string, { loginFix }: Preset): TurnEnd {
+  return { kind: "refused", cause: "login", message: `${problem}\n${loginFix}` };
+}
+
+/** The protocol has a code for a missing login only. Some agents use the provider's HTTP status as the code. */
+function endOfError(error: unknown, text: string, { name, loginFix }: Preset): TurnEnd {
+  if (!(error instanceof RequestError)) return { kind: "failed", text, message: `${name}: ${messageOf(error)}` };
+
+  const body = [error.message, error.data && JSON.stringify(error.data)].filter(Boolean).join(" ");
+  const message = `${name}: ${body}`;
+  return refusalOf({ status: statusOf(error), body }, message, loginFix) ?? { kind: "failed", text, message };
+}
+
+/** `undefined` leaves the error to the agent, which may compact its conversation and go on. */
+function endOfProviderError(error: ProviderError, { name, loginFix }: Preset): TurnEnd | undefined {
+  const { status, body } = error;
+  const message = status ? `${name}'s provider answered ${status}: ${body}` : `${name}: ${body}`;
+  // With no status, the agent has judged the fault to be a passing one.
+  return refusalOf({ ...error, status: status ?? 503 }, message, loginFix);
+}
+
+function statusOf({ code, message }: RequestError): number | undefined {
+  if (code === AUTH_REQUIRED) return 401;
+  // Gemini CLI drops the status of an unknown model, and calls any error without one a 500.
+  if (code === 500 && /not found/i.test(message)) return 404;
+  return code >= 400 && code < 600 ? code : undefined;
 }

@@ -2,14 +2,19 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { addUsage, type Effort, NO_USAGE, type Usage } from "../../../vocabulary.ts";
-import { type Ability, abilitiesOf, withheldVariables } from "../abilities.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf } from "../executable.ts";
 import { writeInHome } from "../home.ts";
-import { readInstructions } from "../instructions.ts";
-import { serversOf, variablesForServers } from "../servers.ts";
-import { SessionLog } from "../stream/session-log.ts";
+import { SessionLog } from "../stream/lines.ts";
 import { THINKING_BUDGETS, THINKING_LEVELS } from "../thinking.ts";
+import {
+  type Ability,
+  abilitiesOf,
+  readInstructions,
+  serversOf,
+  variablesForServers,
+  withheldVariables,
+} from "../turn-setup.ts";
 import { acpAgent } from "./acp.ts";
 import { GEMINI_LOGIN_FIX, geminiUser } from "./gemini-user.ts";
 

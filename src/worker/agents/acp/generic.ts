@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Agent, AgentContext, Capabilities, ProgramOptions } from "../agent.ts";
-import { locateFiles } from "../command/named-files.ts";
+import { locateFiles } from "../executable.ts";
 import { writeInHome } from "../home.ts";
 import { acpAgent } from "./acp.ts";
 import type { Preset } from "./preset.ts";

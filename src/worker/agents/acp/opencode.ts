@@ -2,12 +2,10 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { assetPath } from "../../../files.ts";
-import { type Ability, abilitiesOf, withheldVariables } from "../abilities.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf } from "../executable.ts";
 import { writeInHome } from "../home.ts";
-import { instructionsFile } from "../instructions.ts";
-import { serversOf } from "../servers.ts";
+import { type Ability, abilitiesOf, instructionsFile, serversOf, withheldVariables } from "../turn-setup.ts";
 import { acpAgent } from "./acp.ts";
 import { OPENCODE_LOGIN_FIX, opencodeUser } from "./opencode-user.ts";
 

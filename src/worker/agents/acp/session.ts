@@ -13,8 +13,7 @@ import {
 } from "@agentclientprotocol/sdk/unstable";
 import { z } from "zod";
 import type { Turn } from "../agent.ts";
-import { instructionsFile } from "../instructions.ts";
-import { serversOf } from "../servers.ts";
+import { instructionsFile, serversOf } from "../turn-setup.ts";
 import type { Preset } from "./preset.ts";
 
 /** How long an agent gets to store its session once it has been told to stop. */

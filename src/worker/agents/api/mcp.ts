@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { Launched } from "../../sandbox/sandbox.ts";
 import type { McpServer, Turn } from "../agent.ts";
 import { failureOf } from "../failures.ts";
-import type { Tool } from "./tool.ts";
+import type { Tool } from "./tools.ts";
 
 const resultSchema = z.object({
   content: z.array(z.object({ text: z.string().optional() })).default([]),

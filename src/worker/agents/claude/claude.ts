@@ -2,14 +2,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
 import { knownSecrets } from "../../sandbox/mask.ts";
-import { withheldVariables } from "../abilities.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf, QUIET_NODE } from "../executable.ts";
 import { writeInHome } from "../home.ts";
-import { readInstructions, withoutPreamble } from "../instructions.ts";
 import { readLogin, returnLogin, secretsIn, withLogin, withSharedLogin } from "../login.ts";
-import { SERVER_START_MS, serversOf } from "../servers.ts";
 import { replayTurn, streamTurn } from "../stream/stream.ts";
+import { readInstructions, SERVER_START_MS, serversOf, withheldVariables, withoutPreamble } from "../turn-setup.ts";
 import { type Account, fetchKey, HANDLES_TOKENS, hasKey, readAccount, shareLogin } from "./account.ts";
 import { ClaudeDecoder, LOGIN_FIX } from "./decoder.ts";
 

@@ -4,8 +4,8 @@ import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "..
 import { installOf, QUIET_NODE } from "../executable.ts";
 import { writeInHome } from "../home.ts";
 import { readLogin, returnLogin, secretsIn, withLogin } from "../login.ts";
-import { SERVER_START_MS, serversOf, variablesForServers } from "../servers.ts";
 import { replayTurn, streamTurn } from "../stream/stream.ts";
+import { SERVER_START_MS, serversOf, variablesForServers } from "../turn-setup.ts";
 import { type Account, readAccount } from "./account.ts";
 import { CodexDecoder } from "./decoder.ts";
 

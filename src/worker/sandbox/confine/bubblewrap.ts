@@ -1,11 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { findExecutable } from "../../../files.ts";
+import { findExecutable, isWithin, realPath } from "../../../files.ts";
 import { NAMESPACES } from "../support.ts";
-import type { Cell, Wrapped } from "./cell.ts";
+import { type Cell, proxySettings, type Wrapped } from "./cell.ts";
 import { loopbackServers } from "./hosts.ts";
-import { proxySettings } from "./proxy-settings.ts";
-import { conceals, isWithin, type Region, realPath } from "./view.ts";
+import { conceals, type Region } from "./view.ts";
 
 // The library's own bubblewrap command leaves hidden folders writable, lets a readable folder bury a writable one
 // inside it, and starts the command before its proxy listens. So on Linux only the proxy is the library's.

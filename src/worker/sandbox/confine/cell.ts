@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Job } from "../protocol.ts";
 import type { Gateway } from "./gateway.ts";
 import type { View } from "./view.ts";
@@ -30,4 +32,33 @@ export interface Wrapped {
   env: Record<string, string>;
   /** Options for every Java process. */
   java: string[];
+}
+
+const DIRECT = "localhost,127.0.0.1,::1,0.0.0.0";
+const VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
+/** These answer a test's requests by their host, and miss those that a client such as axios sends to a proxy. */
+const REQUEST_MOCKS = ["nock", "msw", ".pnpm/node_modules/nock", ".pnpm/node_modules/msw"];
+
+/** What tells each kind of program to use the sandbox's proxy. */
+export function proxySettings({ job, listsHosts }: Cell, port: number, login = ""): Omit<Wrapped, "argv"> {
+  const proxy = `http://${login && `${login}@`}127.0.0.1:${port}`;
+  const isTest = job.purpose === "test";
+  const mocksRequests = isTest && REQUEST_MOCKS.some((name) => existsSync(join(job.cwd, "node_modules", name)));
+  return {
+    env: {
+      ...Object.fromEntries(VARIABLES.map((name) => [name, mocksRequests ? "" : proxy])),
+      NO_PROXY: DIRECT,
+      no_proxy: DIRECT,
+      YARN_HTTP_PROXY: proxy,
+      YARN_HTTPS_PROXY: proxy,
+      // With this, every Node 22 process prints a warning, which would fail a test that reads stderr.
+      ...((!isTest || listsHosts) && { NODE_USE_ENV_PROXY: "1" }),
+    },
+    java: [
+      ...["http", "https"].flatMap((kind) => [`-D${kind}.proxyHost=127.0.0.1`, `-D${kind}.proxyPort=${port}`]),
+      // Maven 3.9 and 4 ignore those without these.
+      "-Daether.connector.http.useSystemProperties=true",
+      "-Daether.transport.apache.useSystemProperties=true",
+    ],
+  };
 }

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { realPath } from "../../../files.ts";
 import type { Job, Setup } from "../protocol.ts";
 import { TRUSTED_SETTINGS } from "../trusted-settings.ts";
 import { wrapInBubblewrap } from "./bubblewrap.ts";
@@ -8,7 +9,7 @@ import { Gateway } from "./gateway.ts";
 import { DOWNLOAD_HOSTS, hostsIn, PUBLIC_REGISTRIES } from "./hosts.ts";
 import { wrapInSeatbelt } from "./seatbelt.ts";
 import { toolchainPaths } from "./toolchains.ts";
-import { realPath, View } from "./view.ts";
+import { View } from "./view.ts";
 
 const LINUX = process.platform === "linux";
 /** Where a machine keeps its sockets and other programs' temporary files, and where WSL shows the Windows home. */

@@ -3,8 +3,7 @@ import { dirname } from "node:path";
 import { getJavaProxyAgentJarPathAsync } from "@anthropic-ai/sandbox-runtime/dist/sandbox/java-proxy-agent.js";
 import { wrapCommandWithSandboxMacOS } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 import { quote } from "@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js";
-import type { Cell, Wrapped } from "./cell.ts";
-import { proxySettings } from "./proxy-settings.ts";
+import { type Cell, proxySettings, type Wrapped } from "./cell.ts";
 
 const DEVICES = ["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd", "/dev/tty", "/dev/dtracehelper"];
 /** Go and pip check certificates through the first. Codex and Python read preferences and proxies through the rest. */

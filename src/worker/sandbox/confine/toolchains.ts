@@ -1,7 +1,6 @@
 import { existsSync, lstatSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { namesIn, pathFolders } from "../../../files.ts";
-import { isWithin, realPath } from "./view.ts";
+import { isWithin, namesIn, pathFolders, realPath } from "../../../files.ts";
 
 /** What a `bin` folder needs beside it. The folder above is not opened whole: `~/.cargo` holds a login too. */
 const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "pyvenv.cfg", "ssl", "conda-meta", "boot", "conf/logging"];

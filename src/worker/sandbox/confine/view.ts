@@ -1,5 +1,6 @@
-import { lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { lstatSync, readlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { isWithin, realPath } from "../../../files.ts";
 
 /**
  * What a command finds at and below a path. `private` is an empty folder of its own, `hidden` an empty one that
@@ -61,19 +62,6 @@ export class View {
 
 export function conceals(right: Right): boolean {
   return right === "hidden" || right === "private";
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(`${folder}/`);
-}
-
-/** Undefined when nothing is there, or it is out of the user's own reach. */
-export function realPath(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
 }
 
 function linksOn(name: string): Link[] {

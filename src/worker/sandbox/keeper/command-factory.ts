@@ -1,6 +1,10 @@
+import { once } from "node:events";
 import { lstatSync, mkdirSync, mkdtempSync, realpathSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import { createServer } from "node:net";
 import { dirname, join } from "node:path";
+import { hasCode } from "../../../errors.ts";
+import { digestOf } from "../../../files.ts";
 import { clearPath } from "../clear-path.ts";
 import type { Cell, Folders } from "../confine/cell.ts";
 import { Confinement } from "../confine/confinement.ts";
@@ -9,7 +13,6 @@ import { markOf, withMarks } from "../processes.ts";
 import type { Job, Setup } from "../protocol.ts";
 import { denialsOf } from "./denials.ts";
 import { cacheVariables, inheritedVariables, namedByVariables, XDG_DOWNLOADS } from "./environment.ts";
-import { claimGradleHome, type GradleHome } from "./gradle-home.ts";
 import { pathsIn, readToolSettings, type ToolSettings } from "./registries.ts";
 
 /** A command that is ready to spawn. */
@@ -144,4 +147,28 @@ function shareDownloads(runCache: string, cache: string): void {
 function makeFolder(path: string): string {
   mkdirSync(path, { recursive: true, mode: 0o700 });
   return path;
+}
+
+// Gradle keeps its cache locked, and gives it up only when another Gradle asks over loopback. On Linux each command has
+// a loopback of its own, so one would wait for the other and fail after a minute. Commands that run at the same time
+// therefore get different Gradle homes, which later commands use again.
+
+export interface GradleHome {
+  path: string;
+  release(): void;
+}
+
+/** The first home in this cache that no command of any run is using. */
+async function claimGradleHome(cache: string): Promise<GradleHome> {
+  for (let number = 1; ; number++) {
+    const path = join(cache, `.gradle-${number}`);
+    // A socket with an abstract name is a lock that the kernel frees when its process dies.
+    const lock = createServer((socket) => socket.destroy());
+    try {
+      await once(lock.listen(`\0deputant-${digestOf(path)}`), "listening");
+      return { path, release: () => void lock.close() };
+    } catch (error) {
+      if (!hasCode(error, "EADDRINUSE")) throw error;
+    }
+  }
 }

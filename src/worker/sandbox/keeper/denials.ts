@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
+import { isWithin, realPath } from "../../../files.ts";
 import type { Cell } from "../confine/cell.ts";
-import { conceals, isWithin, realPath } from "../confine/view.ts";
+import { conceals } from "../confine/view.ts";
 
 const MOST = 10;
 const REFUSED_WRITE = /read-only file system|EROFS|operation not permitted|EPERM/i;

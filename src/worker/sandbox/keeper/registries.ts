@@ -1,11 +1,12 @@
 // The user's own package settings, cut down to where packages come from and which tool versions run.
 // Only listed settings are kept, so no login is.
+
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as toml from "smol-toml";
 import * as yaml from "yaml";
-import { findExecutable, namesIn } from "../../../files.ts";
-import { realPath } from "../confine/view.ts";
+import { orUndefined } from "../../../errors.ts";
+import { findExecutable, namesIn, realPath } from "../../../files.ts";
 import type { Setup } from "../protocol.ts";
 import { withoutLogins } from "./environment.ts";
 
@@ -179,12 +180,8 @@ function keys(format: Format, text: string, kept: RegExp): string {
     const entries = Object.entries(value).filter(([key]) => kept.test(prefix + key));
     return Object.fromEntries(entries.map(([key, inner]) => [key, filter(inner, `${prefix}${key}.`)]));
   };
-  try {
-    return text && format.stringify(filter(format.parse(text) ?? {}, ""));
-  } catch {
-    // The tool itself refuses such a file, which must not stop projects that do not use that tool.
-    return "";
-  }
+  // The tool itself refuses a file that does not parse, which must not stop projects that do not use that tool.
+  return text && (orUndefined(() => format.stringify(filter(format.parse(text) ?? {}, ""))) ?? "");
 }
 
 /** The text of the first file that can be read. */

@@ -1,8 +1,8 @@
-import type { Exit, Launched } from "../../sandbox/sandbox.ts";
-import { readSpool } from "../../sandbox/spool.ts";
-import type { Agent, AgentContext, Turn, TurnEnd } from "../agent.ts";
-import { cannotStart, failureOf } from "../failures.ts";
-import { locateFiles } from "./named-files.ts";
+import type { Exit, Launched } from "../sandbox/sandbox.ts";
+import { readSpool } from "../sandbox/spool.ts";
+import type { Agent, AgentContext, Turn, TurnEnd } from "./agent.ts";
+import { locateFiles } from "./executable.ts";
+import { cannotStart, failureOf } from "./failures.ts";
 
 const KEPT_BYTES = 1024 * 1024;
 const LOOK_EVERY_MS = 500;
