@@ -4,7 +4,6 @@ export type { Options } from "./config/schema.ts";
 export type { Request, RunEvent } from "./core/events.ts";
 export type { RunStatus, TaskStatus } from "./core/status.ts";
 export { DeputantError } from "./errors.ts";
-export { tryAgents } from "./runs/doctor-live.ts";
 export { listRuns, openRun } from "./runs/find.ts";
 export type {
   AmendOptions,
@@ -22,9 +21,8 @@ export { demo } from "./runs/recipes/demo.ts";
 /** Has a read-only agent draft a plan. It is the `result` of the run's one task. */
 export { type DraftOptions, draftPlan } from "./runs/recipes/draft.ts";
 /** Has the findings of a review fixed, as a brief for `implement`. */
-export { fixFindings } from "./runs/recipes/fix.ts";
 /** Has one brief built, tested and checked for compliance. */
-export { implement } from "./runs/recipes/implement.ts";
+export { fixFindings, implement } from "./runs/recipes/implement.ts";
 /** Reads a plan and shows its order. Starts no agent and needs no repository. */
 /** Builds, tests, reviews and lands each task of a plan on a new branch. */
 export { checkPlan, runPlan } from "./runs/recipes/plan.ts";
@@ -41,7 +39,7 @@ export { type Undone, type UndoOptions, undo } from "./runs/undo/undo.ts";
 /** Frees the space that this project's stopped runs take, and loses no work. */
 export { clean } from "./runs/upkeep/clean.ts";
 /** Checks git, the sandbox, the settings and each agent. */
-export { doctor } from "./runs/upkeep/doctor.ts";
+export { doctor, tryAgents } from "./runs/upkeep/doctor.ts";
 /** Tests a checkout's own change, and tries whether the tests prove it. Starts no agent. */
 export { describeVerification, type VerifyOptions, verify } from "./runs/verify.ts";
 export { type AgentTool, agentTools } from "./tools/toolbox.ts";

@@ -34,3 +34,8 @@ export function fenced(text: string): string {
 
 /** What a run stores in place of a secret in its plan or settings: the variable's name, and a tag. */
 export const STAND_IN = /\[masked:[\w.-]+:[0-9a-f]{8}\]/g;
+
+/** The first few, and then how many were left out. */
+export function firstFew(items: string[], most: number): string[] {
+  return items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : items;
+}

@@ -1,58 +1,12 @@
-// The flags of the commands that start agents.
+// What the flags and words of a command line mean.
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { DeputantError } from "../errors.ts";
 import type { PlanOptions } from "../index.ts";
-import type { CliCommand } from "./command.ts";
 import { confirm, type Globals, hasTerminal } from "./output.ts";
 
 /** As commander gives them. */
 export type Flags = Omit<PlanOptions, "sandbox"> & Globals & { sandbox?: boolean };
-
-export function withAgentFlags(command: CliCommand): CliCommand {
-  return command
-    .optionsGroup(
-      "Agents (claude[:MODEL], codex, gemini, opencode, antigravity, api:PROVIDER/MODEL, acp:CMD, command:CMD):",
-    )
-    .option("--agent <spec>", "the agent for every role")
-    .option("--builder <spec>", "the agent that builds")
-    .option("--reviewer <spec>", "the agent that reviews")
-    .option("--fallback <spec>", "the agent that takes over while a provider is paused")
-    .option("--escalate <spec>", "the stronger agent that replaces a builder which does not get through")
-    .option("--effort <level>", "how hard models reason: low, medium, high, xhigh or max")
-    .optionsGroup("Limits:")
-    .option("--jobs <n>", "agents at work at once (default: 4)", toNumber)
-    .option("--serial", "allow no overlap at all")
-    .option("--turn-timeout <time>", "per turn, such as 90s (default: 1h)")
-    .option("--max-rounds <n>", "fix rounds per task (default: 5)", toNumber)
-    .option("--max-tokens <n>", "tokens per task (default: 60000000)", toNumber)
-    .option("--max-cost <usd>", "cost per run", toNumber)
-    .option("--max-time <time>", "running time per run, such as 2h (default: 8h)")
-    .optionsGroup("Work:")
-    .option("--test <command>", 'the test command, or "" for none (default: detected)')
-    .option("--setup <command>", 'the set-up command, or "" for none (default: detected)')
-    .option("--known-failures", "go on from tests that already fail, and block only on new failures")
-    .option("--lang <en|ja>", "the language of reports (default: from the locale)")
-    .option("--no-sandbox", "run agents and tests with all your access")
-    .option("--detach", "go on in the background");
-}
-
-export function withBaseFlags(command: CliCommand): CliCommand {
-  return command
-    .option("--base <ref>", "the commit to start from (default: HEAD)")
-    .option("--include-dirty", "start from your checkout as it is, uncommitted work included");
-}
-
-export function withPlanFlags(command: CliCommand): CliCommand {
-  return command
-    .option("--only <ids>", "run only these tasks, such as 1,3-5", (ids) => ids.split(/[\s,]+/).filter(Boolean))
-    .option("--optional", "run the optional tasks too")
-    .option("--lookahead", "build on a task while it is tested and reviewed")
-    .option("--batch", "let neighbouring tiny tasks share a builder and their reviews")
-    .option("--checkpoint <n>", "wait for you after every n tasks", toNumber)
-    .option("--allow-red", "start although the tests fail; the first task must make them pass")
-    .option("--allow-outside", "give agents the documents outside the repository that the plan names");
-}
 
 /** The library's options for these flags. Ctrl-C and a request to terminate cancel the run. */
 export function optionsOf({ json, run, sandbox, allowOutside, ...flags }: Flags): PlanOptions {
@@ -117,10 +71,4 @@ export function textOf(words: string[]): string {
     );
   }
   return words.join(" ");
-}
-
-/** Text that is no number stays text, for the schema to refuse by name. */
-function toNumber(text: string): number | string {
-  const number = Number(text.replace(/^\$|_|,(?=\d{3}(\D|$))/g, ""));
-  return text.trim() === "" || Number.isNaN(number) ? text : number;
 }

@@ -7,7 +7,7 @@ export interface Globals {
   run?: string;
 }
 
-export function print({ json }: Globals, value: unknown, asText: () => string): void {
+export function print({ json }: Globals, value: unknown, asText = (): string => ""): void {
   const text = json ? JSON.stringify(value, undefined, process.stdout.isTTY ? 2 : undefined) : inert(asText());
   if (text) process.stdout.write(text.endsWith("\n") ? text : `${text}\n`);
 }

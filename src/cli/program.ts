@@ -1,12 +1,10 @@
 import { readFileSync } from "node:fs";
 import { CliCommand } from "./command.ts";
-import { addAmendCommands } from "./commands/amend.ts";
 import { addControlCommands } from "./commands/control.ts";
 import { addLookCommands } from "./commands/look.ts";
 import { addPlanCommands } from "./commands/plan.ts";
 import { addRecipeCommands } from "./commands/recipes.ts";
 import { addServiceCommands } from "./commands/services.ts";
-import { addVerifyCommand } from "./commands/verify.ts";
 
 const OVERVIEW = `
 Examples:
@@ -32,10 +30,8 @@ export function createProgram(): CliCommand {
 
   // In the order of the help.
   addPlanCommands(program);
-  addVerifyCommand(program);
   addRecipeCommands(program);
   addLookCommands(program);
-  addAmendCommands(program);
   addControlCommands(program);
   addServiceCommands(program);
   return program;

@@ -1,4 +1,5 @@
 // The diffs that a prompt carries.
+
 import { reviewOf } from "../core/recipes.ts";
 import type { RunState } from "../core/state.ts";
 import type { TurnStep } from "../core/steps.ts";
@@ -6,6 +7,7 @@ import { landedTasks, partsOf, taskOfStep } from "../core/tasks.ts";
 import { rebase } from "../store/git/commits.ts";
 import { type PreparedDiff, prepareDiff } from "../store/git/diff.ts";
 import type { Store } from "../store/git/store.ts";
+import { firstFew } from "../text.ts";
 import type { Change } from "../vocabulary.ts";
 import { placeholder, type TurnJob } from "../worker/jobs.ts";
 import type { Section } from "./prompts/assignment.ts";
@@ -17,6 +19,8 @@ const HANDOVER_BYTES = 30_000;
 const WHOLE_BYTES = 20 * REVIEW_BYTES;
 const OMISSIONS_NAMED = 200;
 const OMISSIONS_TOLD = 10;
+
+type Shown = Record<"label" | "from" | "to" | "token", string> & { limit?: number };
 
 export interface Diffs {
   sections: Section[];
@@ -76,23 +80,12 @@ export async function diffFacts(store: Store, { base, commit }: Change): Promise
 
 /** One sentence, or none where nothing was left out. */
 export function describeOmitted(omitted: PreparedDiff["omitted"]): string[] {
-  const named = omitted.slice(0, OMISSIONS_TOLD).map(({ path, reason }) => `${JSON.stringify(path)}, ${reason}`);
-  const more = omitted.length > OMISSIONS_TOLD ? [`and ${omitted.length - OMISSIONS_TOLD} more`] : [];
-  return named.length > 0 ? [`Left out of the reviewers' diff: ${[...named, ...more].join("; ")}.`] : [];
+  const named = omitted.map(({ path, reason }) => `${JSON.stringify(path)}, ${reason}`);
+  return named.length > 0 ? [`Left out of the reviewers' diff: ${firstFew(named, OMISSIONS_TOLD).join("; ")}.`] : [];
 }
 
-async function showDiff(
-  store: Store,
-  state: RunState,
-  step: TurnStep,
-  {
-    label,
-    from,
-    to,
-    limit = REVIEW_BYTES,
-    token,
-  }: Record<"label" | "from" | "to" | "token", string> & { limit?: number },
-): Promise<Diffs> {
+async function showDiff(store: Store, state: RunState, step: TurnStep, shown: Shown): Promise<Diffs> {
+  const { label, from, to, limit = REVIEW_BYTES, token } = shown;
   // In the diff of the whole, the plan shows only the engine's ticks, unless a task has edited it.
   const { tracked = "" } = state.source;
   const isWhole = step.task === undefined;
@@ -102,9 +95,9 @@ async function showDiff(
   const read = state.final.parts?.[step.gate ?? ""]?.length ?? 0;
   const part = parts[Math.min(read, parts.length - 1)];
   const isComplete = parts.length <= 1 && omitted.length === 0;
+  const omissions = omitted.map(({ path, reason }) => `${path}: ${reason}`);
   const leftOut = [
-    ...omitted.slice(0, OMISSIONS_NAMED).map(({ path, reason }) => `${path}: ${reason}`),
-    ...(omitted.length > OMISSIONS_NAMED ? [`and ${omitted.length - OMISSIONS_NAMED} more`] : []),
+    ...firstFew(omissions, OMISSIONS_NAMED),
     ...(parts.length > 1 ? ["The files of the other parts."] : []),
     `To read them: ${placeholder("diff", token)}, or git diff --text ${from} ${to} -- PATH`,
   ];

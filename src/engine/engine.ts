@@ -32,13 +32,9 @@ export interface Engine {
 export async function send<Kind extends Job["kind"]>(
   engine: Engine,
   job: Job & { kind: Kind },
-  {
-    signal = new AbortController().signal,
-    channel,
-    task,
-    step = 0,
-  }: Partial<JobIo> & { task?: string; step?: number } = {},
+  options: Partial<JobIo> & { task?: string; step?: number } = {},
 ): Promise<JobResults[Kind]> {
+  const { signal = new AbortController().signal, channel, task, step = 0 } = options;
   const report: JobIo["report"] = (progress) => {
     if (progress.type === "usage") engine.spending.set(step, progress.usage);
     else notice(engine, progress.text, { task, warning: progress.warning });

@@ -4,18 +4,17 @@ import { land } from "../core/landing.ts";
 import type { Merge, RunState, TaskState } from "../core/state.ts";
 import type { Layer, Step } from "../core/steps.ts";
 import { taskOf } from "../core/tasks.ts";
-import { commitTree, rebase } from "../store/git/commits.ts";
+import { commitTree, mergeTrees, rebase } from "../store/git/commits.ts";
 import { treeOf } from "../store/git/objects.ts";
 import { publish } from "../store/git/publish.ts";
 import { freeBranchName } from "../store/git/repository.ts";
-import type { Store } from "../store/git/store.ts";
-import { keep } from "../store/git/store.ts";
+import { keep, type Store, storeGit } from "../store/git/store.ts";
 import { oneLine } from "../text.ts";
 import { runCheck } from "./check.ts";
 import { messageFor } from "./commit-message.ts";
 import { type Engine, notice, ownerOf, send, storeOf } from "./engine.ts";
-import { parentsOf } from "./merge.ts";
 import { ticked } from "./plan-file.ts";
+import { captureWorkspace } from "./work.ts";
 
 export async function landTasks(
   engine: Engine,
@@ -118,4 +117,36 @@ export async function publishHead(
     { warning },
   );
   return { kind: "publish", branch };
+}
+
+// A task that merges a branch into the run. Its work stands on git's own merge, so its change is only the resolution.
+
+export async function mergeBranch(
+  engine: Engine,
+  state: RunState,
+  id: number,
+  step: Step & { kind: "merge" },
+): Promise<Outcome> {
+  const store = storeOf(engine);
+  const task = taskOf(state, step.task);
+  const { merge } = task;
+  if (!merge) throw new Error(`Task ${task.id} merges nothing.`);
+  // A resolution for an earlier head is of no use now, but it is kept under a ref.
+  if (task.work) await captureWorkspace(engine, state, task, `${id}-before`);
+  await send(engine, { kind: "release", workspace: ownerOf(state.run.id, task.id) });
+
+  const rulesFrom = merge.isTarget ? merge.commit : state.run.base;
+  const { tree, conflicts } = await mergeTrees(store, step.onto, merge.commit, rulesFrom);
+  const parent = await parentsOf(store, step.onto, merge);
+  const base = await commitTree(store, { tree, parent, message: `Merge ${merge.branch}, not yet resolved` });
+  const commit = await commitTree(store, { tree, parent: base, message: `Work on task ${task.id}` });
+  await keep(store, `${engine.layout.refs}/steps/${id}`, commit);
+  const conflicted = conflicts.length > 0 ? conflicts : undefined;
+  return { kind: "merge", work: { base, commit, tree, files: [], problems: [], facts: [], conflicted } };
+}
+
+/** The run's head, then what is merged in. Where one holds the other, only that one. */
+async function parentsOf(store: Store, head: string, { commit }: Merge): Promise<string[]> {
+  const independent = await storeGit(store, ["merge-base", "--independent", head, commit]);
+  return [...new Set([head, commit])].filter((each) => independent.includes(each));
 }

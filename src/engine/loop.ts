@@ -13,8 +13,7 @@ import { showLife } from "../store/lease.ts";
 import { maskSecrets } from "../worker/sandbox/mask.ts";
 import { checkBaseline, checkChange } from "./check.ts";
 import { type Engine, projectOf, send } from "./engine.ts";
-import { landTasks, publishHead, rebaseCandidate } from "./land.ts";
-import { mergeBranch } from "./merge.ts";
+import { landTasks, mergeBranch, publishHead, rebaseCandidate } from "./land.ts";
 import { recoverTurn, takeTurn } from "./turn.ts";
 import { captureByHand } from "./work.ts";
 

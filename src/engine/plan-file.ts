@@ -2,9 +2,8 @@
 import type { RunState, TaskState } from "../core/state.ts";
 import { partsOf } from "../core/tasks.ts";
 import { movedPlan, sameTicks, tick } from "../plan/tick.ts";
-import { replaceFiles } from "../store/git/commits.ts";
 import { changedFiles } from "../store/git/diff.ts";
-import { readFileAt } from "../store/git/objects.ts";
+import { readFileAt, replaceFiles } from "../store/git/objects.ts";
 import type { Store } from "../store/git/store.ts";
 
 /** The tree with the task ticked in its plan, where the plan is a tracked file. */
@@ -48,10 +47,6 @@ async function planIn(
   const unmoved = await read(source.tracked);
   if (unmoved) return unmoved;
   const added = (await changedFiles(store, run.base, tree)).filter(({ status }) => status === "added");
-  return read(
-    movedPlan(
-      source.tracked,
-      added.map(({ path }) => path),
-    ),
-  );
+  const paths = added.map(({ path }) => path);
+  return read(movedPlan(source.tracked, paths));
 }

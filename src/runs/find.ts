@@ -4,12 +4,10 @@ import { DeputantError } from "../errors.ts";
 import { tryGit } from "../store/git/git.ts";
 import type { RunLayout } from "../store/layout.ts";
 import { recordMove } from "../store/moves.ts";
-import type { ChannelOpener } from "./hold/services.ts";
 import type { Place } from "./options.ts";
 import { isInPlace, locate, moveProject, newestFirst, projects, runsOf, runWithId } from "./project.ts";
+import { nest } from "./recipes/delegate.ts";
 import { Run } from "./run.ts";
-
-const nest: ChannelOpener = async (...args) => (await import("./recipes/delegate.ts")).nest(...args);
 
 /** The run with this id, in any project; by default this project's latest plan or brief, else its latest run. */
 export async function openRun(id?: string, place: Place = {}): Promise<Run> {

@@ -53,16 +53,12 @@ export function remoteTools(channel: string): Toolbox {
 export function openTools(given: PlanOptions): Toolbox {
   const options = { ...given, shareJobs: true };
   parseFlags(flagsOf(options));
-  const session = openSession(options);
-  return { tools: toolsOf(session, recipeTools(session, options)), close: () => session.close() };
-}
-
-function openSession(options: PlanOptions): CallSession {
-  return new CallSession({
+  const session = new CallSession({
     delegate: (job, signal) => delegate(job, { ...options, signal }),
     open: (id) => openOwn(id, options),
     resumption: () => ({ cwd: options.cwd, customAgents: options.customAgents }),
   });
+  return { tools: toolsOf(session, recipeTools(session, options)), close: () => session.close() };
 }
 
 async function openOwn(id: string, options: PlanOptions): Promise<Run> {

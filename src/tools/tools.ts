@@ -20,15 +20,8 @@ export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   description: string;
   /** Strict, so that no argument can pass for an option. */
   schema: Schema;
-  hints: Hints;
+  hints: (typeof HINTS)[keyof typeof HINTS];
   run(input: z.infer<Schema>, call: Call): Promise<Omit<Reply, "id"> & { id?: string }>;
-}
-
-interface Hints {
-  readOnlyHint: boolean;
-  destructiveHint: boolean;
-  idempotentHint: boolean;
-  openWorldHint: boolean;
 }
 
 const HINTS = {
@@ -38,7 +31,7 @@ const HINTS = {
   reviews: { readOnlyHint: true, destructiveHint: false, idempotentHint: false, openWorldHint: true },
   addsBranch: { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: true },
   editsFolder: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
-} satisfies Record<string, Hints>;
+};
 
 const id = z.string().describe("The id that an earlier call returned");
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { tryAgents } from "../../src/index.ts";
-import { openStore } from "../../src/store/git/open-store.ts";
+import { openStore } from "../../src/store/git/store.ts";
 import { canConfine } from "../sandbox/rig.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 import { anthropic } from "./mock/anthropic.ts";

@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { checkSigning, commitTree, rebase, replaceFiles } from "../../src/store/git/commits.ts";
-import { listFiles, readFileAt, treeOf } from "../../src/store/git/objects.ts";
+import { checkSigning, commitTree, rebase } from "../../src/store/git/commits.ts";
+import { listFiles, readFileAt, replaceFiles, treeOf } from "../../src/store/git/objects.ts";
 import { commitFiles, gitIn, scratch, scratchRepository, writeFiles } from "../support/scratch.ts";
 import { changeIn, storedProject, storeOf, useAwkwardSettings } from "./stored.ts";
 

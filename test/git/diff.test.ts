@@ -2,9 +2,8 @@ import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { changedFiles, fullDiff, prepareDiff } from "../../src/store/git/diff.ts";
+import { changedFiles, fullDiff, prepareDiff, readDiff } from "../../src/store/git/diff.ts";
 import { importCommit } from "../../src/store/git/history.ts";
-import { readDiff } from "../../src/store/git/read-diff.ts";
 import { commitFiles } from "../support/scratch.ts";
 import { changeIn, storedProject, useAwkwardSettings } from "./stored.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { inspectChange, isSteering } from "../../src/store/git/facts/facts.ts";
+import { inspectChange, isSteering } from "../../src/store/git/facts.ts";
 import { changeIn, storedProject } from "./stored.ts";
 
 async function inspect(before, after) {

@@ -1,7 +1,7 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { largeFiles } from "../../src/store/git/facts/facts.ts";
+import { largeFiles } from "../../src/store/git/facts.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { scratchPool } from "../support/workspaces.ts";
 

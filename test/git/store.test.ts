@@ -4,9 +4,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { importCommit, importDirty } from "../../src/store/git/history.ts";
 import { lineCounts, listFiles, readFileAt } from "../../src/store/git/objects.ts";
-import { openStore } from "../../src/store/git/open-store.ts";
 import { findRepository } from "../../src/store/git/repository.ts";
-import { keep } from "../../src/store/git/store.ts";
+import { keep, openStore } from "../../src/store/git/store.ts";
 import { commitFiles, gitIn, scratch, scratchRepository, writeFiles } from "../support/scratch.ts";
 import { storedProject, storeOf } from "./stored.ts";
 

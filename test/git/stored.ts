@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { importCommit } from "../../src/store/git/history.ts";
 import { treeOf } from "../../src/store/git/objects.ts";
-import { openStore } from "../../src/store/git/open-store.ts";
 import { findRepository } from "../../src/store/git/repository.ts";
+import { openStore } from "../../src/store/git/store.ts";
 import { commitFiles, gitIn, scratch, scratchRepository, writeFiles } from "../support/scratch.ts";
 
 /** A repository with these files, and its store. */

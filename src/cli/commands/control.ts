@@ -1,10 +1,11 @@
-// The commands by which a person decides for a run.
+// The commands by which a person adds to a run, or decides for it.
 
 import { Argument } from "commander";
-import { type FinishOptions, openRun, type Request } from "../../index.ts";
-import type { CliCommand } from "../command.ts";
-import { interruption, refuseAgents, textOf } from "../flags.ts";
-import { flagFor, printSummary } from "../follow.ts";
+import { type FinishOptions, openRun, type Request, type Run } from "../../index.ts";
+import { readInput } from "../../tools/toolbox.ts";
+import { type CliCommand, withAgentFlags } from "../command.ts";
+import { type Flags, interruption, optionsOf, refuseAgents, textOf } from "../flags.ts";
+import { flagFor, follow, printResult, printSummary } from "../follow.ts";
 import { ask, type Globals, hasTerminal, print, say } from "../output.ts";
 
 const ENDINGS = ["merge", "pr", "keep", "discard"] as const;
@@ -30,6 +31,29 @@ export function addControlCommands(program: CliCommand): void {
       () => `Recorded${also}. ${live ? "The run picks it up now." : `To go on: deputant resume${flag}`}`,
     );
   };
+
+  withAgentFlags(program.command("amend"))
+    .description("add a change to a run's branch; it passes every gate")
+    .examples('"Call the flag --dry-run, and document it."', "--from-pr")
+    .argument("[text...]", "what to change, or - for stdin")
+    .allowUnknownOption()
+    .option("--from-pr", "take the pull request's failed checks, and the open comments of people with write access")
+    .handle(async ({ fromPr, ...flags }: Flags & { fromPr?: boolean }, words: string[]) => {
+      const options = optionsOf(flags);
+      // Every word may be a flag here, since no task's id comes first.
+      const given = textOf(["", ...words]).trim();
+      const { text } = given === "-" ? await readInput({ path: given }, "amendment") : { text: given };
+      await carryOn(flags, (run) => run.amend(text, { ...options, fromPr }));
+    });
+
+  withAgentFlags(program.command("sync"))
+    .description("merge the target branch into a run's branch; a builder resolves any conflict")
+    .examples("", "develop")
+    .argument("[branch]", "the branch to merge in, which becomes the target (default: the one that the run started on)")
+    .handle(async (flags: Flags, branch?: string) => {
+      const options = optionsOf(flags);
+      await carryOn(flags, (run) => run.sync({ ...options, branch }));
+    });
 
   forTask("answer", "answer a task's question")
     .examples('3 "Use UTC everywhere."')
@@ -86,4 +110,17 @@ export function addControlCommands(program: CliCommand): void {
       const view = await run.finish(how, { ...options, confirm, approve, signal: interruption() });
       await printSummary(run, view, globals());
     });
+}
+
+/** Follows the run where this command set it going. One that was live goes on in its own process. */
+async function carryOn(flags: Flags, add: (run: Run) => Promise<Run>): Promise<void> {
+  const before = await openRun(flags.run);
+  const seen = before.history().length;
+  const run = await add(before);
+  if (run !== before) return printResult(run, await follow(run, flags), flags);
+  for (const event of run.history().slice(seen)) {
+    if (event.type === "notice") say(event.text);
+    if (event.type === "task-added") say(`Added task ${event.task}. The run picks it up now.`);
+  }
+  await printSummary(run, run.view(), flags);
 }

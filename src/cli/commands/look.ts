@@ -1,9 +1,9 @@
 // The commands that only read.
 
 import { writeFile } from "node:fs/promises";
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { DeputantError, messageOf } from "../../errors.ts";
-import { listRuns, openRun, type Run, type RunDetails } from "../../index.ts";
+import { listRuns, openRun, type Run, type RunDetails, type RunView } from "../../index.ts";
 import { oneLine } from "../../text.ts";
 import { type Line, narrator } from "../../views/narrate.ts";
 import { progressOf } from "../../views/standing.ts";
@@ -20,6 +20,9 @@ interface ReportFlags extends Globals {
   html?: string | true;
   lang?: RunDetails["lang"];
 }
+
+type Row = Pick<RunView, "id" | "recipe" | "status" | "standing" | "title" | "branch" | "startedAt"> &
+  ReturnType<typeof progressOf>;
 
 export function addLookCommands(program: CliCommand): void {
   const globals = (): Globals => program.opts();
@@ -48,12 +51,8 @@ export function addLookCommands(program: CliCommand): void {
       const run = await openRun(globals().run);
       if (options.watch) await watch(run, globals());
       const view = run.view();
-      await printSummary(
-        run,
-        view,
-        globals(),
-        globals().json ? "" : `${view.id}  ${oneLine(view.title, 100)}\n${taskTable(view)}\n\n`,
-      );
+      const lead = globals().json ? "" : `${view.id}  ${oneLine(view.title, 100)}\n${taskTable(view)}\n\n`;
+      await printSummary(run, view, globals(), lead);
     });
 
   program
@@ -86,20 +85,10 @@ export function addLookCommands(program: CliCommand): void {
       new Option("--html [file]", "write one self-contained page to the file, or print it").conflicts("format"),
     )
     .addOption(new Option("--lang <lang>", "the report's language (default: the run's)").choices(["en", "ja"]))
-    .action((_, command: Command) => report(command.optsWithGlobals<ReportFlags>()));
+    .handle(report);
 }
 
-function rowOf(run: Run): {
-  id: string;
-  recipe: string;
-  status: string;
-  standing: string;
-  title: string;
-  branch?: string;
-  startedAt: number;
-  landed: number;
-  total: number;
-}[] {
+function rowOf(run: Run): Row[] {
   try {
     const { id, recipe, status, standing, title, branch, startedAt, tasks } = run.view();
     return [{ id, recipe, status, standing, title, branch, startedAt, ...progressOf({ tasks }) }];
@@ -148,7 +137,7 @@ async function printLogs(run: Run, wanted: string | undefined, follow: boolean, 
     if (globals.json) all.push(...lines);
     else for (const line of lines) print(globals, line, () => formatLine(line, startedAt));
   }
-  if (globals.json) print(globals, { id: run.id, lines: all }, () => "");
+  if (globals.json) print(globals, { id: run.id, lines: all });
 }
 
 async function report({ run, json, format, html, lang }: ReportFlags): Promise<void> {
@@ -159,15 +148,11 @@ async function report({ run, json, format, html, lang }: ReportFlags): Promise<v
     await writeFile(html, page()).catch((error: unknown) => {
       throw new DeputantError("unwritable", `Cannot write the report to ${html}: ${messageOf(error)}`);
     });
-    return json ? print({ json }, { path: html }, () => "") : say(`Wrote ${html}.`);
+    return json ? print({ json }, { path: html }) : say(`Wrote ${html}.`);
   }
   const wantsPage = html !== undefined || format === "html";
   if (json || format === "json") {
-    return print(
-      { json: true },
-      { ...details, ...resultData(details), html: wantsPage ? page() : undefined },
-      () => "",
-    );
+    return print({ json: true }, { ...details, ...resultData(details), html: wantsPage ? page() : undefined });
   }
   print({}, undefined, wantsPage ? page : () => toMarkdown(fullReport(details)));
 }

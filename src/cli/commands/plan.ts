@@ -3,21 +3,11 @@
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import type { Command } from "commander";
 import { DeputantError } from "../../errors.ts";
 import { checkPlan, demo, draftPlan, findCommands, openRun, type Run, type RunView, runPlan } from "../../index.ts";
 import { describePlan } from "../../views/plan-view.ts";
-import type { CliCommand } from "../command.ts";
-import {
-  type Flags,
-  interruption,
-  issueIn,
-  optionsOf,
-  refuseAgents,
-  withAgentFlags,
-  withBaseFlags,
-  withPlanFlags,
-} from "../flags.ts";
+import { type CliCommand, withAgentFlags, withBaseFlags, withPlanFlags } from "../command.ts";
+import { type Flags, interruption, issueIn, optionsOf, refuseAgents } from "../flags.ts";
 import { follow, printResult } from "../follow.ts";
 import { confirm, type Globals, hasTerminal, print, say } from "../output.ts";
 
@@ -29,8 +19,7 @@ export function addPlanCommands(program: CliCommand): void {
     .takesNoRun()
     .argument("<plan>", "a plan's file, - for stdin, or an issue's number or address")
     .option("--mermaid", "print the order as a Mermaid chart")
-    .action(async (path: string, _, command: Command) => {
-      const flags = command.optsWithGlobals<Globals & { mermaid?: boolean }>();
+    .handle(async (flags: Globals & { mermaid?: boolean }, path: string) => {
       const view = await checkPlan(issueIn(path) ?? { path });
       const commands = await findCommands();
       const lines = commands ? ["", ...commands.lines, ...(commands.problem ? [commands.problem] : [])] : [];
@@ -45,8 +34,7 @@ export function addPlanCommands(program: CliCommand): void {
     .examples("", "--wait")
     .takesNoRun()
     .option("--wait", "leave the demo's question to you")
-    .action(async (_, command: Command) => {
-      const flags = command.optsWithGlobals<Globals & { wait?: boolean }>();
+    .handle(async (flags: Globals & { wait?: boolean }) => {
       refuseAgents();
       const run = await demo({ wait: flags.wait, signal: interruption() });
       say(`The agent in this demo is scripted. The engine, git and the tests are real, in ${run.view().folder}.`);
@@ -60,8 +48,7 @@ export function addPlanCommands(program: CliCommand): void {
     .argument("[goal]", "what you want built, or an issue's number or address")
     .option("--from <file>", "split this document into tasks, keeping all of its text")
     .option("-o, --output <file>", "where to save it (default: plan.md, or the next free name)")
-    .action(async (goal: string | undefined, _, command: Command) => {
-      const { output, from, ...flags } = command.optsWithGlobals<Flags & { output?: string; from?: string }>();
+    .handle(async ({ output, from, ...flags }: Flags & { output?: string; from?: string }, goal?: string) => {
       if (goal === undefined && !from) {
         throw new DeputantError("bad-usage", "There is nothing to plan.\nGive a goal, or a document with --from FILE.");
       }
@@ -95,8 +82,7 @@ export function addPlanCommands(program: CliCommand): void {
     .examples("plan.md", "plan.md --builder claude:sonnet --reviewer codex --max-cost 20 --detach")
     .takesNoRun()
     .argument("<plan>", "a plan's file, - for stdin, or an issue's number or address")
-    .action(async (path: string, _, command: Command) => {
-      const flags = command.optsWithGlobals<Flags>();
+    .handle(async (flags: Flags, path: string) => {
       const attempt = async (more?: Partial<Flags>): Promise<void> =>
         show(await runPlan(issueIn(path) ?? { path }, optionsOf({ ...flags, ...more })), flags);
       await attempt().catch(async (error: unknown) => {
@@ -115,8 +101,7 @@ export function addPlanCommands(program: CliCommand): void {
     .description("go on with a stopped run, with the options that it had and any that you add")
     .examples("", "--max-rounds 8")
     .option("--reload-settings", "take deputant.json as it is now, not as the run started with it")
-    .action(async (_, command: Command) => {
-      const flags = command.optsWithGlobals<Flags>();
+    .handle(async (flags: Flags) => {
       const options = optionsOf(flags);
       await show(await (await openRun(flags.run)).resume(options), flags);
     });

@@ -1,9 +1,10 @@
-// The commands for the recipes other than a plan.
+// `verify`, and the commands for the recipes other than a plan.
 
 import { type Command, Option } from "commander";
 import { DeputantError } from "../../errors.ts";
 import {
   delegate,
+  describeVerification,
   fixFindings,
   implement,
   openRun,
@@ -12,26 +13,41 @@ import {
   synthesise,
   type Undone,
   undo,
+  verify,
 } from "../../index.ts";
 import { readInput, remoteCaller, replyOf } from "../../tools/toolbox.ts";
 import type { Reply } from "../../tools/tools.ts";
-import type { CliCommand } from "../command.ts";
-import {
-  channelOf,
-  type Flags,
-  interruption,
-  issueIn,
-  optionsOf,
-  refuseAgents,
-  withAgentFlags,
-  withBaseFlags,
-} from "../flags.ts";
+import { type CliCommand, withAgentFlags, withBaseFlags } from "../command.ts";
+import { channelOf, type Flags, interruption, issueIn, optionsOf, refuseAgents } from "../flags.ts";
 import { follow, printResult, printSummary } from "../follow.ts";
 import { type Globals, print, printExact, say } from "../output.ts";
 
 const EXIT_CODES: Record<Reply["kind"], number> = { result: 0, running: 0, aborted: 1, question: 3 };
 
 export function addRecipeCommands(program: CliCommand): void {
+  program
+    .command("verify")
+    .description("test this checkout's change, and try whether its tests prove it; needs no agent")
+    .examples("", "--base HEAD~1")
+    .takesNoRun()
+    .option("--base <ref>", "verify all since this commit (default: where the branch left the main one)")
+    .option("--test <command>", "the test command (default: detected)")
+    .option("--setup <command>", 'the set-up command, or "" for none (default: detected)')
+    .option("--known-failures", "let tests that fail on the base go on failing")
+    .option("--lang <en|ja>", "the language of the verdict (default: from the locale)")
+    .option("--no-sandbox", "run the tests with all your access")
+    .handle(async (flags: Flags) => {
+      const options = optionsOf(flags);
+      try {
+        const result = await verify({ ...options, progress: say });
+        print(flags, result, () => describeVerification(result));
+        if (!result.passed) process.exitCode = 1;
+      } catch (error) {
+        if (!options.signal?.aborted) throw error;
+        process.exitCode = 130;
+      }
+    });
+
   withBaseFlags(withAgentFlags(program.command("implement")))
     .description("have one brief built, tested and checked against the brief")
     .examples("brief.md", "- --builder claude:haiku < brief.md")
@@ -40,8 +56,7 @@ export function addRecipeCommands(program: CliCommand): void {
       "<brief>",
       "a brief's file, - for stdin, an issue's number or address, or a review's id to fix its findings",
     )
-    .action(async (path: string, _, command: Command) => {
-      const flags = command.optsWithGlobals<Flags>();
+    .handle(async (flags: Flags, path: string) => {
       const options = optionsOf(flags);
       const run = /^review-[a-z\d]{11}$/.test(path)
         ? await fixFindings(await openRun(path), options)
@@ -54,8 +69,7 @@ export function addRecipeCommands(program: CliCommand): void {
     .examples("tasks.json --jobs 2")
     .takesNoRun()
     .argument("<file>", 'JSON as in {"tasks": [{"description": "…", "prompt": "…"}]}, or - for stdin')
-    .action(async (path: string, _, command: Command) => {
-      const flags = command.optsWithGlobals<Flags>();
+    .handle(async (flags: Flags, path: string) => {
       const run = await spawn({ path }, optionsOf(flags));
       await printResult(run, await follow(run, flags), flags);
     });
@@ -68,8 +82,7 @@ export function addRecipeCommands(program: CliCommand): void {
     .option("--base <ref>", "review all since this commit, or a range A..B")
     .option("--lenses <names>", "the specialists (default: security,performance,architecture,tests)")
     .addOption(new Option("--fix", "then have the findings fixed, on a new branch").conflicts("detach"))
-    .action(async (target: string | undefined, _, command: Command) => {
-      const { lenses, fix, ...flags } = command.optsWithGlobals<Flags & { lenses?: string; fix?: boolean }>();
+    .handle(async ({ lenses, fix, ...flags }: Flags & { lenses?: string; fix?: boolean }, target?: string) => {
       const run = await review({ target, lenses: lenses?.split(/[\s,、]+/) }, optionsOf(flags));
       const view = await follow(run, flags);
       const fixable = view.status === "done" && synthesise(run.details()).findings.length > 0;
@@ -100,9 +113,8 @@ export function addRecipeCommands(program: CliCommand): void {
     .examples("", "src/ --remove-new")
     .argument("[paths...]", "only these files and folders")
     .option("--remove-new", "also remove the files that appeared while it worked, yours included")
-    .action(async (paths: string[], _, command: Command) => {
+    .handle(async (flags: Globals & { removeNew?: boolean }, paths: string[]) => {
       refuseAgents();
-      const flags = command.optsWithGlobals<Globals & { removeNew?: boolean }>();
       const undone = await undo({ run: flags.run, paths, removeNew: flags.removeNew });
       print(flags, undone, () => describeUndone(undone));
       if (undone.notStored.length > 0) process.exitCode = 1;
@@ -142,7 +154,7 @@ async function throughChannel(channel: string, prompt: string, flags: Flags): Pr
   const caller = remoteCaller(channel);
   const call = { signal: interruption() };
   const reply = await (flags.run ? caller.send(flags.run, prompt, call) : caller.delegate({ prompt }, call));
-  if (flags.json) print(flags, reply, () => "");
+  if (flags.json) print(flags, reply);
   else printExact(`${reply.text}\n`);
   process.exitCode = EXIT_CODES[reply.kind];
 }

@@ -1,7 +1,7 @@
 // The commands for set-up and upkeep, and the two servers.
 
 import { once } from "node:events";
-import { Argument, type Command, InvalidArgumentError, Option } from "commander";
+import { Argument, InvalidArgumentError, Option } from "commander";
 import { DeputantError } from "../../errors.ts";
 import { HOSTS, type Host, type HostName } from "../../hosts/hosts.ts";
 import { install } from "../../hosts/install.ts";
@@ -9,17 +9,8 @@ import { settleEnvironment } from "../../hosts/server.ts";
 import { clean, doctor, openRun, tryAgents } from "../../index.ts";
 import { openTools, remoteTools } from "../../tools/toolbox.ts";
 import { counted } from "../../views/format.ts";
-import type { CliCommand } from "../command.ts";
-import {
-  channelOf,
-  type Flags,
-  interruption,
-  optionsOf,
-  refuseAgents,
-  withAgentFlags,
-  withBaseFlags,
-  withPlanFlags,
-} from "../flags.ts";
+import { type CliCommand, withAgentFlags, withBaseFlags, withPlanFlags } from "../command.ts";
+import { channelOf, type Flags, interruption, optionsOf, refuseAgents } from "../flags.ts";
 import { type Globals, print, say } from "../output.ts";
 
 type Finding = Awaited<ReturnType<typeof tryAgents>>[number];
@@ -27,14 +18,6 @@ type Finding = Awaited<ReturnType<typeof tryAgents>>[number];
 const KEPT = "left alone, since it is your own";
 
 export function addServiceCommands(program: CliCommand): void {
-  addUi(program);
-  addDoctor(program);
-  addUpkeep(program);
-  addInstall(program);
-  addMcp(program);
-}
-
-function addUi(program: CliCommand): void {
   program
     .command("ui")
     .description("serve a dashboard on this machine, to follow runs and decide for them")
@@ -53,14 +36,7 @@ function addUi(program: CliCommand): void {
       await interrupted;
       await dashboard.close();
     });
-}
 
-function toPort(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError("A port is a number up to 65535.");
-}
-
-function addDoctor(program: CliCommand): void {
   program
     .command("doctor")
     .description("check git, the sandbox, the settings, the test commands and each agent")
@@ -80,18 +56,7 @@ function addDoctor(program: CliCommand): void {
       print(program.opts(), { ...found, ok, live }, () => [...lines, "", verdict].join("\n"));
       process.exitCode = ok ? 0 : 1;
     });
-}
 
-function linesOf({ name, ok, detail, fix, notice, capabilities }: Finding): string[] {
-  const able = Object.entries(capabilities ?? {}).flatMap(([capability, has]) => (has ? capability : []));
-  const [first, ...notes] = [detail, able.length > 0 && `can: ${able.join(", ")}`, notice, fix]
-    .filter(Boolean)
-    .join("\n")
-    .split("\n");
-  return [`${ok ? "ok" : "--"}  ${name.padEnd(11)} ${first}`, ...notes.map((note) => `${" ".repeat(16)}${note}`)];
-}
-
-function addUpkeep(program: CliCommand): void {
   program
     .command("clean")
     .description(
@@ -117,9 +82,7 @@ function addUpkeep(program: CliCommand): void {
         ].join("\n"),
       );
     });
-}
 
-function addInstall(program: CliCommand): void {
   const command = program
     .command("install")
     .description("let an agent of yours call deputant: adds the MCP server and a skill to its settings")
@@ -132,8 +95,7 @@ function addInstall(program: CliCommand): void {
     .addHelpText("after", "\nThe server gets the agent, limit and work options.")
     .examples("claude", "codex --builder claude:sonnet --max-cost 10", "codex --undo")
     .takesNoRun()
-    .action(async (name: HostName) => {
-      const { project, undo, ...given } = command.optsWithGlobals<Flags & { project?: boolean; undo?: boolean }>();
+    .handle(async ({ project, undo, ...given }: Flags & { project?: boolean; undo?: boolean }, name: HostName) => {
       if (given.detach) throw new DeputantError("bad-usage", "--detach does not apply to install.");
       const flags = command.options.slice(own).flatMap((option) => {
         const key = option.attributeName();
@@ -151,10 +113,9 @@ function addInstall(program: CliCommand): void {
       const next = [`Restart ${host.title}.`, project && !undo && host.projectStep].filter(Boolean).join(" ");
       print(given, { host: name, changes }, () => [...lines, changed ? next : "Nothing changed."].join("\n"));
     });
-}
 
-function addMcp(program: CliCommand): void {
-  withPlanFlags(withBaseFlags(withAgentFlags(program.command("mcp"))))
+  const mcp = program.command("mcp");
+  withPlanFlags(withBaseFlags(withAgentFlags(mcp)))
     .description("serve the tools to a coding agent, over MCP on stdio")
     .examples("--agent claude:sonnet --call-timeout 10m")
     .takesNoRun()
@@ -162,12 +123,9 @@ function addMcp(program: CliCommand): void {
     .option("--call-timeout <time>", "how long the host lets a call take; a call returns its id before that", "60s")
     .option("--path <folders>", "where to look for git and the agents, after the host's PATH")
     .addOption(new Option("--channel <socket>").hideHelp())
-    .action(async (_, command: Command) => {
-      const { callTimeout, path, detach, ...flags } = command.optsWithGlobals<
-        Flags & { callTimeout: string; path?: string }
-      >();
+    .handle(async ({ callTimeout, path, detach, ...flags }: Flags & { callTimeout: string; path?: string }) => {
       if (path) settleEnvironment(path);
-      const channel = channelOf(command);
+      const channel = channelOf(mcp);
       // Stdin carries the protocol, so nothing may prompt on it.
       const { tools, close } = channel ? remoteTools(channel) : openTools(optionsOf({ ...flags, json: true }));
       const { serve } = await import("../../tools/mcp.ts");
@@ -175,4 +133,18 @@ function addMcp(program: CliCommand): void {
       await serve(tools, { version, callTimeout, signal: interruption() });
       await close();
     });
+}
+
+function toPort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("A port is a number up to 65535.");
+}
+
+function linesOf({ name, ok, detail, fix, notice, capabilities }: Finding): string[] {
+  const able = Object.entries(capabilities ?? {}).flatMap(([capability, has]) => (has ? capability : []));
+  const [first, ...notes] = [detail, able.length > 0 && `can: ${able.join(", ")}`, notice, fix]
+    .filter(Boolean)
+    .join("\n")
+    .split("\n");
+  return [`${ok ? "ok" : "--"}  ${name.padEnd(11)} ${first}`, ...notes.map((note) => `${" ".repeat(16)}${note}`)];
 }

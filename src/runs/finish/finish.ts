@@ -1,9 +1,13 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import type { Input } from "../../core/events.ts";
 import type { Ending, RunState } from "../../core/state.ts";
 import { runStatus } from "../../core/status.ts";
+import { partsOf } from "../../core/tasks.ts";
 import { runCheck } from "../../engine/check.ts";
 import { notice, storeOf } from "../../engine/engine.ts";
-import { DeputantError } from "../../errors.ts";
+import { DeputantError, messageOf } from "../../errors.ts";
 import { digestOf } from "../../files.ts";
+import { tick } from "../../plan/tick.ts";
 import { describeCommits, findIncoming, type Incoming, rebaseAdvice } from "../../store/git/incoming.ts";
 import { advance, mergeAside } from "../../store/git/merge.ts";
 import { deleteBranch, publish, tipOf } from "../../store/git/publish.ts";
@@ -20,7 +24,6 @@ import { saveAndRelease, withStoppedRun } from "../hold/release.ts";
 import type { HeldRun } from "../hold/services.ts";
 import type { FinishOptions } from "../options.ts";
 import { readJournal } from "../project.ts";
-import { tickUntrackedPlan } from "../tick-untracked.ts";
 import { freeStorage } from "../upkeep/retention.ts";
 import { ownTip, workOf } from "./work.ts";
 
@@ -219,13 +222,25 @@ async function seekApproval({ approve }: FinishOptions, action: string, incoming
 
 async function discard({ store, journal, layout }: HeldRun): Promise<string | undefined> {
   const { branch, published, head } = journal.state;
-  let detail: string | undefined;
-  if (store) {
-    const tip = await ownTip(store.repository, layout, journal.state);
-    if (tip && branch) {
-      const deleted = (tip === published || tip === head) && (await deleteBranch(store.repository, branch, tip));
-      if (!deleted) detail = `${branch} is checked out or has commits of yours, so it was left in place.`;
-    }
+  const tip = store && (await ownTip(store.repository, layout, journal.state));
+  if (!store || !tip || !branch) return undefined;
+  const deleted = (tip === published || tip === head) && (await deleteBranch(store.repository, branch, tip));
+  return deleted ? undefined : `${branch} is checked out or has commits of yours, so it was left in place.`;
+}
+
+/**
+ * No commit can tick a plan that git does not track. Its file is ticked once the work is merged, so that the next run
+ * does not build it again. A failure is a notice, since the merge stands.
+ */
+function tickUntrackedPlan({ run, source: { path, tracked }, tasks }: RunState): Input[] {
+  if (!run.recipe.fromPlan || !path || tracked || !existsSync(path)) return [];
+  const landed = tasks.filter((task) => task.end?.kind === "landed").flatMap(partsOf);
+  try {
+    const text = readFileSync(path, "utf8");
+    const ticked = tick(text, path, landed);
+    if (ticked !== text) writeFileSync(path, ticked);
+    return [];
+  } catch (error) {
+    return [{ type: "notice", text: `The merged tasks could not be ticked in ${path}: ${messageOf(error)}` }];
   }
-  return detail;
 }

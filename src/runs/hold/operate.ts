@@ -1,17 +1,25 @@
 // Holding a run's lease, and driving the run while it is held.
+
+import { spawn } from "node:child_process";
+import { open, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { execa } from "execa";
 import { runStatus } from "../../core/status.ts";
 import { notice, ownerOf } from "../../engine/engine.ts";
 import { drive } from "../../engine/loop.ts";
 import { DeputantError } from "../../errors.ts";
+import { assetPath } from "../../files.ts";
 import { Journal } from "../../store/journal.ts";
 import { type RunLayout, runLayout } from "../../store/layout.ts";
 import { acquire, isHeld, type Lease } from "../../store/lease.ts";
+import { attentionWatcher } from "../../views/attention.ts";
+import { runView } from "../../views/view.ts";
 import { stopSurvivors } from "../../worker/sandbox/open.ts";
 import { removeTree } from "../../worker/workspace/files.ts";
 import { releaseWorkspaces } from "../../worker/workspace/pool.ts";
+import type { RunOptions } from "../options.ts";
 import { recordChanges, storeFolder } from "../undo/record.ts";
-import { notifyDuring } from "./notify.ts";
+import { standInsOf } from "./secrets.ts";
 import type { ChannelOpener, HeldRun } from "./services.ts";
 
 export interface Driven {
@@ -151,4 +159,87 @@ async function takeJobSlots(held: HeldRun, wanted: number): Promise<Lease[]> {
     notice(held, `Waiting for agents of other calls to finish: at most ${slots} may work at once.`);
   }
   return taken;
+}
+
+/** Call before anything is stored. */
+export function checkDetach({ detach, customAgents }: RunOptions): void {
+  if (detach && customAgents) {
+    throw new DeputantError("bad-setting", "A run with custom agents cannot be detached: they live in this process.");
+  }
+}
+
+/** Resumes the run in a process of its own, and returns once that has taken it over. */
+export async function detach(layout: RunLayout, { cwd }: RunOptions): Promise<void> {
+  const journal = new Journal(layout.journal);
+  const path = join(layout.root, "engine.log");
+  const log = await open(path, "w");
+  const args = [assetPath("../dist/cli/main.js"), "resume", "--run", layout.id];
+  const child = spawn(process.execPath, args, { cwd, detached: true, stdio: ["ignore", log.fd, log.fd] });
+  let ended = false;
+  for (const event of ["exit", "error"]) child.once(event, () => (ended = true));
+  try {
+    for (;;) {
+      const gone = ended;
+      journal.catchUp();
+      if (journal.state.pid === child.pid) return;
+      if (gone) {
+        throw new DeputantError(
+          "detach-failed",
+          `The run could not go on in the background:\n${await readFile(path, "utf8")}`,
+        );
+      }
+      await journal.changed(20);
+    }
+  } finally {
+    child.unref();
+    journal.close();
+    await log.close();
+  }
+}
+
+const LOOK_EVERY_MS = 500;
+const TIMEOUT_MS = 10_000;
+
+/** Runs the user's `notify` command whenever the run needs a person, and when it ends. The event goes to its stdin. */
+function notifyDuring({ journal }: HeldRun): { end(): Promise<void> } {
+  const command = journal.state.settings.notify;
+  // A nested run's questions and ending go to its parent.
+  if (!command || journal.state.run.parent) return { end: async () => undefined };
+
+  const standIns = standInsOf(journal.state);
+  const news = attentionWatcher();
+  let sending = Promise.resolve();
+  const look = (live: boolean): void => {
+    for (const event of news(runView(journal.state, journal.events, runStatus(journal.state, live)))) {
+      sending = sending
+        .then(async () => {
+          const result = await execa("sh", ["-c", standIns.reveal(command)], {
+            input: `${JSON.stringify(event)}\n`,
+            stdout: "ignore",
+            stderr: "ignore",
+            timeout: TIMEOUT_MS,
+            reject: false,
+          });
+          if (result.failed) {
+            journal.append({
+              type: "notice",
+              text: `The notify command failed: ${standIns.hide(result.shortMessage)}`,
+            });
+          }
+        })
+        .catch(() => undefined);
+    }
+  };
+  let seen = 0;
+  const timer = setInterval(() => {
+    if (journal.state.active && journal.events.length > seen) look(true);
+    seen = journal.events.length;
+  }, LOOK_EVERY_MS);
+  return {
+    end(): Promise<void> {
+      clearInterval(timer);
+      look(false);
+      return sending;
+    },
+  };
 }

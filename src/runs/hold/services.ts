@@ -8,20 +8,20 @@ import type { Engine } from "../../engine/engine.ts";
 import { checkOverride } from "../../engine/prompts/render.ts";
 import { DeputantError } from "../../errors.ts";
 import { readFiles } from "../../store/git/objects.ts";
-import { openStore } from "../../store/git/open-store.ts";
-import type { Store } from "../../store/git/store.ts";
+import { openStore, type Store } from "../../store/git/store.ts";
 import type { RunLayout } from "../../store/layout.ts";
+import { shellWord } from "../../text.ts";
 import type { Role } from "../../vocabulary.ts";
 import type { Agent } from "../../worker/agents/agent.ts";
 import { resolveAgent } from "../../worker/agents/registry.ts";
 import { LocalWorker } from "../../worker/local.ts";
-import type { Machine } from "../../worker/machine.ts";
+import type { Machine, OwnTools } from "../../worker/machine.ts";
+import { skillsIn } from "../../worker/own-tools.ts";
 import { openSandbox } from "../../worker/sandbox/open.ts";
 import type { Sandbox } from "../../worker/sandbox/sandbox.ts";
 import { openPool } from "../../worker/workspace/pool.ts";
 import { locate, repositoryOf } from "../project.ts";
-import { secretsOf, standInsOf } from "./secrets.ts";
-import { openTools } from "./tools.ts";
+import { type StandIns, secretsOf, standInsOf } from "./secrets.ts";
 
 /** An engine without its journal, which a new run gets only once this much has worked. */
 export interface Services extends Omit<Engine, "journal"> {
@@ -200,4 +200,30 @@ async function readOverrides(store: Store, run: RunInfo, { roles }: Settings): P
       return [paths.get(path), text];
     }),
   );
+}
+
+/** The person's MCP servers and skills for these roles. Throws where a skill is not there. */
+async function openTools({ tools }: Settings, roles: Role[], { reveal }: StandIns): Promise<Machine["tools"]> {
+  const opened: Machine["tools"] = {};
+  for (const role of new Set(roles)) {
+    const { mcpServers = {}, skills: folders = [] } = tools?.[role] ?? {};
+    const servers = Object.entries(mcpServers).map(([name, { command, args = [], env = {} }]) => ({
+      name,
+      command: [command, ...args].map((word) => shellWord(reveal(word))).join(" "),
+      env: Object.fromEntries(Object.entries(env).map(([key, value]) => [key, reveal(value)])),
+    }));
+    const skills: OwnTools["skills"] = [];
+    for (const folder of folders) {
+      const found = await skillsIn(folder);
+      if (found.length === 0) {
+        throw new DeputantError(
+          "unknown-skill",
+          `"tools" names the skill ${folder}, and there is no SKILL.md in that folder or just below it.\nMend the path in your user config file.`,
+        );
+      }
+      skills.push(...found);
+    }
+    opened[role] = { servers, skills };
+  }
+  return opened;
 }

@@ -1,9 +1,8 @@
 import { DeputantError } from "../../errors.ts";
 import { importDirty, importHistory } from "../../store/git/history.ts";
-import { openStore } from "../../store/git/open-store.ts";
 import { tipOf } from "../../store/git/publish.ts";
 import { describeCheckout, type Repository, resolveCommit } from "../../store/git/repository.ts";
-import type { Store } from "../../store/git/store.ts";
+import { openStore, type Store } from "../../store/git/store.ts";
 import { keepReserve, type RunLayout } from "../../store/layout.ts";
 import { repositoryOf } from "../project.ts";
 import type { StartContext } from "./start.ts";
@@ -17,11 +16,7 @@ export interface Base {
 }
 
 /** Brings the commit that the work starts from into the store. */
-export async function settleBase({
-  project,
-  options,
-  layout,
-}: Pick<StartContext, "project" | "options" | "layout">): Promise<Base> {
+export async function settleBase({ project, options, layout }: StartContext): Promise<Base> {
   const repository = repositoryOf(project);
   const { head, branch, dirty, nested } = await describeCheckout(repository);
   const chosen = options.base === undefined ? head : await resolveCommit(repository, options.base);

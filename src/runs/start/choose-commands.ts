@@ -6,7 +6,7 @@ import type { Input } from "../../core/events.ts";
 import { DeputantError } from "../../errors.ts";
 import { findRepository, resolveCommit } from "../../store/git/repository.ts";
 import type { Store } from "../../store/git/store.ts";
-import { oneLine, shellWord } from "../../text.ts";
+import { firstFew, oneLine, shellWord } from "../../text.ts";
 import { fromTop, joinCommands, type Survey, surveyTests } from "../../worker/check/detect.ts";
 import type { Place } from "../options.ts";
 
@@ -75,6 +75,6 @@ function problemWith({ suites, unrun }: Survey): string | undefined {
 }
 
 function listed(items: string[]): string {
-  const more = items.length > MOST_SHOWN ? [`and ${items.length - MOST_SHOWN} more`] : [];
-  return [...items.slice(0, MOST_SHOWN).map((item) => oneLine(item, 400)), ...more].join("; ");
+  const lines = items.map((item) => oneLine(item, 400));
+  return firstFew(lines, MOST_SHOWN).join("; ");
 }

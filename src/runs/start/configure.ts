@@ -125,14 +125,7 @@ function differingKeys(a: Settings, b: Settings): string[] {
 }
 
 /** The settings that a project's file has a say in, by their names there. */
-function projectValues({
-  limits,
-  sandbox,
-  notify,
-  tools,
-  projectFile,
-  salt,
-  ...others
-}: Settings): Record<string, unknown> {
+function projectValues(settings: Settings): Record<string, unknown> {
+  const { limits, sandbox, notify, tools, projectFile, salt, ...others } = settings;
   return { ...others, ...limits };
 }

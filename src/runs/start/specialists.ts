@@ -8,8 +8,7 @@ import { DeputantError, messageOf } from "../../errors.ts";
 import { assetPath } from "../../files.ts";
 import type { PlanTask, TaskFields } from "../../plan/plan.ts";
 import { listFiles, readFileAt } from "../../store/git/objects.ts";
-import { openStore } from "../../store/git/open-store.ts";
-import type { Store } from "../../store/git/store.ts";
+import { openStore, type Store } from "../../store/git/store.ts";
 import type { RunLayout } from "../../store/layout.ts";
 import { type Project, repositoryOf } from "../project.ts";
 

@@ -2,20 +2,21 @@ import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { parseFlags } from "../../config/load.ts";
 import type { Options } from "../../config/schema.ts";
-import type { Input, Started } from "../../core/events.ts";
+import type { Input } from "../../core/events.ts";
+import { BUILT_IN_GATES, type OwnGate, withOwnGates } from "../../core/own-gates.ts";
 import type { Recipe } from "../../core/recipes.ts";
 import type { RunInfo, Source, TaskSeed } from "../../core/state.ts";
 import { projectOf } from "../../engine/engine.ts";
 import { DeputantError } from "../../errors.ts";
 import { checkSigning } from "../../store/git/commits.ts";
 import { freeBranchName } from "../../store/git/repository.ts";
+import { openStore } from "../../store/git/store.ts";
 import { Journal } from "../../store/journal.ts";
 import { type RunLayout, runLayout } from "../../store/layout.ts";
 import { acquire, isHeld, type Lease } from "../../store/lease.ts";
 import { checkerFor } from "../../worker/machine.ts";
 import { refuseBrokenFilters } from "../../worker/workspace/filters.ts";
-import { checkDetach, detach } from "../hold/detach.ts";
-import { alreadyRunning, operate } from "../hold/operate.ts";
+import { alreadyRunning, checkDetach, detach, operate } from "../hold/operate.ts";
 import { standInsOf } from "../hold/secrets.ts";
 import { type ChannelOpener, type HeldRun, openServices } from "../hold/services.ts";
 import { flagsOf, type RunOptions } from "../options.ts";
@@ -24,7 +25,7 @@ import { Run } from "../run.ts";
 import { applyRetention } from "../upkeep/retention.ts";
 import { announceCommands } from "./choose-commands.ts";
 import { type Configured, configure } from "./configure.ts";
-import { recipeWithGates } from "./gates.ts";
+import { openSpecialists } from "./specialists.ts";
 
 /** What every recipe knows before it makes its tasks. */
 export interface StartContext extends Configured {
@@ -85,17 +86,7 @@ export async function start(given: StartContext, drafted: Draft): Promise<Run> {
     await mkdir(layout.documents, { recursive: true, mode: 0o700 });
     await draft.copyDocuments?.();
     lease = await acquire(layout.lease, 1000);
-    const { source, tasks, wantsSequencer = false } = draft;
-    await record(context, draft, {
-      type: "started",
-      run,
-      source,
-      tasks,
-      wantsSequencer,
-      settings,
-      flags: [context.flags],
-      pid: process.pid,
-    });
+    await record(context, draft, run);
     held = { ...services, journal: new Journal(layout.journal) };
     const notices = [...context.notices, ...(draft.notices ?? []), ...services.notices];
     held.journal.append(...commands, ...notices.map((text): Input => ({ type: "notice", text })));
@@ -134,8 +125,9 @@ function withStandIns(context: StartContext, draft: Draft): { context: StartCont
 }
 
 /** Under the project's lock, so that two starts cannot take one branch or one plan. The journal appears whole or not at all. */
-async function record(context: StartContext, draft: Draft, started: Started): Promise<void> {
-  const { layout, project } = context;
+async function record(context: StartContext, draft: Draft, run: RunInfo): Promise<void> {
+  const { layout, project, settings, flags } = context;
+  const { source, tasks, wantsSequencer = false } = draft;
   const lock = draft.branch ? await acquire(join(project.layout.root, "start.lease"), 60_000) : undefined;
   if (draft.branch && !lock) {
     throw new DeputantError(
@@ -144,8 +136,9 @@ async function record(context: StartContext, draft: Draft, started: Started): Pr
     );
   }
   try {
-    const branch = draft.branch ? await claimBranch(context, draft.branch, draft.source) : undefined;
-    Journal.create(`${layout.journal}.new`, { ...started, branch });
+    const branch = draft.branch ? await claimBranch(context, draft.branch, source) : undefined;
+    const started = { run, source, tasks, wantsSequencer, settings, flags: [flags], pid: process.pid, branch };
+    Journal.create(`${layout.journal}.new`, { type: "started", ...started });
     await rename(`${layout.journal}.new`, layout.journal);
   } finally {
     lock?.release();
@@ -176,4 +169,50 @@ function slugOf(name: string): string {
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]+/gu, "-");
   return [...slug].slice(0, 50).join("").replace(/^-|-$/g, "") || "work";
+}
+
+/** The recipe with the gates that the settings add, where it has any. Specialists are read from the `base` commit. */
+async function recipeWithGates({ recipe, settings, project, layout }: StartContext, base: string): Promise<Recipe> {
+  const { gates = [] } = settings;
+  if (recipe.gates.length === 0 || gates.length === 0) return recipe;
+  refuseClashes(gates.map(({ name }) => name));
+
+  const specialists = openSpecialists(await openStore(repositoryOf(project), layout.store), base);
+  const own: OwnGate[] = [];
+  for (const { name, command, specialist: wanted = "" } of gates) {
+    if (command) {
+      own.push({ name, command });
+      continue;
+    }
+    const { specialist } = await specialists.fieldsOf(wanted, `The gate "${name}"`);
+    if (!specialist || specialist.targets) {
+      throw new DeputantError(
+        "bad-gate",
+        `The gate "${name}" names ${wanted}, which probes targets and so needs your approval each time.\nName another specialist, and run that one with: deputant review --lenses ${wanted}`,
+      );
+    }
+    own.push({ name, specialist });
+  }
+  return withOwnGates(recipe, own);
+}
+
+function refuseClashes(names: string[]): void {
+  const seen = new Set<string>();
+  for (const name of names) {
+    const key = name.toLowerCase();
+    // Verdicts are kept in plain objects, by name.
+    if (BUILT_IN_GATES.includes(key) || name in Object.prototype) {
+      throw new DeputantError(
+        "bad-gate",
+        `A gate cannot be named "${name}": deputant uses that name.\nRename it in "gates". The built-in gates: ${BUILT_IN_GATES.join(", ")}.`,
+      );
+    }
+    if (seen.has(key)) {
+      throw new DeputantError(
+        "bad-gate",
+        `Two gates are named "${name}".\nRename one in "gates", in the project's deputant.json or in your own.`,
+      );
+    }
+    seen.add(key);
+  }
 }

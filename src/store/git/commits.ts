@@ -1,12 +1,10 @@
 // Making commits in the store.
 import { DeputantError, messageOf } from "../../errors.ts";
 import type { Change } from "../../vocabulary.ts";
+import { changedFiles } from "./diff.ts";
 import { fieldsOf, git, gitFailure, tryGit } from "./git.ts";
-import { changedFiles } from "./read-diff.ts";
-import { replaceFiles } from "./replace-files.ts";
+import { replaceFiles } from "./objects.ts";
 import { inStore, PLAIN_INDEX, type Store, storeGit, withScratchIndex, withStoreObjects } from "./store.ts";
-
-export { replaceFiles } from "./replace-files.ts";
 
 interface NewCommit {
   tree: string;

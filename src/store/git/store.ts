@@ -1,9 +1,11 @@
 // A store is a bare repository that the engine owns, one for each run. It holds the history that the run may see and
 // every candidate and landing, and the run's workspaces borrow its objects. These are the ways to run git on it.
 
-import { rm } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { appendFile, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import { DeputantError } from "../../errors.ts";
 import { withScratchFolder } from "../../files.ts";
 import { type GitOptions, git, gitFailure, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
@@ -75,11 +77,8 @@ export function configText(entries: [string, string][]): string {
 export const LOCK_WAIT = { "core.filesRefLockTimeout": "1000", "core.packedRefsTimeout": "1000" };
 
 /** Points `ref`, a full name under `refs/`, at the commit. */
-export function keep(store: Store, ref: string, commit: string): Promise<void> {
-  return updateRefs(store, `update ${ref}\0${commit}\0\0`);
-}
-
-async function updateRefs(store: Store, input: string): Promise<void> {
+export async function keep(store: Store, ref: string, commit: string): Promise<void> {
+  const input = `update ${ref}\0${commit}\0\0`;
   const args = ["update-ref", "-z", "--stdin"];
   const removed = new Set<string>();
   for (;;) {
@@ -90,4 +89,78 @@ async function updateRefs(store: Store, input: string): Promise<void> {
     removed.add(stale);
     await rm(stale, { force: true });
   }
+}
+
+const SETTINGS = {
+  ...DURABLE,
+  "core.hooksPath": "/dev/null",
+  "core.attributesFile": "/dev/null",
+  "core.quotePath": "false",
+  // Workspaces borrow objects that no ref here may hold.
+  "gc.auto": "0",
+  "gc.pruneExpire": "never",
+  "maintenance.auto": "false",
+};
+
+/** Creates an empty store if there is none. It appears whole or not at all, also when two callers make it at once. */
+export async function openStore(repository: Repository, path: string): Promise<Store> {
+  const store = { path: resolve(path), repository };
+  if (!exists(store)) await create(store);
+  return store;
+}
+
+function exists(store: Store): boolean {
+  return existsSync(join(store.path, "HEAD"));
+}
+
+async function create(store: Store): Promise<void> {
+  const { problem } = await gitVersion();
+  if (problem) throw new DeputantError("old-git", problem);
+  const [format] = await Promise.all([
+    git(store.repository.root, ["rev-parse", "--show-object-format"]),
+    refusePartialClone(store.repository),
+  ]);
+  await mkdir(dirname(store.path), { recursive: true, mode: 0o700 });
+  const draft = await mkdtemp(`${store.path}.draft-`);
+  try {
+    const options = inStore({ ...store, path: draft }, { env: { GIT_DEFAULT_REF_FORMAT: "files" } });
+    await git(draft, ["init", "--quiet", "--bare", "--template=", `--object-format=${format}`], options);
+    await appendFile(join(draft, "config"), configText(Object.entries(SETTINGS)));
+    // This file outranks every .gitattributes, so no tree can hide its diff or choose how it is merged.
+    await mkdir(join(draft, "info"), { recursive: true });
+    await writeFile(join(draft, "info", "attributes"), "* !diff !merge !conflict-marker-size\n");
+    await rename(draft, store.path);
+  } catch (error) {
+    await rm(draft, { recursive: true, force: true });
+    if (!exists(store)) throw error;
+  }
+}
+
+async function refusePartialClone({ root }: Repository): Promise<void> {
+  const { stdout } = await tryGit(root, ["config", "--get-regexp", String.raw`^remote\..*\.partialclonefilter$`]);
+  const remote = /^remote\.(.*)\.partialclonefilter /.exec(stdout)?.[1];
+  if (remote === undefined) return;
+  throw new DeputantError(
+    "partial-clone",
+    `${root} is a partial clone, and workspaces cannot download the objects that it lacks.\n` +
+      `Complete it: git config --unset remote.${remote}.partialclonefilter && git fetch --refetch ${remote}`,
+  );
+}
+
+/** The first git with `merge-tree --write-tree`. */
+const OLDEST = [2, 38] as const;
+
+/** `problem` says why this git will not do, and how to get one that will. */
+export async function gitVersion(): Promise<{ version?: string; problem?: string }> {
+  const version = /\d+\.\d+\S*/.exec(await git("/", ["--version"]).catch(() => ""))?.[0];
+  const [major = 0, minor = 0] = version?.split(".").map(Number) ?? [];
+  if (major > OLDEST[0] || (major === OLDEST[0] && minor >= OLDEST[1])) return { version };
+  const install =
+    process.platform === "darwin"
+      ? "Install it with: brew install git"
+      : "On Ubuntu: sudo add-apt-repository ppa:git-core/ppa && sudo apt-get install git\nOthers: https://git-scm.com/install/linux";
+  return {
+    version,
+    problem: `deputant needs git ${OLDEST.join(".")} or later, and found ${version ?? "none"}.\n${install}`,
+  };
 }

@@ -5,7 +5,7 @@ import { readFile, stat } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import { DeputantError } from "../../errors.ts";
 import { textIn } from "../../files.ts";
-import { isSteering } from "../../store/git/facts/facts.ts";
+import { isSteering } from "../../store/git/facts.ts";
 import { configText } from "../../store/git/store.ts";
 import { visibleRefsOf } from "../../store/git/visible-refs.ts";
 import { lastCheckout, lastSetUp, type WorkspaceContext, writeRecord } from "./context.ts";
