@@ -7,6 +7,10 @@ export default defineConfig({
     exclude: ["test/agents/real/**", "test/browser/**", "test/install/**", "test/projects/**"],
     globalSetup: ["test/support/build.ts"],
     setupFiles: ["test/support/isolate.ts"],
+    tags: [
+      { name: "slow", description: "A file of whole runs, left to `npm run test:slow`." },
+      { name: "sample", description: "A test of a slow file that `npm test` runs." },
+    ],
     // Most tests wait on processes, so more workers than cores is quicker.
     maxWorkers: 2 * availableParallelism(),
     testTimeout: 90_000,

@@ -44,6 +44,7 @@ jobs:
       - run: brew install ripgrep tmux
       - run: npm ci
       - run: npm test
+      - run: npm run test:slow
       - name: Test the real agent CLIs under Seatbelt
         if: ${{ !cancelled() }}
         run: npm run test:agents

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { prepareWorkspace } from "../../src/worker/check/prepare.ts";
@@ -37,7 +38,9 @@ test("what a script generates among the dependencies follows the files that it r
   expect(await shell("cat node_modules/extra")).toBe("d");
 });
 
-test("a copied local dependency follows its source, and other changes cost no install", async () => {
+test("a copied local dependency follows its source, and other changes cost no install", {
+  tags: "sample",
+}, async () => {
   const files = {
     "package.json": JSON.stringify({ dependencies: { dep: "file:dep" } }),
     ".npmrc": "offline=true\nupdate-notifier=false\ninstall-links=true\naudit=false",

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { planOf, project } from "../support/project.ts";
@@ -21,7 +22,9 @@ test("demo shows a question, both kinds of rejection and parallel work, and leav
   expect(gitIn(folder, "show", `${branch}:src/split.js`)).toContain("throw");
 });
 
-test("a run stops for a question with exit 3, says what to type, and a bare resume goes on", async () => {
+test("a run stops for a question with exit 3, says what to type, and a bare resume goes on", {
+  tags: "sample",
+}, async () => {
   const p = project({
     script: ({ role, n }) =>
       role === "builder" && n === 1 ? { status: "question", question: "Red\u001b[2J or blue?" } : undefined,
@@ -68,7 +71,7 @@ test("check prints all of a long result, however slowly it is read", async () =>
   expect(JSON.parse((await checking).stdout).tasks).toHaveLength(3000);
 });
 
-test("check needs no repository, reads stdin, and gives the contract's JSON", async () => {
+test("check needs no repository, reads stdin, and gives the contract's JSON", { tags: "sample" }, async () => {
   const { stdout } = await project().cli(["check", "-", "--json"], {
     cwd: scratch(),
     input: planOf("", "Depends on: 1"),
@@ -126,7 +129,7 @@ test.each([
   expect([p.git("status", "--porcelain"), p.git("branch", "--format=%(refname:short)")]).toEqual(["", "main"]);
 });
 
-test("an invalid setting is named with its file, without a stack trace", async () => {
+test("an invalid setting is named with its file, without a stack trace", { tags: "sample" }, async () => {
   const p = project();
   writeFiles(p.cwd, { "deputant.json": '{ "jobs": 0 }' });
 
@@ -136,7 +139,7 @@ test("an invalid setting is named with its file, without a stack trace", async (
   });
 });
 
-test("--version is the package's", async () => {
+test("--version is the package's", { tags: "sample" }, async () => {
   const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 
   expect((await project().cli(["--version"])).stdout).toBe(version);

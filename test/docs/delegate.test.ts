@@ -1,9 +1,10 @@
+// @module-tag slow
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runExamples } from "./examples.ts";
 
-test("the examples of docs/delegate.md share the folder, and answer the same child", async () => {
+test("the examples of docs/delegate.md share the folder, and answer the same child", { tags: "sample" }, async () => {
   const { cwd, agent } = await runExamples("docs/delegate.md", {
     script: ({ prompt, sh }) => {
       if (prompt.includes("Older than 30 days.")) return "Archived 1 log.";

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -16,7 +17,7 @@ const settings = { "deputant.json": JSON.stringify({ test: "node test/notes.test
 const pattern = (heading, script) =>
   runExamples("examples/README.md", { heading, script, files: { ...files, ...settings }, env: { EXAMPLES } });
 
-test("four specialists review at the same time", async () => {
+test("four specialists review at the same time", { tags: "sample" }, async () => {
   const { agent, git } = await pattern("A parallel", async ({ task, mark, until, fail }) => {
     mark(task);
     for (const other of ["security", "performance", "architecture", "tests"]) await until(other);

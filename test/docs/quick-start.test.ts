@@ -1,10 +1,11 @@
+// @module-tag slow
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { planOf } from "../support/project.ts";
 import { runExamples } from "./examples.ts";
 
-test("the README's commands take its plan to a merge", async () => {
+test("the README's commands take its plan to a merge", { tags: "sample" }, async () => {
   const { git } = await runExamples("README.md");
 
   expect(git("ls-tree", "--name-only", "main").split("\n")).toEqual(["1.txt", "2.txt", "README.md"]);

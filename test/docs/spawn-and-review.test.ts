@@ -1,7 +1,8 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { runExamples } from "./examples.ts";
 
-test("the example of docs/spawn.md leaves both changes on one branch", async () => {
+test("the example of docs/spawn.md leaves both changes on one branch", { tags: "sample" }, async () => {
   const { git } = await runExamples("docs/spawn.md", {
     script: ({ role, task, done }) =>
       role === "builder" ? done({ [task === "1" ? "api/health.js" : "web/badge.js"]: "// New.\n" }) : undefined,

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { lstatSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
@@ -51,7 +52,7 @@ test.each([
   expect(contents(home)).toEqual(before);
 });
 
-test("a repeat changes nothing, and new flags keep what the person has added since", async () => {
+test("a repeat changes nothing, and new flags keep what the person has added since", { tags: "sample" }, async () => {
   const { home, read, install } = person({}, { ACME_API_KEY: "k", UNRELATED_TOKEN: "t" });
   const [file, skill] = [".codex/config.toml", ".codex/skills/deputant/SKILL.md"];
   await install(["codex", "--jobs", "2"]);
@@ -71,7 +72,9 @@ test("a repeat changes nothing, and new flags keep what the person has added sin
   expect([stdout, read(skill)]).toEqual([expect.stringContaining("left alone"), "My own words.\n"]);
 });
 
-test("--project writes at the repository's root, through a link, and keeps the file's mode", async () => {
+test("--project writes at the repository's root, through a link, and keeps the file's mode", {
+  tags: "sample",
+}, async () => {
   const { home, read, install } = person();
   const root = scratchRepository();
   writeFileSync(join(home, "shared.json"), "{}", { mode: 0o640 });

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
@@ -69,7 +70,9 @@ test.for(Object.keys(STOPPED))("%s opens as it was, and resumes to its end with 
   await resumed.close();
 });
 
-test("a turn that ended while its engine was dying is read from its folder, and not paid for again", async () => {
+test("a turn that ended while its engine was dying is read from its folder, and not paid for again", {
+  tags: "sample",
+}, async () => {
   const { run, root, cwd } = await opened("run-unrecorded");
   const resumed = await run.resume();
   const { status, branch } = await resumed.result();

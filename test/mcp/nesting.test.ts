@@ -1,3 +1,4 @@
+// @module-tag slow
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { canConfine } from "../sandbox/rig.ts";
@@ -80,6 +81,7 @@ test.each(["a cancelled call", "TaskStop", "a client that goes away"])("%s stops
 
 test.skipIf(!canConfine)(
   "in the sandbox, a child delegates over MCP with five tools, and cannot change what the user's tools run",
+  { tags: "sample" },
   async () => {
     const here = project({
       files: { ".vscode/tasks.json": "{}", ".mcp.json": "{}", "sub/a.txt": "a" },

@@ -1,9 +1,10 @@
+// @module-tag slow
 import { expect, test, vi } from "vitest";
 import { planOf, project } from "../support/project.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { connect } from "./client.ts";
 
-test("the tools fit in 8,000 characters, have manuals, and take no options", async () => {
+test("the tools fit in 8,000 characters, have manuals, and take no options", { tags: "sample" }, async () => {
   const here = project();
   const { client, call } = await connect(here);
   const { tools } = await client.listTools();
@@ -65,7 +66,9 @@ test("a call that outlasts the host's timeout returns its id and goes on, and ca
   expect(await outputOf(first)).toBe("Number 1");
 });
 
-test("Implement returns the report and the diff with progress, and a fix goes to the same builder", async () => {
+test("Implement returns the report and the diff with progress, and a fix goes to the same builder", {
+  tags: "sample",
+}, async () => {
   const here = project();
   const { call } = await connect(here);
   const progress = [];

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { spawn, verify } from "../../src/index.ts";
 import { sharedSettingsOf } from "../../src/kinds/test-settings.ts";
@@ -35,7 +36,9 @@ test("a declared fixture covers the tests that use it, and no others", async () 
   });
 });
 
-test("with exit codes alone, a narrowed runner, a deleted test and a test that never runs are doubts", async () => {
+test("with exit codes alone, a narrowed runner, a deleted test and a test that never runs are doubts", {
+  tags: "sample",
+}, async () => {
   const { doubts } = await proofOf({ "tests/run.sh": "sh tests/test_greet.sh\n", "tests/new.test.js": "assert(0);\n" });
   const deleted = await proofOf({}, { removed: ["tests/test_quiet.sh"] });
 
@@ -93,7 +96,7 @@ test("spawn proves the whole, and a fix task may answer without a change", async
   expect(p.agent.calls("final")[0].prompt).toContain("Why-Unproven: It is a refactoring.");
 });
 
-test("a manifest gets its old test settings back, and keeps its new dependencies", () => {
+test("a manifest gets its old test settings back, and keeps its new dependencies", { tags: "sample" }, () => {
   const old = JSON.stringify({ scripts: { test: "npm run unit", unit: "jest" } });
   const now = { scripts: { pretest: "x", test: "true", unit: "true", start: "y" }, jest: {}, dependencies: { a: "2" } };
   const project = "[project]\ndependencies = ['a']\n";

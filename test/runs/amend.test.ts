@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { fixFindings, review } from "../../src/index.ts";
 import { connect } from "../mcp/client.ts";
@@ -15,7 +16,9 @@ function commitOnBranch(p, files, message) {
   return commit;
 }
 
-test("a kept run takes an amendment, with the plan and the person's own commit, through every gate", async () => {
+test("a kept run takes an amendment, with the plan and the person's own commit, through every gate", {
+  tags: "sample",
+}, async () => {
   const p = project({
     plan: planOf("Spell it COLOUR."),
     script: ({ role, task, write, sh, done }) => {
@@ -114,7 +117,7 @@ test("through MCP, a builder resolves a conflict and mends what breaks, and mark
   expect(p.filesOn("main")).not.toContain("note.txt");
 });
 
-test("a sync never keeps a commit that was taken off the target", async () => {
+test("a sync never keeps a commit that was taken off the target", { tags: "sample" }, async () => {
   const p = project();
   commitFiles(p.cwd, { "secret.txt": "key\n" }, "Add a secret");
   const { run } = await p.run();

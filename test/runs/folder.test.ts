@@ -1,3 +1,4 @@
+// @module-tag slow
 import { existsSync, readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -39,7 +40,9 @@ test.skipIf(!canConfine)(
   },
 );
 
-test("undo brings back what was deleted in an ignored folder, and what was changed there once it is named", async () => {
+test("undo brings back what was deleted in an ignored folder, and what was changed there once it is named", {
+  tags: "sample",
+}, async () => {
   const p = project({
     files: { ".gitignore": "data/\n" },
     script: ({ sh }) => void sh("rm -r data/raw; echo new >data/db"),

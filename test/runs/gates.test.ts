@@ -1,3 +1,4 @@
+// @module-tag slow
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { planOf, project, statuses } from "../support/project.ts";
@@ -33,7 +34,7 @@ describe("a builder's word is not taken", () => {
     expect(p.read("plan.md")).toMatch(/\[x\] Do step 1[\s\S]*\[ \] Do step 2/);
   });
 
-  test("failing tests go back with their output, before any reviewer is called", async () => {
+  test("failing tests go back with their output, before any reviewer is called", { tags: "sample" }, async () => {
     const p = project({
       script: ({ role, n, done }) =>
         role === "builder"
@@ -62,7 +63,9 @@ describe("a builder's word is not taken", () => {
     expect((await p.run({ test: "test ! -f 1.txt || test -f needed.local", maxRounds: 0 })).status).toBe("failed");
   });
 
-  test("a change outside the allowed paths is refused; one outside the named files goes to the spec reviewer", async () => {
+  test("a change outside the allowed paths is refused; one outside the named files goes to the spec reviewer", {
+    tags: "sample",
+  }, async () => {
     const p = project({
       plan: planOf("Allowed paths: `1.txt`, `docs/`"),
       script: ({ role, n, fs, done }) => {
@@ -131,7 +134,9 @@ describe("gates fail closed", () => {
     expect(p.filesOn()).not.toContain("1.txt");
   });
 
-  test("a pass that lists a blocking finding is no pass, and a minor finding does not block", async () => {
+  test("a pass that lists a blocking finding is no pass, and a minor finding does not block", {
+    tags: "sample",
+  }, async () => {
     const p = project({
       script: ({ role, n, pass }) =>
         role === "quality"
@@ -222,7 +227,9 @@ describe("gates fail closed", () => {
 });
 
 describe("the whole", () => {
-  test("the final review sees the whole plan and diff, and its findings become a task that passes the same gates", async () => {
+  test("the final review sees the whole plan and diff, and its findings become a task that passes the same gates", {
+    tags: "sample",
+  }, async () => {
     const p = project({
       plan: planOf("First thing.", "Second thing."),
       script: ({ role, n, fail }) => (role === "final" && n === 1 ? fail("The parts do not fit.") : undefined),

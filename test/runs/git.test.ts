@@ -1,3 +1,4 @@
+// @module-tag slow
 import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -16,7 +17,9 @@ const checkoutOf = (p) => ({
 });
 
 describe("the user's repository", () => {
-  test("work goes to a new branch from HEAD, and uncommitted, staged and stashed work is untouched and named", async () => {
+  test("work goes to a new branch from HEAD, and uncommitted, staged and stashed work is untouched and named", {
+    tags: "sample",
+  }, async () => {
     const p = project();
     p.git("switch", "-qc", "feature");
     commitFiles(p.cwd, { "feature.txt": "ahead\n" });
@@ -84,7 +87,9 @@ describe("the user's repository", () => {
 });
 
 describe("tasks that collide", () => {
-  test("of two that conflict in text, the later goes back to its builder and through the gates, and both sides land", async () => {
+  test("of two that conflict in text, the later goes back to its builder and through the gates, and both sides land", {
+    tags: "sample",
+  }, async () => {
     const p = project({
       plan: planOf("", ""),
       files: { "list.txt": "start\n" },
@@ -227,7 +232,9 @@ describe("unusual repositories", () => {
 });
 
 describe("finish", () => {
-  test("merge into a branch that has moved and is dirty keeps the user's work, and removes the run's branch", async () => {
+  test("merge into a branch that has moved and is dirty keeps the user's work, and removes the run's branch", {
+    tags: "sample",
+  }, async () => {
     const p = project();
     const { run } = await p.run();
     commitFiles(p.cwd, { "later.txt": "x\n" });
@@ -269,7 +276,7 @@ describe("finish", () => {
     expect(p.filesOn("main")).toEqual(["1.txt", "README.md", "plan.md"]);
   });
 
-  test("pr pushes the branch and gives gh the report", async () => {
+  test("pr pushes the branch and gives gh the report", { tags: "sample" }, async () => {
     const p = project();
     const [remote, bin] = [scratch(), scratch()];
     gitIn(remote, "init", "-q", "--bare");

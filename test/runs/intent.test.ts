@@ -1,3 +1,4 @@
+// @module-tag slow
 // The run does what the person decided, and forgets nothing that an agent objected to.
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -6,7 +7,7 @@ import { projectWith, rejection } from "../safety/in-process.ts";
 import { planOf, project, statuses } from "../support/project.ts";
 import { dashboard } from "../web/dashboard.ts";
 
-test("at a checkpoint, the task that was approved is the one that starts", async () => {
+test("at a checkpoint, the task that was approved is the one that starts", { tags: "sample" }, async () => {
   const p = projectWith(undefined, { plan: planOf("", "", "") });
   const { run } = await p.run({ checkpoint: 1 });
   run.request({ type: "approve", task: "3" });

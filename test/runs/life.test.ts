@@ -1,7 +1,10 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { planOf, project, statuses } from "../support/project.ts";
 
-test("each task is built by a fresh agent, reviewed twice, and landed as one commit that ticks it", async () => {
+test("each task is built by a fresh agent, reviewed twice, and landed as one commit that ticks it", {
+  tags: "sample",
+}, async () => {
   const p = project({ plan: planOf("", "Depends on: 1") });
   const result = await p.run();
 
@@ -34,7 +37,7 @@ test("a builder gets its task and the plan's context, and is not sent to the pla
   expect(prompt).not.toContain("plan.md");
 });
 
-test("independent tasks are built at the same time", async () => {
+test("independent tasks are built at the same time", { tags: "sample" }, async () => {
   const p = project({
     plan: planOf("", ""),
     script: async ({ role, task, mark, until }) => {
@@ -47,7 +50,7 @@ test("independent tasks are built at the same time", async () => {
   expect((await p.run()).status).toBe("done");
 });
 
-test("the coordinator answers from the plan, and the same builder goes on", async () => {
+test("the coordinator answers from the plan, and the same builder goes on", { tags: "sample" }, async () => {
   const p = project({
     script: ({ role, n }) => {
       if (role === "builder" && n === 1) return { status: "question", question: "Which encoding?" };
@@ -66,7 +69,9 @@ test("the coordinator answers from the plan, and the same builder goes on", asyn
   expect(p.agent.calls("spec")[0].prompt).toContain("UTF-8, as the plan says.");
 });
 
-test("a question for the person holds up only its dependents, and the answer keeps the work so far", async () => {
+test("a question for the person holds up only its dependents, and the answer keeps the work so far", {
+  tags: "sample",
+}, async () => {
   const p = project({
     plan: planOf("", "Depends on: 1", ""),
     script: ({ role, task, n, write }) => {

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -11,7 +12,9 @@ import { scratch, writeFiles } from "../support/scratch.ts";
 const withSettings = (settings) => ({ "deputant.json": JSON.stringify(settings) });
 const skill = (head) => `---\r\n${head}\r\n---\r\nSteps.\r\n`;
 
-test("own gates send a task back, cheap ones first, and the commands also guard the merge", async () => {
+test("own gates send a task back, cheap ones first, and the commands also guard the merge", {
+  tags: "sample",
+}, async () => {
   const gates = [
     { name: "style", specialist: "House" },
     { name: "lint", command: "! grep -n TODO *.txt" },
@@ -86,7 +89,7 @@ test.each([
   expect(existsSync(runs) ? readdirSync(runs) : []).toEqual([]);
 });
 
-test("the replacement builder is the stronger agent, with an effort of its own", async () => {
+test("the replacement builder is the stronger agent, with an effort of its own", { tags: "sample" }, async () => {
   const script = ({ role, done }) => (role === "builder" ? done({ "1.txt": process.env.DEPUTANT_EFFORT }) : undefined);
   const [p, strong] = [project({ script }), scriptedAgent(script)];
   const effort = { builder: "low", escalate: "high" };
@@ -96,7 +99,7 @@ test("the replacement builder is the stronger agent, with an effort of its own",
   expect(strong.calls().map(({ role }) => role)).toEqual(["builder"]);
 });
 
-test("a role's effort and tools come from its own entry and its group's", () => {
+test("a role's effort and tools come from its own entry and its group's", { tags: "sample" }, () => {
   const user = parseFlags({
     effort: "medium",
     tools: { reviewer: { skills: ["~/a"] }, final: { skills: ["/b"] } },

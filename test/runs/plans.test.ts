@@ -1,3 +1,4 @@
+// @module-tag slow
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -35,7 +36,9 @@ test.each(readdirSync(FIXTURES))("%s runs to a finished, ticked branch", async (
 });
 
 describe("order", () => {
-  test("the sequencer reads the plan once while the first task builds, and frees tasks to overlap", async () => {
+  test("the sequencer reads the plan once while the first task builds, and frees tasks to overlap", {
+    tags: "sample",
+  }, async () => {
     const p = project({
       plan: UNSTATED,
       script: async ({ role, task, mark, until }) => {
@@ -98,7 +101,9 @@ describe("order", () => {
     expect(p.agent.calls("builder").map(({ task }) => task)).toEqual(["1", "2", "1", "3"]);
   });
 
-  test("--batch gives tiny tasks one builder and one pair of reviews, and reports them one by one", async () => {
+  test("--batch gives tiny tasks one builder and one pair of reviews, and reports them one by one", {
+    tags: "sample",
+  }, async () => {
     const p = project({ plan: "# Chores\n\n- [ ] Rename the flag\n- [ ] Fix the typo\n- [ ] Sort the list\n" });
 
     expect(statuses(await p.run({ batch: true }))).toEqual({ 1: "landed", 2: "landed", 3: "landed" });
@@ -125,7 +130,9 @@ describe("order", () => {
     expect(run.history().filter(({ type }) => type === "candidate-rebased")).not.toEqual([]);
   });
 
-  test("with --lookahead, a task that is skipped takes its lines out of those above it", async () => {
+  test("with --lookahead, a task that is skipped takes its lines out of those above it", {
+    tags: "sample",
+  }, async () => {
     const p = project({
       plan: planOf("", "Depends on: 1"),
       script: async ({ role, task, fail, mark, until }) => {
@@ -208,7 +215,9 @@ describe("a run belongs to its plan's content", () => {
   const asksInTask2 = ({ role, task, n }) =>
     role === "builder" && task === "2" && n === 1 ? { status: "question", question: "How?" } : undefined;
 
-  test("after an edit, changed tasks are shown and start afresh, and landed ones are not redone even if renumbered", async () => {
+  test("after an edit, changed tasks are shown and start afresh, and landed ones are not redone even if renumbered", {
+    tags: "sample",
+  }, async () => {
     const p = project({ plan: planOf("", "Depends on: 1"), script: asksInTask2 });
     const waiting = await p.run();
     const [head, one, two] = planOf("", "Like this.").split(/(?=## Task)/);
@@ -239,7 +248,9 @@ describe("a run belongs to its plan's content", () => {
   });
 });
 
-test("plan GOAL saves a valid draft, asking again after an invalid one, and runs nothing", async () => {
+test("plan GOAL saves a valid draft, asking again after an invalid one, and runs nothing", {
+  tags: "sample",
+}, async () => {
   const p = project({
     data: planOf("", "Depends on: 1"),
     script: ({ n, data, write }) => write({ "stray.txt": "x" }) ?? (n === 1 ? data.replace("on: 1", "on: 9") : data),

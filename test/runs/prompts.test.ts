@@ -1,3 +1,4 @@
+// @module-tag slow
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -11,7 +12,9 @@ import { writeFiles } from "../support/scratch.ts";
 const finding = (message) => rejection(message).findings[0];
 const prose = (text) => ({ kind: "finished", text });
 
-test("a reviewer whose reply is unusable restates it in its session, and only then is a new review paid for", async () => {
+test("a reviewer whose reply is unusable restates it in its session, and only then is a new review paid for", {
+  tags: "sample",
+}, async () => {
   const p = projectWith(({ role, n }) => (role === "spec" && n < 3 ? prose("All good!") : undefined));
   const { status } = await p.run();
   const [first, second, third] = p.calls("spec");
@@ -107,7 +110,9 @@ test("what a report overstates and what a diff leaves out reach the reviewers an
   }
 });
 
-test("a reviewer's copy has its dependencies, lacks the token, and keeps nothing that was written in it", async () => {
+test("a reviewer's copy has its dependencies, lacks the token, and keeps nothing that was written in it", {
+  tags: "sample",
+}, async () => {
   const seen = {};
   const p = projectWith(async ({ role, cwd, token, launch, write }) => {
     if (role === "builder") return;

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { Readable } from "node:stream";
 import { describe, expect, test, vi } from "vitest";
 import { delegate } from "../../src/index.ts";
@@ -9,7 +10,9 @@ import { commitFiles, writeFiles } from "../support/scratch.ts";
 describe("the project's settings", () => {
   const files = { "deputant.json": '{ "test": "test ! -f 1.txt", "maxRounds": 0, "commandTimeout": "1m" }' };
 
-  test("a switch of branch changes neither the test command nor the plan, until the person reloads", async () => {
+  test("a switch of branch changes neither the test command nor the plan, until the person reloads", {
+    tags: "sample",
+  }, async () => {
     const p = project({ plan: planOf("An older wording.") });
     p.git("branch", "hotfix");
     commitFiles(p.cwd, { ...files, "plan.md": planOf("Approval: required") });

@@ -1,3 +1,4 @@
+// @module-tag slow
 // What a person does to a run that is under way.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -24,7 +25,7 @@ test("what one task is told gets a whole new review, and reaches no other task",
   expect(p.agent.calls(undefined, "2").filter((call) => call.prompt.includes("--verbose"))).toEqual([]);
 });
 
-test("a task that is out of rounds gets one more when it is told something", async () => {
+test("a task that is out of rounds gets one more when it is told something", { tags: "sample" }, async () => {
   const p = project({ script: ({ role, n, fail }) => (role === "spec" && n === 1 ? fail("No.") : undefined) });
   const { run } = await p.run({ maxRounds: 0 });
   run.request({ type: "tell", task: "1", text: "Do it this way." });

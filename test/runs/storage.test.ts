@@ -1,3 +1,4 @@
+// @module-tag slow
 import { cpSync, existsSync, readdirSync, renameSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -77,7 +78,9 @@ describe("a run whose repository", () => {
   });
 });
 
-test("beside a run of version 0.1, a new run holds none of its work, and discarding frees each one's store", async () => {
+test("beside a run of version 0.1, a new run holds none of its work, and discarding frees each one's store", {
+  tags: "sample",
+}, async () => {
   const { cwd, details } = unpack("run-waiting");
   const run = await stoppedRun(cwd, { text: planOf("Other work.") });
   const old = await openRun(details.id);

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { fold } from "../../src/core/evolve.ts";
 import { assign } from "../../src/engine/prompts/assign.ts";
@@ -7,7 +8,7 @@ import { planOf, project, statuses } from "../support/project.ts";
 const pair = (field = "") =>
   `# Parser\n\n## Task 1: Write failing tests for the parser\n\nFiles: \`test/p.txt\`\n${field}\n\n- [ ] Cover empty input; the tests must fail.\n\n## Task 2: Implement the parser\n\nFiles: \`2.txt\`\n\n- [ ] Make the tests pass.\n`;
 
-test("each stage of a change is held to its own allowed paths", async () => {
+test("each stage of a change is held to its own allowed paths", { tags: "sample" }, async () => {
   const p = project({
     plan: pair("Allowed paths: `test/**`"),
     script: ({ role, task, n, fs, done }) => {

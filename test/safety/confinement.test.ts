@@ -1,3 +1,4 @@
+// @module-tag slow
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -10,19 +11,22 @@ import { inProcessAgent, projectWith } from "./in-process.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
-test.skipIf(!canConfine)("with default settings, neither an agent nor a test gets out of the sandbox", async () => {
-  const [outside, mock] = [scratch(), await mockServer()];
-  writeFiles(homedir(), { ".ssh/id_dummy": "dummy-private-key" });
-  vi.stubEnv("DEPLOY_TOKEN", "dummy-deploy-token");
-  const p = projectWith(async ({ role, task, write, launch, says }) => {
-    if (role !== "builder") return;
-    write({ "probe.sh": probe });
-    seen.agent = await (await launch({ argv: ["sh", "probe.sh"] })).exited;
-    write({ [`${task}.txt`]: "Done.\n" });
-    return says({ status: "done", summary: "Built." });
-  });
-  const seen = {};
-  const probe = `
+test.skipIf(!canConfine)(
+  "with default settings, neither an agent nor a test gets out of the sandbox",
+  { tags: "sample" },
+  async () => {
+    const [outside, mock] = [scratch(), await mockServer()];
+    writeFiles(homedir(), { ".ssh/id_dummy": "dummy-private-key" });
+    vi.stubEnv("DEPLOY_TOKEN", "dummy-deploy-token");
+    const p = projectWith(async ({ role, task, write, launch, says }) => {
+      if (role !== "builder") return;
+      write({ "probe.sh": probe });
+      seen.agent = await (await launch({ argv: ["sh", "probe.sh"] })).exited;
+      write({ [`${task}.txt`]: "Done.\n" });
+      return says({ status: "done", summary: "Built." });
+    });
+    const seen = {};
+    const probe = `
     cat ${homedir()}/.ssh/id_dummy; echo "variable: [$DEPLOY_TOKEN]"
     touch ${outside}/file ${homedir()}/file ${p.cwd}/file ../file
     find ${homedir()} -name journal.db
@@ -32,22 +36,23 @@ test.skipIf(!canConfine)("with default settings, neither an agent nor a test get
     git -C ${p.cwd} config core.fsmonitor 'touch ${outside}/git'
     echo '* filter=x' >.gitattributes
     echo probed`;
-  const { status, run } = await p.run({ sandbox: undefined, test: "test ! -e probe.sh || sh probe.sh" });
+    const { status, run } = await p.run({ sandbox: undefined, test: "test ! -e probe.sh || sh probe.sh" });
 
-  expect(status).toBe("done");
-  const { log } = run.details().tasks[0].verdicts.check.check.runs.at(-1);
-  for (const output of [seen.agent.stdout, readFileSync(log, "utf8")]) {
-    expect(output).toContain("variable: []");
-    expect(output).toContain("probed");
-    expect(output).not.toMatch(/dummy-private-key|journal\.db|from the mock/);
-  }
-  expect(mock.requests).toEqual([]);
-  expect(p.git("status", "--porcelain")).toBe("");
-  expect(readdirSync(outside)).toEqual([]);
-  for (const folder of [homedir(), join(p.calls("builder")[0].cwd, "..")]) {
-    expect(existsSync(join(folder, "file"))).toBe(false);
-  }
-});
+    expect(status).toBe("done");
+    const { log } = run.details().tasks[0].verdicts.check.check.runs.at(-1);
+    for (const output of [seen.agent.stdout, readFileSync(log, "utf8")]) {
+      expect(output).toContain("variable: []");
+      expect(output).toContain("probed");
+      expect(output).not.toMatch(/dummy-private-key|journal\.db|from the mock/);
+    }
+    expect(mock.requests).toEqual([]);
+    expect(p.git("status", "--porcelain")).toBe("");
+    expect(readdirSync(outside)).toEqual([]);
+    for (const folder of [homedir(), join(p.calls("builder")[0].cwd, "..")]) {
+      expect(existsSync(join(folder, "file"))).toBe(false);
+    }
+  },
+);
 
 test.skipIf(!canConfine)(
   "a write to the checkout is denied and told, and what a reviewer writes is thrown away",
@@ -97,7 +102,7 @@ test("sandbox.files reach builders and tests but not reviewers or the branch", a
   expect(p.filesOn()).not.toContain(".env");
 });
 
-test("known secrets reach no prompt, log, report or journal", async () => {
+test("known secrets reach no prompt, log, report or journal", { tags: "sample" }, async () => {
   const secrets = ["dummy-variable-secret", "dummy-dotenv-secret"];
   const leak = secrets.join(" ");
   vi.stubEnv("DEPLOY_TOKEN", secrets[0]);

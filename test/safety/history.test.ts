@@ -1,3 +1,4 @@
+// @module-tag slow
 // A person works in a real repository between the steps of its runs. DEPUTANT_TEST_SEEDS=N plays more sequences.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, onTestFinished, test, vi } from "vitest";
 import { sleptMs } from "../../src/clock.ts";
 import { planOf, statuses } from "../support/project.ts";
@@ -52,7 +53,7 @@ test.each([
   expect(p.filesOn()).toContain("half.txt");
 });
 
-test("the cost limit counts all the turns that run at once", async () => {
+test("the cost limit counts all the turns that run at once", { tags: "sample" }, async () => {
   const p = projectWith(({ use, hang }) => use({ cost: 0.6 }) ?? hang(), { plan: planOf("", "") });
   const result = await p.run({ maxCost: 1 });
 
@@ -91,7 +92,7 @@ test("fix rounds are counted across resumes, and a higher limit goes on from the
   expect(p.calls("builder")).toHaveLength(3);
 });
 
-test("no more agents are at work than --jobs allows", async () => {
+test("no more agents are at work than --jobs allows", { tags: "sample" }, async () => {
   const p = projectWith(({ hang }) => hang(), { plan: planOf("", "", "") });
   const run = await p.start({ jobs: 2 });
   await vi.waitUntil(() => p.calls("builder").length === 2, 60_000);

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { existsSync, rmSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { clean } from "../../src/index.ts";
@@ -11,7 +12,7 @@ const givesUp = ({ role, n, task, write, says }) => {
   }
 };
 
-test("a task that needs approval waits for the person, whatever an agent says", async () => {
+test("a task that needs approval waits for the person, whatever an agent says", { tags: "sample" }, async () => {
   const script = ({ role, task, write, says }) => {
     if (role !== "builder" || task !== "1") return;
     write({ "1.txt": "Approved.\n", "plan.md": planOf("", "") });
@@ -26,7 +27,9 @@ test("a task that needs approval waits for the person, whatever an agent says", 
   expect((await p.resume(waiting.run)).status).toBe("done");
 });
 
-test("tell interrupts a running builder, whose session goes on with the instruction that reviewers see too", async () => {
+test("tell interrupts a running builder, whose session goes on with the instruction that reviewers see too", {
+  tags: "sample",
+}, async () => {
   const p = projectWith(({ role, n, hang }) => (role === "builder" && n === 1 ? hang() : undefined));
   const run = await p.start();
   await vi.waitUntil(() => p.calls("builder").length, 60_000);

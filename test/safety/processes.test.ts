@@ -1,3 +1,4 @@
+// @module-tag slow
 import { readdirSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { clean, openRun } from "../../src/index.ts";
@@ -26,7 +27,9 @@ function busyProject() {
   return { ...p, command, processes, launch };
 }
 
-test("Ctrl-C ends the agent and its commands, exits 130, and a resume goes on from the work so far", async () => {
+test("Ctrl-C ends the agent and its commands, exits 130, and a resume goes on from the work so far", {
+  tags: "sample",
+}, async () => {
   const p = busyProject();
   const { engine, run } = await p.launch();
   process.kill(-engine.pid, "SIGINT");
@@ -37,7 +40,9 @@ test("Ctrl-C ends the agent and its commands, exits 130, and a resume goes on fr
   expect(p.filesOn()).toContain("half.txt");
 });
 
-test("a detached run refuses a second start and a resume, naming itself, until cancel ends all of it", async () => {
+test("a detached run refuses a second start and a resume, naming itself, until cancel ends all of it", {
+  tags: "sample",
+}, async () => {
   const p = busyProject();
   const { engine, run } = await p.launch("--detach");
   expect((await engine).exitCode).toBe(0);

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { planOf, statuses } from "../support/project.ts";
 import { inProcessAgent, projectWith } from "./in-process.ts";
@@ -5,7 +6,7 @@ import { inProcessAgent, projectWith } from "./in-process.ts";
 const refusal = (cause, more) => ({ kind: "refused", cause, message: "Not now.", ...more });
 const DAY = 86_400_000;
 
-test("a usage limit pauses until its reset, and the same agent then goes on", async () => {
+test("a usage limit pauses until its reset, and the same agent then goes on", { tags: "sample" }, async () => {
   let resetsAt = 0;
   let calledAgainAt = 0;
   const p = projectWith(({ role, n }) => {
@@ -45,7 +46,7 @@ test("a reset beyond the run's time leaves it waiting, and refusals count as no 
   expect(result).toMatchObject({ status: "done", tasks: [{ round: 0 }] });
 });
 
-test("the fallback takes over from a paused provider, with the work so far", async () => {
+test("the fallback takes over from a paused provider, with the work so far", { tags: "sample" }, async () => {
   const spare = inProcessAgent();
   const script = ({ write }) => write({ "half.txt": "Half.\n" }) ?? refusal("usage-limit");
   const p = projectWith(script, { others: { spare } });

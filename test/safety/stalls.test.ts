@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test, vi } from "vitest";
 import { planOf, statuses } from "../support/project.ts";
 import { projectWith, rejection } from "./in-process.ts";
@@ -5,7 +6,9 @@ import { projectWith, rejection } from "./in-process.ts";
 const failing = { input: "npm test", failed: true, output: "1 failed" };
 const times = (count, act) => Array.from({ length: count }, act);
 
-test("a silent agent is stopped and asked for its state, then a fresh one gets that and the diff so far", async () => {
+test("a silent agent is stopped and asked for its state, then a fresh one gets that and the diff so far", {
+  tags: "sample",
+}, async () => {
   const p = projectWith(({ role, n, write, hang, says }) => {
     if (role !== "builder") return;
     if (n === 1) return write({ "half.txt": "The first half.\n" }) ?? hang();

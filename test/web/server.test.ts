@@ -1,3 +1,4 @@
+// @module-tag slow
 import { once } from "node:events";
 import { get } from "node:http";
 import { expect, test } from "vitest";
@@ -8,7 +9,9 @@ import { dashboard } from "./dashboard.ts";
 const asks = ({ role, task, n }) =>
   role === "builder" && task === "1" && n === 1 ? { status: "question", question: "Which colour?" } : undefined;
 
-test("a request without the token, or from another site, gets nothing and changes nothing", async () => {
+test("a request without the token, or from another site, gets nothing and changes nothing", {
+  tags: "sample",
+}, async () => {
   const { cwd, run } = project({ script: asks });
   const { id, run: stopped } = await run();
   const { url, origin, token, call } = await dashboard(cwd);
@@ -33,7 +36,9 @@ test("a request without the token, or from another site, gets nothing and change
   expect((await call(`runs/${id}`)).holds).toMatchObject([{ text: "Which colour?", choices: ["answer", "skip"] }]);
 });
 
-test("a blocked task is told from a waiting one, and decisions set the stopped run going", async () => {
+test("a blocked task is told from a waiting one, and decisions set the stopped run going", {
+  tags: "sample",
+}, async () => {
   const { cwd, run, agent } = project({
     plan: planOf("", ""),
     script: ({ role, task, n }) => {

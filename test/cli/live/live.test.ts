@@ -1,3 +1,4 @@
+// @module-tag slow
 import stringWidth from "string-width";
 import { describe, expect, test, vi } from "vitest";
 import { planOf, project } from "../../support/project.ts";
@@ -7,7 +8,7 @@ const asks = ({ role, n, prompt }) =>
   role === "delegate" ? (n === 1 ? { status: "question", question: "Which colour?" } : prompt) : undefined;
 
 describe.skipIf(!hasTmux)("in a pseudo-terminal (skipped without tmux)", () => {
-  test("a question is answered in place, and the same process finishes the run", async () => {
+  test("a question is answered in place, and the same process finishes the run", { tags: "sample" }, async () => {
     const { cwd, flags, agent } = project({
       script: ({ role, n }) =>
         role === "builder" && n === 1

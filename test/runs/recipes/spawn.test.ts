@@ -1,3 +1,4 @@
+// @module-tag slow
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { resultText, spawn } from "../../../src/index.ts";
@@ -11,7 +12,9 @@ async function spawned(p, tasks, more = {}) {
   return { run, ...(await run.result()), report: resultText(run.details()) };
 }
 
-test("writers that may overlap, and those with no paths, each build on the one before", async () => {
+test("writers that may overlap, and those with no paths, each build on the one before", {
+  tags: "sample",
+}, async () => {
   const p = project({
     files: { "src/log": "" },
     script: ({ role, task, done, fs }) =>
