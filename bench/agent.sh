@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# The simulated agent: sleeps for as long as its role takes, then writes a file or gives a verdict.
-# Usage: sh agent.sh SCENARIO, where SCENARIO sets BUILD and REVIEW (seconds), REJECTS and ORDER.
+# The simulated agent: sleeps for as long as its role takes, then writes its code and test or gives a verdict.
+# Usage: sh agent.sh SCENARIO, where SCENARIO sets BUILD and REVIEW (seconds), REJECTS, CONFLICTS and ORDER.
 # shellcheck source=/dev/null
 . "$1"
 
@@ -11,10 +11,30 @@ pause() { [ "$1" = 0 ] || sleep "$1"; }
 # shellcheck disable=SC2016 # The backticks are Markdown.
 result() { printf '```json\n{"turn":"%s",%s}\n```\n' "$DEPUTANT_TURN" "$1"; }
 
+round=0
+[ ! -f "$file" ] || while read -r _; do round=$((round + 1)); done <"$file"
+
+# A function with three lines to mutate, and its test. CONFLICTS lists TASK:ROUND:OTHER for each fix that also writes
+# the file of another task.
+write_part() {
+  part=src/parts/$DEPUTANT_TASK.js
+  [ ! -f "$part" ] || while read -r line; do case $line in '<<<<<<<'*) conflicted=1 ;; esac; done <"$part"
+  printf '%s\n' "// Round $round" 'exports.fee = (amount, rate) => {' '  if (amount < 0) throw new Error("negative");' \
+    '  const fee = amount * rate;' '  return fee + 1;' '};' >"$part"
+  printf '%s\n' "const { fee } = require('../$part'), assert = require('node:assert');" \
+    "require('node:test')('fee $DEPUTANT_TASK', () => {" '  assert.deepEqual([fee(0, 2), fee(3, 2)], [1, 7]);' \
+    '  assert.throws(() => fee(-1, 2));' '});' >"test/$DEPUTANT_TASK.test.js"
+  for conflict in $CONFLICTS; do
+    case $conflict in "$DEPUTANT_TASK:$round:"*) echo "// From task $DEPUTANT_TASK" >"src/parts/${conflict##*:}.js" ;; esac
+  done
+}
+
 case $DEPUTANT_ROLE in
   builder)
     pause "$BUILD"
-    echo "Work on task $DEPUTANT_TASK" >>"$file"
+    [ ! -d src/parts ] || write_part
+    # Resolving a conflict is no round of review.
+    [ -n "${conflicted:-}" ] || echo "Work on task $DEPUTANT_TASK" >>"$file"
     result '"status":"done","summary":"Built it."'
     ;;
   sequencer)
@@ -27,8 +47,6 @@ case $DEPUTANT_ROLE in
   *)
     pause "$REVIEW"
     [ -f "$file" ] || [ "$DEPUTANT_ROLE" = compliance ] || for file in tasks/*.txt; do break; done
-    round=0
-    [ ! -f "$file" ] || while read -r _; do round=$((round + 1)); done <"$file"
     case " $REJECTS " in
       *" $DEPUTANT_ROLE:$DEPUTANT_TASK:$round "*)
         result '"verdict":"fail","findings":[{"severity":"important","file":"'"$file"'","message":"Try again."}]'

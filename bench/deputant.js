@@ -11,8 +11,8 @@ export function deputant(project, args, options) {
   return project.run(process.execPath, [CLI, ...args], options);
 }
 
-export function optionsFor({ scenario }) {
-  return { agent: `command:sh '${AGENT}' '${scenario}'`, test: "sh test.sh" };
+export function optionsFor({ scenario, suite }) {
+  return { agent: `command:sh '${AGENT}' '${scenario}'`, ...(!suite && { test: "sh test.sh" }) };
 }
 
 export function flagsFor(project) {
@@ -37,7 +37,15 @@ export async function timeDeputant(plan, scenario, flags = []) {
   const turns = turnsOf(folderOf(project, id));
   // A turn that was cut short slept for no longer than it lasted.
   const slept = ({ role, lasted }) => Math.min(lasted, (role === "builder" ? scenario.build : scenario.review) ?? 0);
-  return { project, tasks, seconds, megabytes: await memory, turns, agentSeconds: sum(turns.map(slept)) };
+  return {
+    project,
+    tasks,
+    ...commandsOf(folderOf(project, id)),
+    seconds,
+    megabytes: await memory,
+    turns,
+    agentSeconds: sum(turns.map(slept)),
+  };
 }
 
 /** Where a run keeps its journal and its turns. */
@@ -46,6 +54,13 @@ export function folderOf({ home }, id) {
   return readdirSync(state)
     .map((name) => join(state, name, "runs", id))
     .find(existsSync);
+}
+
+/** How often a run has run set-up and tests, whole or in part. Each leaves a folder of logs. */
+export function commandsOf(folder) {
+  const logs = existsSync(join(folder, "checks")) ? readdirSync(join(folder, "checks")) : [];
+  const count = (kind) => logs.filter((name) => name.startsWith(`${kind}-`)).length;
+  return { installs: count("setup"), testRuns: count("test") };
 }
 
 export function turnsOf(folder) {

@@ -7,22 +7,19 @@ import { table } from "./format.js";
 import { Skipped } from "./measure.js";
 import { SCRATCH } from "./project.js";
 import { dashboard, features } from "./rows/features.js";
-import { chain, independent } from "./rows/generated.js";
 import { check, manyTasks } from "./rows/growth.js";
 import { prompts } from "./rows/prompts.js";
-import { longBuilds, real, rejections } from "./rows/real.js";
+import { conflicts, longBuilds, real } from "./rows/real.js";
 import { reviews } from "./rows/reviews.js";
 
 /** Each yields `[heading, line]`: a line for the table with that heading. */
 const ROWS = {
   real,
-  chain,
-  independent,
   prompts,
   "many-tasks": manyTasks,
   check,
   "long-builds": longBuilds,
-  rejections,
+  conflicts,
   features,
   dashboard,
   reviews,
@@ -45,7 +42,7 @@ try {
 }
 
 async function run(names, scale, options) {
-  const agent = { build: 3 * scale, review: 1.5 * scale };
+  const agent = { build: 3 * scale, review: 1.5 * scale, suite: 1.2 * scale };
   const git = (await execa("git", ["--version"])).stdout;
   const machine = `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, ${type()}`;
   console.log(`${machine}, Node ${process.version}, ${git}.`);

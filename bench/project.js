@@ -8,6 +8,8 @@ import { execa } from "execa";
 
 export const SCRATCH = realpathSync(mkdtempSync(join(tmpdir(), "deputant-bench-")));
 export const AGENT = pathOf("agent.sh");
+/** What npm and the test runner take before any test. */
+const START_UP_SECONDS = 0.25;
 
 /** A path from this folder. */
 export function pathOf(name) {
@@ -18,7 +20,15 @@ export function pathOf(name) {
  * A repository with one commit, a home of its own, and the scenario that its simulated agent follows.
  * `run` starts a program there with none of the caller's variables. `runBare` adds the least to a short one's time.
  */
-export async function createProject({ files = {}, build = 0, review = 0, rejects = [], order = [] }) {
+export async function createProject({
+  files = {},
+  build = 0,
+  review = 0,
+  suite,
+  rejects = [],
+  conflicts = [],
+  order = [],
+}) {
   const root = mkdtempSync(join(SCRATCH, "project-"));
   const [cwd, home, scenario] = ["repository", "home", "scenario.sh"].map((name) => join(root, name));
   const env = { PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`, HOME: home };
@@ -27,11 +37,26 @@ export async function createProject({ files = {}, build = 0, review = 0, rejects
 
   writeFiles(root, {
     "home/.gitconfig": "[user]\nname = bench\nemail = bench@localhost\n[gc]\nauto = 0\n",
-    "scenario.sh": `BUILD=${build} REVIEW=${review} REJECTS='${rejects.join(" ")}' ORDER='${JSON.stringify(order)}'\n`,
+    "scenario.sh": `BUILD=${build} REVIEW=${review} REJECTS='${rejects.join(" ")}' CONFLICTS='${conflicts.join(" ")}' ORDER='${JSON.stringify(order)}'\n`,
   });
-  writeFiles(cwd, { "test.sh": "test -f tasks/README\n", "tasks/README": "A file for each task.\n", ...files });
+  writeFiles(cwd, {
+    "test.sh": "test -f tasks/README\n",
+    "tasks/README": "A file for each task.\n",
+    ...(suite && nodeProject(suite)),
+    ...files,
+  });
   await run("sh", ["-c", "git init -qb main && git add -A && git commit -qm Start && git repack -adq"]);
-  return { root, cwd, home, env, scenario, run, runBare };
+  return { root, cwd, suite, home, env, scenario, run, runBare };
+}
+
+/** Its old test waits, as one with a server would, so that `npm test` takes about `seconds` and a new test file far less. */
+function nodeProject(seconds) {
+  const wait = Math.max(0, seconds - START_UP_SECONDS) * 1000;
+  return {
+    "package.json": JSON.stringify({ name: "parts", scripts: { test: "node --test test/*.test.js" } }),
+    "src/parts/README": "A module for each task.\n",
+    "test/old.test.js": `require("node:test")("waits", () => new Promise((end) => setTimeout(end, ${wait})));\n`,
+  };
 }
 
 export function writeFiles(folder, files) {

@@ -1,6 +1,5 @@
 // Real plans, through takt and through deputant with and without lookahead.
 import { createHash } from "node:crypto";
-import { criticalPath } from "../../dist/plan/graph.js";
 import { timeDeputant } from "../deputant.js";
 import { target, time, times } from "../format.js";
 import { median, sum } from "../measure.js";
@@ -11,22 +10,27 @@ import { timeTakt } from "../takt.js";
 const REJECTING_ROUNDS = [1, 2, 3];
 
 export async function* real(agent) {
-  const results = yield* compare("Real plans", () => agent);
+  const results = yield* compare("Real plans", (plan) => ({ ...agent, rejects: rejectsFor(plan) }));
   for (const [work, mode, wanted] of [
-    ["Four real plans", "usual", 1.5],
-    ["The same with `--lookahead`", "ahead", 2.3],
+    ["Four real plans", "usual", 1.25],
+    ["The same with `--lookahead`", "ahead", 2.4],
   ]) {
-    const speed = medianSpeed(results, mode);
+    const speed = median(results.map((result) => result.takt.seconds / result[mode].seconds));
     yield target(work, `median ${times(speed)} takt's speed`, `at least ${wanted}x`, speed >= wanted);
   }
+  const [usual, ahead] = ["usual", "ahead"].map((mode) => sum(results.map((result) => result[mode].agentSeconds)));
+  const more = Math.round(100 * (ahead / usual - 1));
+  yield target("Agent time with `--lookahead`", `${more}% more`, "at most 15% more", more <= 15);
 }
 
-export async function* longBuilds({ review }) {
-  yield* compare("Real plans, with builds four times as long as a review", () => ({ build: 4 * review, review }));
+export async function* longBuilds(agent) {
+  const scenarioFor = (plan) => ({ ...agent, build: 4 * agent.review, rejects: rejectsFor(plan) });
+  yield* compare("Real plans, with builds four times as long as a review", scenarioFor);
 }
 
-export async function* rejections(agent) {
-  yield* compare("Real plans, with 30% of reviews rejecting", (plan) => ({ ...agent, rejects: rejectsFor(plan) }));
+export async function* conflicts(agent) {
+  const scenarioFor = (plan) => ({ ...agent, rejects: rejectsFor(plan), conflicts: conflictsFor(plan) });
+  yield* compare("Real plans, with a fifth of the fixes conflicting with the task above", scenarioFor);
 }
 
 async function* compare(heading, scenarioFor) {
@@ -36,6 +40,9 @@ async function* compare(heading, scenarioFor) {
     const takt = await timeTakt(plan, scenario);
     const usual = await timeDeputant(plan, scenario);
     const ahead = await timeDeputant(plan, scenario, ["--lookahead"]);
+    if ([...usual.tasks, ...ahead.tasks].some(({ proof }) => proof?.verdict !== "proven")) {
+      throw new Error("A task was not proven.");
+    }
     results.push({ takt, usual, ahead });
 
     const reviews = usual.turns.filter(({ task, verdict }) => task && verdict);
@@ -49,10 +56,9 @@ async function* compare(heading, scenarioFor) {
         deputant: against(usual),
         "`--lookahead`": against(ahead),
         "Calls by each": [takt.calls, usual.turns, ahead.turns].map(({ length }) => length).join(", "),
-        ...(scenario.rejects && {
-          Rejected: `${sum(reviews.map(({ verdict }) => verdict === "fail"))} of ${reviews.length}`,
-        }),
-        "Agent time that lookahead wastes": `${(ahead.agentSeconds - usual.agentSeconds).toFixed(1)} s of ${time(ahead.agentSeconds)}`,
+        Rejected: `${sum(reviews.map(({ verdict }) => verdict === "fail"))} of ${reviews.length}`,
+        "Agent time": [usual, ahead].map(({ agentSeconds }) => time(agentSeconds)).join(", "),
+        "Test runs": [usual, ahead].map(({ testRuns }) => testRuns).join(", "),
       },
     ];
   }
@@ -60,16 +66,27 @@ async function* compare(heading, scenarioFor) {
 }
 
 function longestChain(tasks) {
-  return criticalPath(tasks.map(({ id, dependsOn }) => ({ id, edges: dependsOn.map((on) => ({ on })) }))).length;
+  const length = (id) => 1 + Math.max(0, ...tasks.find((task) => task.id === id).dependsOn.map(length));
+  return Math.max(...tasks.map(({ id }) => length(id)));
 }
 
-function medianSpeed(results, mode) {
-  return median(results.map((result) => result.takt.seconds / result[mode].seconds));
-}
-
-/** A hash stands in for chance, so that both tools, and every run, meet the same rejections. */
 function rejectsFor({ name, tasks }) {
   return tasks
     .flatMap(({ id }) => REJECTING_ROUNDS.flatMap((round) => [`spec:${id}:${round}`, `quality:${id}:${round}`]))
-    .filter((review) => createHash("sha256").update(`${name} ${review}`).digest().readUInt32BE() < 0.3 * 2 ** 32);
+    .filter((review) => happens(0.3, `${name} ${review}`));
+}
+
+/** A fix writes the file of the first task that follows its own, which conflicts if that one has been built. */
+function conflictsFor({ name, order }) {
+  return order
+    .flatMap(({ id }) => {
+      const above = order.find(({ dependsOn }) => dependsOn.includes(id));
+      return above ? REJECTING_ROUNDS.map((round) => `${id}:${round}:${above.id}`) : [];
+    })
+    .filter((fix) => happens(0.2, `${name} ${fix}`));
+}
+
+/** A hash stands in for chance, so that both tools, and every run, meet the same events. */
+function happens(chance, event) {
+  return createHash("sha256").update(event).digest().readUInt32BE() < chance * 2 ** 32;
 }
