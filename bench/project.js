@@ -53,7 +53,7 @@ export async function createProject({
 function nodeProject(seconds) {
   const wait = Math.max(0, seconds - START_UP_SECONDS) * 1000;
   return {
-    "package.json": JSON.stringify({ name: "parts", scripts: { test: "node --test test/*.test.js" } }),
+    "package.json": JSON.stringify({ name: "parts", scripts: { test: "node --test" } }),
     "src/parts/README": "A module for each task.\n",
     "test/old.test.js": `require("node:test")("waits", () => new Promise((end) => setTimeout(end, ${wait})));\n`,
   };
