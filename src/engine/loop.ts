@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sleptMs } from "../clock.ts";
 import type { Input, Outcome } from "../core/events.ts";
@@ -52,6 +53,8 @@ export async function drive(engine: Engine, signal?: AbortSignal): Promise<void>
   };
 
   const over = new AbortController();
+  // Each workspace that is warmed up listens to it.
+  setMaxListeners(0, over.signal);
   const warming = warmUp(engine, over.signal);
   const stopShowingLife = showLife(layout.lease);
   try {
