@@ -32,7 +32,7 @@ interface Selection {
 export const NOT_TRIED: NewTests = { failsWithout: null, mutants: { caught: 0, survived: [] }, doubts: [] };
 
 /** A quicker suite is run whole, since a narrower command has to be tried once before it can be trusted. */
-const WORTH_NARROWING_MS = 3000;
+const WORTH_NARROWING_MS = 1000;
 const MUTANTS_MS = 60_000;
 /** What compilers, linters and loaders print where no report can say that the tests never started. */
 const DID_NOT_LOAD =
