@@ -149,3 +149,10 @@ test("a plan's open points and contradictions are offered while the run goes on,
   expect(notices.join("\n")).toMatch(/The port is TBD.*deputant answer Q1.*`id` or `key`.*deputant answer Q2/s);
   expect(p.calls("builder").map(({ prompt }) => prompt.includes("Call it key."))).toEqual([false, true, true]);
 });
+
+test("looking ahead, the final reviewer hears what the tests do not show, which the quality reviewer may have missed", async () => {
+  const p = projectWith(() => undefined);
+  await p.run({ test: "true", lookahead: true });
+
+  expect(p.calls("final")[0].prompt).toMatch(/What the tests do not show.*Unproven: no test changed/s);
+});

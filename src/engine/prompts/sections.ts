@@ -4,6 +4,7 @@ import { answersIn, describeDoubts, proofIn, trailersOf } from "../../core/answe
 import { isOwnCommand } from "../../core/own-gates.ts";
 import { LANDING, type ReviewGate, reviewOf } from "../../core/recipes.ts";
 import { describeFinding } from "../../core/reviews.ts";
+import { looksAhead } from "../../core/stack.ts";
 import type { ReviewHistory, RunState, TaskState, Verdicts } from "../../core/state.ts";
 import type { TurnStep } from "../../core/steps.ts";
 import { dependenciesOf, fullReports, isRejected, landedTasks, lastReports, partsOf } from "../../core/tasks.ts";
@@ -167,11 +168,12 @@ function forReview(task: TaskState, { name, shown }: ReviewGate): Section[] {
       "The engine's test run",
       shown.includes("tests") ? checks.map((check) => describeCheck({ ...check, tested })).join("\n\n") : "",
     ),
-    shown.includes("report") ? answersToJudge([task], candidate?.verdicts) : gapsInTests(candidate?.verdicts),
+    shown.includes("report") ? answersToJudge([task], candidate?.verdicts) : gapsInTests([candidate?.verdicts]),
   ];
 }
 
-function forFinalReview({ tasks, final }: RunState): Section[] {
+function forFinalReview(state: RunState): Section[] {
+  const { tasks, final } = state;
   const lines = (pick: (task: TaskState) => string[]): string =>
     tasks.flatMap((task) => pick(task).map((line) => `Task ${task.id}: ${line}`)).join("\n");
   const landed = (task: TaskState): boolean => task.end?.kind === "landed";
@@ -201,7 +203,11 @@ function forFinalReview({ tasks, final }: RunState): Section[] {
         .join("\n\n"),
     ),
     answersToJudge(tasks.filter(landed), final.verdicts),
-    gapsInTests(final.verdicts),
+    // Looking ahead, a quality review starts before the proof has ended.
+    gapsInTests([
+      ...(looksAhead(state) ? tasks.filter(landed).map(({ candidate }) => candidate?.verdicts) : []),
+      final.verdicts,
+    ]),
     section("Open findings", openFindings(final)),
   ];
 }
@@ -216,12 +222,16 @@ function answersToJudge(tasks: TaskState[], verdicts?: Verdicts): Section {
   );
 }
 
-function gapsInTests(verdicts?: Verdicts): Section {
-  const { reason = "no-tests", detail, mutants } = proofIn(verdicts) ?? {};
-  const lines = [
-    ...(reason === "no-tests" ? [] : [`Unproven: ${detail ?? reason.replaceAll("-", " ")}.`]),
-    ...(mutants?.survived ?? []).map(({ file, line, change }) => `${file}:${line}: they pass after changing ${change}`),
-  ];
+function gapsInTests(judged: (Verdicts | undefined)[]): Section {
+  const lines = judged.flatMap((verdicts) => {
+    const { reason = "no-tests", detail, mutants } = proofIn(verdicts) ?? {};
+    return [
+      ...(reason === "no-tests" ? [] : [`Unproven: ${detail ?? reason.replaceAll("-", " ")}.`]),
+      ...(mutants?.survived ?? []).map(
+        ({ file, line, change }) => `${file}:${line}: they pass after changing ${change}`,
+      ),
+    ];
+  });
   return section("What the tests do not show. It is a finding where it leaves behaviour untested", lines.join("\n"));
 }
 
