@@ -1,10 +1,11 @@
 // What every interface shows of a run. None of them works out state by itself.
+import { proofIn } from "../core/answers.ts";
 import type { RunEvent } from "../core/events.ts";
 import { finalGatesOf, finalNeed, type Need } from "../core/need.ts";
 import { openPoints } from "../core/points.ts";
 import type { Recipe } from "../core/recipes.ts";
 import type { TurnResult } from "../core/results.ts";
-import type { RunState, TaskSeed, TaskState, Verdicts } from "../core/state.ts";
+import type { RunState, TaskSeed, TaskState } from "../core/state.ts";
 import { type RunStatus, type TaskStatus, taskStatus } from "../core/status.ts";
 import { isGate, isOwnTurn, type TurnStep } from "../core/steps.ts";
 import { dependenciesOf, openMerge, partsOf, seedOf } from "../core/tasks.ts";
@@ -133,7 +134,7 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     agent: nameOfAgent(state, settings.roles[state.tasks[0]?.role ?? "builder"]),
     tasks: state.tasks.flatMap((task) => taskViews(state, task, history, live)),
     final: finalView(state, live),
-    proof: proofOf(state.final.verdicts),
+    proof: proofIn(state.final.verdicts),
     rejections: moments.filter(isRejection).length,
     usage: spendOf(turnsOf(history.steps.values())),
     startedAt: history.startedAt,
@@ -200,7 +201,7 @@ function taskViews(state: RunState, task: TaskState, history: History, live: boo
     round: rounds,
     commit: task.end?.kind === "landed" ? task.end.commit : undefined,
     tested: status === "landed" ? testedOf(task) : undefined,
-    proof: proofOf(task.candidate?.verdicts),
+    proof: proofIn(task.candidate?.verdicts),
     result: status === "landed" ? task.reply : (task.failedTurn?.partial ?? task.reply),
   };
   return partsOf(task).map(({ id, title }) => {
@@ -225,10 +226,6 @@ function standingOf({ finished }: RunState, task: TaskState, status: TaskStatus,
   if (task.end) return status === "landed" && task.role !== "builder" ? "done" : status;
   if (finished) return "unfinished";
   return live || ["pending", "waiting", "blocked"].includes(status) ? status : "stopped";
-}
-
-function proofOf(verdicts: Verdicts = {}): Proof | undefined {
-  return Object.values(verdicts).find(({ proof }) => proof)?.proof;
 }
 
 function testedOf({ candidate }: TaskState): boolean | undefined {
