@@ -1,16 +1,9 @@
 // The few types that folders which otherwise know nothing of each other have in common.
 
-export type Role =
-  | "builder"
-  | "spec"
-  | "quality"
-  | "final"
-  | "compliance"
-  | "coordinator"
-  | "sequencer"
-  | "planner"
-  | "reviewer"
-  | "delegate";
+export const WRITERS = ["builder", "delegate"] as const;
+export const REVIEWERS = ["spec", "quality", "final", "compliance", "reviewer"] as const;
+export const ROLES = [...WRITERS, ...REVIEWERS, "coordinator", "sequencer", "planner"] as const;
+export type Role = (typeof ROLES)[number];
 
 export interface Usage {
   /** Input that was neither read from nor written to the provider's cache. */

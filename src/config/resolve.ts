@@ -1,4 +1,4 @@
-import type { Effort, Role } from "../vocabulary.ts";
+import { type Effort, REVIEWERS, ROLES, type Role, WRITERS } from "../vocabulary.ts";
 import { expandHome } from "./folders.ts";
 import type { SettingFiles } from "./load.ts";
 import { type Options, type Tools, toMs } from "./schema.ts";
@@ -29,20 +29,15 @@ export interface Settings {
   knownFailures?: boolean;
   lang: "en" | "ja";
   limits: Limits;
-  sandbox: {
-    enabled: boolean;
-    hosts: string[];
-    readable: string[];
-    writable: string[];
-    env: string[];
-    files: string[];
-  };
+  sandbox: { enabled: boolean } & Record<SandboxList, string[]>;
   notify?: string;
   /** The project's file as the run read it, which a resume goes by. */
   projectFile?: Options;
   /** Random, and the same for the whole run. It makes the stand-ins for secrets unguessable. */
   salt?: string;
 }
+
+type SandboxList = "hosts" | "readable" | "writable" | "env" | "files";
 
 /** Times are in milliseconds. */
 export interface Limits {
@@ -72,9 +67,6 @@ const DEFAULT_LIMITS: Limits = {
   commandTimeout: 20 * MINUTE,
 };
 
-const WRITERS: Role[] = ["builder", "delegate"];
-const REVIEWERS: Role[] = ["spec", "quality", "final", "compliance", "reviewer"];
-const ROLES: Role[] = [...WRITERS, ...REVIEWERS, "coordinator", "sequencer", "planner"];
 const LIMITS = ["jobs", "maxCost", ...Object.keys(DEFAULT_LIMITS)] as (keyof Limits | "jobs")[];
 
 export interface Resolved {
@@ -89,8 +81,7 @@ export function resolveSettings({ user, project }: SettingFiles, flags: Options[
   const layers = [user, project, ...flags];
   const last = <Key extends keyof Options>(key: Key): Options[Key] =>
     layers.findLast((layer) => layer[key] !== undefined)?.[key];
-  const added = (key: "hosts" | "readable" | "writable" | "env" | "files"): string[] =>
-    layers.flatMap((layer) => layer.sandbox?.[key] ?? []);
+  const added = (key: SandboxList): string[] => layers.flatMap((layer) => layer.sandbox?.[key] ?? []);
 
   const agents: Record<string, string> = Object.assign({}, ...layers.map((layer) => layer.agents));
   const named = (spec: string): string => (Object.hasOwn(agents, spec) ? (agents[spec] ?? spec) : spec);
@@ -166,8 +157,8 @@ function toolsOf(role: Role, layers: Options[], env: NodeJS.ProcessEnv): Tools {
 }
 
 function groupOf(role: Role): "builder" | "reviewer" | undefined {
-  if (WRITERS.includes(role)) return "builder";
-  return REVIEWERS.includes(role) ? "reviewer" : undefined;
+  if (WRITERS.some((each) => each === role)) return "builder";
+  return REVIEWERS.some((each) => each === role) ? "reviewer" : undefined;
 }
 
 /** A repository's text may lower a limit, never raise it. */

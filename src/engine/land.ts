@@ -31,14 +31,8 @@ export async function landTasks(
       const below = await treeOf(store, onto);
       const tree = await ticked(store, state, task, moved?.change.tree ?? below);
       if (tree === below) return { commit: onto };
-      return {
-        commit: await commitTree(store, {
-          tree,
-          parent: onto,
-          message: messageFor(state, task),
-          sign: true,
-        }),
-      };
+      const message = messageFor(state, task);
+      return { commit: await commitTree(store, { tree, parent: onto, message, sign: true }) };
     },
     check: ({ runs }, commit, tasks) =>
       runCheck(engine, state, { commit, base: tasks[0]?.merge?.commit ?? step.head, tasks, runs }, signal),
@@ -87,11 +81,8 @@ export async function stackOn(store: Store, state: RunState, head: string, layer
     // Its own builder resolves a conflict. Until then, those above stand on it as it was.
     const { tree, base } = conflicts.length > 0 ? layer : change;
     const message = `Task ${oneLine(layer.task, 60)}, not yet landed`;
-    top = await commitTree(store, {
-      tree: await ticked(store, state, taskOf(state, layer.task), tree),
-      parent: base,
-      message,
-    });
+    const withTick = await ticked(store, state, taskOf(state, layer.task), tree);
+    top = await commitTree(store, { tree: withTick, parent: base, message });
   }
   return top;
 }

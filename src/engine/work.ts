@@ -77,11 +77,8 @@ export async function storeWork(
   const start =
     task.stageStart && !task.built && allowedPathsOf(task) && (await rebase(store, task.stageStart, base)).change;
   const stageFiles = start ? (await changedFiles(store, start.tree, tree)).map(({ path }) => path) : undefined;
-  const large = await largeFiles(
-    store,
-    { base, tree },
-    partsOf(task).flatMap((part) => part.files),
-  );
+  const listed = partsOf(task).flatMap((part) => part.files);
+  const large = await largeFiles(store, { base, tree }, listed);
   const facts = [...found.facts, ...large.facts];
   const problems = [
     ...snapshot.problems,

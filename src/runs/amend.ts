@@ -7,7 +7,7 @@ import { DeputantError, hasCode } from "../errors.ts";
 import { readFeedback } from "../store/git/feedback.ts";
 import { tryGit } from "../store/git/git.ts";
 import { importCommit } from "../store/git/history.ts";
-import { describeCommits, findIncoming, listCommits, rebaseAdvice } from "../store/git/incoming.ts";
+import { describeCommits, findIncoming, listCommits, rebaseAdvice } from "../store/git/merge.ts";
 import { tipOf } from "../store/git/publish.ts";
 import { findOpen } from "../store/git/pull-request.ts";
 import { isAncestor } from "../store/git/repository.ts";

@@ -9,9 +9,8 @@ import { DeputantError, hasCode } from "../errors.ts";
 import { namesIn, textIn, writeWhole } from "../files.ts";
 import { parseAs } from "../json.ts";
 import { findRepository, type Repository } from "../store/git/repository.ts";
-import { Journal } from "../store/journal.ts";
+import { Journal, type Move, recordMove } from "../store/journal.ts";
 import { layoutAt, type ProjectLayout, projectLayout, type RunLayout, runLayout } from "../store/layout.ts";
-import { type Move, recordMove } from "../store/moves.ts";
 import type { Place } from "./options.ts";
 
 export interface Project {

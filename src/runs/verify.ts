@@ -25,7 +25,7 @@ import { flagsOf, type RunOptions } from "./options.ts";
 import { locate, newRunId, repositoryOf } from "./project.ts";
 import { createStore } from "./start/base.ts";
 import { announceCommands } from "./start/choose-commands.ts";
-import { applyRetention } from "./upkeep/retention.ts";
+import { applyRetention } from "./upkeep/clean.ts";
 
 export { describeVerification } from "../views/verification.ts";
 

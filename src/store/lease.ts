@@ -20,12 +20,11 @@ export async function acquire(path: string, patience: number, signal?: AbortSign
   const db = openDatabase(path);
   let held = false;
   try {
-    for (;;) {
-      held = attempt(db, "PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
-      if (held) break;
+    while (!attempt(db, "PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")) {
       if (Date.now() >= deadline) return undefined;
       await sleep(25, undefined, { signal });
     }
+    held = true;
   } finally {
     if (!held) db.close();
   }

@@ -48,16 +48,8 @@ export function repositoryOf({ repository }: Machine): NonNullable<Machine["repo
 export function checkerFor(machine: Machine, project: Project): Checker {
   const { sandbox, layout, secrets, concurrency, checkers } = machine;
   const key = JSON.stringify(project);
-  const options = {
-    ...project,
-    ...repositoryOf(machine),
-    sandbox,
-    secrets,
-    concurrency,
-    runId: layout.id,
-    logFolder: layout.checks,
-  };
-  const checker = checkers.get(key) ?? createChecker(options);
+  const ofRun = { ...repositoryOf(machine), sandbox, secrets, concurrency, runId: layout.id, logFolder: layout.checks };
+  const checker = checkers.get(key) ?? createChecker({ ...project, ...ofRun });
   checkers.set(key, checker);
   return checker;
 }

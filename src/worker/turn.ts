@@ -73,13 +73,8 @@ export async function recoverTurn(machine: Machine, job: TurnName, { report }: J
     log.finish(found ?? { kind: "stopped", text: "" });
   }
 
-  const {
-    session: { cwd, ...session },
-    end = { kind: "stopped", text: "" },
-    stop,
-    usage,
-    footing,
-  } = log.record;
+  const { end = { kind: "stopped", text: "" }, stop, usage, footing } = log.record;
+  const { cwd, ...session } = log.record.session;
   for (const path of releaseSettings(log.record)) {
     const text = `Settings that your tools would run unasked appeared during an agent's turn. Read ${path}, and rename it to use it.`;
     report({ type: "notice", text, warning: true });

@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findIncoming } from "../../src/store/git/incoming.ts";
-import { advance, mergeAside } from "../../src/store/git/merge.ts";
+import { advance, findIncoming, mergeAside } from "../../src/store/git/merge.ts";
 import { commitFiles, gitIn, scratch, writeFiles } from "../support/scratch.ts";
 import { changeIn, storedProject, useAwkwardSettings } from "./stored.ts";
 

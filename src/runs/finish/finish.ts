@@ -8,8 +8,14 @@ import { notice, storeOf } from "../../engine/engine.ts";
 import { DeputantError, messageOf } from "../../errors.ts";
 import { digestOf } from "../../files.ts";
 import { tick } from "../../plan/tick.ts";
-import { describeCommits, findIncoming, type Incoming, rebaseAdvice } from "../../store/git/incoming.ts";
-import { advance, mergeAside } from "../../store/git/merge.ts";
+import {
+  advance,
+  describeCommits,
+  findIncoming,
+  type Incoming,
+  mergeAside,
+  rebaseAdvice,
+} from "../../store/git/merge.ts";
 import { deleteBranch, publish, tipOf } from "../../store/git/publish.ts";
 import { findOpen, openPullRequest, updatePullRequest } from "../../store/git/pull-request.ts";
 import { freeBranchName } from "../../store/git/repository.ts";
@@ -24,7 +30,7 @@ import { saveAndRelease, withStoppedRun } from "../hold/release.ts";
 import type { HeldRun } from "../hold/services.ts";
 import type { FinishOptions } from "../options.ts";
 import { readJournal } from "../project.ts";
-import { freeStorage } from "../upkeep/retention.ts";
+import { freeStorage } from "../upkeep/clean.ts";
 import { ownTip, workOf } from "./work.ts";
 
 type Finished = NonNullable<RunState["finished"]>;

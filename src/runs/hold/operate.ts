@@ -47,6 +47,13 @@ export async function takeOver(layout: RunLayout): Promise<{ journal: Journal; l
   return { journal, lease };
 }
 
+/** Closes what was opened to hold a run that this process does not drive. */
+export async function letGo(journal: Journal, lease: Lease, held?: HeldRun): Promise<void> {
+  await held?.close();
+  lease.release();
+  journal.close();
+}
+
 export function alreadyRunning({ state }: Pick<Journal, "state">): DeputantError {
   const { id } = state.run;
   return new DeputantError(

@@ -1,4 +1,5 @@
 // Freeing the workspaces of a stopped run, without losing what is in them.
+
 import { seedOf } from "../../core/tasks.ts";
 import { ownerOf } from "../../engine/engine.ts";
 import { reconcile } from "../../engine/loop.ts";
@@ -7,7 +8,7 @@ import { DeputantError } from "../../errors.ts";
 import type { ProjectLayout, RunLayout } from "../../store/layout.ts";
 import { listWorkspaces, releaseWorkspaces } from "../../worker/workspace/pool.ts";
 import { runsOf } from "../project.ts";
-import { takeOver } from "./operate.ts";
+import { letGo, takeOver } from "./operate.ts";
 import { type HeldRun, openServices } from "./services.ts";
 
 /** Past this many held workspaces, a new run frees those of the oldest stopped ones. */
@@ -27,9 +28,7 @@ export async function withStoppedRun<T>(layout: RunLayout, use: (held: HeldRun) 
     held = { ...services, journal };
     return await use(held);
   } finally {
-    await held?.close();
-    lease.release();
-    journal.close();
+    await letGo(journal, lease, held);
   }
 }
 

@@ -10,7 +10,7 @@ import { DeputantError } from "../../errors.ts";
 import { fullDisk, type RunLayout } from "../../store/layout.ts";
 import { lastSignOfLife } from "../../store/lease.ts";
 import { refuseAdding } from "../amend.ts";
-import { checkDetach, type Driven, detach, operate, releaseUnused, takeOver } from "../hold/operate.ts";
+import { checkDetach, type Driven, detach, letGo, operate, releaseUnused, takeOver } from "../hold/operate.ts";
 import { storeWorkspaces } from "../hold/release.ts";
 import { standInsOf } from "../hold/secrets.ts";
 import { type ChannelOpener, type HeldRun, openServices } from "../hold/services.ts";
@@ -83,14 +83,10 @@ export async function resume(
     for (const text of held.notices) notice(held, text);
     if (!options.detach) return { journal, done: operate(held, lease, options.signal, openChannel) };
   } catch (error) {
-    await held?.close();
-    lease.release();
-    journal.close();
+    await letGo(journal, lease, held);
     throw fullDisk(layout.root, error) ?? error;
   }
-  await held.close();
-  lease.release();
-  journal.close();
+  await letGo(journal, lease, held);
   await detach(layout, options);
   return undefined;
 }

@@ -16,13 +16,13 @@ import { type RunLayout, runLayout } from "../../store/layout.ts";
 import { acquire, isHeld, type Lease } from "../../store/lease.ts";
 import { checkerFor } from "../../worker/machine.ts";
 import { refuseBrokenFilters } from "../../worker/workspace/filters.ts";
-import { alreadyRunning, checkDetach, detach, operate } from "../hold/operate.ts";
+import { alreadyRunning, checkDetach, detach, letGo, operate } from "../hold/operate.ts";
 import { standInsOf } from "../hold/secrets.ts";
 import { type ChannelOpener, type HeldRun, openServices } from "../hold/services.ts";
 import { flagsOf, type RunOptions } from "../options.ts";
 import { locate, newRunId, type Project, readJournal, repositoryOf, runsOf } from "../project.ts";
 import { Run } from "../run.ts";
-import { applyRetention } from "../upkeep/retention.ts";
+import { applyRetention } from "../upkeep/clean.ts";
 import { announceCommands } from "./choose-commands.ts";
 import { type Configured, configure } from "./configure.ts";
 import { openSpecialists } from "./specialists.ts";
@@ -98,9 +98,7 @@ export async function start(given: StartContext, drafted: Draft): Promise<Run> {
   }
 
   if (options.detach) {
-    await held.close();
-    lease.release();
-    held.journal.close();
+    await letGo(held.journal, lease, held);
     await detach(layout, options);
     return new Run(layout, undefined, draft.openChannel);
   }

@@ -9,7 +9,6 @@ import { listRuns, openRun } from "../find.ts";
 import { folderLease, takeOver } from "../hold/operate.ts";
 import type { Place } from "../options.ts";
 import { locate } from "../project.ts";
-import { statFile } from "./list.ts";
 import {
   changesOf,
   copyFileOrLink,
@@ -18,6 +17,7 @@ import {
   originalOf,
   recordAfterCrash,
   saveChanges,
+  statFile,
   UNKNOWN,
 } from "./record.ts";
 

@@ -15,7 +15,7 @@ import { openSandbox } from "../../worker/sandbox/open.ts";
 import { sandboxProblem } from "../../worker/sandbox/support.ts";
 import { flagsOf, type Place, type RunOptions } from "../options.ts";
 import { locate } from "../project.ts";
-import { type ChosenCommands, findCommands } from "../start/choose-commands.ts";
+import { findCommands } from "../start/choose-commands.ts";
 
 export interface Finding {
   name: string;
@@ -28,19 +28,21 @@ export interface Finding {
 
 /** `ok` says that a run could start. Agents that are merely not installed are listed, and fail nothing. */
 export async function doctor(place: Place = {}): Promise<{ ok: boolean; checks: Finding[]; agents: Finding[] }> {
-  const [gitCheck, problem, settings, commands, diagnoses] = await Promise.all([
-    checkGit(),
+  const [git, problem, settings, commands, diagnoses] = await Promise.all([
+    gitVersion(),
     sandboxProblem(),
     checkSettings(place),
     findCommands(place),
     diagnoseAgents(process.env),
   ]);
-  const checks = [
-    gitCheck,
+  const checks: Finding[] = [
+    { name: "git", ok: !git.problem, detail: git.version ?? "not installed", fix: git.problem },
     { name: "sandbox", ok: !problem, detail: problem ? "not available" : "works", fix: problem },
     settings.finding,
-    ...(commands ? [commandsFinding(commands)] : []),
   ];
+  if (commands) {
+    checks.push({ name: "commands", ok: !commands.problem, detail: commands.lines.join("\n"), fix: commands.problem });
+  }
   const agents = diagnoses.map(({ name, installed, version, login, fix, notice, capabilities }): Finding => {
     const logins = { ok: "login found", missing: "no login", unknown: "login unknown" };
     const detail = installed ? `${version ?? "unknown version"}, ${logins[login]}` : "not installed";
@@ -53,22 +55,11 @@ export async function doctor(place: Place = {}): Promise<{ ok: boolean; checks: 
   };
 }
 
-function commandsFinding({ lines, problem }: ChosenCommands): Finding {
-  return { name: "commands", ok: !problem, detail: lines.join("\n"), fix: problem };
-}
-
-async function checkGit(): Promise<Finding> {
-  const { version = "not installed", problem } = await gitVersion();
-  return { name: "git", ok: !problem, detail: version, fix: problem };
-}
-
 async function checkSettings(place: Place): Promise<{ finding: Finding; namesAgent: boolean }> {
   try {
-    const { repository, cwd } = await locate(place).catch(() => ({
-      repository: undefined,
-      cwd: place.cwd ?? process.cwd(),
-    }));
-    const { user, project } = await loadFiles(repository?.root ?? cwd, process.env);
+    const found = await locate(place).catch(() => undefined);
+    const root = found?.repository?.root ?? found?.cwd ?? place.cwd ?? process.cwd();
+    const { user, project } = await loadFiles(root, process.env);
     const namesAgent = [user, project].some(({ agent, builder }) => /^(command|acp|api):/.test(agent ?? builder ?? ""));
     return {
       finding: { name: "settings", ok: true, detail: `valid (your file: ${userFile(process.env)})` },

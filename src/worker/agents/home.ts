@@ -1,5 +1,6 @@
 import { lstatSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import { orUndefined } from "../../errors.ts";
 import { writeWhole } from "../../files.ts";
 import { clearPath } from "../sandbox/clear-path.ts";
 
@@ -9,12 +10,10 @@ const LARGEST_READ = 1024 * 1024;
 
 /** The absolute path of a regular file in the home, or `undefined` if it is anything else or lies behind a link. */
 export function fileInHome(home: string, path: string): string | undefined {
-  try {
+  return orUndefined(() => {
     const file = join(realpathSync(home), path);
     return realpathSync(file) === file && lstatSync(file).isFile() ? file : undefined;
-  } catch {
-    return undefined;
-  }
+  });
 }
 
 /** A small file's text. */

@@ -7,18 +7,18 @@ import type { Agent } from "./agent.ts";
 
 const FILE = "outcome.json";
 
+export const usageSchema = z.object({
+  input: z.number().nonnegative(),
+  output: z.number().nonnegative(),
+  cacheRead: z.number().nonnegative(),
+  cacheWrite: z.number().nonnegative(),
+  cost: z.number().nonnegative().optional(),
+});
+
 const outcomeSchema = z.object({
   text: z.string(),
   handle: z.string().optional(),
-  usage: z
-    .object({
-      input: z.number(),
-      output: z.number(),
-      cacheRead: z.number(),
-      cacheWrite: z.number(),
-      cost: z.number().optional(),
-    })
-    .optional(),
+  usage: usageSchema.optional().catch(undefined),
 });
 
 /** For agents that cannot go on without the engine: notes a finished turn, so that a crash just then loses nothing. */

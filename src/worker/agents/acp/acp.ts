@@ -19,7 +19,7 @@ import type { Exit, Launched } from "../../sandbox/sandbox.ts";
 import type { Agent, Turn, TurnEnd } from "../agent.ts";
 import { cannotStart, failureOf, type ProviderError, refusalOf } from "../failures.ts";
 import { returnLogin, withLogin } from "../login.ts";
-import { noteOutcome, recoverOutcome } from "../outcome.ts";
+import { noteOutcome, recoverOutcome, usageSchema } from "../outcome.ts";
 import { type Ability, abilitiesOf } from "../turn-setup.ts";
 import type { Preset } from "./preset.ts";
 import { Session } from "./session.ts";
@@ -29,13 +29,6 @@ import { Transcript } from "./transcript.ts";
 
 /** One request to the model has been answered. */
 const STEP = "_deputant/step";
-const stepSchema = z.object({
-  input: z.number().nonnegative(),
-  output: z.number().nonnegative(),
-  cacheRead: z.number().nonnegative(),
-  cacheWrite: z.number().nonnegative(),
-  cost: z.number().positive().optional(),
-});
 
 /** What made the agent give up, or wait and try again. A lost connection or a broken stream has no status. */
 const PROVIDER_ERROR = "_deputant/provider_error";
@@ -122,7 +115,7 @@ function connect(
     .onRequest(methods.client.session.requestPermission, ({ params }) =>
       answerPermission(params, transcript.kindOf(params.toolCall), turn, preset),
     )
-    .onNotification(STEP, stepSchema, ({ params }) => transcript.spend(params))
+    .onNotification(STEP, usageSchema, ({ params }) => transcript.spend(params))
     .onNotification(PROVIDER_ERROR, providerErrorSchema, ({ params }) => {
       const end = endOfProviderError(params, preset);
       if (end) refused.abort(end);

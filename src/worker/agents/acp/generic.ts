@@ -1,22 +1,14 @@
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Agent, AgentContext, Capabilities, ProgramOptions } from "../agent.ts";
+import { type Agent, type AgentContext, ALL_CAPABILITIES, type ProgramOptions } from "../agent.ts";
 import { locateFiles } from "../executable.ts";
 import { writeInHome } from "../home.ts";
 import { acpAgent } from "./acp.ts";
 import type { Preset } from "./preset.ts";
 
-/** What the protocol itself promises. An agent need not ask before it writes. One that cannot resume gives no handle. */
-const PROMISED: Capabilities = {
-  resume: true,
-  toolAllowList: false,
-  usage: false,
-  turnLimit: true,
-  mcp: true,
-};
-
 const PLAIN: Pick<Preset, "capabilities" | "configures" | "usageOf"> = {
-  capabilities: PROMISED,
+  // What the protocol itself promises. An agent need not ask before it writes. One that cannot resume gives no handle.
+  capabilities: { ...ALL_CAPABILITIES, toolAllowList: false, usage: false },
   configures: false,
   usageOf({ totalTokens, inputTokens, outputTokens, cachedReadTokens, cachedWriteTokens }) {
     const [cacheRead, cacheWrite] = [cachedReadTokens ?? 0, cachedWriteTokens ?? 0];

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
 import { knownSecrets } from "../../sandbox/mask.ts";
+import type { Command } from "../../sandbox/sandbox.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf, QUIET_NODE } from "../executable.ts";
 import { writeInHome } from "../home.ts";
@@ -59,30 +60,13 @@ export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
       await decoder.meter.start(turn.resume);
       // The variable, since one of the person's would outrank the flag.
       const effort = turn.effort && { CLAUDE_CODE_EFFORT_LEVEL: turn.effort };
-      const run = () =>
-        streamTurn(
-          "Claude Code",
-          turn,
-          {
-            argv: [executable, ...argumentsFor(turn, model, settings)],
-            // A prompt that starts with a slash would run as one of the CLI's commands.
-            input: withoutPreamble(turn).replace(/^\//, "\n/"),
-            access: {
-              ...shared,
-              hosts,
-              readable: installOf(executable),
-              env: {
-                ...variables,
-                ...fetched,
-                ...shared?.env,
-                ...effort,
-                ...VARIABLES,
-                CLAUDE_ENV_FILE: join(turn.home, SHELL_START),
-              },
-            },
-          },
-          decoder,
-        );
+      const shellStart = { CLAUDE_ENV_FILE: join(turn.home, SHELL_START) };
+      const all = { ...variables, ...fetched, ...shared?.env, ...effort, ...VARIABLES, ...shellStart };
+      const access = { ...shared, hosts, readable: installOf(executable), env: all };
+      // A prompt that starts with a slash would run as one of the CLI's commands.
+      const input = withoutPreamble(turn).replace(/^\//, "\n/");
+      const argv: Command["argv"] = [executable, ...argumentsFor(turn, model, settings)];
+      const run = () => streamTurn("Claude Code", turn, { argv, input, access }, decoder);
       if (login.kind === "shared") return withSharedLogin(login.file, run);
       return login.kind === "lent" ? withLogin(login, turn.home, run) : run();
     },

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
+import type { Command } from "../../sandbox/sandbox.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf, QUIET_NODE } from "../executable.ts";
 import { writeInHome } from "../home.ts";
@@ -28,13 +29,8 @@ export function codexAgent({ executable, model, env }: ProgramOptions): Agent {
         readable: [...installOf(executable), ...(env.CODEX_CA_CERTIFICATE ? [env.CODEX_CA_CERTIFICATE] : [])],
         env: { ...account.variables, ...QUIET_NODE },
       };
-      const run = () =>
-        streamTurn(
-          "Codex",
-          turn,
-          { argv: [executable, ...argumentsFor(turn, model)], input: turn.prompt, access },
-          decoder,
-        );
+      const argv: Command["argv"] = [executable, ...argumentsFor(turn, model)];
+      const run = () => streamTurn("Codex", turn, { argv, input: turn.prompt, access }, decoder);
       return login ? withLogin(login, turn.home, run) : run();
     },
 
