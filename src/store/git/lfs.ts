@@ -12,6 +12,7 @@ import { type Store, storeGit } from "./store.ts";
 const POINTER_BYTES = { least: 120, most: 1024 };
 const POINTER =
   /^(\w+) blob \d+\nversion https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})$/gm;
+const storages = new WeakMap<Repository, string>();
 
 /** The content's id for each path in the commit or tree that holds a pointer. */
 export async function lfsPointers(store: Store, tree: string): Promise<Map<string, string>> {
@@ -25,9 +26,12 @@ export async function lfsPointers(store: Store, tree: string): Promise<Map<strin
   return new Map(small.filter(({ blob }) => ids.has(blob)).map(({ blob, path }) => [path, ids.get(blob) ?? ""]));
 }
 
-export async function lfsFolderOf({ root, commonDir }: Repository): Promise<string> {
-  const { stdout } = await tryGit(root, ["config", "--get", "lfs.storage"]);
-  return resolve(commonDir, stdout || "lfs");
+/** Git is asked once, though every checkout of a workspace needs the answer. */
+export async function lfsFolderOf(repository: Repository): Promise<string> {
+  const storage =
+    storages.get(repository) ?? (await tryGit(repository.root, ["config", "--get", "lfs.storage"])).stdout;
+  storages.set(repository, storage);
+  return resolve(repository.commonDir, storage || "lfs");
 }
 
 export function storeLfsFolder(store: Store): string {
