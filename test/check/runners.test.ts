@@ -40,7 +40,7 @@ public class SumTest {
 };
 const JAVA_RESULTS = { "SumTest > adds": "passed", "SumTest > breaks": "failed", "SumTest > waits": "skipped" };
 
-// `slow` ones compile or download, and run only with DEPUTANT_TEST_RUNNERS=1.
+// `slow` ones compile or download, and run only with DEPUTANT_TEST_RUNNERS=1, which `npm run test:projects` sets.
 const RUNNERS = {
   "node:test": {
     needs: "node",
@@ -168,7 +168,7 @@ add_test(unbuilt nowhere)`,
 
 for (const [name, { needs, slow, stops, command, files, results }] of Object.entries(RUNNERS)) {
   test(`${name} gives a result for each test, and can go on past a failure`, { timeout: 300_000 }, async ({ skip }) => {
-    skip(Boolean(slow) && !ALL, "set DEPUTANT_TEST_RUNNERS=1");
+    skip(Boolean(slow) && !ALL, "left to npm run test:projects");
     skip(spawnSync("sh", ["-c", `command -v ${needs}`]).status !== 0, `${needs} is not installed`);
     const world = await scratchPool(files);
     const checker = createChecker({

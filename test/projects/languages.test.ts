@@ -49,7 +49,6 @@ const PROJECTS = {
   },
 };
 
-Object.assign(process.env, JSON.parse(process.env.DEPUTANT_TEST_DOWNLOADS));
 // Go makes its downloads read-only, which would keep the home folder from being removed.
 afterAll(() => void execFileSync("chmod", ["-R", "u+w", process.env.HOME]));
 

@@ -9,8 +9,8 @@ const variables = Object.fromEntries(Object.entries(process.env).filter(([name])
 export default defineConfig({
   root: fileURLToPath(new URL("../../", import.meta.url)),
   test: {
-    include: ["test/projects/*.test.ts"],
-    env: { DEPUTANT_TEST_DOWNLOADS: JSON.stringify(variables) },
+    include: ["test/projects/*.test.ts", "test/check/runners.test.ts"],
+    env: { DEPUTANT_TEST_DOWNLOADS: JSON.stringify(variables), DEPUTANT_TEST_RUNNERS: "1" },
     globalSetup: ["test/support/build.ts"],
     setupFiles: ["test/support/isolate.ts"],
     testTimeout: 600_000,

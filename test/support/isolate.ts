@@ -9,6 +9,8 @@ const AGENTS = ["claude", "codex", "gemini", "opencode", "agy", "agy_acp_server.
 
 process.env.RUSTUP_HOME ??= join(homedir(), ".rustup");
 for (const name of Object.keys(process.env)) if (!KEPT.test(name)) delete process.env[name];
+// Set by test/projects/vitest.config.ts.
+Object.assign(process.env, JSON.parse(process.env.DEPUTANT_TEST_DOWNLOADS ?? "{}"));
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), "deputant-home-")));
 process.env.HOME = home;
