@@ -6,6 +6,7 @@ import { execa } from "execa";
 import { table } from "./format.js";
 import { Skipped } from "./measure.js";
 import { SCRATCH } from "./project.js";
+import { carryOn } from "./rows/carry-on.js";
 import { dashboard, features } from "./rows/features.js";
 import { check, manyTasks } from "./rows/growth.js";
 import { prompts } from "./rows/prompts.js";
@@ -21,6 +22,7 @@ const ROWS = {
   "long-builds": longBuilds,
   conflicts,
   features,
+  "carry-on": carryOn,
   dashboard,
   reviews,
 };
