@@ -7,7 +7,7 @@ sleep 300 &
 
 case $role$task:$prompt in
   builder1:*MEND-THIS* | builder2:*ROUND-UP*) phase=second ;;
-  spec1:*) grep -q second 1.txt && phase=second ;;
+  spec1:* | quality1:*) grep -q second 1.txt && phase=second ;;
 esac
 case $role$task:$phase in
   builder2:first) result='"status": "question", "question": "Which way?"' ;;

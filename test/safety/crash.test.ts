@@ -16,43 +16,47 @@ const PRELOAD = new URL("./crash-preload.js", import.meta.url);
 const PLAN = planOf("", "", "", "Depends on: 1, 2", "Depends on: 3, 4");
 const FILES = { "1.txt": "1 second", "2.txt": "2 second", "3.txt": "3 first", "4.txt": "4 first", "5.txt": "5 first" };
 const timeout = ALL ? 3_600_000 : 180_000;
+const SETTINGS = [
+  ...modes.map((confined) => ({ confined, lookahead: false })),
+  { confined: canConfine, lookahead: true },
+];
 
-test.runIf(ALL).each(modes)(
-  "a run that is killed after each of its events ends the same (sandbox: %s)",
+test.runIf(ALL).each(SETTINGS)(
+  "a run that is killed after each of its events ends the same (sandbox: $confined, lookahead: $lookahead)",
   { timeout },
-  async (confined) => {
+  async (settings) => {
     const list = join(scratch(), "killed-after");
     writeFiles("/", { [list]: "" });
-    const kills = await runThroughKills(confined, { env: { KILLED_AFTER: list } });
+    const kills = await runThroughKills(settings, { env: { KILLED_AFTER: list } });
 
     const events = readFileSync(list, "utf8").trim().split("\n");
     expect(events).toEqual(expect.arrayContaining(["started", "answer", "step-ended spec 1 1", "stopped 2"]));
-    console.info(`Sandbox ${confined}: ${kills} kills, after ${events.length} events.`);
+    console.info(`${JSON.stringify(settings)}: ${kills} kills, after ${events.length} events.`);
   },
 );
 
-test.each(ALL ? modes : [canConfine])(
-  "a run that is killed at random instants ends the same (sandbox: %s)",
+test.each(ALL ? SETTINGS : [{ confined: canConfine, lookahead: false }])(
+  "a run that is killed at random instants ends the same (sandbox: $confined, lookahead: $lookahead)",
   { timeout },
-  async (confined) => {
-    const wanted = ALL ? 200 / modes.length : 3;
+  async (settings) => {
+    const wanted = ALL ? 100 : 3;
     const instant = fc.record({ ms: fc.noBias(fc.integer({ min: 0, max: 2000 })), group: fc.boolean() });
-    const instants = fc.sample(instant, { seed: confined ? 1 : 2, numRuns: wanted });
+    const instants = fc.sample(instant, { seed: settings.confined ? 1 : 2, numRuns: wanted });
     let kills = 0;
     let runs = 0;
-    for (; instants.length > 0; runs++) kills += await runThroughKills(confined, { instants });
+    for (; instants.length > 0; runs++) kills += await runThroughKills(settings, { instants });
 
     expect(kills).toBe(wanted);
-    if (ALL) console.info(`Sandbox ${confined}: ${kills} kills at random instants, in ${runs} runs.`);
+    if (ALL) console.info(`${JSON.stringify(settings)}: ${kills} kills at random instants, in ${runs} runs.`);
   },
 );
 
 /** Resumes one run until it is done, checks how it ended, and returns how often it was killed. */
-async function runThroughKills(confined, { env = {}, instants = [] }) {
+async function runThroughKills({ confined, lookahead }, { env = {}, instants = [] }) {
   const p = project({ plan: PLAN });
   const [logs, config, processes] = [scratch(), scratch(), family()];
   writeFiles(config, {
-    "deputant/deputant.json": JSON.stringify({ sandbox: { enabled: confined, writable: [logs] } }),
+    "deputant/deputant.json": JSON.stringify({ lookahead, sandbox: { enabled: confined, writable: [logs] } }),
   });
   const start = ["run", "plan.md", "--agent", `command:sh '${AGENT}' '${logs}'`, "--test", "! grep -s half *.txt"];
   const variables = { ...env, ...processes.env, XDG_CONFIG_HOME: config, NODE_OPTIONS: `--import ${PRELOAD}` };
