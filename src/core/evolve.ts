@@ -1,10 +1,11 @@
 // Applies events. Nothing here consults a rule, a limit or the scheduler, so a later release reads an old run the same.
 import { NO_USAGE } from "../vocabulary.ts";
-import type { GateJudged, Outcome, Revised, Ruling, RunEvent, Started, TurnOutcome } from "./events.ts";
+import type { GateJudged, Outcome, RunEvent, Started, TurnOutcome } from "./events.ts";
+import { freshStage, reordered, withJoin, withRetry, withRevision } from "./evolve-order.ts";
 import { pointId } from "./points.ts";
 import type { Running, RunState, TaskState } from "./state.ts";
-import { changeOf, isOwnTurn, type TurnStep } from "./steps.ts";
-import { NO_COUNTS, newTask, taskOf, taskOfStep, withOrder, withTask, withUsage } from "./tasks.ts";
+import { isOwnTurn, type TurnStep } from "./steps.ts";
+import { newTask, taskOf, taskOfStep, withTask, withUsage } from "./tasks.ts";
 
 type TaskEvent = Exclude<RunEvent & { task: string }, { type: "notice" }>;
 
@@ -321,65 +322,4 @@ function withVerdict(state: RunState, { task: id, gate, verdict, review }: GateJ
   const parts = { ...state.final.parts, [gate]: undefined };
   const judged = { verdicts: { ...verdicts, [gate]: verdict }, rounds: rounds + Number(!verdict.passed) };
   return { ...state, final: { ...state.final, ...history, ...judged, parts } };
-}
-
-/** A retry keeps the work and the findings, and gives back every count. One that names no task is for the final gates. */
-function withRetry(state: RunState, { task: id, asIs }: RunEvent & { type: "retry" }): RunState {
-  if (!state.order.has(id)) return { ...state, final: { ...state.final, rounds: 0, failedReviews: [] } };
-  const final = taskOf(state, id).end ? { ...state.final, reviewed: {} } : state.final;
-  return reordered(
-    withTask({ ...state, final }, id, {
-      ...FRESH_AGENT,
-      end: undefined,
-      hold: asIs ? { kind: "handed-in" } : undefined,
-      failedTurn: undefined,
-      failedReviews: [],
-    }),
-  );
-}
-
-const FRESH_AGENT = { session: undefined, instructions: undefined, stuck: false, counts: NO_COUNTS };
-
-/** Each stage is a task of the plan, with a builder and limits of its own. */
-function freshStage({ work }: TaskState): Partial<TaskState> {
-  return { ...FRESH_AGENT, stageStart: work && changeOf(work), built: false, candidate: undefined };
-}
-
-function withJoin(state: RunState, { task: id, joined, unit, approved }: Ruling & { type: "tasks-joined" }): RunState {
-  const tasks = state.tasks.flatMap((task) => {
-    if (task.id === id) return { ...task, ...freshStage(task), unit, approved };
-    if (joined.includes(task.id)) return [];
-    const edges = task.unit.edges.map((edge) => (joined.includes(edge.on) ? { ...edge, on: id } : edge));
-    return { ...task, unit: { ...task.unit, edges } };
-  });
-  return reordered({ ...state, tasks });
-}
-
-function withRevision(
-  state: RunState,
-  { source, tasks: seeds, wantsSequencer = state.wantsSequencer }: Revised,
-): RunState {
-  const tasks = seeds.map(({ was, changed, ...seed }): TaskState => {
-    const fresh = newTask(seed);
-    if (was === undefined) return fresh;
-    const old = taskOf(state, was);
-    // The plan says which tasks are left out, but not what has landed or what the person skipped.
-    const end = old.end?.kind === "landed" || old.end?.why === "person" ? old.end : fresh.end;
-    const revised = old.revised ?? (old.session && source.context !== state.source.context ? "context" : undefined);
-    if (!changed) return { ...old, id: fresh.id, unit: fresh.unit, end, revised };
-    const hold = old.hold?.kind === "handed-in" ? old.hold : undefined;
-    return { ...fresh, end, hold, begun: old.begun, notes: old.notes, work: old.work, stale: true, revised: "task" };
-  });
-  const renamed = new Map(seeds.map(({ was, unit }) => [was, unit.id]));
-  // The decisions of a task that is gone stay in force for the run, but belong to no task.
-  const decisions = state.decisions.map((decision) => ({ ...decision, task: renamed.get(decision.task) ?? "" }));
-  const fixTask = state.final.fixTask && renamed.get(state.final.fixTask);
-  const final = { ...state.final, fixTask, rounds: 0, verdicts: {}, reviewed: {}, parts: {} };
-  return reordered({ ...state, source, tasks, decisions, final, wantsSequencer });
-}
-
-function reordered(state: RunState): RunState {
-  const ordered = withOrder(state);
-  if (!ordered) throw new Error("The run's tasks have a cycle, or depend on a task that does not exist.");
-  return ordered;
 }
