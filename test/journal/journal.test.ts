@@ -13,7 +13,7 @@ const built = (name) => JSON.stringify(new URL(`../../dist/store/${name}.js`, im
 
 function newJournal() {
   const path = join(scratch(), "journal.db");
-  Journal.create(path, { type: "started", run: { id: "run-1" }, tasks: [] });
+  Journal.create(path, { type: "started", run: { id: "run-1" }, source: {}, tasks: [] });
   return path;
 }
 

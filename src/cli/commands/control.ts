@@ -34,7 +34,7 @@ export function addControlCommands(program: CliCommand): void {
 
   withAgentFlags(program.command("amend"))
     .description("add a change to a run's branch; it passes every gate")
-    .examples('"Call the flag --dry-run, and document it."', "--from-pr")
+    .examples('"Rename the option to preview, and document it."', "--from-pr")
     .argument("[text...]", "what to change, or - for stdin")
     .allowUnknownOption()
     .option("--from-pr", "take the pull request's failed checks, and the open comments of people with write access")
