@@ -20,11 +20,9 @@ export { delegate } from "./runs/recipes/delegate.ts";
 export { demo } from "./runs/recipes/demo.ts";
 /** Has a read-only agent draft a plan. It is the `result` of the run's one task. */
 export { type DraftOptions, draftPlan } from "./runs/recipes/draft.ts";
-/** Has the findings of a review fixed, as a brief for `implement`. */
-/** Has one brief built, tested and checked for compliance. */
+/** `implement` has one brief built, tested and checked for compliance. `fixFindings` makes the brief from a review. */
 export { fixFindings, implement } from "./runs/recipes/implement.ts";
-/** Reads a plan and shows its order. Starts no agent and needs no repository. */
-/** Builds, tests, reviews and lands each task of a plan on a new branch. */
+/** `runPlan` builds, tests, reviews and lands each task on a new branch. `checkPlan` only reads the plan and its order. */
 export { checkPlan, runPlan } from "./runs/recipes/plan.ts";
 /** Has read-only specialists examine the working tree, a branch or a range, in parallel. */
 export { type ReviewJob, review } from "./runs/recipes/review.ts";
@@ -40,7 +38,7 @@ export { type Undone, type UndoOptions, undo } from "./runs/undo/undo.ts";
 export { clean } from "./runs/upkeep/clean.ts";
 /** Checks git, the sandbox, the settings and each agent. */
 export { doctor, tryAgents } from "./runs/upkeep/doctor.ts";
-/** Tests a checkout's own change, and tries whether the tests prove it. Starts no agent. */
+/** Tests a checkout's own change, and finds out whether the tests prove it. Starts no agent. */
 export { describeVerification, type VerifyOptions, verify } from "./runs/verify.ts";
 export { type AgentTool, agentTools } from "./tools/toolbox.ts";
 export type { RunDetails, TaskDetails, TurnView } from "./views/details.ts";

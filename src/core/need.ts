@@ -154,7 +154,7 @@ function heldUp(state: RunState, task: TaskState): Need | undefined {
 function work(state: RunState, task: TaskState): Need {
   const { failedTurn, session, work: last } = task;
   if (failedTurn && !failedTurn.ask && task.counts.failedTurns > TAKEOVERS) {
-    return blocked(`${task.counts.failedTurns} turns came to nothing. The last: ${failedTurn.reason}`);
+    return blocked(`${task.counts.failedTurns} turns gave no result. The last: ${failedTurn.reason}`);
   }
   const stays = last && (task.merge || (!task.stale && !isBehind(state, task, last)));
   return turn(state, task.role, task, {

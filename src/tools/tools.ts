@@ -143,7 +143,7 @@ export function recipeTools(session: CallSession, options: PlanOptions): Record<
     }),
     Verify: tool({
       description:
-        "Tests the checkout's change, and tries whether its tests prove it. Starts no agent. Use it before you call your own work done.",
+        "Tests the checkout's change, and checks that its tests prove it. Starts no agent. Use it before you call your own work done.",
       schema: z.strictObject({ base: z.string().optional().describe("Default: where the branch left main") }),
       hints: HINTS.reviews,
       async run({ base }, call) {

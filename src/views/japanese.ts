@@ -22,7 +22,7 @@ export const TRANSLATIONS: Record<string, string> = {
   "It did not pass its gates in {1} fix round{2}. Resume with a higher --max-rounds, or retry it.":
     "{1} 回の修正でゲートを通過できませんでした。--max-rounds を増やして再開するか、再試行してください。",
   "No progress: a fix round changed nothing.": "進展がありません。修正で何も変わりませんでした。",
-  "{1} turns came to nothing. The last: {2}": "{1} 回のターンで結果が得られませんでした。最後の理由: {2}",
+  "{1} turns gave no result. The last: {2}": "{1} 回のターンで結果が得られませんでした。最後の理由: {2}",
   "The {1} review gave no usable verdict in {2} tries. The last: {3}":
     "{1} レビューは {2} 回試しても判定を出せませんでした。最後の理由: {3}",
   "The whole did not pass its final {1}.": "変更全体が最終ゲート ({1}) を通過しませんでした。",

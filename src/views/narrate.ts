@@ -181,7 +181,7 @@ function describeResult(step: TurnStep, result: TurnResult): string[] {
       return ["the order is settled"];
     case "failure":
       return [
-        `the ${step.role} turn came to nothing: ${result.reason}${step.role === "sequencer" ? " The safe order stands." : ""}`,
+        `the ${step.role} turn gave no result: ${result.reason}${step.role === "sequencer" ? " The safe order stands." : ""}`,
       ];
     case "refusal":
       return [`the provider refused (${result.cause}): ${result.message}`];

@@ -27,7 +27,7 @@ test("each translated sentence is one that the engine still writes", () => {
 test.each([
   ["$& {2}.txt is outside the allowed paths. Undo that change.", "$& {2}.txt は許可されたパスの外にあります。"],
   [
-    "3 turns came to nothing. The last: It stalled.\nTwice.",
+    "3 turns gave no result. The last: It stalled.\nTwice.",
     "3 回のターンで結果が得られませんでした。最後の理由: It stalled.\nTwice.",
   ],
   ["An optional sentence of an agent's.", "An optional sentence of an agent's."],

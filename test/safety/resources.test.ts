@@ -34,7 +34,7 @@ test.skipIf(!canMount).each(["builder", "test"])(
     expect(error).toEqual({ code: "disk-full", message: expect.stringContaining("deputant resume") });
     expect(JSON.parse(stdout)).toMatchObject({ status: "done", tasks: [{ round: 0 }] });
     expect(p.filesOn()).toContain("half.txt");
-    expect(p.agent.calls("builder").at(-1).prompt).not.toContain("came to nothing");
+    expect(p.agent.calls("builder").at(-1).prompt).not.toContain("gave no result");
   },
 );
 

@@ -113,7 +113,7 @@ test("an agent that keeps stopping unasked blocks its task instead of being call
   const p = projectWith(() => ({ kind: "stopped", text: "" }));
   const { tasks } = await p.run();
 
-  expect(tasks[0].detail).toContain("3 turns came to nothing");
+  expect(tasks[0].detail).toContain("3 turns gave no result");
 });
 
 test("an agent that ignores a stop cannot hang the run", async () => {

@@ -49,7 +49,7 @@ export function addControlCommands(program: CliCommand): void {
   withAgentFlags(program.command("sync"))
     .description("merge the target branch into a run's branch; a builder resolves any conflict")
     .examples("", "develop")
-    .argument("[branch]", "the branch to merge in, which becomes the target (default: the one that the run started on)")
+    .argument("[branch]", "the branch to merge in, which becomes the target (default: the run's target)")
     .handle(async (flags: Flags, branch?: string) => {
       const options = optionsOf(flags);
       await carryOn(flags, (run) => run.sync({ ...options, branch }));

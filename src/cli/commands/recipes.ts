@@ -27,7 +27,7 @@ const EXIT_CODES: Record<Reply["kind"], number> = { result: 0, running: 0, abort
 export function addRecipeCommands(program: CliCommand): void {
   program
     .command("verify")
-    .description("test this checkout's change, and try whether its tests prove it; needs no agent")
+    .description("test this checkout's change, and find out whether its tests prove it; needs no agent")
     .examples("", "--base HEAD~1")
     .takesNoRun()
     .option("--base <ref>", "verify all since this commit (default: where the branch left the main one)")

@@ -14,7 +14,7 @@ import { type HeldRun, openServices } from "./services.ts";
 /** Past this many held workspaces, a new run frees those of the oldest stopped ones. */
 const MOST_HELD = 16;
 
-/** Calls `use` with the run's lease and a held, for work on a run that is not being driven. */
+/** Holds the lease of a run that is not being driven, for as long as `use` works on it. */
 export async function withStoppedRun<T>(layout: RunLayout, use: (held: HeldRun) => Promise<T>): Promise<T> {
   const { journal, lease } = await takeOver(layout);
   let held: HeldRun | undefined;
