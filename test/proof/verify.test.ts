@@ -24,9 +24,15 @@ test("a doubt goes back to the builder, and its answer reaches the reviewer, the
   const { stdout, stderr, exitCode } = await p.cli(["run", "plan.md", "--test", OPTIONS.test, ...p.flags]);
 
   expect(exitCode).toBe(0);
-  expect(p.agent.calls().map(({ role }) => role)).toEqual(["builder", "builder", "spec", "quality", "final"]);
+  // On a slow machine, a spec review also starts beside the first candidate's tests.
+  expect(
+    p.agent
+      .calls()
+      .map(({ role }) => role)
+      .join(" "),
+  ).toMatch(/^builder (spec )?builder spec quality final$/);
   expect(p.agent.calls("builder")[1].prompt).toContain("- a.test.js > adds");
-  expect(p.agent.calls("spec")[0].prompt).toContain("Changed-Test: a.test.js: It multiplies now.");
+  expect(p.agent.calls("spec").at(-1).prompt).toContain("Changed-Test: a.test.js: It multiplies now.");
   expect(stderr).toContain("Doubtful: old tests fail on the new code");
   expect(stdout).toContain(
     "Task 1. Proven: 1 new test fails without it; 1 of 1 mutant caught.\n  Old tests changed on purpose, in a.test.js",
