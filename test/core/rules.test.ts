@@ -9,6 +9,7 @@ import { runStatus } from "../../src/core/status.ts";
 import { looseUnit } from "../../src/core/tasks.ts";
 
 const PASSED = { kind: "check", check: { passed: true, tested: true, runs: [] } };
+const PROVEN = { kind: "proof", proof: { verdict: "proven", doubts: [] } };
 const gate = (name) => [...RECIPES.run.gates, ...RECIPES.implement.gates].find((each) => each.name === name);
 const minor = { severity: "minor", message: "A detail." };
 const turn = (result, more) => ({ kind: "turn", result, ...more });
@@ -46,7 +47,7 @@ function runOfOne(fields = {}) {
 
 test("a fix starts the gates again from the first", () => {
   const run = runOfOne();
-  run.play(built("one"), PASSED, review(), review([{ severity: "critical", message: "No." }]), built("two"));
+  run.play(built("one"), PASSED, PROVEN, review(), review([{ severity: "critical", message: "No." }]), built("two"));
 
   expect(run.next()).toEqual(["check"]);
 });
@@ -67,7 +68,9 @@ test("the final review has two rounds", () => {
   const run = runOfOne();
   const fail = review([{ severity: "important", message: "No." }]);
   for (const task of ["1", "fix-1"]) {
-    run.play(built(task), PASSED, review(), review(), { kind: "land", landed: [{ task, commit: task }] }, fail);
+    run.play(built(task), PASSED, PROVEN, review(), review(), { kind: "land", landed: [{ task, commit: task }] });
+    expect(run.next()).toEqual(["final"]);
+    run.play(fail);
   }
 
   expect([run.next(), runStatus({ ...run.state, active: false }, false)]).toEqual([[], "failed"]);
@@ -75,7 +78,7 @@ test("the final review has two rounds", () => {
 
 test("a task stops at the cost in its Budget", () => {
   const run = runOfOne({ budget: { cost: 1 } });
-  run.play(built("one", { usage: { input: 1, output: 1, cacheRead: 0, cacheWrite: 0, cost: 1.5 } }), PASSED);
+  run.play(built("one", { usage: { input: 1, output: 1, cacheRead: 0, cacheWrite: 0, cost: 1.5 } }), PASSED, PROVEN);
 
   expect([run.next(), runStatus({ ...run.state, active: false }, false)]).toEqual([[], "failed"]);
 });
