@@ -1,8 +1,11 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { planOf, project } from "../support/project.ts";
 import { commitFiles, writeFiles } from "../support/scratch.ts";
 
-test("diff and merge take the branch as the person left it, and merge says what it takes", async () => {
+test("diff and merge take the branch as the person left it, and merge says what it takes", {
+  tags: "sample",
+}, async () => {
   const p = project({ plan: planOf("", "Depends on: 1") });
   const { run } = await p.run();
   p.git("switch", "-q", "deputant/plan");

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { describe, expect, test } from "vitest";
 import { project } from "../support/project.ts";
 import { commitFiles, writeFiles } from "../support/scratch.ts";
@@ -28,7 +29,9 @@ describe("a workspace", () => {
     ]);
   });
 
-  test("reaches no stash, other branch, staged file, dropped commit or other run's work", async () => {
+  test("reaches no stash, other branch, staged file, dropped commit or other run's work", {
+    tags: "sample",
+  }, async () => {
     const p = project({
       files: { ".gitignore": "node_modules\ntarget\n", "Cargo.toml": "" },
       script: ({ role, done }) => {

@@ -1,3 +1,4 @@
+// @module-tag slow
 import { expect, test } from "vitest";
 import { implement, resultText } from "../../../src/index.ts";
 import { project } from "../../support/project.ts";
@@ -10,7 +11,7 @@ async function implemented(p, text, more = {}) {
   return { run, ...(await run.result()), report: resultText(run.details()) };
 }
 
-test("a brief with undecided points is refused, naming them, before any agent starts", async () => {
+test("a brief with undecided points is refused, naming them, before any agent starts", { tags: "sample" }, async () => {
   const p = project();
 
   await expect(implemented(p, `${BRIEF}\nFormat: TBD\n\n期限は未定\n`)).rejects.toThrow(
@@ -42,7 +43,9 @@ test("the builder is told of failing tests, and held to the brief's paths and co
   expect(report).not.toContain("trivial");
 });
 
-test("the compliance review sees no repository, and its mismatch goes to the same builder", async () => {
+test("the compliance review sees no repository, and its mismatch goes to the same builder", {
+  tags: "sample",
+}, async () => {
   const p = project({
     files: { "AGENTS.md": "A house rule.\n" },
     script: ({ role, n, done, fail, pass, fs }) => {
