@@ -10,7 +10,8 @@ test("gates that are added as data run, reject, and appear in the report", async
   const { gates } = RECIPES.run;
   const lint = { name: "lint", kind: "command", after: ["scope"], runs: { command: "! grep 'turn 1' 1.txt" } };
   const naming = { ...gates.at(-1), name: "naming", after: ["check"] };
-  RECIPES.run.gates = [gates[0], lint, ...gates.slice(1), naming];
+  const later = [...gates.slice(1), naming].map((gate) => ({ ...gate, after: [...gate.after, "lint"] }));
+  RECIPES.run.gates = [gates[0], lint, ...later];
   onTestFinished(() => void Object.assign(RECIPES.run, { gates }));
   const p = projectWith();
   const { status, run } = await p.run({ test: "true" });
@@ -34,7 +35,7 @@ test("no job and no step's event holds a path of this machine", async () => {
   const jobs = spy.mock.calls.map(([job]) => job);
   const events = run.history().filter(({ type }) => type !== "started" && type !== "notice");
 
-  expect(new Set(jobs.map(({ kind }) => kind))).toEqual(new Set(["turn", "check", "warm", "release"]));
+  expect(new Set(jobs.map(({ kind }) => kind))).toEqual(new Set(["turn", "check", "proof", "warm", "release"]));
   for (const path of [p.cwd, homedir(), `${tmpdir()}/`]) expect(JSON.stringify([jobs, events])).not.toContain(path);
 });
 

@@ -40,7 +40,7 @@ test("a session that has to fix the whole change is given the stages that it did
   });
   const { events } = (await p.run()).run.journal;
   const at = events.findLastIndex(({ step }) => step?.role === "builder");
-  const followUp = renderPrompt(
+  const { prompt: followUp } = renderPrompt(
     assign(fold(events.slice(0, at + 1)), events[at].step, { token: "t", followUp: true, sections: [] }),
   );
 

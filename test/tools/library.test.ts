@@ -20,7 +20,7 @@ test("the tools drop into an ai SDK loop, and the model is told the final text o
   await generateText({ model, tools: await agentTools(options), stopWhen: stepCountIs(2), prompt: "Go." });
 
   const { tools, prompt } = model.doGenerateCalls[1];
-  expect(tools).toHaveLength(9);
+  expect(tools).toHaveLength(12);
   expect(prompt.at(-1).content.map(({ output }) => output)).toEqual(
     expect.arrayContaining([
       { type: "text", value: "Forty-two." },
