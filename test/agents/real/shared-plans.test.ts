@@ -29,7 +29,8 @@ test.for(["portfolio-start-menu", "roborev-unix-socket", "mcpproxy-cli-commands"
         // Write refuses to replace a file that it has not read.
         const clear = { shell: `rm -f ${files.map((file) => `'${file}'`).join(" ")}` };
         const writes = files.map((file) => ({ write: { path: join(workspace, file), content: `"task ${task}"\n` } }));
-        return { actions: [clear, ...writes], result: done };
+        const changedTests = files.map((file) => ({ file, why: "It is a stand-in." }));
+        return { actions: [clear, ...writes], result: { ...done, changedTests, whyUnproven: "They are stand-ins." } };
       }),
     );
     const { exitCode, stderr, json } = await deputant(
