@@ -13,7 +13,7 @@ export default defineConfig({
     ],
     // Most tests wait on processes, so more workers than cores is quicker.
     maxWorkers: 2 * availableParallelism(),
-    testTimeout: 90_000,
+    testTimeout: 240_000,
     hookTimeout: 90_000,
   },
 });

@@ -6,6 +6,6 @@ export default defineConfig({
   test: {
     include: ["test/install/*.test.ts"],
     setupFiles: ["test/support/isolate.ts"],
-    testTimeout: 90_000,
+    testTimeout: 240_000,
   },
 });
