@@ -7,5 +7,6 @@ export default defineConfig({
     include: ["test/install/*.test.ts"],
     setupFiles: ["test/support/isolate.ts"],
     testTimeout: 240_000,
+    hookTimeout: 90_000,
   },
 });

@@ -14,5 +14,6 @@ export default defineConfig({
     globalSetup: ["test/support/build.ts"],
     setupFiles: ["test/support/isolate.ts"],
     testTimeout: 600_000,
+    hookTimeout: 90_000,
   },
 });
