@@ -6,7 +6,7 @@ import { decide } from "../dist/core/decide.js";
 import { fold } from "../dist/core/evolve.js";
 import { RECIPES } from "../dist/core/recipes.js";
 import { nextSteps } from "../dist/core/schedule.js";
-import { looseUnit } from "../dist/core/tasks.js";
+import { standaloneUnit } from "../dist/core/tasks.js";
 import { Journal } from "../dist/store/journal.js";
 import { projectLayout, runLayout } from "../dist/store/layout.js";
 
@@ -57,7 +57,7 @@ function startOf(id, count) {
     const edges = index < CHAINS ? [] : [{ on: `${index + 1 - CHAINS}`, reason: "stated" }];
     const text = "- [ ] Write a test for the part, and make it pass.\n".repeat(10);
     const part = { id: `${index + 1}`, title: `Add part ${index + 1}`, text, files: [`${index + 1}.txt`], edges };
-    return { unit: looseUnit(part), role: "builder" };
+    return { unit: standaloneUnit(part), role: "builder" };
   });
   return {
     type: "started",

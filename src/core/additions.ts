@@ -1,8 +1,8 @@
 // What the person adds to a run after its start: amendments, merges, and their own commits on its branch.
-import type { Addition, Input, Ruling } from "./events.ts";
+import type { Addition, NewEvent } from "./events.ts";
 import { needOf } from "./need.ts";
 import type { Merge, RunState } from "./state.ts";
-import { freeId, looseUnit, openMerge, partsOf } from "./tasks.ts";
+import { freeId, openMerge, partsOf, standaloneUnit } from "./tasks.ts";
 
 const AMENDMENT =
   "This amendment was asked for after the run's other tasks. Where it differs from them or from the plan, it holds.";
@@ -22,7 +22,7 @@ export function objectionToAdding({ run, finished, branch }: RunState): string |
 }
 
 /** An addition that is already under way gives no events, so a command that was cut off can be given again. */
-export function decideAddition(state: RunState, addition: Addition): (Input | Ruling)[] {
+export function decideAddition(state: RunState, addition: Addition): NewEvent[] {
   if (objectionToAdding(state)) return [];
   if (addition.type === "amend") return decideAmendment(state, addition);
   if (addition.type === "sync") return decideMerge(state, addition.merge);
@@ -35,28 +35,28 @@ export function decideAddition(state: RunState, addition: Addition): (Input | Ru
 }
 
 /** It may be about the work of any task, so it follows them all. */
-function decideAmendment(state: RunState, amendment: Addition & { type: "amend" }): (Input | Ruling)[] {
+function decideAmendment(state: RunState, amendment: Addition & { type: "amend" }): NewEvent[] {
   const { title, text } = amendment;
   const open = state.tasks.filter((task) => !task.end && !task.merge);
   if (open.some((task) => task.added && partsOf(task)[0]?.text === text)) return [];
   const edges = open
     .filter((task) => !(state.run.recipe.goesOnWithoutBlocked && needOf(state, task).kind === "blocked"))
     .map(({ id }) => ({ on: id, reason: "stated" as const }));
-  const unit = looseUnit({ id: freeId(state, "amend"), title, text, setting: AMENDMENT, edges });
+  const unit = standaloneUnit({ id: freeId(state, "amend"), title, text, setting: AMENDMENT, edges });
   return [
     amendment,
     { type: "task-added", task: unit.id, seed: { unit, role: "builder", added: true }, fixesWhole: false },
   ];
 }
 
-function decideMerge(state: RunState, merge: Merge): (Input | Ruling)[] {
+function decideMerge(state: RunState, merge: Merge): NewEvent[] {
   if (state.tasks.some((task) => !task.end && task.merge?.commit === merge.commit)) return [];
   const text = [
     `The engine has merged ${merge.branch} (${merge.commit}) into this run's work, and the folder holds the result.`,
     "Resolve any conflict so that both sides keep their meaning, and mend what fails only now that they are together.",
     "Change nothing else.",
   ].join(" ");
-  const unit = looseUnit({ id: freeId(state, "sync"), title: `Merge ${merge.branch}`, text });
+  const unit = standaloneUnit({ id: freeId(state, "sync"), title: `Merge ${merge.branch}`, text });
   return [
     { type: "sync", merge },
     { type: "task-added", task: unit.id, seed: { unit, role: "builder", added: true, merge }, fixesWhole: false },

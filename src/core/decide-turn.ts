@@ -2,7 +2,7 @@
 import { withIssueMark } from "../plan/issue.ts";
 import { answersIn } from "./answers.ts";
 import { decideNeeds } from "./dependencies.ts";
-import type { Input, Ruling, TurnOutcome } from "./events.ts";
+import type { NewEvent, Ruling, TurnOutcome } from "./events.ts";
 import { COORDINATOR_ANSWERS } from "./limits.ts";
 import { isCurrent } from "./need.ts";
 import { raisePoints } from "./points.ts";
@@ -13,9 +13,9 @@ import { joinReviews, judgeReview } from "./reviews.ts";
 import { judgeScope, treeProblems } from "./scope.ts";
 import type { FailedTurn, RunningTurn, RunState, TaskState, Work } from "./state.ts";
 import { type GateStep, isGate, isOwnTurn } from "./steps.ts";
-import { hasNews, lastReports, taskOfStep, withOrder } from "./tasks.ts";
+import { hasNewDecision, lastReports, taskOfStep, withOrder } from "./tasks.ts";
 
-export function decideTurn(state: RunState, running: RunningTurn, outcome: TurnOutcome): (Input | Ruling)[] {
+export function decideTurn(state: RunState, running: RunningTurn, outcome: TurnOutcome): NewEvent[] {
   const { step } = running;
   const { result, work } = outcome;
   const events = decideProvider(state, step.agent, result);
@@ -109,7 +109,7 @@ function decideWork(state: RunState, task: TaskState, { step, heard }: RunningTu
     return failed({ reason: "", partial: result.report.summary }, false);
   }
   // The person said more while the turn ran, so this result answers to less than the task now asks.
-  if (hasNews(state, task.id, heard)) return [];
+  if (hasNewDecision(state, task.id, heard)) return [];
   if (result.kind === "reply") {
     const { issue } = state.source;
     return [{ type: "task-completed", task: task.id, reply: issue ? withIssueMark(result.text, issue) : result.text }];
@@ -159,7 +159,7 @@ function decideBuild(state: RunState, task: TaskState, report: Report): Ruling[]
   // A new answer may settle the proof's doubt, or a reviewer's objection to the last one.
   const answered = answers !== JSON.stringify(answersIn(task.reports.flat()));
   const same = work.tree === last.tree && work.base === last.base && work.problems.length === last.problems.length;
-  const stuck = same && !reworded && !answered && !hasNews(state, id, task.heard);
+  const stuck = same && !reworded && !answered && !hasNewDecision(state, id, task.heard);
   return [accepted, { type: "round-ended", task: id, stuck }, ...(stuck ? [] : handIn(state, task, work, report))];
 }
 

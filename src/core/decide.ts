@@ -5,7 +5,7 @@ import type { CheckResult } from "../vocabulary.ts";
 import { decideAddition } from "./additions.ts";
 import { describeDoubts } from "./answers.ts";
 import { decideTurn, handIn } from "./decide-turn.ts";
-import type { Input, Landing, Outcome, Resumed, Ruling, RunEvent } from "./events.ts";
+import type { Input, Landing, NewEvent, Outcome, Resumed, Ruling, RunEvent } from "./events.ts";
 import { evolve } from "./evolve.ts";
 import { conflictVerdict } from "./landing.ts";
 import { atCheckpoint, isCurrent } from "./need.ts";
@@ -15,13 +15,13 @@ import { describeFinding } from "./reviews.ts";
 import { allowedToAny } from "./scope.ts";
 import type { Running, RunState, Verdict } from "./state.ts";
 import { type CheckStep, standingOn } from "./steps.ts";
-import { freeId, isManual, looseUnit, taskOf } from "./tasks.ts";
+import { freeId, isManual, standaloneUnit, taskOf } from "./tasks.ts";
 
 /** The input and the rulings on it, with the state that they lead to. A request that makes no sense gives no events. */
 export function decide(before: RunState, input: Input, at: number): { events: RunEvent[]; state: RunState } {
   const events: RunEvent[] = [];
   let state = before;
-  const add = (some: (Input | Ruling)[]): void => {
+  const add = (some: NewEvent[]): void => {
     for (const each of some) {
       // As it will be read back, so that this process and a later one come to the same state.
       const event: RunEvent = JSON.parse(JSON.stringify({ ...each, at }));
@@ -34,7 +34,7 @@ export function decide(before: RunState, input: Input, at: number): { events: Ru
   return { events, state };
 }
 
-function eventsFor(state: RunState, input: Input): (Input | Ruling)[] {
+function eventsFor(state: RunState, input: Input): NewEvent[] {
   switch (input.type) {
     case "answer":
     case "tell":
@@ -64,7 +64,7 @@ function passesCheckpoint(state: RunState, { automatic, settings }: Resumed): bo
   return !automatic && atRest && atCheckpoint({ ...state, settings });
 }
 
-function decideOutcome(state: RunState, running: Running, outcome: Outcome): (Input | Ruling)[] {
+function decideOutcome(state: RunState, running: Running, outcome: Outcome): NewEvent[] {
   const { step } = running;
   if (step.kind === "turn" && outcome.kind === "turn") return decideTurn(state, { ...running, step }, outcome);
   if (step.kind === "baseline" && outcome.kind === "check") return decideBaseline(state, outcome.check);
@@ -106,7 +106,7 @@ function decideBaseline({ run, settings }: RunState, check: CheckResult): Input[
   return [{ type: "halted", code: "red-baseline", message }];
 }
 
-function decideCheck({ run }: RunState, step: CheckStep, check: CheckResult): (Input | Ruling)[] {
+function decideCheck({ run }: RunState, step: CheckStep, check: CheckResult): NewEvent[] {
   const { task, gate: name } = step;
   const gate = gateOf(run.recipe, step);
   const advisory = gate?.kind === "command" && gate.advisory === true;
@@ -151,7 +151,7 @@ function fixTaskFor(state: RunState): Ruling[] {
     state.tasks.filter((task) => task.role === "builder" && task.begun && !isManual(task) && !task.merge),
   );
   const text = whatToFix(state, failed);
-  const unit = looseUnit({ id, title: "Fix what the final review found", text, fields: { allowedPaths } });
+  const unit = standaloneUnit({ id, title: "Fix what the final review found", text, fields: { allowedPaths } });
   return [{ type: "task-added", task: id, seed: { unit, role: "builder" }, fixesWhole: true }];
 }
 

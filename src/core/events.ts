@@ -7,7 +7,10 @@ import type * as State from "./state.ts";
 import type { Step } from "./steps.ts";
 
 /** A journal holds each input, followed by the rulings that `decide` made on it. */
-export type RunEvent = (Input | Ruling) & { at: number };
+export type RunEvent = NewEvent & { at: number };
+
+/** An event before it is given its time. */
+export type NewEvent = Input | Ruling;
 
 /** What the world tells a run. */
 export type Input =

@@ -1,6 +1,6 @@
 import type { Usage } from "../vocabulary.ts";
 import type { Running, RunState, TaskState } from "./state.ts";
-import { dutiesOf, taskOfStep, withUsage } from "./tasks.ts";
+import { currentParts, taskOfStep, withUsage } from "./tasks.ts";
 
 export const ROUNDS_WITH_SAME_BUILDER = 3;
 export const REVIEW_TRIES = 3;
@@ -25,7 +25,7 @@ export interface Allowance {
 export function allowanceOf(state: RunState, task?: TaskState): Allowance {
   const { limits } = state.settings;
   const budget = (key: "tokens" | "cost" | "ms" | "toolCalls", limit = Number.POSITIVE_INFINITY): number =>
-    Math.min(limit, ...(task ? dutiesOf(task) : []).map((part) => part.fields.budget?.[key] ?? limit));
+    Math.min(limit, ...(task ? currentParts(task) : []).map((part) => part.fields.budget?.[key] ?? limit));
   return {
     tokens: budget("tokens", limits.maxTokens) - (task?.counts.tokens ?? 0),
     taskCost: budget("cost") - (task?.counts.cost ?? 0),

@@ -3,7 +3,7 @@ import { REVIEW_TRIES, ROUNDS_WITH_SAME_BUILDER, spentLimit, TAKEOVERS } from ".
 import { isOwnCommand } from "./own-gates.ts";
 import { agentFor, pauseOf } from "./providers.ts";
 import { type Gate, LANDING } from "./recipes.ts";
-import { hasFooting, isBehind, isGreen, isRed, layersBelow, looksAhead, tasksBelow } from "./stack.ts";
+import { dependenciesAreReady, isBehind, isGreen, isRed, layersBelow, looksAhead, tasksBelow } from "./stack.ts";
 import type { Candidate, Pause, RunState, TaskState, Verdicts } from "./state.ts";
 import { changeOf, type Step, type TurnStep } from "./steps.ts";
 import { dependenciesOf, isManual, landedTasks, openMerge, partsOf, taskOf, verifyCommands } from "./tasks.ts";
@@ -120,7 +120,7 @@ export function atCheckpoint({ settings, counts }: RunState, starting = 0): bool
 function mayStart(state: RunState, task: TaskState): boolean {
   const depth = (each: TaskState): number =>
     Math.max(0, ...dependenciesOf(state, each).map((other) => (other.end ? 0 : 1 + depth(other))));
-  if (!hasFooting(state, task)) return false;
+  if (!dependenciesAreReady(state, task)) return false;
   const most = task.role === "builder" && !needsApproval(task) ? state.settings.jobs : 0;
   return depth(task) <= most || (task.begun && most > 0);
 }

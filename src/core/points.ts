@@ -1,5 +1,5 @@
 // What a plan leaves unclear. The person may settle a point, and the run goes on whether they do or not.
-import type { Input, Ruling } from "./events.ts";
+import type { NewEvent } from "./events.ts";
 import type { OpenPoint, RunState } from "./state.ts";
 
 /** More than a person would go through at a run's start. */
@@ -19,9 +19,9 @@ export function describePoint(id: string, text: string): string {
 }
 
 /** The sequencer's contradictions, apart from those that it has raised before. */
-export function raisePoints({ points }: RunState, found: Pick<OpenPoint, "text" | "tasks">[]): (Input | Ruling)[] {
+export function raisePoints({ points }: RunState, found: Pick<OpenPoint, "text" | "tasks">[]): NewEvent[] {
   const fresh = found.filter(({ text }) => !points.some((point) => point.text === text)).slice(0, MOST_POINTS);
-  return fresh.flatMap((point, index): (Input | Ruling)[] => {
+  return fresh.flatMap((point, index): NewEvent[] => {
     const id = pointId(points.length + index);
     return [
       { type: "point-raised", point: { ...point, id, open: true } },

@@ -1,5 +1,5 @@
 import type { Effort, Refusal, Role } from "../vocabulary.ts";
-import type { Input, Ruling } from "./events.ts";
+import type { NewEvent } from "./events.ts";
 import { REFUSALS } from "./limits.ts";
 import type { TurnResult } from "./results.ts";
 import type { Pause, RunState, TaskState } from "./state.ts";
@@ -36,7 +36,7 @@ export function pauseOf(state: RunState, agent: string): Pause | undefined {
  * A refusal counts against no task. It pauses that agent alone, since a limit can belong to one model.
  * An agent that has a bad login or cannot start stops the run.
  */
-export function decideProvider(state: RunState, agent: string, result: TurnResult): (Input | Ruling)[] {
+export function decideProvider(state: RunState, agent: string, result: TurnResult): NewEvent[] {
   const last = state.pauses[agent];
   if (result.kind !== "refusal") {
     const served = last && last.until <= state.now && result.kind !== "interruption";

@@ -1,6 +1,6 @@
 // The person's requests: which of them make sense, and what follows from each.
 import { objectionToAdding } from "./additions.ts";
-import type { Input, Request, Ruling } from "./events.ts";
+import type { NewEvent, Request, Ruling } from "./events.ts";
 import { allowanceOf } from "./limits.ts";
 import { atCheckpoint, finalNeed, needOf } from "./need.ts";
 import { openPoints } from "./points.ts";
@@ -32,7 +32,7 @@ export function objectionTo(state: RunState, request: Request): string | undefin
 }
 
 /** The request, naming its task as the run does, and the rulings on it. Nothing where there is an objection. */
-export function decideRequest(state: RunState, request: Request): (Input | Ruling)[] {
+export function decideRequest(state: RunState, request: Request): NewEvent[] {
   if (objectionTo(state, request)) return [];
   if (request.type === "cancel") return [request];
   const point = pointOf(state, request);

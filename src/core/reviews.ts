@@ -12,7 +12,7 @@ export interface CitedFiles {
 }
 
 /** Accepts a gate's review only where it can be acted on: a fail says why, and a pass cites the change. */
-export function weighVerdict(
+export function validateVerdict(
   before: Finding[],
   gate: ReviewGate,
   review: Review,
@@ -32,7 +32,7 @@ export function weighVerdict(
 }
 
 /** Keeps the remarks of a specialist that cite a real file and line, and sets the others apart as unproven. */
-export function weighRemarks(review: Review, { changed, lines }: CitedFiles): TurnResult {
+export function validateRemarks(review: Review, { changed, lines }: CitedFiles): TurnResult {
   const exists = ({ file = "", line = 1 }: { file?: string; line?: number }): boolean => {
     const length = lines.get(file);
     return length === undefined ? changed.includes(file) : line <= Math.max(length, 1);

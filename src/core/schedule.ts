@@ -1,10 +1,10 @@
 import { filesOverlap } from "../plan/graph.ts";
 import { allowanceOf, REFUSALS } from "./limits.ts";
 import { atCheckpoint, finalNeed, gatesInPlay, isCurrent, type Need, needOf, turn } from "./need.ts";
-import { hasFooting, looksAhead, tasksBelow } from "./stack.ts";
+import { dependenciesAreReady, looksAhead, tasksBelow } from "./stack.ts";
 import type { Running, RunState, TaskState } from "./state.ts";
 import { isGate, isOwnTurn, type Step, tasksOf, writes } from "./steps.ts";
-import { hasNews, taskOf, taskOfStep } from "./tasks.ts";
+import { hasNewDecision, taskOf, taskOfStep } from "./tasks.ts";
 
 /** The steps to start now, beside those that are running. */
 export function nextSteps(state: RunState): Step[] {
@@ -140,5 +140,5 @@ function isSuperseded(state: RunState, { step, heard }: Running): boolean {
   if (step.kind === "rebase") return !isCurrent(state, step);
   if (step.kind !== "turn" || !task) return false;
   if (step.purpose === "answer") return task.hold === undefined;
-  return isOwnTurn(step) && (hasNews(state, task.id, heard) || !hasFooting(state, task));
+  return isOwnTurn(step) && (hasNewDecision(state, task.id, heard) || !dependenciesAreReady(state, task));
 }

@@ -4,7 +4,7 @@ import { oneLine } from "../text.ts";
 import type { ScopeGate } from "./recipes.ts";
 import type { Report } from "./results.ts";
 import type { TaskState, Verdict, Work } from "./state.ts";
-import { dutiesOf, partsOf } from "./tasks.ts";
+import { currentParts, partsOf } from "./tasks.ts";
 
 export function judgeScope(gate: ScopeGate, task: TaskState, work: Work, report?: Report): Verdict {
   const problems = treeProblems(task, work);
@@ -45,7 +45,7 @@ export function treeProblems(task: TaskState, { problems, files, stageFiles = fi
 
 /** The globs that a task's changes must stay within for now, or `undefined` where it has no such limit. */
 export function allowedPathsOf(task: TaskState): string[] | undefined {
-  const lists = dutiesOf(task).map((part) => part.fields.allowedPaths);
+  const lists = currentParts(task).map((part) => part.fields.allowedPaths);
   return lists.every((list) => list !== undefined) ? lists.flat() : undefined;
 }
 

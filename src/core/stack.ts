@@ -18,9 +18,9 @@ export function tasksBelow(state: RunState, task: TaskState, found = new Set<Tas
 }
 
 /** Whether each task that it follows has landed or, looking ahead, has a candidate to stand on. */
-export function hasFooting(state: RunState, task: TaskState): boolean {
+export function dependenciesAreReady(state: RunState, task: TaskState): boolean {
   return dependenciesOf(state, task).every(
-    (other) => other.end || (looksAhead(state) && other.candidate !== undefined && hasFooting(state, other)),
+    (other) => other.end || (looksAhead(state) && other.candidate !== undefined && dependenciesAreReady(state, other)),
   );
 }
 

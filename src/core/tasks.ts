@@ -57,7 +57,7 @@ export function openMerge({ tasks }: RunState): TaskState | undefined {
 }
 
 /** A unit for work that comes from no plan. */
-export function looseUnit(task: Pick<PlanTask, "id" | "title" | "text"> & Partial<PlanTask>): Unit {
+export function standaloneUnit(task: Pick<PlanTask, "id" | "title" | "text"> & Partial<PlanTask>): Unit {
   const part: PlanTask = {
     line: 1,
     setting: "",
@@ -79,7 +79,7 @@ export function partsOf(task: { unit: Unit }): PlanTask[] {
 }
 
 /** The parts that the task's agent answers for now. */
-export function dutiesOf(task: TaskState): PlanTask[] {
+export function currentParts(task: TaskState): PlanTask[] {
   return task.built ? partsOf(task) : (task.unit.stages[task.stage] ?? []);
 }
 
@@ -185,6 +185,6 @@ export function verifyCommands(tasks: TaskState[]): string[] {
 }
 
 /** Whether a decision for this task came after the first `heard`. */
-export function hasNews(state: RunState, id: string, heard: number): boolean {
+export function hasNewDecision(state: RunState, id: string, heard: number): boolean {
   return state.decisions.slice(heard).some((decision) => decision.task === id);
 }

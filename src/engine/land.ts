@@ -8,7 +8,7 @@ import { commitTree, mergeTrees, rebase } from "../store/git/commits.ts";
 import { treeOf } from "../store/git/objects.ts";
 import { publish } from "../store/git/publish.ts";
 import { freeBranchName } from "../store/git/repository.ts";
-import { keep, type Store, storeGit } from "../store/git/store.ts";
+import { keepCommit, type Store, storeGit } from "../store/git/store.ts";
 import { oneLine } from "../text.ts";
 import { runCheck } from "./check.ts";
 import { messageFor } from "./commit-message.ts";
@@ -38,7 +38,7 @@ export async function landTasks(
       runCheck(engine, state, { commit, base: tasks[0]?.merge?.commit ?? step.head, tasks, runs }, signal),
   });
   const last = landing.landed.at(-1);
-  if (last) await keep(store, `${engine.layout.refs}/head`, last.commit);
+  if (last) await keepCommit(store, `${engine.layout.refs}/head`, last.commit);
   // Freed before their dependents start, which then find them warm. Their work is under refs, should they be needed again.
   for (const { task } of landing.landed) {
     await send(engine, { kind: "release", workspace: ownerOf(state.run.id, task) });
@@ -69,7 +69,7 @@ export async function rebaseCandidate(
   { change, onto, atop }: Step & { kind: "rebase" },
 ): Promise<Outcome> {
   const rebased = await rebase(storeOf(engine), change, await stackOn(storeOf(engine), state, onto, atop));
-  await keep(storeOf(engine), `${engine.layout.refs}/steps/${id}`, rebased.change.commit);
+  await keepCommit(storeOf(engine), `${engine.layout.refs}/steps/${id}`, rebased.change.commit);
   return { kind: "rebase", ...rebased };
 }
 
@@ -131,7 +131,7 @@ export async function mergeBranch(
   const parent = await parentsOf(store, step.onto, merge);
   const base = await commitTree(store, { tree, parent, message: `Merge ${merge.branch}, not yet resolved` });
   const commit = await commitTree(store, { tree, parent: base, message: `Work on task ${task.id}` });
-  await keep(store, `${engine.layout.refs}/steps/${id}`, commit);
+  await keepCommit(store, `${engine.layout.refs}/steps/${id}`, commit);
   const conflicted = conflicts.length > 0 ? conflicts : undefined;
   return { kind: "merge", work: { base, commit, tree, files: [], problems: [], facts: [], conflicted } };
 }

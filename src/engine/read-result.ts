@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { reviewOf } from "../core/recipes.ts";
 import type { Review, TurnResult } from "../core/results.ts";
-import { noResult, weighRemarks, weighVerdict } from "../core/reviews.ts";
+import { noResult, validateRemarks, validateVerdict } from "../core/reviews.ts";
 import type { RunningTurn, RunState } from "../core/state.ts";
 import { isOwnTurn, type TurnStep } from "../core/steps.ts";
 import { taskOfStep } from "../core/tasks.ts";
@@ -141,10 +141,10 @@ async function weigh(engine: Engine, state: RunState, step: TurnStep, raw: Revie
   const lines = await lineCounts(storeOf(engine), step.base, cited);
   const files = { changed: changeUnderReview(state, step)?.files ?? [], lines };
   const gate = reviewOf(state.run.recipe, step);
-  if (!gate) return weighRemarks(review, files);
+  if (!gate) return validateRemarks(review, files);
 
   const task = taskOfStep(state, step);
-  const result = weighVerdict((task ?? state.final).findings, gate, review, files);
+  const result = validateVerdict((task ?? state.final).findings, gate, review, files);
   if (task || result.kind !== "review") return result;
   const { part } = (await diffsFor(storeOf(engine), state, step, "")) ?? {};
   return { ...result, morePartsFollow: part && part.number < part.of };

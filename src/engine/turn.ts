@@ -10,7 +10,7 @@ import type { RunningTurn, RunState, TaskState, Work } from "../core/state.ts";
 import { isOwnTurn, standingOn, type TurnStep, writes } from "../core/steps.ts";
 import { lastReports, taskOfStep } from "../core/tasks.ts";
 import { commitTree, rebase } from "../store/git/commits.ts";
-import { isSteering } from "../store/git/facts.ts";
+import { instructsAgents } from "../store/git/facts.ts";
 import { readFiles, replaceFiles } from "../store/git/objects.ts";
 import { INSTRUCTION_FILES } from "../vocabulary.ts";
 import type { TurnJob, TurnLeft, TurnLimits, TurnName, TurnPlace } from "../worker/jobs.ts";
@@ -223,7 +223,7 @@ async function readersPlace(engine: Engine, state: RunState, step: TurnStep, own
     ...unlanded.flatMap(({ work, candidate }) => [...(work?.files ?? []), ...(candidate?.files ?? [])]),
     ...(run.subject?.files ?? []),
   ];
-  const restored = [...new Set(changed.filter(isSteering))];
+  const restored = [...new Set(changed.filter(instructsAgents))];
   const at = (commit: string): TurnPlace =>
     step.gate ? { kind: "review", commit, project: projectOf(state) } : { kind: "read", commit };
   if (restored.length === 0) return { place: at(step.base) };

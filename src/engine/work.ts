@@ -6,7 +6,7 @@ import { partsOf, taskOf } from "../core/tasks.ts";
 import { commitTree, rebase } from "../store/git/commits.ts";
 import { changedFiles } from "../store/git/diff.ts";
 import { copiedSecrets, inspectChange, largeFiles } from "../store/git/facts.ts";
-import { keep } from "../store/git/store.ts";
+import { keepCommit } from "../store/git/store.ts";
 import type { WorkBase } from "../worker/jobs.ts";
 import { maskSecrets } from "../worker/sandbox/mask.ts";
 import type { Snapshot } from "../worker/workspace/snapshot.ts";
@@ -51,7 +51,7 @@ export async function storeWork(
   const { base, standsOn, conflicted = task.work?.conflicted } = on;
   const stored = async (tree: string, ref: number | string) => {
     const commit = await commitTree(store, { tree, parent: base, message: `Work on task ${task.id}` });
-    await keep(store, `${engine.layout.refs}/steps/${ref}`, commit);
+    await keepCommit(store, `${engine.layout.refs}/steps/${ref}`, commit);
     return { ...(await inspectChange(store, { base, commit, tree })), tree, commit };
   };
 

@@ -131,7 +131,7 @@ export function runsOf(project: ProjectLayout): RunLayout[] {
   return newestFirst(
     namesIn(project.runs)
       .map((id) => runLayout(project, id))
-      .filter(exists),
+      .filter(hasJournal),
   );
 }
 
@@ -153,7 +153,7 @@ export function projects(): ProjectLayout[] {
 /** The run with this id, in any project. */
 export function runWithId(id: string): RunLayout {
   const candidates = /^[\w-]+$/.test(id) ? projects().map((project) => runLayout(project, id)) : [];
-  const layout = candidates.find(exists);
+  const layout = candidates.find(hasJournal);
   if (layout) return layout;
   throw new DeputantError("no-run", `There is no run ${id}.\nTo see the runs: deputant list`);
 }
@@ -170,6 +170,6 @@ export function readJournal(run: RunLayout): Pick<Journal, "state" | "events"> |
   }
 }
 
-export function exists(run: RunLayout): boolean {
+export function hasJournal(run: RunLayout): boolean {
   return existsSync(run.journal);
 }

@@ -14,9 +14,9 @@ export interface Lease {
   release(): void;
 }
 
-/** Waits for the lease for up to `patience` ms. A look by `isHeld` locks it for a moment, so allow a little. */
-export async function acquire(path: string, patience: number, signal?: AbortSignal): Promise<Lease | undefined> {
-  const deadline = Date.now() + patience;
+/** Waits for the lease for up to `waitMs` ms. A look by `isHeld` locks it for a moment, so allow a little. */
+export async function acquire(path: string, waitMs: number, signal?: AbortSignal): Promise<Lease | undefined> {
+  const deadline = Date.now() + waitMs;
   const db = openDatabase(path);
   let held = false;
   try {

@@ -3,10 +3,10 @@ import { resolveSettings } from "../../src/config/resolve.ts";
 import { decide } from "../../src/core/decide.ts";
 import { fold } from "../../src/core/evolve.ts";
 import { RECIPES } from "../../src/core/recipes.ts";
-import { judgeReview, weighVerdict } from "../../src/core/reviews.ts";
+import { judgeReview, validateVerdict } from "../../src/core/reviews.ts";
 import { nextSteps } from "../../src/core/schedule.ts";
 import { runStatus } from "../../src/core/status.ts";
-import { looseUnit } from "../../src/core/tasks.ts";
+import { standaloneUnit } from "../../src/core/tasks.ts";
 
 const PASSED = { kind: "check", check: { passed: true, tested: true, runs: [] } };
 const PROVEN = { kind: "proof", proof: { verdict: "proven", doubts: [] } };
@@ -24,7 +24,7 @@ const built = (commit, more) =>
 /** A run of one task, past its baseline, whose steps the test ends by hand. */
 function runOfOne(fields = {}) {
   const { settings } = resolveSettings({ user: {}, project: {} }, [{ agent: "any" }], {});
-  const tasks = [{ unit: looseUnit({ id: "1", title: "", text: "", fields }), role: "builder" }];
+  const tasks = [{ unit: standaloneUnit({ id: "1", title: "", text: "", fields }), role: "builder" }];
   const run = {
     state: fold([{ type: "started", source: {}, at: 0, run: { recipe: RECIPES.run, base: "base" }, tasks, settings }]),
     emit(event) {
@@ -96,7 +96,7 @@ test.each([
   ["a pass with no evidence, even where nothing changed", { verdict: "pass", findings: [], evidence: [] }],
   ["a fail that gives no finding", { verdict: "fail", findings: [], evidence: [{ file: "a" }] }],
 ])("%s is no verdict", (_, said) => {
-  expect(weighVerdict([], gate("quality"), said, { changed: [], lines: new Map([["a", 1]]) }).kind).toBe("failure");
+  expect(validateVerdict([], gate("quality"), said, { changed: [], lines: new Map([["a", 1]]) }).kind).toBe("failure");
 });
 
 test("a spec review that fails on a minor point blocks, and a quality review does not", () => {

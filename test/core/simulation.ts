@@ -7,7 +7,7 @@ import { land } from "../../src/core/landing.ts";
 import { gateOf, RECIPES } from "../../src/core/recipes.ts";
 import { nextSteps, stepsToStop } from "../../src/core/schedule.ts";
 import { standingOn } from "../../src/core/steps.ts";
-import { looseUnit, seedOf } from "../../src/core/tasks.ts";
+import { seedOf, standaloneUnit } from "../../src/core/tasks.ts";
 
 const FILES = ["a.ts", "b.ts", "c.ts", "d.ts", "e.ts", "f.ts"];
 const MOST_EVENTS = 20_000;
@@ -85,7 +85,7 @@ export async function simulate({
     branch: "branch",
     tasks: tasks.map(({ files, after, odd }, index) => {
       const edges = after.filter((on) => on < index).map((on) => ({ on: `${on}`, reason: "stated" }));
-      const unit = looseUnit({
+      const unit = standaloneUnit({
         id: `${index}`,
         title: "",
         text,
@@ -249,7 +249,7 @@ export async function simulate({
       });
     const edges = kept.slice(-1).map(({ was }) => ({ on: was, reason: "stated" }));
     const added = {
-      unit: looseUnit({ id: `new${++serial}`, title: "", text, files: [pick(FILES)], edges }),
+      unit: standaloneUnit({ id: `new${++serial}`, title: "", text, files: [pick(FILES)], edges }),
       role: "builder",
     };
     return { type: "revised", source: started.source, tasks: [...kept, added] };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { inspectChange, isSteering } from "../../src/store/git/facts.ts";
+import { inspectChange, instructsAgents } from "../../src/store/git/facts.ts";
 import { changeIn, storedProject } from "./stored.ts";
 
 async function inspect(before, after) {
@@ -56,5 +56,7 @@ test("agent instructions and settings are known at any depth and in any case", (
     "deputant.json",
   ];
 
-  expect([...steering, "src/agents/claude.ts", "docs/MY-AGENTS.md", "mcp.json"].filter(isSteering)).toEqual(steering);
+  expect([...steering, "src/agents/claude.ts", "docs/MY-AGENTS.md", "mcp.json"].filter(instructsAgents)).toEqual(
+    steering,
+  );
 });

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { importCommit, importDirty } from "../../src/store/git/history.ts";
 import { lineCounts, listFiles, readFileAt } from "../../src/store/git/objects.ts";
 import { findRepository } from "../../src/store/git/repository.ts";
-import { keep, openStore } from "../../src/store/git/store.ts";
+import { keepCommit, openStore } from "../../src/store/git/store.ts";
 import { commitFiles, gitIn, scratch, scratchRepository, writeFiles } from "../support/scratch.ts";
 import { storedProject, storeOf } from "./stored.ts";
 
@@ -102,7 +102,7 @@ test("uncommitted work is copied without a write to the user's git folder", asyn
 test("locks left by a killed engine do not block a ref", async () => {
   const { store, base } = await storedProject();
   writeFiles(store.path, { "refs/runs/1/a.lock": "" });
-  await keep(store, "refs/runs/1/a", base);
+  await keepCommit(store, "refs/runs/1/a", base);
 
   expect(gitIn(store.path, "rev-parse", "refs/runs/1/a")).toBe(base);
 });

@@ -4,7 +4,7 @@ import { reviewOf } from "../../core/recipes.ts";
 import { allowedPathsOf, allowedToolsOf } from "../../core/scope.ts";
 import type { Decision, RunState, TaskState } from "../../core/state.ts";
 import { isOwnTurn, type TurnStep } from "../../core/steps.ts";
-import { dutiesOf, hasNews, isRejected, partsOf, taskOfStep } from "../../core/tasks.ts";
+import { currentParts, hasNewDecision, isRejected, partsOf, taskOfStep } from "../../core/tasks.ts";
 import type { PlanTask } from "../../plan/plan.ts";
 import { placeholder } from "../../worker/jobs.ts";
 import type { Assignment, Section } from "./assignment.ts";
@@ -82,7 +82,7 @@ export function assign(state: RunState, step: TurnStep, material: Material): Ass
 
 /** The plan's tasks that a turn is about. A builder sees the earlier stages of its unit only when it has to fix them. */
 function goalOf(state: RunState, step: TurnStep, task?: TaskState, ofWhole?: string[]): PlanTask[] {
-  if (task) return isOwnTurn(step) ? dutiesOf(task) : partsOf(task);
+  if (task) return isOwnTurn(step) ? currentParts(task) : partsOf(task);
   const relevant = (each: TaskState): boolean => ofWhole?.includes(each.id) ?? each.end?.kind !== "skipped";
   return state.tasks.filter(relevant).flatMap(partsOf);
 }
@@ -98,7 +98,7 @@ function specialistOf({ fields: { specialist } }: PlanTask, own: boolean): strin
 function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {
   const paths = allowedPathsOf(task);
   const tools = allowedToolsOf(task);
-  const fields = dutiesOf(task).map((part) => part.fields);
+  const fields = currentParts(task).map((part) => part.fields);
   const ownGates = state.run.recipe.gates.filter(isOwnCommand).map(({ runs }) => runs.command);
   const verify = [...ownGates, ...fields.flatMap((each) => each.verify ?? [])];
   const { turnMs, toolCalls } = allowanceOf(state, task);
@@ -136,7 +136,7 @@ function situationOf(
     followUp || task.reopened || task.session !== undefined || task.work?.commit !== task.stageStart?.commit;
   const failingTests =
     task.stage + 1 < task.unit.stages.length && task.unit.stages[task.stage]?.[0]?.kind === "failing-tests";
-  const ruled = fix && hasNews(state, task.id, task.heard);
+  const ruled = fix && hasNewDecision(state, task.id, task.heard);
   const taskEdited = begun && task.revised === "task";
   return {
     fix: fix && !ruled,

@@ -191,16 +191,16 @@ async function propose(held: HeldRun, report: string, options: FinishOptions): P
 
   const body =
     commit === head ? report : `The branch was edited after the run that this report describes.\n\n${report}`;
-  const patience = { timeoutMs: settings.limits.commandTimeout, signal: options.signal };
+  const wait = { timeoutMs: settings.limits.commandTimeout, signal: options.signal };
   if (!open) {
     const title = oneLine(run.title, 200);
-    const url = await openPullRequest(repository, { branch, base: into, title, body }, patience);
+    const url = await openPullRequest(repository, { branch, base: into, title, body }, wait);
     held.journal.append({ type: "proposed", pullRequest: { url, into, body: digestOfBody(body) } });
     return { how: "pr", detail: url };
   }
 
   const isOurs = [pullRequest.body, digestOfBody(body)].includes(digestOfBody(open.body));
-  await updatePullRequest(repository, open, { branch, body: isOurs ? body : undefined }, patience);
+  await updatePullRequest(repository, open, { branch, body: isOurs ? body : undefined }, wait);
   const written = isOurs ? digestOfBody(body) : pullRequest.body;
   held.journal.append({ type: "proposed", pullRequest: { url: open.url, into, body: written } });
   const stays = "The pull request's description has been edited, so it stays as it is. For a new one: deputant report";

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
 import type { RunInfo } from "../../core/state.ts";
-import { looseUnit } from "../../core/tasks.ts";
+import { standaloneUnit } from "../../core/tasks.ts";
 import { digestOf, isWithin, realPath } from "../../files.ts";
 import type { Repository } from "../../store/git/repository.ts";
 import { runLayout } from "../../store/layout.ts";
@@ -38,7 +38,7 @@ async function startUnder(job: Job, options: RunOptions, parent?: HeldRun): Prom
     {
       run: { title, ...place, parent: above?.id, depth: (above?.depth ?? 0) + 1 },
       source: { context: "", digest: digestOf(text), documents: [] },
-      tasks: [{ unit: looseUnit({ id: "1", title, text }), role: "delegate" }],
+      tasks: [{ unit: standaloneUnit({ id: "1", title, text }), role: "delegate" }],
       openChannel: nest,
     },
   );

@@ -1,11 +1,11 @@
 import { RECIPES } from "../../core/recipes.ts";
-import { looseUnit } from "../../core/tasks.ts";
+import { standaloneUnit } from "../../core/tasks.ts";
 import { digestOf } from "../../files.ts";
 import { splitGoal } from "../../plan/drafted.ts";
 import { fenced, oneLine } from "../../text.ts";
 import type { RunOptions, TextInput } from "../options.ts";
 import type { Run } from "../run.ts";
-import { dirtyNotice, settleBase } from "../start/base.ts";
+import { dirtyNotice, importBase } from "../start/base.ts";
 import { readInput } from "../start/read-input.ts";
 import { prepareStart, start } from "../start/start.ts";
 
@@ -26,7 +26,7 @@ export async function draftPlan(
   const asked = issue ? `${FROM_ISSUE}\n\n${fenced(issue.text)}` : String(goal);
   const { text } = await readInput({ text: document ? splitGoal(document.text, document.name, asked) : asked }, "goal");
   const context = await prepareStart(RECIPES.plan, options);
-  const { where, leftBehind } = await settleBase(context);
+  const { where, leftBehind } = await importBase(context);
   const title = oneLine(document ? `Split ${document.name} into tasks` : issue ? `Plan ${issue.name}` : text, 72);
   return start(context, {
     run: { ...where, title },
@@ -36,7 +36,7 @@ export async function draftPlan(
       digest: digestOf(text),
       documents: [],
     },
-    tasks: [{ unit: looseUnit({ id: "1", title, text }), role: "planner" }],
+    tasks: [{ unit: standaloneUnit({ id: "1", title, text }), role: "planner" }],
     notices: dirtyNotice(leftBehind, context),
   });
 }

@@ -1,7 +1,7 @@
 import { parse } from "node:path";
 import { RECIPES } from "../../core/recipes.ts";
 import { describeFinding } from "../../core/reviews.ts";
-import { looseUnit } from "../../core/tasks.ts";
+import { standaloneUnit } from "../../core/tasks.ts";
 import { DeputantError } from "../../errors.ts";
 import { digestOf } from "../../files.ts";
 import { briefFields, isTrivial } from "../../plan/brief.ts";
@@ -17,7 +17,7 @@ import { makeRoom } from "../hold/release.ts";
 import type { PlanOptions, TextInput } from "../options.ts";
 import { locate, repositoryOf } from "../project.ts";
 import type { Run } from "../run.ts";
-import { dirtyNotice, settleBase } from "../start/base.ts";
+import { dirtyNotice, importBase } from "../start/base.ts";
 import { gatherDocuments } from "../start/documents.ts";
 import { readInput } from "../start/read-input.ts";
 import { prepareStart, start } from "../start/start.ts";
@@ -34,7 +34,7 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
   }
   const fields = issue ? guarded(briefFields(text, name)) : briefFields(text, name);
   const context = await prepareStart(RECIPES.implement, options);
-  const base = await settleBase(context);
+  const base = await importBase(context);
   const references = issue ? [] : consultedDocuments(text, []);
   const { documents, leftBehind, notices, copyDocuments } = await gatherDocuments(
     { path, companions: [], references },
@@ -47,7 +47,7 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
   return start(context, {
     run: { ...base.where, title },
     source: { context: "", path, issue, digest: digestOf(text), documents },
-    tasks: [{ unit: looseUnit({ id: "1", title, text, fields }), role: "builder" }],
+    tasks: [{ unit: standaloneUnit({ id: "1", title, text, fields }), role: "builder" }],
     branch: path ? parse(path).name : title,
     notices: [
       ...dirtyNotice(leftBehind, context),

@@ -17,7 +17,7 @@ import { makeRoom } from "../hold/release.ts";
 import type { Place, PlanOptions, TextInput } from "../options.ts";
 import { readJournal, runsOf } from "../project.ts";
 import { Run } from "../run.ts";
-import { type Base, dirtyNotice, settleBase } from "../start/base.ts";
+import { type Base, dirtyNotice, importBase } from "../start/base.ts";
 import { gatherDocuments } from "../start/documents.ts";
 import { planFrom, readInput } from "../start/read-input.ts";
 import { sameWork, seedsOf } from "../start/seeds.ts";
@@ -31,7 +31,7 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
   const context = await prepareStart(RECIPES.run, options);
   const selection = { only: options.only, optional: options.optional };
   const seeds = seedsOf(plan, context.settings, selection);
-  const base = await settleBase(context);
+  const base = await importBase(context);
   const tasks = await withSpecialists(seeds, context.settings, { ...context, base: base.where.base });
   const digest = digestOf(text);
 

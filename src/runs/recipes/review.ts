@@ -1,6 +1,6 @@
 import { RECIPES } from "../../core/recipes.ts";
 import type { RunInfo, TaskSeed } from "../../core/state.ts";
-import { looseUnit } from "../../core/tasks.ts";
+import { standaloneUnit } from "../../core/tasks.ts";
 import { DeputantError } from "../../errors.ts";
 import { digestOf } from "../../files.ts";
 import { changedFiles } from "../../store/git/diff.ts";
@@ -38,7 +38,7 @@ export async function review({ lenses = [], target }: ReviewJob = {}, options: R
   const tasks: TaskSeed[] = [];
   for (const id of named.size > 0 ? named : USUAL_LENSES) {
     const fields = await specialists.fieldsOf(id, "The review");
-    tasks.push({ unit: looseUnit({ id, title: id, text, fields }), role: "reviewer" });
+    tasks.push({ unit: standaloneUnit({ id, title: id, text, fields }), role: "reviewer" });
   }
   const title = oneLine(`Review of ${label}`, 72);
   return start(context, {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { parseJson } from "../../config/load.ts";
 import { RECIPES } from "../../core/recipes.ts";
 import type { TaskSeed } from "../../core/state.ts";
-import { looseUnit } from "../../core/tasks.ts";
+import { standaloneUnit } from "../../core/tasks.ts";
 import { DeputantError } from "../../errors.ts";
 import { digestOf } from "../../files.ts";
 import { distinctEdges, sharedFileEdges } from "../../plan/graph.ts";
@@ -11,7 +11,7 @@ import { makeRoom } from "../hold/release.ts";
 import type { RunOptions } from "../options.ts";
 import { repositoryOf } from "../project.ts";
 import type { Run } from "../run.ts";
-import { dirtyNotice, settleBase } from "../start/base.ts";
+import { dirtyNotice, importBase } from "../start/base.ts";
 import { readInput } from "../start/read-input.ts";
 import { openSpecialists } from "../start/specialists.ts";
 import { prepareStart, start } from "../start/start.ts";
@@ -28,7 +28,7 @@ export async function spawn(job: SpawnJob | { path: string }, options: RunOption
   const context = await prepareStart(RECIPES.spawn, options);
   const { root } = repositoryOf(context.project);
   const wanted = parsed.data.tasks.map((task, index) => withPathsFrom(root, { ...task, id: String(index + 1) }, name));
-  const { store, where, leftBehind } = await settleBase(context);
+  const { store, where, leftBehind } = await importBase(context);
   const specialists = openSpecialists(store, where.base, leftBehind);
   const writers = wanted.filter((task) => !task.readOnly);
   const edges = sharedFileEdges(writers);
@@ -40,7 +40,7 @@ export async function spawn(job: SpawnJob | { path: string }, options: RunOption
       ...(specialist && (await specialists.fieldsOf(specialist, `${name}: task ${id}`))),
     };
     const part = { id, title: oneLine(description, 72), text: prompt, files, fields };
-    const unit = looseUnit({ ...part, edges: distinctEdges(edges.get(id) ?? []) });
+    const unit = standaloneUnit({ ...part, edges: distinctEdges(edges.get(id) ?? []) });
     tasks.push({ unit, role: readOnly ? "reviewer" : "builder" });
   }
   await makeRoom(context.project.layout);

@@ -14,7 +14,7 @@ import type { RunLayout } from "../../store/layout.ts";
 import { standInsOf } from "../hold/secrets.ts";
 import type { PlanOptions } from "../options.ts";
 import type { Project } from "../project.ts";
-import { planFrom, readInput, type Text } from "../start/read-input.ts";
+import { type LoadedText, planFrom, readInput } from "../start/read-input.ts";
 import { sameWork, seedsOf } from "../start/seeds.ts";
 import { withSpecialists } from "../start/specialists.ts";
 import { compareTasks, matchTasks } from "./match-tasks.ts";
@@ -75,7 +75,7 @@ export async function reviseFromPlan(
 }
 
 /** `undefined` where the run has no plan file, or a switch of branch has put an older version in its place. */
-async function readPlanFile({ run, source }: RunState, { repository }: Project): Promise<Text | undefined> {
+async function readPlanFile({ run, source }: RunState, { repository }: Project): Promise<LoadedText | undefined> {
   if (!run.recipe.fromPlan || !source.path || !existsSync(source.path)) return undefined;
   const file = await readInput({ path: source.path }, "plan");
   if (!repository || !source.tracked || digestOf(file.text) === source.digest) return file;

@@ -16,7 +16,7 @@ export interface Base {
 }
 
 /** Brings the commit that the work starts from into the store. */
-export async function settleBase({ project, options, layout }: StartContext): Promise<Base> {
+export async function importBase({ project, options, layout }: StartContext): Promise<Base> {
   const repository = repositoryOf(project);
   const { head, branch, dirty, nested } = await describeCheckout(repository);
   const chosen = options.base === undefined ? head : await resolveCommit(repository, options.base);

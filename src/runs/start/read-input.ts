@@ -10,7 +10,7 @@ import { MAX_PLAN_BYTES, readPlan, stateFileOf } from "../../plan/read.ts";
 import { readIssue, visibleText } from "../../store/git/gh.ts";
 import type { TextInput } from "../options.ts";
 
-export interface Text {
+export interface LoadedText {
   text: string;
   /** For messages. */
   name: string;
@@ -21,7 +21,7 @@ export interface Text {
 }
 
 /** Reads a plan, brief or prompt. The path `-` is stdin. */
-export async function readInput(input: TextInput, what: string, cwd = process.cwd()): Promise<Text> {
+export async function readInput(input: TextInput, what: string, cwd = process.cwd()): Promise<LoadedText> {
   if ("issue" in input) {
     const { number, title, body, url } = await readIssue(String(input.issue), { cwd });
     return { text: `# ${title}\n\n${visibleText(body)}`, name: `#${number}`, issue: url };
@@ -39,7 +39,7 @@ export async function readInput(input: TextInput, what: string, cwd = process.cw
   return { ...read, issue: markedIssue(read.text) };
 }
 
-async function readPath(given: string, what: string, cwd: string): Promise<Text> {
+async function readPath(given: string, what: string, cwd: string): Promise<LoadedText> {
   const name = given === "-" ? "stdin" : given;
   let bytes: Buffer;
   try {
@@ -77,7 +77,7 @@ function tooLarge(name: string, what: string): DeputantError {
 }
 
 /** Reads a plan together with the state that its own tool keeps beside it. */
-export function planFrom({ text, name, path, issue }: Text): Plan {
+export function planFrom({ text, name, path, issue }: LoadedText): Plan {
   const stateFile = path && stateFileOf(path);
   const plan = readPlan(text, name, stateFile && textIn(stateFile));
   if (!issue) return plan;

@@ -36,7 +36,7 @@ export interface StartContext extends Configured {
   layout: RunLayout;
 }
 
-export interface Draft {
+export interface NewRun {
   run: Omit<RunInfo, "id" | "recipe" | "depth"> & { depth?: number };
   source: Source;
   tasks: TaskSeed[];
@@ -61,7 +61,7 @@ export async function prepareStart(recipe: Recipe, options: RunOptions): Promise
 }
 
 /** Checks all that can be checked, stores the run, and sets it going. */
-export async function start(given: StartContext, drafted: Draft): Promise<Run> {
+export async function start(given: StartContext, drafted: NewRun): Promise<Run> {
   const { context, draft } = withStandIns(given, drafted);
   const { layout, settings, options, project } = context;
   const leaveNothing = async (error: unknown): Promise<never> => {
@@ -107,7 +107,7 @@ export async function start(given: StartContext, drafted: Draft): Promise<Run> {
 }
 
 /** Paths stay as they are, since they have to keep working. */
-function withStandIns(context: StartContext, draft: Draft): { context: StartContext; draft: Draft } {
+function withStandIns(context: StartContext, draft: NewRun): { context: StartContext; draft: NewRun } {
   const { settings, flags } = context;
   const { run, source, tasks, branch, notices } = draft;
   const { hide, hideIn } = standInsOf({ run, settings });
@@ -123,7 +123,7 @@ function withStandIns(context: StartContext, draft: Draft): { context: StartCont
 }
 
 /** Under the project's lock, so that two starts cannot take one branch or one plan. The journal appears whole or not at all. */
-async function record(context: StartContext, draft: Draft, run: RunInfo): Promise<void> {
+async function record(context: StartContext, draft: NewRun, run: RunInfo): Promise<void> {
   const { layout, project, settings, flags } = context;
   const { source, tasks, wantsSequencer = false } = draft;
   const lock = draft.branch ? await acquire(join(project.layout.root, "start.lease"), 60_000) : undefined;

@@ -17,7 +17,7 @@ import { removeTree } from "../../worker/workspace/files.ts";
 import { listWorkspaces, releaseWorkspaces, removeFreeWorkspaces } from "../../worker/workspace/pool.ts";
 import { holders, saveAndRelease, withStoppedRun } from "../hold/release.ts";
 import type { Place } from "../options.ts";
-import { exists, locate, projects, readJournal, runsOf, runWithId } from "../project.ts";
+import { hasJournal, locate, projects, readJournal, runsOf, runWithId } from "../project.ts";
 
 export interface CleanOptions extends Place {
   dryRun?: boolean;
@@ -85,7 +85,7 @@ async function removeWhatHoldsNoWork(project: ProjectLayout): Promise<void> {
   const builders = new Set(held.filter(({ kind }) => kind === "build").map(({ owner }) => owner));
   await releaseWorkspaces(project.workspaces, (owner) => {
     const run = runLayout(project, owner.split("/")[0] ?? "");
-    return !isHeld(run.lease) && !(exists(run) && builders.has(owner));
+    return !isHeld(run.lease) && !(hasJournal(run) && builders.has(owner));
   });
   await removeFreeWorkspaces(project.workspaces);
 }
@@ -138,7 +138,7 @@ export async function applyRetention(project: ProjectLayout): Promise<void> {
 
   for (const run of namesIn(project.runs).map((id) => runLayout(project, id))) {
     // A start that is still under way has no journal yet, and a `verify` never has one.
-    if (exists(run) || !isOlder(run.root, HOUR_MS) || isHeld(run.lease)) continue;
+    if (hasJournal(run) || !isOlder(run.root, HOUR_MS) || isHeld(run.lease)) continue;
     await releaseWorkspaces(project.workspaces, (owner) => owner.startsWith(`${run.id}/`));
     await removeTree(run.root);
   }

@@ -17,7 +17,7 @@ export async function inspectChange(store: Store, change: Change): Promise<Inspe
   const facts: string[] = [];
   for await (const [file, patch] of diff.patches) {
     if (addsConflictMarkers(file.path, addedLines(patch))) conflictMarkers.push(file.path);
-    if (isSteering(file.path)) {
+    if (instructsAgents(file.path)) {
       facts.push(`${JSON.stringify(file.path)}, which instructs or configures agents, was ${file.status}.`);
     }
   }
@@ -99,7 +99,7 @@ const FOLDERS = /^\.(claude|codex|gemini|qwen|agents?|opencode|cursor|windsurf|d
  * Whether an agent that works in the tree would take instructions or settings from this path. Case is ignored, as it
  * is on macOS, and a folder's name counts by itself, since it may be a link.
  */
-export function isSteering(path: string): boolean {
+export function instructsAgents(path: string): boolean {
   const names = path.toLowerCase().split("/");
   return names.some((name) => INSTRUCTIONS.test(name) || SETTINGS.test(name) || FOLDERS.test(name));
 }

@@ -12,7 +12,7 @@ import { commitTree } from "./commits.ts";
 import { FETCH, git, LOCAL_TRANSPORT, tryGit } from "./git.ts";
 import { treeOf } from "./objects.ts";
 import { mainBranchNames, type Repository, readStatus } from "./repository.ts";
-import { DURABLE, keep, PLAIN_INDEX, type Store, withScratchIndex, withStoreObjects } from "./store.ts";
+import { DURABLE, keepCommit, PLAIN_INDEX, type Store, withScratchIndex, withStoreObjects } from "./store.ts";
 
 interface Start {
   /** What the person named as the start: a branch, or any other name for `commit`. */
@@ -38,7 +38,7 @@ export async function importHistory(store: Store, { base, commit, shared }: Star
     await packObjects(root, linked ? [...tips, `^${linked}`] : tips, join(store.path, "objects"));
   }
   saveVisibleRefs(store, visible);
-  await keep(store, `refs/imported/${commit}`, commit);
+  await keepCommit(store, `refs/imported/${commit}`, commit);
 }
 
 /** Packs what the revisions reach in the checkout's repository into the object folder `target`. */
@@ -120,7 +120,7 @@ export async function importCommit(store: Store, commit: string): Promise<void> 
     env: { GIT_DIR: store.path },
     config: LOCAL_TRANSPORT,
   });
-  await keep(store, `refs/imported/${commit}`, commit);
+  await keepCommit(store, `refs/imported/${commit}`, commit);
 }
 
 /** A commit on `head`, which is already imported, that holds the checkout as it is now; `head` if that is clean. */
@@ -146,7 +146,7 @@ export async function importDirty(store: Store, head: string): Promise<string> {
   if (tree === (await treeOf(store, head))) return head;
 
   const commit = await commitTree(store, { tree, parent: head, message: UNCOMMITTED_WORK });
-  await keep(store, `refs/imported/${commit}`, commit);
+  await keepCommit(store, `refs/imported/${commit}`, commit);
   return commit;
 }
 

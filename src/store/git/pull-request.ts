@@ -14,7 +14,7 @@ interface NewPullRequest {
 }
 
 /** What ends the wait for a remote that does not answer. */
-export interface Patience {
+export interface WaitLimit {
   timeoutMs: number;
   signal?: AbortSignal;
 }
@@ -30,9 +30,9 @@ const NO_SUCH_REF = 2;
 export async function openPullRequest(
   repo: Repository,
   { branch, base, title, body }: NewPullRequest,
-  patience: Patience,
+  wait: WaitLimit,
 ): Promise<string> {
-  const call = { cwd: repo.root, signal: patience.signal };
+  const call = { cwd: repo.root, signal: wait.signal };
   const { remote, head } = await destination(repo, branch);
   // Asked first, so that nothing is pushed where no pull request can follow.
   await gh(
@@ -40,8 +40,8 @@ export async function openPullRequest(
     "gh cannot reach this repository on GitHub, so nothing was pushed",
     call,
   );
-  if (base) await checkBase(repo, base, patience);
-  await push(repo, { remote, branch, to: branch }, patience);
+  if (base) await checkBase(repo, base, wait);
+  await push(repo, { remote, branch, to: branch }, wait);
 
   const flags = [`--head=${head}`, `--title=${title}`, "--body-file=-", ...(base ? [`--base=${base}`] : [])];
   const { failed, stdout, stderr } = await tryGh(["pr", "create", ...flags], { ...call, input: body });
@@ -64,17 +64,17 @@ export async function updatePullRequest(
   repo: Repository,
   { url, headRefName }: OpenPullRequest,
   { branch, body }: { branch: string; body?: string },
-  patience: Patience,
+  wait: WaitLimit,
 ): Promise<void> {
   const { remote } = await destination(repo, branch);
-  await push(repo, { remote, branch, to: headRefName }, patience);
+  await push(repo, { remote, branch, to: headRefName }, wait);
   if (body === undefined) return;
   // `gh pr edit` also asks for the pull request's projects, which takes a scope that few logins have.
   const { api, repository, number } = addressOf(url);
   await gh(
     [...api, "--method=PATCH", "--input=-", `repos/${repository}/pulls/${number}`],
     `${branch} was pushed, but the description of ${url} was not updated`,
-    { cwd: repo.root, input: JSON.stringify({ body }), signal: patience.signal },
+    { cwd: repo.root, input: JSON.stringify({ body }), signal: wait.signal },
   );
 }
 
@@ -105,10 +105,10 @@ async function destination({ root }: Repository, branch: string): Promise<{ remo
 }
 
 /** GitHub needs the base branch on its side. Any remote counts, since a fork's pull request goes to another. */
-async function checkBase(repo: Repository, base: string, patience: Patience): Promise<void> {
+async function checkBase(repo: Repository, base: string, wait: WaitLimit): Promise<void> {
   const remotes = (await git(repo.root, ["remote"])).split("\n");
   for (const remote of remotes) {
-    const { code } = await reach(repo, ["ls-remote", "--exit-code", "--", remote, `refs/heads/${base}`], patience);
+    const { code } = await reach(repo, ["ls-remote", "--exit-code", "--", remote, `refs/heads/${base}`], wait);
     // A remote that cannot be reached may have it.
     if (code !== NO_SUCH_REF) return;
   }
@@ -123,10 +123,10 @@ async function checkBase(repo: Repository, base: string, patience: Patience): Pr
 async function push(
   repo: Repository,
   { remote, branch, to }: { remote: string; branch: string; to: string },
-  patience: Patience,
+  wait: WaitLimit,
 ): Promise<void> {
   const args = ["push", "--no-follow-tags", "--", remote, `refs/heads/${branch}:refs/heads/${to}`];
-  const { code, stderr } = await reach(repo, args, patience);
+  const { code, stderr } = await reach(repo, args, wait);
   if (code === 0) return;
   const first = /\((fetch first|non-fast-forward)\)/.test(stderr)
     ? ` Bring in the commits that it lacks (git switch ${branch} && git pull --no-rebase ${remote} ${to}).`
@@ -138,7 +138,7 @@ async function push(
 }
 
 /** Runs a git command that talks to a remote. */
-async function reach({ root }: Repository, args: string[], { timeoutMs, signal }: Patience): Promise<GitResult> {
+async function reach({ root }: Repository, args: string[], { timeoutMs, signal }: WaitLimit): Promise<GitResult> {
   const timeout = AbortSignal.timeout(timeoutMs);
   const stop = AbortSignal.any([timeout, ...(signal ? [signal] : [])]);
   try {

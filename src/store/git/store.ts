@@ -77,7 +77,7 @@ export function configText(entries: [string, string][]): string {
 export const LOCK_WAIT = { "core.filesRefLockTimeout": "1000", "core.packedRefsTimeout": "1000" };
 
 /** Points `ref`, a full name under `refs/`, at the commit. */
-export async function keep(store: Store, ref: string, commit: string): Promise<void> {
+export async function keepCommit(store: Store, ref: string, commit: string): Promise<void> {
   const input = `update ${ref}\0${commit}\0\0`;
   const args = ["update-ref", "-z", "--stdin"];
   const removed = new Set<string>();

@@ -5,7 +5,7 @@ import { readFile, stat } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import { DeputantError } from "../../errors.ts";
 import { textIn } from "../../files.ts";
-import { isSteering } from "../../store/git/facts.ts";
+import { instructsAgents } from "../../store/git/facts.ts";
 import { visibleRefsOf } from "../../store/git/history.ts";
 import { configText } from "../../store/git/store.ts";
 import { lastCheckout, lastSetUp, type WorkspaceContext, writeRecord } from "./context.ts";
@@ -63,7 +63,7 @@ async function writeFiles(
   const { made, before } = lastSetUp(context);
   if (before) writeRecord(context.setUpFile, { made });
   // A change's own set-up could otherwise write its reviewer's instructions.
-  const kept = context.kind === "review" ? made.filter((path) => !isSteering(path)) : made;
+  const kept = context.kind === "review" ? made.filter((path) => !instructsAgents(path)) : made;
   await runScript(context, "checkout", {
     excludes: exactPatterns(kept),
     env: { COMMIT: commit, UNCHANGED: unchanged },
