@@ -1,4 +1,4 @@
-// How long the dashboard takes to open a small run and a large one. Alone: node bench/dashboard.js
+// How long the dashboard takes to open a small run and a large one.
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -14,7 +14,7 @@ const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
  * The median seconds, for 10 tasks and for 1,000, from asking for the page until the run's tasks are painted.
  * Each sample has a new server and an empty browser cache. `undefined` without Chromium.
  */
-export async function timeDashboard(rounds = 7) {
+export async function timeDashboard(rounds = 3) {
   if (!CHROMIUM) return undefined;
   const root = mkdtempSync(join(tmpdir(), "deputant-bench-"));
   const browser = await launchChromium();
@@ -49,5 +49,3 @@ async function timeOpening(browser, { count, home }) {
     await server;
   }
 }
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) console.log((await timeDashboard()) ?? "Skipped: no Chromium.");

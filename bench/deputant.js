@@ -11,7 +11,8 @@ export function deputant(project, args, options) {
   return project.run(process.execPath, [CLI, ...args], options);
 }
 
-export function optionsFor({ scenario, suite }) {
+export function optionsFor({ scenario, suite, agent }) {
+  if (agent) return { agent };
   return { agent: `command:sh '${AGENT}' '${scenario}'`, ...(!suite && { test: "sh test.sh" }) };
 }
 

@@ -6,12 +6,6 @@ export function times(ratio) {
   return `${ratio.toFixed(ratio < 3 ? 2 : 1)}x`;
 }
 
-/** A target that is a multiple of `base` seconds. */
-export function within(limit, work, seconds, base, baseName) {
-  const measured = `${time(seconds)}: ${times(seconds / base)} ${baseName} (${time(base)})`;
-  return target(work, measured, `at most ${limit}x`, seconds <= limit * base);
-}
-
 export function target(work, measured, wanted, met) {
   return ["Targets", { Work: work, Measured: measured, Target: wanted, Met: met ? "yes" : "**no**" }];
 }

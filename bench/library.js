@@ -1,15 +1,14 @@
-// Calls one function of the library, in the caller's folder and environment, and prints its median seconds.
-import { text } from "node:stream/consumers";
-import { medianSeconds } from "./measure.js";
+// A program that uses the library. Each message names a function, or with `run` a method of that run, and its arguments.
+// It says when it is ready for one, and exits with an error unless the work succeeds.
+import { getEachMessage, sendMessage } from "execa";
+import * as library from "../dist/index.js";
 
-const library = await import("../dist/index.js");
-const { name, input, options, rounds } = JSON.parse(await text(process.stdin));
-
-async function call() {
-  const made = await library[name](input, options);
+await sendMessage("ready");
+for await (const { run, name, args = [] } of getEachMessage()) {
+  const owner = run ? await library.openRun(run) : library;
+  const made = await owner[name](...args);
   const view = await made.result?.();
-  if (view && view.status !== "done") throw new Error(`${name} ended as ${view.status}.`);
+  if (view ? view.status !== "done" : made.passed === false) throw new Error(`${name} did not succeed.`);
+  await Promise.all([made.close?.(), owner.close?.()]);
+  await sendMessage("ready");
 }
-
-await call();
-console.log(String(await medianSeconds([call], rounds)));

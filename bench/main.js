@@ -1,4 +1,4 @@
-// npm run bench -- [ROW...] [--scale 0.2] [--agent SPEC]. See docs/performance.md.
+// npm run bench -- [ROW...] [--scale 0.2] [--agent SPEC] [--repository CLONE]. See docs/performance.md.
 import { rmSync } from "node:fs";
 import { cpus, loadavg, totalmem, type } from "node:os";
 import { parseArgs } from "node:util";
@@ -6,7 +6,7 @@ import { execa } from "execa";
 import { table } from "./format.js";
 import { Skipped } from "./measure.js";
 import { SCRATCH } from "./project.js";
-import { carryOn } from "./rows/carry-on.js";
+import { carryOn, repository } from "./rows/carry-on.js";
 import { dashboard, features } from "./rows/features.js";
 import { check, manyTasks } from "./rows/growth.js";
 import { prompts } from "./rows/prompts.js";
@@ -23,6 +23,7 @@ const ROWS = {
   conflicts,
   features,
   "carry-on": carryOn,
+  repository,
   dashboard,
   reviews,
 };
@@ -30,12 +31,17 @@ const ROWS = {
 try {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { scale: { type: "string", default: "1" }, agent: { type: "string" }, "no-sandbox": { type: "boolean" } },
+    options: {
+      scale: { type: "string", default: "1" },
+      agent: { type: "string" },
+      repository: { type: "string" },
+      "no-sandbox": { type: "boolean" },
+    },
   });
   const scale = Number(values.scale);
   if (!(scale > 0) || positionals.some((name) => !Object.hasOwn(ROWS, name))) {
     console.error(
-      `Usage: npm run bench -- [ROW...] [--scale 0.2] [--agent SPEC]\nRows: ${Object.keys(ROWS).join(", ")}`,
+      `Usage: npm run bench -- [ROW...] [--scale 0.2] [--agent SPEC] [--repository CLONE]\nRows: ${Object.keys(ROWS).join(", ")}`,
     );
     process.exitCode = 2;
   } else await run(positionals.length > 0 ? positionals : Object.keys(ROWS), scale, values);

@@ -16,10 +16,7 @@ export function pathOf(name) {
   return fileURLToPath(new URL(name, import.meta.url));
 }
 
-/**
- * A repository with one commit, a home of its own, and the scenario that its simulated agent follows.
- * `run` starts a program there with none of the caller's variables. `runBare` adds the least to a short one's time.
- */
+/** A repository with one commit, a home of its own, and the scenario that its simulated agent follows. */
 export async function createProject({
   files = {},
   build = 0,
@@ -29,14 +26,9 @@ export async function createProject({
   conflicts = [],
   order = [],
 }) {
-  const root = mkdtempSync(join(SCRATCH, "project-"));
-  const [cwd, home, scenario] = ["repository", "home", "scenario.sh"].map((name) => join(root, name));
-  const env = { PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`, HOME: home };
-  const run = (program, args, options) => execa(program, args, { cwd, env, extendEnv: false, ...options });
-  const runBare = (program, ...args) => execFileSync(program, args, { cwd, env });
-
+  const project = createHome();
+  const { root, cwd, run } = project;
   writeFiles(root, {
-    "home/.gitconfig": "[user]\nname = bench\nemail = bench@localhost\n[gc]\nauto = 0\n",
     "scenario.sh": `BUILD=${build} REVIEW=${review} REJECTS='${rejects.join(" ")}' CONFLICTS='${conflicts.join(" ")}' ORDER='${JSON.stringify(order)}'\n`,
   });
   writeFiles(cwd, {
@@ -46,7 +38,22 @@ export async function createProject({
     ...files,
   });
   await run("sh", ["-c", "git init -qb main && git add -A && git commit -qm Start && git repack -adq"]);
-  return { root, cwd, suite, home, env, scenario, run, runBare };
+  return { ...project, suite, scenario: join(root, "scenario.sh") };
+}
+
+/**
+ * An empty folder for a repository, and a home of its own. `run` starts a program there with none of the caller's
+ * variables but those given. `runBare` adds the least to a short one's time.
+ */
+export function createHome(variables = {}) {
+  const root = mkdtempSync(join(SCRATCH, "project-"));
+  const [cwd, home] = ["repository", "home"].map((name) => join(root, name));
+  const env = { ...variables, PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin`, HOME: home };
+  const run = (program, args, options) => execa(program, args, { cwd, env, extendEnv: false, ...options });
+  const runBare = (program, ...args) => execFileSync(program, args, { cwd, env });
+  mkdirSync(cwd);
+  writeFiles(home, { ".gitconfig": "[user]\nname = bench\nemail = bench@localhost\n[gc]\nauto = 0\n" });
+  return { root, cwd, home, env, run, runBare };
 }
 
 /** Its old test waits, as one with a server would, so that `npm test` takes about `seconds` and a new test file far less. */

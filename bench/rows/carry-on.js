@@ -1,111 +1,99 @@
 // A run and what may follow it, through each interface. Agents take no time; set-up and tests are real, and counted.
-import { commandsOf, deputant, flagsFor, folderOf, optionsFor, projectWith } from "../deputant.js";
-import { time } from "../format.js";
-import { withServer } from "../mcp.js";
-import { secondsFor } from "../measure.js";
+import { costOf } from "../cost.js";
+import { flagsFor, optionsFor, projectWith } from "../deputant.js";
+import { time, times } from "../format.js";
+import { INTERFACES, latestRun } from "../interfaces.js";
+import { Skipped } from "../measure.js";
 import { generatedPlan } from "../plans.js";
-import { manyFiles, pathOf } from "../project.js";
+import { manyFiles } from "../project.js";
+import { costsByHand, replayOf } from "../replay.js";
 
 const SIZES = [
-  { files: 10, tasks: 1 },
-  { files: 5000, tasks: 10 },
+  { name: "1 task, 10 files", files: 10, tasks: 1 },
+  { name: "3 tasks, 5,000 files", files: 5000, tasks: 3 },
 ];
-const AMENDMENT = "Add one more part.";
-const SETTINGS = {
-  "deputant.json": JSON.stringify({ setup: "mkdir -p node_modules" }),
-  ".gitignore": "node_modules\n",
+const AMENDMENT = "Make one more change.";
+/** A dependency that npm installs with no registry. */
+const PACKAGE = {
+  "package.json": JSON.stringify({ scripts: { test: "node --test" }, dependencies: { local: "file:local" } }),
+  "local/package.json": "{}",
+  ".npmrc": "offline=true\nupdate-notifier=false\n",
 };
 
-export async function* carryOn({ suite }) {
+export async function* carryOn() {
   const results = [];
-  for (const size of SIZES) {
-    const ways = {};
-    for (const [name, way] of Object.entries({ CLI: byCli, MCP: byMcp, Library: byLibrary })) {
-      const plan = generatedPlan(size.tasks, { chained: false });
-      const project = await projectWith(plan, { suite, files: { ...manyFiles(size.files), ...SETTINGS } });
-      ways[name] = await way(project, (features) => timeEach(project, features));
+  for (const { files, tasks } of SIZES) {
+    const plan = generatedPlan(tasks, { chained: false });
+    // No test waits: that would add the same seconds to every figure.
+    results.push(await costsOf(() => projectWith(plan, { suite: 0.001, files: { ...manyFiles(files), ...PACKAGE } })));
+  }
+  const [small] = results;
+  for (const feature of Object.keys(small)) {
+    for (const [index, { name }] of SIZES.entries()) {
+      const cell = ({ seconds }, way) =>
+        time(seconds) + (index > 0 ? ` (${times(seconds / small[feature][way].seconds)})` : "");
+      yield [
+        "A run and what follows it",
+        { Feature: `\`${feature}\``, Input: name, ...cellsOf(results[index][feature], cell) },
+      ];
     }
-    results.push(ways);
-  }
-  for (const feature of ["run", "amend", "sync", "verify"]) {
-    const both = (way, show) =>
-      results.map((ways) => (ways[way][feature] && show(ways[way][feature])) ?? "-").join(" / ");
-    const seconds = Object.keys(results[0]).map((way) => [way, both(way, (cell) => time(cell.seconds))]);
-    yield [
-      "A run and what follows it, small / large",
-      {
-        Feature: `\`${feature}\``,
-        ...Object.fromEntries(seconds),
-        Installs: both("CLI", ({ installs }) => installs),
-        "Test runs": both("CLI", ({ testRuns }) => testRuns),
-      },
-    ];
   }
 }
 
-/** `run` resolves to the run's id. `verify` keeps no logs to count. */
-async function timeEach(project, { run, amend, sync, verify }) {
-  let id;
-  let before = { installs: 0, testRuns: 0 };
-  const counted = async (job) => {
-    const seconds = await secondsFor(job);
-    const [old, now] = [before, commandsOf(folderOf(project, id))];
-    before = now;
-    return { seconds, installs: now.installs - old.installs, testRuns: now.testRuns - old.testRuns };
-  };
-  const cells = {
-    run: await counted(async () => {
-      id = await run();
-    }),
-    amend: await counted(() => amend(id)),
-  };
-  await project.run("sh", ["-c", "echo Moved >moved.txt && git add -A && git commit -qm Move"]);
-  cells.sync = await counted(() => sync(id));
-  await project.run("git", ["checkout", "-q", "deputant/plan"]);
-  return { ...cells, verify: verify && { seconds: await secondsFor(verify) } };
+export async function* repository(_, { repository: folder }) {
+  if (!folder) throw new Skipped("--repository names no clone");
+  const { install, suite } = await costsByHand(await replayOf(folder));
+  const heading = "A run and what follows it, on a real repository";
+  const cell = ({ seconds, cpu }) => `${time(seconds)} (${time(cpu)} CPU)`;
+  yield ["That repository by hand", { "First install": cell(install), Suite: cell(suite) }];
+  for (const [feature, costs] of Object.entries(await costsOf(() => replayOf(folder)))) {
+    const ratio = times(costs.CLI.cpu / suite.cpu);
+    yield [heading, { Feature: `\`${feature}\``, ...cellsOf(costs, cell), "CLI's CPU, in suites": ratio }];
+  }
 }
 
-function byCli(project, use) {
-  return use({
-    run: async () =>
-      JSON.parse((await deputant(project, ["run", "plan.md", "--json", ...flagsFor(project)])).stdout).id,
-    amend: (id) => deputant(project, ["amend", AMENDMENT, "--run", id]),
-    sync: (id) => deputant(project, ["sync", "--run", id]),
-    verify: () => deputant(project, ["verify"]),
-  });
-}
-
-function byMcp(project, use) {
-  return withServer(project, (tool) => {
-    const toEnd = async (name, input) => {
-      const [, id] = /^id: (\S+)$/m.exec(await tool(name, input));
-      await tool("TaskOutput", { id, wait: true });
-      return id;
-    };
-    return use({
-      run: () => toEnd("RunPlan", { path: "plan.md" }),
-      amend: (id) => toEnd("Amend", { id, text: AMENDMENT }),
-      sync: (id) => toEnd("Sync", { id }),
-    });
-  });
-}
-
-/** In a process of its own, so that the library has the project's home. Its time includes loading the library. */
-function byLibrary(project, use) {
-  const call = async (code, ...args) => {
-    const program = `const deputant = await import(process.argv[1]), args = process.argv.slice(2); ${code}`;
-    const node = ["--input-type=module", "-e", program, pathOf("../dist/index.js"), ...args];
-    return (await project.run(process.execPath, node)).stdout;
+/** A cell for each interface, and the counts: one number where all agree. */
+function cellsOf(costs, cell) {
+  const count = (name) => {
+    const counts = Object.values(costs).map((cost) => cost[name]);
+    return new Set(counts).size === 1 ? counts[0] : counts.join(", ");
   };
-  const toEnd = (start, ...args) =>
-    call(
-      `const view = await (await ${start}).result(); console.log(view.id); process.exitCode = +(view.status !== "done")`,
-      ...args,
+  return {
+    ...Object.fromEntries(Object.entries(costs).map(([way, cost]) => [way, cell(cost, way)])),
+    Installs: count("installs"),
+    "Test runs": count("testRuns"),
+  };
+}
+
+/** By feature, then by interface. Each interface has a new project, with no state and empty caches. */
+async function costsOf(newProject) {
+  const costs = { run: {}, amend: {}, sync: {}, verify: {} };
+  for (const [way, open] of Object.entries(INTERFACES)) {
+    const project = await newProject();
+    await open(project, (call) =>
+      play(project, async (feature, request) => {
+        costs[feature][way] = await costOf(project, () => call(request));
+      }),
     );
-  return use({
-    run: () => toEnd('deputant.runPlan({ path: "plan.md" }, JSON.parse(args[0]))', JSON.stringify(optionsFor(project))),
-    amend: (id) => toEnd("(await deputant.openRun(args[0])).amend(args[1])", id, AMENDMENT),
-    sync: (id) => toEnd("(await deputant.openRun(args[0])).sync()", id),
-    verify: () => call("await deputant.verify()"),
+  }
+  return costs;
+}
+
+async function play(project, measure) {
+  const plan = { path: "plan.md" };
+  await measure("run", {
+    CLI: ["run", plan.path, ...flagsFor(project)],
+    MCP: ["RunPlan", plan],
+    Library: { name: "runPlan", args: [plan, optionsFor(project)] },
   });
+  const id = await latestRun(project);
+  await measure("amend", {
+    CLI: ["amend", AMENDMENT],
+    MCP: ["Amend", { id, text: AMENDMENT }],
+    Library: { run: id, name: "amend", args: [AMENDMENT] },
+  });
+  await project.run("sh", ["-c", "echo Moved >moved.txt && git add moved.txt && git commit -qm Move"]);
+  await measure("sync", { CLI: ["sync"], MCP: ["Sync", { id }], Library: { run: id, name: "sync" } });
+  await project.run("git", ["checkout", "-q", "deputant/plan"]);
+  await measure("verify", { CLI: ["verify"], MCP: ["Verify", {}], Library: { name: "verify" } });
 }

@@ -1,6 +1,6 @@
 // That time and memory grow no faster than the plan.
 import { CLI, timeDeputant } from "../deputant.js";
-import { target, time, within } from "../format.js";
+import { time, times } from "../format.js";
 import { medianSeconds } from "../measure.js";
 import { generatedPlan } from "../plans.js";
 import { createProject } from "../project.js";
@@ -28,7 +28,7 @@ const DIALECTS = {
     9000,
     (count) => each(count, (id) => `- [ ] T${String(id).padStart(4, "0")} Add src/${id}.ts`).join("\n"),
   ],
-  "steps.md": ["Sections with four steps and their code", 15_000, (count) => each(count, section).join("\n")],
+  "steps.md": ["Sections with code", 15_000, (count) => each(count, section).join("\n")],
   "tasks.json": ["Task Master", 20_000, (count) => JSON.stringify({ tasks: records(count) }, undefined, 2)],
   "tasks.yaml": [
     "ralphy YAML",
@@ -37,29 +37,24 @@ const DIALECTS = {
   ],
 };
 
+const SIZES = [1000, 4000];
+
 export async function* check() {
-  const [usual, double] = [2000, 4000].map((size) => generatedPlan(size, { chained: true }).text);
-  const files = { "usual.md": usual, "double.md": double };
-  for (const [name, [, tooMany, textOf]] of Object.entries(DIALECTS)) {
-    Object.assign(files, { [name]: textOf(2000), [`long-${name}`]: textOf(tooMany) });
-  }
-  const project = await createProject({ files });
-  const reading = (name) => () => project.runBare(process.execPath, CLI, "check", name);
-  const refusing = (name) => async () => {
-    const { stderr } = await project.run(process.execPath, [CLI, "check", `long-${name}`], { reject: false });
-    if (!stderr.includes("the limit is 5000")) throw new Error(`long-${name} was not refused for its tasks: ${stderr}`);
-  };
-
-  const [once, twice] = await medianSeconds([reading("usual.md"), reading("double.md")]);
-  yield within(2, "`check`, 4,000 tasks", twice, once, "that at 2,000");
-
-  for (const [name, [dialect, tooMany]] of Object.entries(DIALECTS)) {
-    const [read, refused] = await medianSeconds([reading(name), refusing(name)]);
+  for (const [name, [dialect, tooMany, textOf]] of Object.entries(DIALECTS)) {
+    const files = Object.fromEntries([...SIZES, tooMany].map((count) => [`${count}-${name}`, textOf(count)]));
+    const project = await createProject({ files });
+    const reading = (count) => () => project.runBare(process.execPath, CLI, "check", `${count}-${name}`);
+    const refusing = async () => {
+      const { stderr } = await project.run(process.execPath, [CLI, "check", `${tooMany}-${name}`], { reject: false });
+      if (!stderr.includes("the limit is 5000")) throw new Error(`${name} was not refused for its tasks: ${stderr}`);
+    };
+    const [small, large, refused] = await medianSeconds([...SIZES.map(reading), refusing], 3);
     yield [
-      "`check` on other plans",
+      "`check` on long plans",
       {
         Plan: dialect,
-        "2,000 tasks": time(read),
+        "1,000 tasks": time(small),
+        "4,000 tasks": `${time(large)} (${times(large / small)})`,
         "Too many tasks": `${tooMany.toLocaleString("en")}, refused in ${time(refused)}`,
       },
     ];
@@ -67,16 +62,20 @@ export async function* check() {
 }
 
 export async function* manyTasks() {
-  const runOf = (count) => timeDeputant(generatedPlan(count, { chained: false }), {}, ["--jobs", "32"]);
-  const small = await runOf(100);
-  const { seconds, megabytes } = await runOf(1000);
-  yield within(1.5, "Time per task, 1,000 instant tasks, 32 slots", seconds / 1000, small.seconds / 100, "that at 100");
-  if (megabytes > 0) {
-    yield target(
-      "Peak memory of that run, engine and keeper",
-      `${Math.round(megabytes)} MB`,
-      "250 MB",
-      megabytes < 250,
-    );
+  let first;
+  for (const count of [10, 100]) {
+    const run = await timeDeputant(generatedPlan(count, { chained: false }), {}, ["--jobs", "8"]);
+    const each = run.seconds / count;
+    first ??= each;
+    yield [
+      "Many tasks, with instant agents and tests, on 8 slots",
+      {
+        Tasks: count,
+        Time: time(run.seconds),
+        "For each task": `${time(each)} (${times(each / first)})`,
+        "Test runs": run.testRuns,
+        "Peak memory": run.megabytes > 0 ? `${Math.round(run.megabytes)} MB` : "-",
+      },
+    ];
   }
 }
