@@ -5,6 +5,8 @@ export type { Request, RunEvent } from "./core/events.ts";
 export type { RunStatus, TaskStatus } from "./core/status.ts";
 export { DeputantError } from "./errors.ts";
 export { listRuns, openRun } from "./runs/find.ts";
+/** Takes the jobs of runs on other machines from a Temporal server. Needs the package deputant-cluster. */
+export { runWorker, type WorkerOptions } from "./runs/hold/cluster.ts";
 export type {
   AmendOptions,
   FinishOptions,

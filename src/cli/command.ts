@@ -76,6 +76,10 @@ export function withAgentFlags(command: CliCommand): CliCommand {
     .option("--max-tokens <n>", "tokens per task (default: 60000000)", toNumber)
     .option("--max-cost <usd>", "cost per run", toNumber)
     .option("--max-time <time>", "running time per run, such as 2h (default: 8h)")
+    .optionsGroup("Many machines:")
+    .option("--temporal <address>", "send jobs to the workers of this Temporal server")
+    .option("--git-remote <remote>", "the remote through which code travels to them")
+    .option("--worker-timeout <time>", "how long a worker may be silent (default: 1m)")
     .optionsGroup("Work:")
     .option("--test <command>", 'the test command, or "" for none (default: detected)')
     .option("--setup <command>", 'the set-up command, or "" for none (default: detected)')
@@ -103,7 +107,7 @@ export function withPlanFlags(command: CliCommand): CliCommand {
 }
 
 /** Text that is no number stays text, for the schema to refuse by name. */
-function toNumber(text: string): number | string {
+export function toNumber(text: string): number | string {
   const number = Number(text.replace(/^\$|_|,(?=\d{3}(\D|$))/g, ""));
   return text.trim() === "" || Number.isNaN(number) ? text : number;
 }

@@ -86,8 +86,15 @@ function userOnlySetting(project: Options): string | undefined {
   if (project.sandbox) return '"sandbox"';
   if (project.notify) return '"notify"';
   if (project.tools) return '"tools"';
+  if (project.temporal !== undefined) return '"temporal"';
+  if (project.gitRemote) return '"gitRemote"';
   const { agent, builder, reviewer, fallback, escalate, roles = {}, agents = {} } = project;
   const specs = [agent, builder, reviewer, fallback, escalate, ...Object.values(roles), ...Object.values(agents)];
-  const defined = specs.find((spec) => spec && /^\s*(command|acp):|:\/\//i.test(spec));
+  const defined = specs.find((spec) => spec && definesAgent(spec));
   return defined && `the agent "${defined}"`;
+}
+
+/** Whether the spec gives a command or an address, as only a machine's owner may. */
+export function definesAgent(spec: string): boolean {
+  return /^\s*(command|acp):|:\/\//i.test(spec);
 }

@@ -31,10 +31,19 @@ export interface Settings {
   limits: Limits;
   sandbox: { enabled: boolean } & Record<SandboxList, string[]>;
   notify?: string;
+  /** Absent where jobs run on this machine. */
+  cluster?: ClusterSettings;
   /** The project's file as the run read it, which a resume goes by. */
   projectFile?: Options;
   /** Random, and the same for the whole run. It makes the stand-ins for secrets unguessable. */
   salt?: string;
+}
+
+export interface ClusterSettings {
+  address: string;
+  remote?: string;
+  /** How long a worker may be silent. */
+  timeoutMs: number;
 }
 
 type SandboxList = "hosts" | "readable" | "writable" | "env" | "files";
@@ -86,7 +95,7 @@ export function resolveSettings({ user, project }: SettingFiles, flags: Options[
   const agents: Record<string, string> = Object.assign({}, ...layers.map((layer) => layer.agents));
   const named = (spec: string): string => (Object.hasOwn(agents, spec) ? (agents[spec] ?? spec) : spec);
   const roles = Object.fromEntries(ROLES.map((role) => [role, named(agentOf(role, layers))])) as Settings["roles"];
-  const [fallback, escalate] = [last("fallback"), last("escalate")];
+  const [fallback, escalate, address] = [last("fallback"), last("escalate"), last("temporal")];
   // A gate that two files both list counts once.
   const gates = new Map(layers.flatMap((layer) => layer.gates ?? []).map((gate) => [JSON.stringify(gate), gate]));
   const { limits, jobs, ignored } = resolveLimits(user, project, flags);
@@ -120,6 +129,9 @@ export function resolveSettings({ user, project }: SettingFiles, flags: Options[
       files: added("files"),
     },
     notify: last("notify"),
+    cluster: address
+      ? { address, remote: last("gitRemote"), timeoutMs: toMs(last("workerTimeout") ?? "1m") }
+      : undefined,
   };
   return { settings, ignored };
 }

@@ -113,6 +113,19 @@ export const optionsSchema = z
     turnTimeout: duration.describe("Time per turn."),
     silenceTimeout: duration.describe("Silence per turn, with no command running."),
     commandTimeout: duration.describe("Time per set-up or test command."),
+    temporal: command
+      .regex(/^(([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?)?$/i, "must be a host and a port, such as localhost:7233")
+      .describe("The Temporal server through which jobs go to workers; empty for none. Only in the user's file."),
+    gitRemote: text
+      .refine((remote) => !remote.startsWith("-"), "must be a remote's name, address or path")
+      .refine(
+        (remote) => !/^(https?:\/\/[^/]*|\w+:\/\/[^/]*:[^/]*)@/i.test(remote),
+        "must hold no login, since a run stores it. Leave that to git's credential helper",
+      )
+      .describe("The git remote through which code goes to workers. Only in the user's file."),
+    workerTimeout: duration
+      .refine((time) => toMs(time) >= 5000, "must be 5s or more")
+      .describe("How long a worker may be silent before its task goes to another."),
     sandbox: z
       .strictObject(
         {

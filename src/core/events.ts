@@ -20,6 +20,8 @@ export type Input =
   | Addition
   | Resumed
   | { type: "step-started"; id: number; step: Step; token: string }
+  /** A worker on another machine has taken the step. It changes no state. */
+  | { type: "step-assigned"; id: number; worker: string }
   | { type: "step-ended"; id: number; outcome: Outcome }
   /** `stale` work has to move onto the run's head before its builder goes on. */
   | { type: "work-stored"; task: string; work: State.Work; stale: boolean }

@@ -21,6 +21,7 @@ export function evolve(before: RunState, event: RunEvent): RunState {
   switch (event.type) {
     case "started":
     case "notice":
+    case "step-assigned":
     case "answer":
     case "tell":
       return state;

@@ -19,6 +19,8 @@ export interface Engine {
   overrides: Partial<Record<Role, string>>;
   /** What each running turn has used so far, by step. */
   spending: Map<number, Usage>;
+  /** The step that is being performed, to which its jobs' progress belongs. */
+  step?: number;
   /** Opens a delegate's channel for one turn. `unfinished` names the children that earlier turns left; `close` stops all. */
   openChannel?(turn: {
     id: number;
@@ -32,12 +34,15 @@ export interface Engine {
 export async function send<Kind extends Job["kind"]>(
   engine: Engine,
   job: Job & { kind: Kind },
-  options: Partial<JobIo> & { task?: string; step?: number } = {},
+  options: Partial<JobIo> & { task?: string } = {},
 ): Promise<JobResults[Kind]> {
-  const { signal = new AbortController().signal, channel, task, step = 0 } = options;
+  const { signal = new AbortController().signal, channel, task } = options;
+  const { step = 0 } = engine;
   const report: JobIo["report"] = (progress) => {
     if (progress.type === "usage") engine.spending.set(step, progress.usage);
-    else notice(engine, progress.text, { task, warning: progress.warning });
+    else if (progress.type === "assigned") {
+      engine.journal.append({ type: "step-assigned", id: step, worker: progress.worker });
+    } else notice(engine, progress.text, { task, warning: progress.warning });
   };
   const result = await engine.worker.run<Kind>(JSON.parse(JSON.stringify(job)), { signal, report, channel });
   return JSON.parse(JSON.stringify(result));

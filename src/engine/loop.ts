@@ -58,6 +58,8 @@ export async function drive(engine: Engine, signal?: AbortSignal): Promise<void>
   const warming = warmUp(engine, over.signal);
   const stopShowingLife = showLife(layout.lease);
   try {
+    // Turns that went on elsewhere while no engine ran. Their keys find them again.
+    for (const running of journal.state.running) start(running);
     for (let seen = -1; failures.length === 0; ) {
       heed();
       journal.catchUp();
@@ -92,11 +94,15 @@ export async function drive(engine: Engine, signal?: AbortSignal): Promise<void>
   }
 }
 
-/** Ends the steps that a dead engine left open. A turn is read from what it left; any other step just runs again. */
-export async function reconcile(engine: Engine): Promise<void> {
+/**
+ * Ends the steps that a dead engine left open. A turn is read from what it left; any other step just runs again.
+ * With `goesOn`, turns on other machines stay open, for `drive` to take up.
+ */
+export async function reconcile(engine: Engine, { goesOn = false } = {}): Promise<void> {
   const { journal } = engine;
   for (const running of journal.state.running) {
     const { step, id } = running;
+    if (goesOn && engine.worker.isElsewhere?.(id)) continue;
     const recovered = step.kind === "turn" ? recoverTurn(engine, { ...running, step }) : undefined;
     const outcome = await recovered?.catch((error: unknown) => {
       // Skipping a task is the person's way past a workspace that cannot be read.
@@ -134,7 +140,7 @@ async function settle(engine: Engine, running: Running, signal: AbortSignal): Pr
   const silenced = (): boolean => signal.aborted && step.kind !== "turn";
   try {
     needRoom();
-    const outcome = await perform(engine, engine.journal.state, running, signal);
+    const outcome = await perform({ ...engine, step: id }, engine.journal.state, running, signal);
     // Tests that fail on a full disk say nothing of the change.
     if (step.kind !== "turn") needRoom();
     return { type: "step-ended", id, outcome: silenced() ? { kind: "none" } : outcome };

@@ -39,7 +39,7 @@ export async function takeTurn(
   running: RunningTurn,
   signal: AbortSignal,
 ): Promise<Outcome> {
-  const { step, id, token } = running;
+  const { step, token } = running;
   const task = taskOfStep(state, step);
   const own = isOwnTurn(step) ? task : undefined;
   const channel = state.run.recipe.place === "folder" ? await engine.openChannel?.(running) : undefined;
@@ -76,7 +76,7 @@ export async function takeTurn(
       allowedTools: place.kind === "empty" ? ["Read"] : own && allowedToolsOf(own),
       limits: limitsOf(state, step, task),
     };
-    left = await send(engine, job, { signal, channel, task: step.task, step: id });
+    left = await send(engine, job, { signal, channel, task: step.task });
   } catch (error) {
     if (!signal.aborted) throw error;
     return await recoverTurn(engine, running);
@@ -198,12 +198,11 @@ async function buildersPlace(
   const build = { kind: "build", on: { base, standsOn }, project: projectOf(state) } as const;
   if (!task.work || task.work.base === base) return { place: { ...build, commit: task.work?.commit } };
 
-  const now = await captureWorkspace(engine, state, task, `${id}-before`);
-  if (now?.refused) {
-    const sections = [{ label: "What the engine refused", text: now.problems.join("\n") }];
-    return { place: { ...build, on: { base: now.base, standsOn: now.standsOn }, commit: now.commit }, sections };
+  const work = (await captureWorkspace(engine, state, task, `${id}-before`)) ?? task.work;
+  if (work.refused) {
+    const sections = [{ label: "What the engine refused", text: work.problems.join("\n") }];
+    return { place: { ...build, on: { base: work.base, standsOn: work.standsOn }, commit: work.commit }, sections };
   }
-  const work = now ?? task.work;
   const { change, conflicts } = await rebase(store, work, base);
   if (conflicts.length === 0) return { place: { ...build, commit: change.commit } };
   const sides = `The landed side: git show ${base}:PATH\nYour side: git show ${work.commit}:PATH`;

@@ -20,6 +20,7 @@ import { addWithoutResume, amendment, synchronisation } from "./amend.ts";
 import { finish } from "./finish/finish.ts";
 import { diffOf, sourceOf, workspacesOf } from "./finish/work.ts";
 import { stopOrphans } from "./hold/operate.ts";
+import { saveAndRelease, withStoppedRun } from "./hold/release.ts";
 import { secretsOf } from "./hold/secrets.ts";
 import type { ChannelOpener } from "./hold/services.ts";
 import type { AmendOptions, FinishOptions, Place, PlanOptions, RunOptions, SyncOptions } from "./options.ts";
@@ -175,6 +176,11 @@ export class Run {
     if (!this.journal.state.finished && this.view().status !== "done") this.request({ type: "cancel" });
     await this.result();
     await stopOrphans(this.layout);
+    const { settings, running } = this.journal.state;
+    // A dead engine's turns go on at its workers.
+    if (settings.cluster && running.length > 0 && !isHeld(this.layout.lease)) {
+      await withStoppedRun(this.layout, saveAndRelease);
+    }
     return this.view();
   }
 

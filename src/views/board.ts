@@ -90,7 +90,9 @@ function rowOf(task: TaskView, actionOf: Actions, now: number): Row {
 function asideOf(task: TaskView): string {
   if (task.with) return `with ${task.with}`;
   if (task.status === "pending" || task.status === "skipped") return task.detail ?? "";
-  return [task.tested === false && "untested", !task.turn && roundOf(task)].filter(Boolean).join(", ");
+  return [task.worker && `on ${task.worker}`, task.tested === false && "untested", !task.turn && roundOf(task)]
+    .filter(Boolean)
+    .join(", ");
 }
 
 function describeTurn(task: TaskView, turn: TaskView["turn"] & {}, action: Action | undefined, now: number): string {

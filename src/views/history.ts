@@ -31,6 +31,8 @@ export interface StepRecord {
   endedBefore: number;
   /** Its task had waited for the person's word. */
   afterWait: boolean;
+  /** The machine that took it, where that is another. */
+  worker?: string;
   outcome?: Outcome;
   /** What its gate made of the outcome. */
   verdict?: Verdict;
@@ -94,6 +96,9 @@ export class History {
         break;
       case "step-started":
         this.#start(event);
+        break;
+      case "step-assigned":
+        Object.assign(this.steps.get(event.id) ?? {}, { worker: event.worker });
         break;
       case "step-ended":
         this.#end(event);

@@ -46,6 +46,7 @@ export interface TaskRow extends Pick<TaskView, "id" | "title" | "dependsOn" | "
   /** What its agent is doing, or what is in the way. */
   note?: string;
   agent?: string;
+  worker?: string;
   /** For how long its agent has shown no sign of life, once that is worth saying. */
   quiet?: number;
   ms: number;
@@ -186,6 +187,7 @@ function taskRow(task: TaskView, words: Words, action: Action | undefined, now: 
     round: roundOf(task, words),
     note: note && oneLine(note, 200),
     agent: turn?.agent,
+    worker: task.worker,
     quiet: quietOf(task, action?.at, now),
     ms: timeOf(task, now),
     cost: shortCostOf(task),

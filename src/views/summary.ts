@@ -75,8 +75,9 @@ function factLines({ tasks }: RunView): string[] {
   return [...lines.slice(0, MOST_FACTS), ...more];
 }
 
-function noteOn({ status, detail, with: leader, tested }: TaskView): string | undefined {
+function noteOn({ status, detail, with: leader, tested, worker }: TaskView): string | undefined {
   if (leader) return `with ${leader}`;
+  if (worker) return [detail, `on ${worker}`].filter(Boolean).join(", ");
   if (tested === false) return "untested";
   return status === "blocked" || status === "waiting" ? undefined : detail;
 }

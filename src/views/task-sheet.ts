@@ -32,6 +32,7 @@ export type SheetFinding = Remark & Pick<Finding, "id" | "state" | "gate"> & { t
 export interface SheetStep extends Span {
   step: number;
   agent?: string;
+  worker?: string;
   cost?: string;
   check?: CheckResult;
   proof?: string;
@@ -72,7 +73,9 @@ export function taskSheet(run: RunDetails, state: RunState, history: History, id
   const steps = history.of(task?.id).steps.flatMap((record): SheetStep[] => {
     // Of a landing of several tasks, only what happened to this one.
     const span = describeStep({ ...record, tasks: task ? [task.id] : [] }, history, words, now);
-    return span ? [{ ...span, ...stepDetails(record, state, notes, words), step: record.id }] : [];
+    return span
+      ? [{ ...span, ...stepDetails(record, state, notes, words), step: record.id, worker: record.worker }]
+      : [];
   });
   const result = task?.result ?? task?.review?.summary;
   return {

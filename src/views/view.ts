@@ -81,6 +81,8 @@ export interface TaskView {
   rejections: number;
   /** The turn that is running. One that is `fixing` is not yet counted in `round`. */
   turn?: { id: number; role: Role; gate?: string; agent: string; startedAt: number; fixing: boolean };
+  /** The other machine that has its turn or its check now. */
+  worker?: string;
   commit?: string;
   /** False where it landed with no test command to run. */
   tested?: boolean;
@@ -199,6 +201,7 @@ function taskViews(state: RunState, task: TaskState, history: History, live: boo
     dependsOn: [...new Set(task.unit.edges.map((edge) => edge.on))],
     leftOut: seedOf(task).leftOut,
     round: rounds,
+    worker: live ? steps.find(({ worker, outcome }) => worker && !outcome)?.worker : undefined,
     commit: task.end?.kind === "landed" ? task.end.commit : undefined,
     tested: status === "landed" ? testedOf(task) : undefined,
     proof: proofIn(task.candidate?.verdicts),
@@ -276,6 +279,8 @@ export interface TurnView {
   purpose: TurnStep["purpose"];
   gate?: string;
   agent: string;
+  /** The machine that took it, where that is another. */
+  worker?: string;
   session?: string;
   startedAt: number;
   endedAt?: number;
@@ -287,12 +292,24 @@ export interface TurnView {
 }
 
 export function turnsOf(steps: Iterable<StepRecord>): TurnView[] {
-  return [...steps].flatMap(({ id, step, tasks: [task], startedAt, endedAt, from, to = from, outcome }) => {
+  return [...steps].flatMap(({ id, step, tasks: [task], startedAt, endedAt, from, to = from, outcome, worker }) => {
     if (step.kind !== "turn") return [];
     const { role, purpose, gate, agent } = step;
     const ended = outcome?.kind === "turn" ? outcome : undefined;
     const result = outcome && (ended?.result.kind ?? "none");
     const times = { startedAt, endedAt, ms: outcome ? to - from : 0 };
-    return { id, task, role, purpose, gate, agent, ...times, result, usage: ended?.usage, session: ended?.session?.id };
+    return {
+      id,
+      task,
+      role,
+      purpose,
+      gate,
+      agent,
+      worker,
+      ...times,
+      result,
+      usage: ended?.usage,
+      session: ended?.session?.id,
+    };
   });
 }

@@ -11,6 +11,8 @@ import type { Snapshot } from "./workspace/snapshot.ts";
 export interface Worker {
   /** A turn that is stopped still resolves, with what it left. Any other job rejects. */
   run<Kind extends Job["kind"]>(job: Job & { kind: Kind }, io: JobIo): Promise<JobResults[Kind]>;
+  /** Whether the turn with this key went to another machine, where it goes on while no engine runs. */
+  isElsewhere?(key: number): boolean;
 }
 
 export interface JobIo {
@@ -20,7 +22,11 @@ export interface JobIo {
   channel?: Channel;
 }
 
-export type Progress = { type: "usage"; usage: Usage } | { type: "notice"; text: string; warning?: boolean };
+export type Progress =
+  | { type: "usage"; usage: Usage }
+  | { type: "notice"; text: string; warning?: boolean }
+  /** The machine of this name has taken the job. */
+  | { type: "assigned"; worker: string };
 
 export type Job =
   | TurnJob

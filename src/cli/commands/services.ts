@@ -6,10 +6,10 @@ import { DeputantError } from "../../errors.ts";
 import { HOSTS, type Host, type HostName } from "../../hosts/hosts.ts";
 import { install } from "../../hosts/install.ts";
 import { settleEnvironment } from "../../hosts/server.ts";
-import { clean, doctor, openRun, tryAgents } from "../../index.ts";
+import { clean, doctor, openRun, runWorker, tryAgents } from "../../index.ts";
 import { openTools, remoteTools } from "../../tools/toolbox.ts";
 import { counted } from "../../views/format.ts";
-import { type CliCommand, withAgentFlags, withBaseFlags, withPlanFlags } from "../command.ts";
+import { type CliCommand, toNumber, withAgentFlags, withBaseFlags, withPlanFlags } from "../command.ts";
 import { channelOf, type Flags, interruption, optionsOf, refuseAgents } from "../flags.ts";
 import { type Globals, print, say } from "../output.ts";
 
@@ -81,6 +81,23 @@ export function addServiceCommands(program: CliCommand): void {
           `${result.folder} takes ${size(result.bytesAfter)}.`,
         ].join("\n"),
       );
+    });
+
+  program
+    .command("worker")
+    .description("take the jobs of runs on other machines, in this machine's sandbox and with its logins")
+    .examples("--temporal build.example.com:7233 --git-remote git@example.com:team/relay.git --jobs 8")
+    .takesNoRun()
+    .option("--temporal <address>", "the Temporal server to take jobs from")
+    .option("--git-remote <remote>", "the remote through which code travels")
+    .option("--jobs <n>", "agents at work at once, and checks too (default: 4)", toNumber)
+    .option("--name <name>", "what runs call this worker (default: the machine's name)")
+    .option("--agent <spec>", "a command agent that runs may name")
+    .option("--no-sandbox", "run agents and tests with all your access")
+    .handle(async (flags: Flags & { name?: string }) => {
+      const { allowOutside, ...options } = optionsOf(flags);
+      await runWorker({ ...options, signal: interruption(), progress: say });
+      print(flags, { stopped: true }, () => "The worker has stopped.");
     });
 
   const command = program

@@ -6,6 +6,7 @@ import { reconcile } from "../../engine/loop.ts";
 import { captureWorkspace } from "../../engine/work.ts";
 import { DeputantError } from "../../errors.ts";
 import type { ProjectLayout, RunLayout } from "../../store/layout.ts";
+import { LocalWorker } from "../../worker/local.ts";
 import { listWorkspaces, releaseWorkspaces } from "../../worker/workspace/pool.ts";
 import { runsOf } from "../project.ts";
 import { letGo, takeOver } from "./operate.ts";
@@ -42,10 +43,11 @@ export async function saveAndRelease(held: HeldRun): Promise<void> {
 /** Stores what each of the run's workspaces holds under a ref, then frees them. Its builders get them back. */
 export async function storeWorkspaces(held: HeldRun): Promise<void> {
   const { journal, layout } = held;
+  const here = { ...held, worker: new LocalWorker(held.machine) };
   const builders = (await listWorkspaces(layout.project.workspaces)).filter(({ kind }) => kind === "build");
   for (const task of journal.state.tasks) {
     const path = builders.find(({ owner }) => owner === ownerOf(layout.id, task.id))?.path;
-    const work = path && (await captureWorkspace(held, journal.state, task, `saved-${journal.events.length}`));
+    const work = path && (await captureWorkspace(here, journal.state, task, `saved-${journal.events.length}`));
     if (!work) continue;
     if (work.refused) {
       throw new DeputantError(

@@ -59,6 +59,20 @@ export function standInsOf(known: Known): StandIns {
   };
 }
 
+/** `reveal` for another machine's run. It gets only the secrets that this machine's owner passes to commands anyway. */
+export function revealPassedOn(known: Known, command: string): string {
+  return command.replace(STAND_IN, (found) => {
+    const [, wanted] = found.split(":");
+    const passed = variablesOf(known).filter(([name, , file]) => file || known.settings.sandbox.env.includes(name));
+    const [, value] = passed.find(([name]) => name === wanted) ?? [];
+    if (value) return value;
+    throw new DeputantError(
+      "missing-secret",
+      `A command of this run needs the value of ${wanted}, and secrets are not sent to workers.\nSet ${wanted} on the worker, and list it in sandbox.env there.`,
+    );
+  });
+}
+
 /** Each secret's name and value, and its file. That is empty for a variable of this process. */
 function variablesOf({ run, settings }: Known): [name: string, value: string, source: string][] {
   return ["", ...settings.sandbox.files].flatMap((source) => {

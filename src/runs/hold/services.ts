@@ -1,6 +1,4 @@
 // All that a process opens in order to work on a run: its agents, its sandbox, its store and its worker.
-import { join } from "node:path";
-import { cacheFolder, stateFolder } from "../../config/folders.ts";
 import type { Settings } from "../../config/resolve.ts";
 import type { RunInfo, RunState, TaskSeed } from "../../core/state.ts";
 import { partsOf } from "../../core/tasks.ts";
@@ -10,22 +8,21 @@ import { DeputantError } from "../../errors.ts";
 import { readFiles } from "../../store/git/objects.ts";
 import { openStore, type Store } from "../../store/git/store.ts";
 import type { RunLayout } from "../../store/layout.ts";
-import { shellWord } from "../../text.ts";
 import type { Role } from "../../vocabulary.ts";
 import type { Agent } from "../../worker/agents/agent.ts";
 import { resolveAgent } from "../../worker/agents/registry.ts";
 import { LocalWorker } from "../../worker/local.ts";
-import type { Machine, OwnTools } from "../../worker/machine.ts";
-import { skillsIn } from "../../worker/own-tools.ts";
-import { openSandbox } from "../../worker/sandbox/open.ts";
-import type { Sandbox } from "../../worker/sandbox/sandbox.ts";
-import { openPool } from "../../worker/workspace/pool.ts";
+import type { Machine } from "../../worker/machine.ts";
 import { locate, repositoryOf } from "../project.ts";
-import { type StandIns, secretsOf, standInsOf } from "./secrets.ts";
+import { type AgentTraits, type Cluster, openCluster } from "./cluster.ts";
+import { openMachine } from "./machine.ts";
+import { secretsOf, standInsOf } from "./secrets.ts";
 
 /** An engine without its journal, which a new run gets only once this much has worked. */
 export interface Services extends Omit<Engine, "journal"> {
   machine: Machine;
+  /** Where the run has a server, this is its worker. */
+  cluster?: Cluster;
   /** What some agent cannot do, and what the engine does about it. */
   notices: string[];
   close(): Promise<void>;
@@ -48,69 +45,41 @@ interface Wanted extends Pick<RunState, "run" | "settings"> {
 
 export async function openServices(wanted: Wanted): Promise<Services> {
   const { layout, run, settings } = wanted;
-  const { enabled, files, ...extra } = settings.sandbox;
   const running = wanted.agents?.tasks.filter((task) => !task.leftOut) ?? [];
-  const agents = wanted.agents
-    ? await openAgents(wanted, { ...wanted.agents, tasks: running })
-    : new Map<string, Agent>();
-  const secrets = [...secretsOf(wanted), ...[...agents.values()].flatMap((agent) => agent.secrets ?? [])];
-  const standIns = standInsOf(wanted);
   const roles = wanted.agents ? rolesOf(run, running) : [];
-  const tools = await openTools(settings, roles, standIns);
+  // A delegate works in the caller's folder, and what starts no agent needs no other machine.
+  const elsewhere = wanted.agents && run.recipe.place === "workspace" ? settings.cluster : undefined;
+  const specs = wanted.agents ? specsOf(settings, roles, running) : [];
+  const agents = await openAgents(wanted, elsewhere ? [] : specs);
+  const secrets = [...secretsOf(wanted), ...[...agents.values()].flatMap((agent) => agent.secrets ?? [])];
   const project =
     run.recipe.place === "workspace" && (await locate({ cwd: run.folder }).catch(() => ({ cwd: run.folder })));
   const store = project ? await openStore(repositoryOf(project), layout.store) : undefined;
   const overrides = store ? await readOverrides(store, run, settings) : {};
-  const opened = await openSandbox({
-    confined: enabled,
-    owner: run.id,
-    cacheFolder: join(cacheFolder(process.env), "packages"),
-    runCacheFolder: layout.caches,
-    hidden: [run.folder, stateFolder(process.env)],
-    extra,
-    secrets,
-  });
-  const sandbox: Sandbox = {
-    ...opened,
-    // Only the project's own commands are given their secrets here, never one that an agent asks for.
-    async launch({ argv: [program, ...args], ...command }) {
-      return opened.launch({ ...command, argv: [program, ...(command.purpose ? args.map(standIns.reveal) : args)] });
-    },
-  };
+  const { reveal } = standInsOf(wanted);
+  const machine = await openMachine({ layout, run, settings, agents, secrets, reveal, roles, store });
   try {
-    const machine: Machine = {
-      layout,
-      sandbox,
-      agents,
-      secrets,
-      tools,
-      checkers: new Map(),
-      concurrency: settings.serial ? 1 : settings.jobs,
-      repository: store && {
-        store,
-        pool: openPool({ store, sandbox, folder: layout.project.workspaces, carry: files }),
-      },
-      folder: {
-        path: run.folder,
-        readable: [run.checkout ?? [], run.gitFolder ?? []].flat(),
-        writable: extra.writable,
-      },
-    };
-    const notices = shortcomings(agents, settings, running, roles);
-    const worker = new LocalWorker(machine);
+    const local = new LocalWorker(machine);
+    const describe = (spec: string, agent: AgentTraits): string[] =>
+      shortcomings(spec, agent, settings, running, roles);
+    const cluster =
+      store &&
+      elsewhere &&
+      (await openCluster({ run, layout, store, agents: settings.agents, secrets, local, describe }, elsewhere));
     return {
       layout,
-      worker,
+      worker: cluster ?? local,
+      cluster,
       machine,
       store,
       secrets,
       overrides,
-      notices,
+      notices: [...new Set([...agents].flatMap(([spec, agent]) => describe(spec, agent)))],
       spending: new Map(),
-      close: () => sandbox.close(),
+      close: async () => void (await Promise.all([machine.sandbox.close(), cluster?.close()])),
     };
   } catch (error) {
-    await sandbox.close();
+    await machine.sandbox.close();
     throw error;
   }
 }
@@ -125,29 +94,29 @@ function rolesOf({ recipe }: RunInfo, tasks: TaskSeed[]): Role[] {
   ];
 }
 
-/** Each agent that the run may call, by spec. */
-async function openAgents(
-  { run, settings }: Wanted,
-  { tasks, cwd, custom = {} }: Wanted["agents"] & {},
-): Promise<Map<string, Agent>> {
-  const { reveal } = standInsOf({ run, settings });
-  const roles = rolesOf(run, tasks);
+/** Each agent that the run may call. */
+function specsOf(settings: Settings, roles: Role[], tasks: TaskSeed[]): string[] {
   const named = tasks
     .flatMap(partsOf)
     .flatMap(({ id, fields }) => (fields.agent ? namedAgent(settings, id, fields.agent) : []));
-  const agents = new Map<string, Agent>();
-  for (const spec of new Set([
+  const specs = new Set([
     ...roles.map((role) => settings.roles[role]),
     ...named,
     ...(settings.fallback ? [settings.fallback] : []),
     ...(settings.escalate && roles.includes("builder") ? [settings.escalate] : []),
-  ])) {
-    if (!spec) {
-      throw new DeputantError(
-        "no-agent",
-        "No agent is set, and none is installed.\nName one with --agent, such as --agent api:anthropic/MODEL, or see what to install: deputant doctor",
-      );
-    }
+  ]);
+  if (!specs.has("")) return [...specs];
+  throw new DeputantError(
+    "no-agent",
+    "No agent is set, and none is installed.\nName one with --agent, such as --agent api:anthropic/MODEL, or see what to install: deputant doctor",
+  );
+}
+
+async function openAgents(wanted: Wanted, specs: string[]): Promise<Map<string, Agent>> {
+  const { cwd = "", custom = {} } = wanted.agents ?? {};
+  const { reveal } = standInsOf(wanted);
+  const agents = new Map<string, Agent>();
+  for (const spec of specs) {
     const own = Object.hasOwn(custom, spec) ? custom[spec] : undefined;
     agents.set(spec, own ?? (await resolveAgent(reveal(spec), { env: process.env, cwd })));
   }
@@ -166,12 +135,19 @@ function namedAgent({ agents }: Settings, task: string, name: string): string {
   );
 }
 
-function shortcomings(agents: Map<string, Agent>, settings: Settings, tasks: TaskSeed[], roles: Role[]): string[] {
-  const notices = [...new Set([...agents.values()].flatMap((agent) => agent.notice ?? []))];
+function shortcomings(
+  spec: string,
+  agent: AgentTraits,
+  settings: Settings,
+  tasks: TaskSeed[],
+  roles: Role[],
+): string[] {
+  const { toolAllowList, mcp, usage } = agent.capabilities;
+  const notices = agent.notice ? [agent.notice] : [];
   for (const task of tasks) {
     const [first] = partsOf(task).filter((part) => part.fields.allowedTools);
-    const spec = settings.agents[first?.fields.agent ?? ""] ?? settings.roles[task.role];
-    if (first && !agents.get(spec)?.capabilities.toolAllowList) {
+    const own = settings.agents[first?.fields.agent ?? ""] ?? settings.roles[task.role];
+    if (first && own === spec && !toolAllowList) {
       notices.push(
         `The agent of task ${first.id} cannot be held to its Allowed tools. It is told of them, and runs read-only if none of them writes.`,
       );
@@ -179,11 +155,11 @@ function shortcomings(agents: Map<string, Agent>, settings: Settings, tasks: Tas
   }
   for (const role of new Set(roles)) {
     const servers = Object.keys(settings.tools?.[role]?.mcpServers ?? {});
-    if (servers.length > 0 && !agents.get(settings.roles[role])?.capabilities.mcp) {
+    if (servers.length > 0 && settings.roles[role] === spec && !mcp) {
       notices.push(`The agent for the role ${role} cannot use MCP servers, so it works without ${servers.join(", ")}.`);
     }
   }
-  if (settings.limits.maxCost !== undefined && [...agents.values()].some((agent) => !agent.capabilities.usage)) {
+  if (settings.limits.maxCost !== undefined && !usage) {
     notices.push("An agent of this run does not report what it uses, so --max-cost cannot count its turns.");
   }
   return notices;
@@ -200,30 +176,4 @@ async function readOverrides(store: Store, run: RunInfo, { roles }: Settings): P
       return [paths.get(path), text];
     }),
   );
-}
-
-/** The person's MCP servers and skills for these roles. Throws where a skill is not there. */
-async function openTools({ tools }: Settings, roles: Role[], { reveal }: StandIns): Promise<Machine["tools"]> {
-  const opened: Machine["tools"] = {};
-  for (const role of new Set(roles)) {
-    const { mcpServers = {}, skills: folders = [] } = tools?.[role] ?? {};
-    const servers = Object.entries(mcpServers).map(([name, { command, args = [], env = {} }]) => ({
-      name,
-      command: [command, ...args].map((word) => shellWord(reveal(word))).join(" "),
-      env: Object.fromEntries(Object.entries(env).map(([key, value]) => [key, reveal(value)])),
-    }));
-    const skills: OwnTools["skills"] = [];
-    for (const folder of folders) {
-      const found = await skillsIn(folder);
-      if (found.length === 0) {
-        throw new DeputantError(
-          "unknown-skill",
-          `"tools" names the skill ${folder}, and there is no SKILL.md in that folder or just below it.\nMend the path in your user config file.`,
-        );
-      }
-      skills.push(...found);
-    }
-    opened[role] = { servers, skills };
-  }
-  return opened;
 }

@@ -71,13 +71,11 @@ export async function resume(
       },
       ...(adding ?? []),
     );
-    await reconcile(held);
+    await reconcile(held, { goesOn: !revise });
     await releaseUnused(held);
-    if (revise) {
-      // Workspaces go by task id, and an edit may renumber or drop their tasks.
-      await storeWorkspaces(held);
-      journal.append(...revise.against(journal.state));
-    }
+    // Workspaces go by task id, and an edit may renumber or drop their tasks. Other machines see only stored work.
+    if (revise || held.cluster) await storeWorkspaces(held);
+    if (revise) journal.append(...revise.against(journal.state));
     // What the settings leave unused is said at each resume, since the person may have just edited them.
     for (const text of notices) journal.append({ type: "notice", text });
     for (const text of held.notices) notice(held, text);

@@ -126,6 +126,6 @@ function differingKeys(a: Settings, b: Settings): string[] {
 
 /** The settings that a project's file has a say in, by their names there. */
 function projectValues(settings: Settings): Record<string, unknown> {
-  const { limits, sandbox, notify, tools, projectFile, salt, ...others } = settings;
+  const { limits, sandbox, notify, cluster, tools, projectFile, salt, ...others } = settings;
   return { ...others, ...limits };
 }

@@ -41,12 +41,12 @@ export function StepsPane({ run, steps, wanted }: { run: string; steps: Step[]; 
   );
 }
 
-function Heading({ step: { label, result, state, agent, from, to, cost } }: { step: Step }): VNode {
+function Heading({ step: { label, result, state, agent, worker, from, to, cost } }: { step: Step }): VNode {
   return (
     <>
       <Mark tone={TONES[state]} />
       <b>{label}</b>
-      <span class="clip muted grow">{[result, agent].filter(Boolean).join(" · ")}</span>
+      <span class="clip muted grow">{[result, agent, worker].filter(Boolean).join(" · ")}</span>
       <span class="figure muted">{[formatTime(to - from), cost].filter(Boolean).join(" · ")}</span>
     </>
   );

@@ -68,7 +68,7 @@ export function TaskList({ run, route }: { run: Overview; route: Route }): VNode
 }
 
 function Row({ task, current }: { task: TaskRow; current: boolean }): VNode {
-  const { id, title, tone, stage, round, agent, note, quiet, ms, cost } = task;
+  const { id, title, tone, stage, round, agent, worker, note, quiet, ms, cost } = task;
   return (
     <li>
       <a href={to(sheet(id))} aria-current={current || undefined} data-task={id}>
@@ -79,7 +79,7 @@ function Row({ task, current }: { task: TaskRow; current: boolean }): VNode {
         <Status tone={tone}>{stage}</Status>
         <span class="doing clip muted" title={note}>
           {quiet && <b class="quiet">{t("quiet for {1}", formatTime(quiet))} · </b>}
-          {[round, agent, note].filter(Boolean).join(" · ")}
+          {[round, agent, worker, note].filter(Boolean).join(" · ")}
         </span>
         <span class="time figure muted">{ms > 0 && formatTime(ms)}</span>
         <span class="cost figure muted">{cost}</span>
