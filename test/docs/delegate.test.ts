@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runExamples } from "./examples.ts";
 
-test("the examples of docs/delegate.md share the folder, and answer the same child", { tags: "sample" }, async () => {
-  const { cwd, agent } = await runExamples("docs/delegate.md", {
+test("the manual's examples of delegate share the folder, and answer the same child", { tags: "sample" }, async () => {
+  const { cwd, agent } = await runExamples("docs/delegating.md", {
+    heading: "Delegate",
     script: ({ prompt, sh }) => {
       if (prompt.includes("Older than 30 days.")) return "Archived 1 log.";
       if (prompt.includes("Archive")) return { status: "question", question: "What counts as old?" };
@@ -19,8 +20,11 @@ test("the examples of docs/delegate.md share the folder, and answer the same chi
   expect(answered.session).toBe(asked.session);
 });
 
-test("the examples of docs/library.md run", async () => {
-  const { outputs } = await runExamples("docs/library.md", { script: () => "It is a project." });
+test("the manual's examples of the library run", async () => {
+  const { outputs } = await runExamples("docs/integrations.md", {
+    heading: "The library",
+    script: () => "It is a project.",
+  });
 
   expect(outputs).toEqual(["done It is a project.", "README.md", "It is a project."]);
 });

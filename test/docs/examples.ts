@@ -26,7 +26,7 @@ export async function runExamples(page, { files = {}, script = undefined, data =
   const home = install(cwd, agent.spec);
   const path = { PATH: `${home}/bin:${process.env.PATH}`, XDG_CONFIG_HOME: home };
   const whole = readFileSync(join(ROOT, page), "utf8");
-  const text = heading ? (whole.split(/^(?=## )/m).find((part) => part.startsWith(`## ${heading}`)) ?? "") : whole;
+  const text = heading ? sectionOf(whole, heading) : whole;
 
   const outputs = [];
   for (const [, mark, argument = "", , language, body] of text.matchAll(MARKED)) {
@@ -45,6 +45,12 @@ export async function runExamples(page, { files = {}, script = undefined, data =
   }
   expect(outputs, `${page} has no example to run`).not.toEqual([]);
   return { cwd, agent, outputs, git: (...args) => gitIn(cwd, ...args) };
+}
+
+/** A heading inside a fenced block does not end the section. */
+function sectionOf(page, heading) {
+  const sections = page.match(/^## .*\n(?:```[\s\S]*?^```\n|(?!## ).*\n)*/gm);
+  return sections.find((section) => section.startsWith(`## ${heading}`)) ?? "";
 }
 
 /** The command, the package and the user's settings, all outside the repository. */

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { runExamples } from "./examples.ts";
 
-test("the example of docs/implement.md ends with the change on main", async () => {
-  const { git } = await runExamples("docs/implement.md", {
+test("the manual's example of implement ends with the change on main", async () => {
+  const { git } = await runExamples("docs/delegating.md", {
+    heading: "Implement",
     script: ({ role, done }) => {
       if (role !== "builder") return;
       const changedFiles = [{ path: "src/greet.js", change: "Adds greet." }];

@@ -11,8 +11,8 @@ test("the README's commands take its plan to a merge", { tags: "sample" }, async
   expect(git("ls-tree", "--name-only", "main").split("\n")).toEqual(["1.txt", "2.txt", "README.md"]);
 });
 
-test("the commands of docs/ci.md leave the run as JSON, and its report", async () => {
-  const { cwd } = await runExamples("docs/ci.md", { files: { "plan.md": planOf("") } });
+test("the manual's commands for CI leave the run as JSON, and its report", async () => {
+  const { cwd } = await runExamples("docs/integrations.md", { heading: "In CI", files: { "plan.md": planOf("") } });
   const read = (name) => readFileSync(join(cwd, name), "utf8");
 
   expect(JSON.parse(read("run.json"))).toMatchObject({ status: "done", tasks: [{ id: "1", status: "landed" }] });

@@ -2,8 +2,9 @@
 import { expect, test } from "vitest";
 import { runExamples } from "./examples.ts";
 
-test("the example of docs/spawn.md leaves both changes on one branch", { tags: "sample" }, async () => {
-  const { git } = await runExamples("docs/spawn.md", {
+test("the manual's example of spawn leaves both changes on one branch", { tags: "sample" }, async () => {
+  const { git } = await runExamples("docs/delegating.md", {
+    heading: "Spawn",
     script: ({ role, task, done }) =>
       role === "builder" ? done({ [task === "1" ? "api/health.js" : "web/badge.js"]: "// New.\n" }) : undefined,
   });
@@ -11,8 +12,9 @@ test("the example of docs/spawn.md leaves both changes on one branch", { tags: "
   expect(git("diff", "--name-only", "main", "deputant/health-endpoint")).toBe("api/health.js\nweb/badge.js");
 });
 
-test("in the examples of docs/review.md, the specialist that probes starts once, told of its target", async () => {
-  const { agent } = await runExamples("docs/review.md", {
+test("in the manual's examples of review, the specialist that probes starts once, told of its target", async () => {
+  const { agent } = await runExamples("docs/delegating.md", {
+    heading: "Review",
     script: ({ task, fail }) =>
       task === "security" ? fail("Any caller can run code through eval.", { severity: "critical" }) : undefined,
   });
