@@ -17,9 +17,14 @@ import { orUndefined } from "./errors.ts";
 
 const MISSING = ["ENOENT", "ENOTDIR"];
 
+/** The absolute path of a file in deputant's own package. Use this, as the build moves other modules out of their folders. */
+export function packagePath(path: string): string {
+  return fileURLToPath(new URL(`../${path}`, import.meta.url));
+}
+
 /** The absolute path of a file that ships in the package's `assets/` folder. */
 export function assetPath(name: string): string {
-  return fileURLToPath(new URL(`../assets/${name}`, import.meta.url));
+  return packagePath(`assets/${name}`);
 }
 
 /** Empty where there is no such folder. */

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { packagePath } from "../files.ts";
 import { CliCommand } from "./command.ts";
 import { addControlCommands } from "./commands/control.ts";
 import { addLookCommands } from "./commands/look.ts";
@@ -17,7 +18,7 @@ Examples:
 Exit codes: 0 done, 1 failed, 2 bad usage or set-up, 3 waiting for you, 130 interrupted.`;
 
 export function createProgram(): CliCommand {
-  const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+  const { version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
   const program = new CliCommand("deputant")
     .description("Hands coding work to sub-agents and accepts only what it has verified.")
     .version(version)

@@ -1,12 +1,12 @@
 // How a host starts `deputant mcp`, whatever its own PATH and however it filters the environment.
 import { realpathSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
-import { assetPath, findExecutable } from "../files.ts";
+import { findExecutable, packagePath } from "../files.ts";
 import { AGENT_EXECUTABLES } from "../worker/agents/registry.ts";
 import { isInherited } from "../worker/sandbox/keeper/environment.ts";
 import type { Entry, Host, Server } from "./hosts.ts";
 
-const MAIN = assetPath("../dist/cli/main.js");
+const MAIN = packagePath("dist/cli/main.js");
 const PROGRAMS = ["node", "git", "gh", "bwrap", "socat", "rg", ...AGENT_EXECUTABLES];
 
 /** Asked for even while they are not set, so that setting one later takes no new install. */

@@ -7,7 +7,7 @@ import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { html } from "hono/html";
 import { DeputantError, messageOf } from "../errors.ts";
-import { assetPath } from "../files.ts";
+import { packagePath } from "../files.ts";
 import { api } from "./api.ts";
 import { guard, protectiveHeaders } from "./guard.ts";
 import { OpenRuns } from "./runs.ts";
@@ -28,7 +28,7 @@ export async function serveDashboard({ cwd, port = 0 }: { cwd?: string; port?: n
   const app = new Hono().use(protectiveHeaders, guard(token));
   app.get("/", (c) => c.html(shell(token)));
   for (const [name, type] of Object.entries(FILES)) {
-    const text = await readFile(assetPath(`../dist/web/${name}`), "utf8");
+    const text = await readFile(packagePath(`dist/web/${name}`), "utf8");
     app.get(`/${name}`, (c) => c.body(text, 200, { "Content-Type": `${type}; charset=utf-8` }));
   }
   app.route("/api", api(runs, cwd));

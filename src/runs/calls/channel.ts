@@ -7,7 +7,7 @@ import type { RunState } from "../../core/state.ts";
 import { partsOf } from "../../core/tasks.ts";
 import type { Section } from "../../engine/prompts/assignment.ts";
 import { DeputantError } from "../../errors.ts";
-import { assetPath, namesIn } from "../../files.ts";
+import { namesIn, packagePath } from "../../files.ts";
 import { type RunLayout, runLayout } from "../../store/layout.ts";
 import { addUsage, NO_USAGE, tokensOf, type Usage } from "../../vocabulary.ts";
 import type { ChannelOpener, HeldRun } from "../hold/services.ts";
@@ -39,7 +39,7 @@ export async function openChannel(
   await writeFile(join(folder, "deputant"), COMMAND, { mode: 0o700 });
   const hangUp = await listen(socket, session);
 
-  const main = assetPath("../dist/cli/main.js");
+  const main = packagePath("dist/cli/main.js");
   const timeoutMs = held.journal.state.settings.limits.turnTimeout + SPARE_MS;
   const flags = ["--channel", socket, "--call-timeout", `${timeoutMs}ms`];
   const PATH = [folder, process.env.PATH].join(delimiter);
@@ -62,8 +62,8 @@ export async function openChannel(
 
 /** This package, and the outermost `node_modules` around it, where its dependencies may have been hoisted. */
 function ownCode(): string[] {
-  const around = /^.*?\/node_modules(?=\/)/.exec(assetPath("")) ?? [];
-  return [...["assets", "dist", "node_modules", "package.json"].map((name) => assetPath(`../${name}`)), ...around];
+  const around = /^.*?\/node_modules(?=\/)/.exec(packagePath("")) ?? [];
+  return [...["assets", "dist", "node_modules", "package.json"].map((name) => packagePath(name)), ...around];
 }
 
 /** How a child is started and opened. It is passed in, because a child's run opens a channel in turn. */

@@ -8,7 +8,7 @@ import { runStatus } from "../../core/status.ts";
 import { notice, ownerOf } from "../../engine/engine.ts";
 import { drive } from "../../engine/loop.ts";
 import { DeputantError } from "../../errors.ts";
-import { assetPath } from "../../files.ts";
+import { packagePath } from "../../files.ts";
 import { Journal } from "../../store/journal.ts";
 import { type RunLayout, runLayout } from "../../store/layout.ts";
 import { acquire, isHeld, type Lease } from "../../store/lease.ts";
@@ -180,7 +180,7 @@ export async function detach(layout: RunLayout, { cwd }: RunOptions): Promise<vo
   const journal = new Journal(layout.journal);
   const path = join(layout.root, "engine.log");
   const log = await open(path, "w");
-  const args = [assetPath("../dist/cli/main.js"), "resume", "--run", layout.id];
+  const args = [packagePath("dist/cli/main.js"), "resume", "--run", layout.id];
   const child = spawn(process.execPath, args, { cwd, detached: true, stdio: ["ignore", log.fd, log.fd] });
   let ended = false;
   for (const event of ["exit", "error"]) child.once(event, () => (ended = true));

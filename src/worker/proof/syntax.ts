@@ -1,8 +1,8 @@
 // Syntax trees, from tree-sitter's grammars as WebAssembly. A grammar is loaded when a file first needs it.
 import { createRequire } from "node:module";
 import { extname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { Node, Parser } from "@vscode/tree-sitter-wasm";
+import { packagePath } from "../../files.ts";
 
 export type { Node };
 export type Language = "javascript" | "typescript" | "tsx" | "python" | "go" | "rust" | "java";
@@ -23,7 +23,7 @@ const LANGUAGES: Record<string, Language> = {
 };
 
 /** The build copies the parser and these grammars there. Their package has many more, and is four times the size. */
-const GRAMMARS = fileURLToPath(new URL("../../../dist/grammars", import.meta.url));
+const GRAMMARS = packagePath("dist/grammars");
 /** A longer file is generated or minified, and its tree would take hundreds of megabytes. */
 export const LONGEST_FILE = 500_000;
 

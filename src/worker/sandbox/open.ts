@@ -5,7 +5,7 @@ import { randomUUID } from "node:crypto";
 import { homedir } from "node:os";
 import { Writable } from "node:stream";
 import { DeputantError } from "../../errors.ts";
-import { assetPath } from "../../files.ts";
+import { packagePath } from "../../files.ts";
 import { endFamily, markOf, withMarks } from "./processes.ts";
 import type { Reply, Request, Setup } from "./protocol.ts";
 import type { Command, Exit, Launched, Sandbox, SandboxOptions } from "./sandbox.ts";
@@ -49,7 +49,7 @@ Write a host as example.com, *.example.com or example.com:8443, and a server on 
 }
 
 /** The same file whether this one runs from src/ or from dist/. */
-const KEEPER = assetPath("../dist/worker/sandbox/keeper/main.js");
+const KEEPER = packagePath("dist/worker/sandbox/keeper/main.js");
 
 /** The keepers of this engine, which are nobody's survivors. */
 const ownKeepers = new Set<number>();

@@ -9,11 +9,7 @@ import { userWith } from "../mock/user.ts";
 const PARENT = "Please hand this over.";
 const LISTED_SKILL = "- deputant: ";
 const OFFLINE = ["features.plugins", "features.apps", "analytics.enabled"].flatMap((key) => ["-c", `${key}=false`]);
-/** Codex gives a server that is not required one second to start, and then goes on without its tools. */
-const UNATTENDED = ['default_tools_approval_mode="approve"', "required=true"].flatMap((setting) => [
-  "-c",
-  `mcp_servers.deputant.${setting}`,
-]);
+const UNATTENDED = ["-c", 'mcp_servers.deputant.default_tools_approval_mode="approve"'];
 const call = (tool, input) => ({ mcp: { server: "deputant", tool, input } });
 
 /** Each runs one turn with no person at hand, so the test approves the server's tools as a person would. */
