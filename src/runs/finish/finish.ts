@@ -125,7 +125,7 @@ async function merge(held: HeldRun, options: FinishOptions): Promise<Finished> {
     );
   }
   if (merged.kind === "merged") {
-    await testMerge(held, merged.commit, into, options.signal);
+    await testMerge(held, merged, into, options.signal);
     await advance(store, { branch: into, from: merged.from, commit: merged.commit });
   }
   const edited = work.commit === head ? undefined : work;
@@ -137,8 +137,14 @@ async function merge(held: HeldRun, options: FinishOptions): Promise<Finished> {
   return { how: "merge", detail: into, edited };
 }
 
-async function testMerge(held: HeldRun, commit: string, into: string, signal?: AbortSignal): Promise<void> {
-  const check = await runCheck(held, held.journal.state, { commit }, signal);
+async function testMerge(
+  held: HeldRun,
+  { commit, from }: { commit: string; from: string },
+  into: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  // Without a base it would be judged as a baseline, on which every failure counts as known.
+  const check = await runCheck(held, held.journal.state, { commit, base: from }, signal);
   const failed = check.runs.find((each) => !each.passed);
   if (failed) {
     throw new DeputantError(
