@@ -5,6 +5,7 @@ import { resultText } from "../../src/index.ts";
 import { LocalWorker } from "../../src/worker/local.ts";
 import { projectWith, rejection } from "../safety/in-process.ts";
 import { planOf } from "../support/project.ts";
+import { writeFiles } from "../support/scratch.ts";
 
 test("gates that are added as data run, reject, and appear in the report", async () => {
   const { gates } = RECIPES.run;
@@ -28,13 +29,15 @@ test("no job and no step's event holds a path of this machine", async () => {
   const p = projectWith(
     ({ role, task, n, says }) => (role === "spec" && task === "1" && n === 1 ? says(rejection()) : undefined),
     {
-      plan: planOf("Follow `notes.md`.", "Depends on: 1"),
+      plan: planOf("See `notes.md`.", "Depends on: 1"),
     },
   );
+  writeFiles(p.cwd, { "notes.md": "Uncommitted, so agents get a copy.\n" });
   const { run } = await p.run({ test: "true" });
   const jobs = spy.mock.calls.map(([job]) => job);
   const events = run.history().filter(({ type }) => type !== "started" && type !== "notice");
 
+  expect(p.calls("builder")[0].prompt).toContain("1-notes.md");
   expect(new Set(jobs.map(({ kind }) => kind))).toEqual(new Set(["turn", "check", "proof", "warm", "release"]));
   for (const path of [p.cwd, homedir(), `${tmpdir()}/`]) expect(JSON.stringify([jobs, events])).not.toContain(path);
 });

@@ -36,7 +36,7 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
   const context = await prepareStart(RECIPES.implement, options);
   const base = await importBase(context);
   const references = issue ? [] : consultedDocuments(text, []);
-  const { documents, leftBehind, notices, copyDocuments } = await gatherDocuments(
+  const { documents, leftBehind, notices } = await gatherDocuments(
     { path, companions: [], references },
     base,
     context.layout.documents,
@@ -54,7 +54,6 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
       ...notices,
       ...(isTrivial(text) ? [WORDS[context.settings.lang].trivial] : []),
     ],
-    copyDocuments,
   });
 }
 

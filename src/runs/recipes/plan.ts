@@ -43,7 +43,7 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
     return run;
   }
 
-  const { documents, tracked, leftBehind, notices, copyDocuments } = await gatherDocuments(
+  const { documents, tracked, leftBehind, notices } = await gatherDocuments(
     { ...plan, path },
     base,
     context.layout.documents,
@@ -72,7 +72,6 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
     branch: path ? nameOf(path) : plan.title,
     wantsSequencer: needsSequencer(running.map((task) => task.unit)),
     notices: [...earlier.notices, ...dirtyNotice(leftBehind, context), ...describePassedOver(plan), ...notices],
-    copyDocuments,
   });
 }
 

@@ -1,5 +1,5 @@
 // The documents that a plan relies on, made readable for agents that cannot see the user's checkout.
-import { chmod, copyFile, realpath, stat } from "node:fs/promises";
+import { chmod, copyFile, mkdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { expandHome } from "../../config/folders.ts";
 import type { Source } from "../../core/state.ts";
@@ -17,10 +17,9 @@ export interface Documents {
   /** Uncommitted paths that the run does not see even as a copy. */
   leftBehind: string[];
   notices: string[];
-  /** Makes the copies. */
-  copyDocuments(): Promise<void>;
 }
 
+/** Copies into `folder` those that agents may read and that the base does not hold. */
 export async function gatherDocuments(
   plan: { path?: string; companions: string[]; references: string[] },
   { store, where, leftBehind }: Base,
@@ -61,10 +60,15 @@ export async function gatherDocuments(
     const name = path ?? written;
     if (path && isCommitted(path)) return { name, path: `./${path}` };
     if (!allowed && outside.includes(file)) return { name, path: "not available; ask if you need it" };
-    const copy = join(folder, `${copies.size + 1}-${basename(file)}`);
+    const copy = `${copies.size + 1}-${basename(file)}`;
     copies.set(file, copy);
-    return { name, path: copy };
+    return { name, path: copy, copy: true };
   });
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  for (const [file, copy] of copies) {
+    await copyFile(file, join(folder, copy));
+    await chmod(join(folder, copy), 0o444);
+  }
   const own = plan.path && inside(plan.path);
   return {
     documents,
@@ -75,12 +79,6 @@ export async function gatherDocuments(
       : [
           `Agents are not given ${outside.join(", ")}, which the plan names but the repository does not hold. To allow it, use --allow-outside.`,
         ],
-    async copyDocuments(): Promise<void> {
-      for (const [file, copy] of copies) {
-        await copyFile(file, copy);
-        await chmod(copy, 0o444);
-      }
-    },
   };
 }
 

@@ -44,8 +44,6 @@ export interface NewRun {
   branch?: string;
   wantsSequencer?: boolean;
   notices?: string[];
-  /** Puts files into the run's folder before it starts. */
-  copyDocuments?(): Promise<void>;
   openChannel?: ChannelOpener;
 }
 
@@ -84,7 +82,6 @@ export async function start(given: StartContext, drafted: NewRun): Promise<Run> 
       if (draft.branch) await checkSigning(repository.store);
     }
     await mkdir(layout.documents, { recursive: true, mode: 0o700 });
-    await draft.copyDocuments?.();
     lease = await acquire(layout.lease, 1000);
     await record(context, draft, run);
     held = { ...services, journal: new Journal(layout.journal) };
