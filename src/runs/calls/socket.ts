@@ -70,21 +70,23 @@ export function remoteCaller(path: string): Caller {
   };
 }
 
-function ask(path: string, request: ChannelRequest, { signal, progress, patienceMs }: Call): Promise<Reply> {
-  return new Promise((resolve, reject) => {
-    const lost = (): void =>
-      reject(new DeputantError("no-channel", "The call to deputant was cut off. Do the work yourself."));
-    const socket = connect({ path, signal }).on("close", lost);
-    socket.write(`${JSON.stringify({ ...request, patienceMs })}\n`);
-    createInterface({ input: socket })
-      .on("error", lost)
-      .on("line", (text) => {
-        const line: ChannelLine = JSON.parse(text);
-        if ("progress" in line) progress?.(line.progress);
-        else if ("reply" in line) resolve(line.reply);
-        else reject(new DeputantError(line.error.code, line.error.message));
-      });
-  });
+async function ask(path: string, request: ChannelRequest, { signal, progress, patienceMs }: Call): Promise<Reply> {
+  const socket = connect({ path, signal });
+  socket.write(`${JSON.stringify({ ...request, patienceMs })}\n`);
+  try {
+    for await (const text of createInterface({ input: socket })) {
+      const line: ChannelLine = JSON.parse(text);
+      if ("reply" in line) return line.reply;
+      if ("error" in line) throw new DeputantError(line.error.code, line.error.message);
+      progress?.(line.progress);
+    }
+  } catch (error) {
+    // Any other error is that of a broken connection, or of the half line that it left.
+    if (error instanceof DeputantError) throw error;
+  } finally {
+    socket.destroy();
+  }
+  throw new DeputantError("no-channel", "The call to deputant was cut off. Do the work yourself.");
 }
 
 // What crosses a channel: one request a connection, then lines of progress and one ending. Hanging up cancels.
@@ -93,13 +95,13 @@ const id = z.string();
 const patienceMs = z.number().optional();
 const job = z.strictObject({ prompt: z.string(), description: z.string().optional() });
 
-export const requestSchema = z.discriminatedUnion("method", [
+const requestSchema = z.discriminatedUnion("method", [
   z.strictObject({ method: z.literal("delegate"), job, patienceMs }),
   z.strictObject({ method: z.literal("send"), id, message: z.string(), patienceMs }),
   z.strictObject({ method: z.literal("output"), id, wait: z.boolean(), patienceMs }),
   z.strictObject({ method: z.literal("stop"), id, patienceMs }),
 ]);
 
-export type ChannelRequest = z.infer<typeof requestSchema>;
+type ChannelRequest = z.infer<typeof requestSchema>;
 
-export type ChannelLine = { progress: string } | { reply: Reply } | { error: { code: string; message: string } };
+type ChannelLine = { progress: string } | { reply: Reply } | { error: { code: string; message: string } };
