@@ -37,12 +37,19 @@ const turnOf = async (spec, env, prompt = "Build") =>
 test("a live check says what it costs first, and names the step at which each agent stops", async () => {
   const said = [];
   const agents = { works: "command:sh word.sh > answer.txt; tail -n 3", idle: "command:sh word.sh", absent: "codex" };
-  const options = { cwd: scratch(), agent: "works", agents, sandbox: { enabled: canConfine } };
+  const options = {
+    cwd: scratch(),
+    agent: "works",
+    agents,
+    escalate: "command:false",
+    sandbox: { enabled: canConfine },
+  };
 
   expect(await tryAgents(options, (text) => said.push(text))).toMatchObject([
     { ok: true, detail: "managed a command, an edit, a result" },
     { ok: false, detail: "managed a command", fix: expect.stringContaining("did not edit") },
     { ok: false, fix: expect.stringContaining("not installed") },
+    { name: "command:false", ok: false },
   ]);
   expect(said).toEqual([expect.stringContaining("300,000 tokens")]);
 });

@@ -80,7 +80,8 @@ export async function tryAgents(options: RunOptions = {}, announce?: (text: stri
   const { settings } = resolveSettings(await loadFiles(root, env), [parseFlags(flagsOf(options))], env);
   const installed = (await firstInstalled(env)) ?? "";
   const roles = Object.values(settings.roles).map((spec) => spec || installed);
-  const specs = [...new Set([...roles, settings.fallback ?? "", ...Object.values(settings.agents)])].filter(Boolean);
+  const { agents, fallback = "", escalate = "" } = settings;
+  const specs = [...new Set([...roles, fallback, ...Object.values(agents), escalate])].filter(Boolean);
   if (specs.length === 0) {
     throw new DeputantError("no-agent", "No agent is set, and none is installed. Name one with --agent.");
   }
