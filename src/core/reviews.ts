@@ -78,8 +78,10 @@ export function judgeReview(
 /** The reviews of a whole's parts as one. It passes only if each of them does. */
 export function joinReviews(parts: Review[]): Review {
   const remarks = parts.flatMap(({ findings }) => findings);
-  // Where several parts make one remark, the gravest account of it counts.
-  const gravestLast = remarks.toSorted((a, b) => Number(b.severity === "minor") - Number(a.severity === "minor"));
+  // Where several parts make the same remark, the map below keeps the last, and so the gravest.
+  const gravestLast = ["minor", "important", "critical"].flatMap((severity) =>
+    remarks.filter((remark) => remark.severity === severity),
+  );
   return {
     verdict: parts.every(({ verdict }) => verdict === "pass") ? "pass" : "fail",
     summary: parts.flatMap(({ summary }) => summary ?? []).join("\n\n"),

@@ -3,7 +3,7 @@ import { resolveSettings } from "../../src/config/resolve.ts";
 import { decide } from "../../src/core/decide.ts";
 import { fold } from "../../src/core/evolve.ts";
 import { RECIPES } from "../../src/core/recipes.ts";
-import { judgeReview, validateVerdict } from "../../src/core/reviews.ts";
+import { joinReviews, judgeReview, validateVerdict } from "../../src/core/reviews.ts";
 import { nextSteps } from "../../src/core/schedule.ts";
 import { runStatus } from "../../src/core/status.ts";
 import { standaloneUnit } from "../../src/core/tasks.ts";
@@ -103,4 +103,10 @@ test("a spec review that fails on a minor point blocks, and a quality review doe
   const passes = (name) => judgeReview([], gate(name), { verdict: "fail", findings: [minor] }).passed;
 
   expect([passes("spec"), passes("compliance"), passes("quality")]).toEqual([false, false, true]);
+});
+
+test("a finding that several parts of a review make keeps its gravest severity", () => {
+  const part = (severity) => ({ verdict: "fail", findings: [{ severity, message: "No." }], evidence: [] });
+
+  expect(joinReviews(["critical", "important", "minor"].map(part)).findings).toMatchObject([{ severity: "critical" }]);
 });
