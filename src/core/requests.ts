@@ -24,11 +24,15 @@ export function objectionTo(state: RunState, request: Request): string | undefin
   }
   if (!task) {
     if (request.type === "retry" && request.task === FINAL && finalNeed(state).kind === "blocked") return undefined;
-    const ids = state.tasks.map(({ id }) => id);
-    return `The run has no task ${request.task}.\nIts tasks: ${ids.length > 20 ? `${ids[0]} to ${ids.at(-1)}` : ids.join(", ")}.`;
+    return noSuchTask(state, request.task);
   }
   const why = objection(state, task, request);
   return why && `Task ${request.task} ${why}`;
+}
+
+export function noSuchTask({ tasks }: RunState, wanted: string): string {
+  const ids = tasks.map(({ id }) => id);
+  return `The run has no task ${wanted}.\nIts tasks: ${ids.length > 20 ? `${ids[0]} to ${ids.at(-1)}` : ids.join(", ")}.`;
 }
 
 /** The request, naming its task as the run does, and the rulings on it. Nothing where there is an objection. */

@@ -25,14 +25,14 @@ export async function landTasks(
   const store = storeOf(engine);
   const landing = await land(state, step, {
     async stack(task, onto) {
-      if (task.merge) return { commit: await commitMerge(store, state, { ...task, merge: task.merge }, onto) };
+      if (task.merge) return { commit: await commitMerge(store, state, { ...task, merge: task.merge }, onto, signal) };
       const moved = task.candidate?.files.length ? await rebase(store, task.candidate, onto) : undefined;
       if (moved?.conflicts.length) return { conflicts: moved.conflicts };
       const below = await treeOf(store, onto);
       const tree = await ticked(store, state, task, moved?.change.tree ?? below);
       if (tree === below) return { commit: onto };
       const message = messageFor(state, task);
-      return { commit: await commitTree(store, { tree, parent: onto, message, sign: true }) };
+      return { commit: await commitTree(store, { tree, parent: onto, message, sign: true, signal }) };
     },
     check: ({ runs }, commit, tasks) =>
       runCheck(engine, state, { commit, base: tasks[0]?.merge?.commit ?? step.head, tasks, runs }, signal),
@@ -52,6 +52,7 @@ async function commitMerge(
   state: RunState,
   task: TaskState & { merge: Merge },
   onto: string,
+  signal: AbortSignal,
 ): Promise<string> {
   const { candidate, merge } = task;
   if (!candidate || merge.onto !== onto) throw new Error(`Task ${task.id} has no merge with ${onto}.`);
@@ -59,7 +60,8 @@ async function commitMerge(
   const [first = onto, second] = parent;
   if (!second && (await treeOf(store, first)) === candidate.tree) return first;
   const subject = second && `Merge branch '${merge.branch}' into ${state.branch}`;
-  return commitTree(store, { tree: candidate.tree, parent, message: messageFor(state, task, subject), sign: true });
+  const message = messageFor(state, task, subject);
+  return commitTree(store, { tree: candidate.tree, parent, message, sign: true, signal });
 }
 
 export async function rebaseCandidate(

@@ -116,8 +116,10 @@ function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {
 /** An answer binds the whole run. What the person tells one task is for that task, for amendments and for the final review. */
 function decisionsFor({ decisions, run }: RunState, task: TaskState | undefined, from: number): Decision[] {
   const recent = decisions.length - RECENT_DECISIONS;
+  // A task that has joined this one may have been told something under its own id.
+  const ids = task ? partsOf(task).map(({ id }) => id) : [];
   const binds = (decision: Decision, index: number): boolean => {
-    if (!task || task.added || decision.task === task.id) return true;
+    if (!task || task.added || ids.includes(decision.task)) return true;
     return run.recipe.sharesContext && (index >= recent || decision.by === "person") && decision.question !== undefined;
   };
   return decisions.filter((decision, index) => index >= from && binds(decision, index));

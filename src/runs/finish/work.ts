@@ -1,6 +1,6 @@
 // A run's branch lies in the user's repository, where they may edit or delete it and a later run may take its name.
 
-import { objectionTo } from "../../core/requests.ts";
+import { noSuchTask } from "../../core/requests.ts";
 import type { RunState } from "../../core/state.ts";
 import { findTask } from "../../core/tasks.ts";
 import { ownerOf } from "../../engine/engine.ts";
@@ -85,12 +85,7 @@ export async function* diffOf(layout: RunLayout, state: RunState, taskId?: strin
     throw new DeputantError("discarded", `The run ${run.id} was discarded, with its work.`);
   }
   const task = taskId === undefined ? undefined : findTask(state, taskId);
-  if (taskId !== undefined && !task) {
-    throw new DeputantError(
-      "bad-request",
-      objectionTo({ ...state, finished: undefined }, { type: "skip", task: taskId }) ?? "",
-    );
-  }
+  if (taskId !== undefined && !task) throw new DeputantError("bad-request", noSuchTask(state, taskId));
   // The specialists of a review all look at its subject.
   const change =
     task && !run.subject ? (task.candidate ?? task.work) : { base: run.subject?.since ?? run.base, commit: head };

@@ -14,6 +14,8 @@ interface NewCommit {
   sign?: boolean;
   /** The default is the user, now. */
   author?: { name: string; email: string; date: string };
+  /** Ends the wait for a signature, which may need a passphrase or a touch. */
+  signal?: AbortSignal;
 }
 
 interface Committer {
@@ -26,14 +28,15 @@ const NEUTRAL = { "user.name": "deputant", "user.email": "deputant@localhost" };
 const committers = new WeakMap<Store, Promise<Committer>>();
 
 /** Commits as the user. Git runs in their checkout, so that it finds their identity and keys as it does for them. */
-export async function commitTree(store: Store, { tree, parent, message, sign, author }: NewCommit): Promise<string> {
+export async function commitTree(store: Store, commit: NewCommit): Promise<string> {
+  const { tree, parent, message, sign, author, signal } = commit;
   const { fallback, signs } = await committerOf(store);
   const parents = [parent].flat().flatMap((commit) => ["-p", commit]);
   const args = ["commit-tree", sign && signs ? "--gpg-sign" : "--no-gpg-sign", ...parents, tree];
   const input = `${message.replaceAll("\0", "").trimEnd()}\n`;
   const config = { ...fallback, "i18n.commitEncoding": "UTF-8" };
   const env = author && { GIT_AUTHOR_NAME: author.name, GIT_AUTHOR_EMAIL: author.email, GIT_AUTHOR_DATE: author.date };
-  return git(store.repository.root, args, withStoreObjects(store, { input, config, env }));
+  return git(store.repository.root, args, withStoreObjects(store, { input, config, env, signal }));
 }
 
 /** Makes one trial signature, if the user signs their commits. */
