@@ -64,7 +64,8 @@ function install(cwd, agent) {
   return home;
 }
 
-function patternOf(shown) {
+/** Matches the lines that a page shows, in order. `…` stands for any text. */
+export function patternOf(shown) {
   const lines = shown.split("\n").filter(Boolean);
   const literal = (line) => line.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll("…", ".*");
   return new RegExp(lines.map((line) => `^${literal(line)}$`).join("[^]*"), "m");

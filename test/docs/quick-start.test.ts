@@ -11,6 +11,12 @@ test("the README's commands take its plan to a merge", { tags: "sample" }, async
   expect(git("ls-tree", "--name-only", "main").split("\n")).toEqual(["1.txt", "2.txt", "README.md"]);
 });
 
+test("the Japanese README's plan goes to a merge too", async () => {
+  const { git } = await runExamples("README.ja.md");
+
+  expect(git("ls-tree", "--name-only", "main").split("\n")).toEqual(["1.txt", "2.txt", "README.md"]);
+});
+
 test("the manual's commands for CI leave the run as JSON, and its report", async () => {
   const { cwd } = await runExamples("docs/integrations.md", { heading: "In CI", files: { "plan.md": planOf("") } });
   const read = (name) => readFileSync(join(cwd, name), "utf8");
