@@ -1,10 +1,10 @@
 // Applies the events after which the tasks are put in order again: a retry, a join and an edit of the plan.
 import type { Revised, Ruling, RunEvent } from "./events.ts";
+import { FRESH_AGENT, freshStage } from "./evolve-task.ts";
 import type { RunState, TaskState } from "./state.ts";
-import { changeOf } from "./steps.ts";
-import { NO_COUNTS, newTask, taskOf, withOrder, withTask } from "./tasks.ts";
+import { newTask, taskOf, withOrder, withTask } from "./tasks.ts";
 
-/** A retry keeps the work and the findings, and gives back every count. One that names no task is for the final gates. */
+/** A retry keeps the work and the findings, and renews every limit. Where its id is no task's, it retries the final gates. */
 export function withRetry(state: RunState, { task: id, asIs }: RunEvent & { type: "retry" }): RunState {
   if (!state.order.has(id)) return { ...state, final: { ...state.final, rounds: 0, failedReviews: [] } };
   const final = taskOf(state, id).end ? { ...state.final, reviewed: {} } : state.final;
@@ -19,13 +19,7 @@ export function withRetry(state: RunState, { task: id, asIs }: RunEvent & { type
   );
 }
 
-const FRESH_AGENT = { session: undefined, instructions: undefined, stuck: false, counts: NO_COUNTS };
-
-/** Each stage is a task of the plan, with a builder and limits of its own. */
-export function freshStage({ work }: TaskState): Partial<TaskState> {
-  return { ...FRESH_AGENT, stageStart: work && changeOf(work), built: false, candidate: undefined };
-}
-
+/** The task takes in the `joined` ones as further stages, and whatever followed those now follows it. */
 export function withJoin(
   state: RunState,
   { task: id, joined, unit, approved }: Ruling & { type: "tasks-joined" },

@@ -1,13 +1,12 @@
 // Applies events. Nothing here consults a rule, a limit or the scheduler, so a later release reads an old run the same.
 import { NO_USAGE } from "../vocabulary.ts";
 import type { GateJudged, Outcome, RunEvent, Started, TurnOutcome } from "./events.ts";
-import { freshStage, reordered, withJoin, withRetry, withRevision } from "./evolve-order.ts";
+import { reordered, withJoin, withRetry, withRevision } from "./evolve-order.ts";
+import { taskChange } from "./evolve-task.ts";
 import { pointId } from "./points.ts";
-import type { Running, RunState, TaskState } from "./state.ts";
+import type { Running, RunState } from "./state.ts";
 import { isOwnTurn, type TurnStep } from "./steps.ts";
 import { newTask, taskOf, taskOfStep, withTask, withUsage } from "./tasks.ts";
-
-type TaskEvent = Exclude<RunEvent & { task: string }, { type: "notice" }>;
 
 /** The state that a whole journal comes to. */
 export function fold([first, ...rest]: RunEvent[]): RunState {
@@ -27,6 +26,7 @@ export function evolve(before: RunState, event: RunEvent): RunState {
       return state;
     case "resumed": {
       const { settings, flags, pid, agentFolder = state.agentFolder } = event;
+      // A failed baseline is checked again unless work has begun, since the person may have mended its cause.
       const baseline = state.baseline?.passed || counts.begun > 0 ? state.baseline : undefined;
       return { ...state, settings, flags, pid, agentFolder, baseline, active: true, halt: undefined, pauses: {} };
     }
@@ -50,11 +50,11 @@ export function evolve(before: RunState, event: RunEvent): RunState {
     }
     case "amend":
     case "sync":
-      return takenUp(state);
+      return withAddition(state);
     case "branch-edited": {
       const { base, commit, note } = event;
       const decisions = [...state.decisions, { task: "", answer: note, by: "person" as const }];
-      return takenUp({ ...state, run: { ...state.run, base }, head: commit, published: commit, decisions });
+      return withAddition({ ...state, run: { ...state.run, base }, head: commit, published: commit, decisions });
     }
     case "time-renewed":
       return { ...state, timeRenewedAt: state.elapsed };
@@ -97,7 +97,7 @@ export function evolve(before: RunState, event: RunEvent): RunState {
     case "question-settled": {
       const { task, by } = event.decision;
       const own = taskOf(state, task).counts;
-      // The next reviews are whole ones: a second look would miss an instruction that was ignored.
+      // The next reviews read the whole change. One that read only the new edits would miss an ignored instruction.
       const change = {
         hold: undefined,
         reviewed: {},
@@ -136,8 +136,8 @@ export function evolve(before: RunState, event: RunEvent): RunState {
       const { landedFiles, candidate, merge } = taskOf(state, task);
       const run = merge?.isTarget ? { ...state.run, base: merge.commit, target: merge.branch } : state.run;
       const fixTask = task === final.fixTask ? undefined : final.fixTask;
-      const anew = { ...final, verdicts: {}, parts: {}, failedReviews: [], fixTask };
-      return withTask({ ...state, run, head: commit, final: anew }, task, {
+      const unjudged = { ...final, verdicts: {}, parts: {}, failedReviews: [], fixTask };
+      return withTask({ ...state, run, head: commit, final: unjudged }, task, {
         end: { kind: "landed", commit },
         landedFiles: [...landedFiles, ...(candidate?.files ?? [])],
         candidate: candidate && { ...candidate, verdicts: { ...candidate.verdicts, ...verdicts } },
@@ -148,81 +148,8 @@ export function evolve(before: RunState, event: RunEvent): RunState {
   }
 }
 
-/** The events that change one task and nothing else. */
-function taskChange(task: TaskState, event: TaskEvent): Partial<TaskState> {
-  const { counts, candidate, hold } = task;
-  switch (event.type) {
-    case "approve":
-      return { approved: true };
-    case "work-stored":
-      return { work: event.work, stale: event.stale };
-    case "work-outdated":
-      return { stale: true };
-    case "turn-failed":
-      return {
-        failedTurn: event.failure,
-        counts: { ...counts, failedTurns: counts.failedTurns + Number(event.counted) },
-        session: event.failure.ask ? task.session : undefined,
-      };
-    case "question-asked":
-      return {
-        hold: { kind: "question", text: event.text, to: event.to },
-        counts: { ...counts, conflicts: counts.conflicts + Number(event.conflict) },
-      };
-    case "question-escalated":
-      return { hold: hold?.kind === "question" ? { ...hold, to: "person", why: event.why } : hold };
-    case "task-redirected":
-      return {
-        stuck: false,
-        candidate: event.keepsCandidate ? candidate : undefined,
-        counts: { ...counts, rounds: event.rounds, failedTurns: 0 },
-        ...(task.end && { end: undefined, work: undefined, reopened: true }),
-      };
-    case "task-blocked":
-      return { hold: { kind: "blocked", reason: event.reason } };
-    case "builder-replaced":
-      return { instructions: event.instructions, session: undefined, stuck: false };
-    case "report-accepted":
-      return {
-        reports: task.reports.toSpliced(task.stage, 1, [...(task.reports[task.stage] ?? []), event.report]),
-        notes: [...new Set([...task.notes, ...event.report.notesForLaterTasks])],
-        revised: undefined,
-      };
-    case "round-ended":
-      return { counts: { ...counts, rounds: counts.rounds + 1 }, stuck: event.stuck };
-    case "stage-ended":
-      return { ...freshStage(task), stage: task.stage + 1 };
-    case "candidate-submitted":
-      return {
-        candidate: { ...event.work, submitted: event.work.commit, verdicts: {} },
-        failedReviews: [],
-        built: event.built,
-        begun: true,
-      };
-    case "candidate-rebased":
-      return { candidate: candidate && { ...candidate, ...event.change, standsOn: event.standsOn } };
-    case "verdict-withdrawn": {
-      const { [event.gate]: _, ...verdicts } = candidate?.verdicts ?? {};
-      return { candidate: candidate && { ...candidate, verdicts } };
-    }
-    case "task-completed":
-      return { end: { kind: "landed" }, reply: event.reply ?? task.reply, review: event.review ?? task.review };
-    default:
-      throw new Error(`The journal holds an event of the unknown type ${event.type}.`);
-  }
-}
-
-function initialState({
-  run,
-  source,
-  branch,
-  tasks,
-  wantsSequencer,
-  settings,
-  flags,
-  pid,
-  at,
-}: Started & RunEvent): RunState {
+function initialState(started: Started & RunEvent): RunState {
+  const { run, source, branch, tasks, wantsSequencer, settings, flags, pid, at } = started;
   return reordered({
     run,
     source,
@@ -262,8 +189,8 @@ function withClock(state: RunState, event: RunEvent): RunState {
   };
 }
 
-/** The run goes on, and its final gates look at the whole afresh. */
-function takenUp(state: RunState): RunState {
+/** After an addition the run is no longer finished, and its final gates start again. */
+function withAddition(state: RunState): RunState {
   const final = { ...state.final, verdicts: {}, reviewed: {}, parts: {}, failedReviews: [], rounds: 0 };
   return { ...state, final, finished: undefined };
 }
@@ -273,7 +200,7 @@ function withBegun(state: RunState, id?: string): RunState {
   return withTask({ ...state, counts: { ...state.counts, begun: state.counts.begun + 1 } }, id, { begun: true });
 }
 
-/** The plain facts of an outcome. What follows from them is in the rulings after it. */
+/** Records what a step returned. What the rules make of that comes in the rulings that follow this event. */
 function withOutcome(state: RunState, { step, heard }: Running, outcome: Outcome): RunState {
   if (step.kind === "turn" && outcome.kind === "turn") return withTurn(state, step, outcome, heard);
   if (step.kind === "baseline" && outcome.kind === "check") return { ...state, baseline: outcome.check };
