@@ -12,7 +12,7 @@ export function outside(globs: string[] | undefined, paths: string[]): string[] 
 
 function matcher(globs: string[]): (path: string) => boolean {
   const clean = globs.map((glob) => glob.replace(/^\.?\/|\/$/g, "").replace(/^\.?$/, "**"));
-  // Only a plain name stands for a folder: `src/*` must not come to mean `src/**`.
+  // Only a name without `*` may stand for a folder, or `src/*` would allow all of `src/**`.
   const folders = clean.filter((glob) => !glob.includes("*"));
   const matches = picomatch([...clean, ...folders.map((folder) => `${folder}/**`)], { dot: true });
   return (path) => matches(path) || folders.some((folder) => path === folder || path.startsWith(`${folder}/`));

@@ -1,11 +1,11 @@
 // A clock that stands still while the machine sleeps or the process is suspended. Neither counts against any limit.
 
 const TICK_MS = 250;
-/** A longer gap between two looks at the clock was not spent running. */
+/** The clock is read every tick, so a gap longer than this means that the process was not running. */
 const GAP_MS = 2000;
 const clock: { last?: number; slept: number } = { slept: 0 };
 
-/** How long this process has slept since the first look. */
+/** How long this process has slept since the first call. */
 export function sleptMs(): number {
   const now = Date.now();
   if (clock.last === undefined) setInterval(sleptMs, TICK_MS).unref();

@@ -27,6 +27,7 @@ export function decideAddition(state: RunState, addition: Addition): NewEvent[] 
   if (addition.type === "amend") return decideAmendment(state, addition);
   if (addition.type === "sync") return decideMerge(state, addition.merge);
 
+  // The person has edited the run's branch. While the head is at rest it moves to their commit; otherwise that is merged in.
   const { head, published, running } = state;
   const moving = openMerge(state) || running.some(({ step }) => step.kind === "land" || step.kind === "publish");
   if (head === addition.from && published === head && !moving) return [addition];
@@ -34,7 +35,7 @@ export function decideAddition(state: RunState, addition: Addition): NewEvent[] 
   return addition.rewritten ? [] : decideMerge(state, { branch: addition.branch, commit: addition.commit });
 }
 
-/** It may be about the work of any task, so it follows them all. */
+/** An amendment may concern the work of any task, so it depends on all that are still open. */
 function decideAmendment(state: RunState, amendment: Addition & { type: "amend" }): NewEvent[] {
   const { title, text } = amendment;
   const open = state.tasks.filter((task) => !task.end && !task.merge);

@@ -2,13 +2,18 @@
 import { oneLine } from "../text.ts";
 import type { Answers, Doubt, Proof } from "../vocabulary.ts";
 import type { Report } from "./results.ts";
-import type { Verdicts } from "./state.ts";
+import type { TaskState, Verdicts } from "./state.ts";
 
 const CHANGED_TEST = "Changed-Test";
 const WHY_UNPROVEN = "Why-Unproven";
 
 export function proofIn(verdicts: Verdicts = {}): Proof | undefined {
   return Object.values(verdicts).find(({ proof }) => proof)?.proof;
+}
+
+/** The answers that the builders of these tasks have given, over all their rounds. */
+export function answersOf(tasks: TaskState[]): Answers {
+  return answersIn(tasks.flatMap(({ reports }) => reports.flat()));
 }
 
 /** An answer stands until a later report gives another for the same thing. */
@@ -20,7 +25,7 @@ export function answersIn(reports: Pick<Report, "changedTests" | "whyUnproven">[
   };
 }
 
-/** One line each. An agent's words cannot add a trailer, close an issue or turn off CI. */
+/** The answers as commit trailers. Their text is defused, so that it cannot add a trailer, close an issue or turn off CI. */
 export function trailersOf({ changedTests, whyUnproven }: Answers): string[] {
   const plain = (text: string) =>
     oneLine(text, 500)

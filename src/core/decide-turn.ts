@@ -1,6 +1,6 @@
 // What follows from an agent's turn.
 import { withIssueMark } from "../plan/issue.ts";
-import { answersIn } from "./answers.ts";
+import { answersIn, answersOf } from "./answers.ts";
 import { decideNeeds } from "./dependencies.ts";
 import type { NewEvent, Ruling, TurnOutcome } from "./events.ts";
 import { COORDINATOR_ANSWERS } from "./limits.ts";
@@ -28,17 +28,15 @@ export function decideTurn(state: RunState, running: RunningTurn, outcome: TurnO
   if (result.kind === "refusal" || result.kind === "interruption") return events;
   if (isGate(step)) return [...events, ...decideReview(state, running.id, step, outcome)];
   if (!task) {
-    return [
-      ...events,
-      decideOrder(state, result),
-      ...raisePoints(state, (result.kind === "order" && result.contradictions) || []),
-    ];
+    // Besides a review, the only turn without a task is the sequencer's.
+    const contradictions = result.kind === "order" ? result.contradictions : undefined;
+    return [...events, decideOrder(state, result), ...raisePoints(state, contradictions ?? [])];
   }
   if (!isOwnTurn(step)) return [...events, ...decideAdvice(task, step.purpose === "instruct", result)];
   return task.end ? events : [...events, ...decideWork(state, { ...task, work: work ?? task.work }, running, result)];
 }
 
-/** Anything but a readable review is a failed try, never a verdict. */
+/** Only a readable review gives a verdict. Any other result counts as a failed try. */
 function decideReview(state: RunState, turn: number, step: GateStep, { result, session }: TurnOutcome): Ruling[] {
   const { task, change } = step;
   const gate = reviewOf(state.run.recipe, step);
@@ -64,7 +62,7 @@ function decideReview(state: RunState, turn: number, step: GateStep, { result, s
   ];
 }
 
-/** Whatever goes wrong with the sequencer's one call, the safe order stands. A begun or added task keeps its edges. */
+/** The sequencer has one try. If that fails or makes a cycle, the order stays. A begun or added task keeps its edges. */
 function decideOrder(state: RunState, result: TurnResult): Ruling {
   const stated = new Map(result.kind === "order" ? result.order.map((unit) => [unit.id, unit]) : []);
   const tasks = state.tasks.map((task) => {
@@ -93,8 +91,9 @@ function decideAdvice({ id: task, hold }: TaskState, instructs: boolean, result:
 }
 
 function decideWork(state: RunState, task: TaskState, { step, heard }: RunningTurn, result: TurnResult): Ruling[] {
+  // Set where this turn only asked the agent for the result that its last turn lacked.
   const asked = step.purpose === "account" ? task.failedTurn : undefined;
-  // The same agent is asked for its state once. After that, a fresh one takes over.
+  // An agent is asked that once, and then a fresh one takes over. The two turns count as one failure.
   const failed = ({ reason, partial, unreadable }: FailedTurn, canAsk: boolean): Ruling[] => {
     const failure = {
       reason: asked?.reason ?? reason,
@@ -108,7 +107,7 @@ function decideWork(state: RunState, task: TaskState, { step, heard }: RunningTu
   if (result.kind === "report" && result.report.status === "blocked" && step.purpose === "account") {
     return failed({ reason: "", partial: result.report.summary }, false);
   }
-  // The person said more while the turn ran, so this result answers to less than the task now asks.
+  // The person sent a message while the turn ran. The result ignores it, so the agent takes another turn.
   if (hasNewDecision(state, task.id, heard)) return [];
   if (result.kind === "reply") {
     const { issue } = state.source;
@@ -127,7 +126,7 @@ function decideReport(state: RunState, task: TaskState, report: Report): Ruling[
     case "conflict":
       return ask(state, task, question || summary, status === "conflict");
     case "needs":
-      // What breaks this task's scope must not slip into the change of a task that it joins.
+      // Work that breaks its scope goes back first. Joined to another task, it would gain that task's allowed paths.
       if (task.work && treeProblems(task, task.work).length > 0) return decideBuild(state, task, report);
       return decideNeeds(state, task, needs) ?? ask(state, task, `I need task ${needs.join(", ")}: ${summary}`, false);
     default:
@@ -135,7 +134,7 @@ function decideReport(state: RunState, task: TaskState, report: Report): Ruling[
   }
 }
 
-/** A builder that disputes a point again after a ruling contradicts an accepted decision: the person settles that. */
+/** A second conflict disputes the answer to the first, so it goes to the person and not to the coordinator. */
 function ask({ run }: RunState, { id, counts }: TaskState, text: string, conflict: boolean): Ruling[] {
   const again = conflict && counts.conflicts > 0;
   const coordinator = run.recipe.asks === "coordinator" && counts.answers < COORDINATOR_ANSWERS && !again;
@@ -148,16 +147,15 @@ function decideBuild(state: RunState, task: TaskState, report: Report): Ruling[]
   if (!work) return [accepted];
   if (!last) return [accepted, ...handIn(state, task, work, report)];
 
-  // Where the report is what a gate goes by, a new report is progress even on the same tree.
+  // A fix round that changes no file is stuck, unless it rewords a report that a gate judged without the files.
   const judgesReport = state.run.recipe.gates.some((gate) =>
     gate.kind === "review"
       ? last.verdicts[gate.name] && !gate.shown.includes("repository")
       : gate.kind === "scope" && last.verdicts[gate.name]?.passed === false,
   );
   const reworded = judgesReport && JSON.stringify(report) !== JSON.stringify(lastReports(task)[task.stage]);
-  const answers = JSON.stringify(answersIn([...task.reports.flat(), report]));
   // A new answer may settle the proof's doubt, or a reviewer's objection to the last one.
-  const answered = answers !== JSON.stringify(answersIn(task.reports.flat()));
+  const answered = JSON.stringify(answersIn([...task.reports.flat(), report])) !== JSON.stringify(answersOf([task]));
   const same = work.tree === last.tree && work.base === last.base && work.problems.length === last.problems.length;
   const stuck = same && !reworded && !answered && !hasNewDecision(state, id, task.heard);
   return [accepted, { type: "round-ended", task: id, stuck }, ...(stuck ? [] : handIn(state, task, work, report))];

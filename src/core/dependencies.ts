@@ -4,7 +4,7 @@ import type { Ruling } from "./events.ts";
 import type { RunState, TaskState } from "./state.ts";
 import { findTask, isManual, partsOf, taskOf, withOrder, withTask } from "./tasks.ts";
 
-/** `undefined` where the engine can do nothing about it, so that it becomes a question. */
+/** Has the task wait for the needed ones, or join them. `undefined` where neither can be done, and the builder has to ask. */
 export function decideNeeds(state: RunState, task: TaskState, ids: string[]): Ruling[] | undefined {
   const { id, unit } = task;
   const needed = ids
@@ -28,8 +28,8 @@ export function decideNeeds(state: RunState, task: TaskState, ids: string[]): Ru
  */
 function joinCycle(state: RunState, leader: TaskState): Ruling | undefined {
   const { id } = leader;
-  const earlier = reach(id, (each) => taskOf(state, each).unit.edges.map(({ on }) => on));
-  const later = reach(id, (each) =>
+  const earlier = reachableFrom(id, (each) => taskOf(state, each).unit.edges.map(({ on }) => on));
+  const later = reachableFrom(id, (each) =>
     state.tasks.flatMap((task) => (task.unit.edges.some(({ on }) => on === each) ? task.id : [])),
   );
   // `order` still holds the order from before the new edges, with each task after those that it follows.
@@ -40,7 +40,7 @@ function joinCycle(state: RunState, leader: TaskState): Ruling | undefined {
   const members = [leader, ...joining];
   const unit = {
     id,
-    // The stage that asked comes again after those that it needs.
+    // The needed tasks' stages go in before the stage that asked, which then runs again.
     stages: leader.unit.stages.toSpliced(leader.stage, 0, ...joining.flatMap((task) => task.unit.stages)),
     files: members.every((task) => task.unit.files.length > 0) ? members.flatMap((task) => task.unit.files) : [],
     edges: members.flatMap((task) => task.unit.edges).filter(({ on }) => on !== id && !joined.includes(on)),
@@ -49,7 +49,7 @@ function joinCycle(state: RunState, leader: TaskState): Ruling | undefined {
   return { type: "tasks-joined", task: id, joined, unit, approved };
 }
 
-function reach(from: string, next: (id: string) => string[]): Set<string> {
+function reachableFrom(from: string, next: (id: string) => string[]): Set<string> {
   const found = new Set([from]);
   for (const id of found) for (const each of next(id)) found.add(each);
   return found;

@@ -12,7 +12,7 @@ export type RunEvent = NewEvent & { at: number };
 /** An event before it is given its time. */
 export type NewEvent = Input | Ruling;
 
-/** What the world tells a run. */
+/** What reaches a run from outside: from the person, the engine or a step. */
 export type Input =
   | Started
   | Revised
@@ -37,7 +37,7 @@ export type Input =
    */
   | { type: "notice"; text: string; task?: string; warning?: boolean; routine?: boolean };
 
-/** What the rules made of an input. Without a `task`, a verdict is on the run as a whole. */
+/** What `decide` made of an input. A verdict without a `task` is on the run's branch as a whole. */
 export type Ruling =
   | { type: "task-added"; task: string; seed: State.TaskSeed; fixesWhole: boolean }
   | { type: "order-changed"; units: Pick<Unit, "id" | "files" | "edges">[]; by: "sequencer" | "builder" }
@@ -47,7 +47,7 @@ export type Ruling =
   | { type: "question-asked"; task: string; text: string; to: "coordinator" | "person"; conflict: boolean }
   | { type: "question-escalated"; task: string; why?: string }
   | { type: "question-settled"; decision: State.Decision }
-  /** After the person's message, its agent works again, from this count of fix rounds. */
+  /** After the person's message, the task's agent works again. `rounds` is its new count of fix rounds. */
   | { type: "task-redirected"; task: string; rounds: number; keepsCandidate: boolean }
   | { type: "task-blocked"; task: string; reason: string }
   | { type: "builder-replaced"; task: string; instructions: string }
@@ -91,7 +91,7 @@ export type Request =
   | { type: "skip"; task: string }
   | { type: "cancel" };
 
-/** What the person adds to a run, which any process may append. It takes the run up again if it was finished. */
+/** What the person adds to a run, which any process may append. It reopens a run that was finished. */
 export type Addition =
   /** `taken` are the ids of the pull request's checks and comments in it. */
   | { type: "amend"; title: string; text: string; taken?: string[] }
@@ -124,7 +124,7 @@ export interface Resumed extends Pick<Started, "settings" | "flags" | "pid"> {
   /** The last sign of life of an engine that crashed. */
   diedAt?: number;
   agentFolder?: string;
-  /** It only carries out a request. The person did not ask for it. */
+  /** The resume only carries out a request, so it is no go-ahead at a checkpoint. */
   automatic?: boolean;
 }
 
@@ -132,7 +132,7 @@ export interface Resumed extends Pick<Started, "settings" | "flags" | "pid"> {
 export interface Revised {
   type: "revised";
   source: State.Source;
-  /** `was` is the id of the task whose progress it keeps; only its work, if it has `changed`. */
+  /** A task keeps the progress of the one whose id `was` that. If its text has `changed`, it keeps only the work. */
   tasks: (State.TaskSeed & { was?: string; changed?: boolean })[];
   /** The sequencer has to place tasks that it has not seen. */
   wantsSequencer?: boolean;

@@ -1,14 +1,17 @@
+// The limits on rounds, tokens, cost and time, and what is left of each.
 import type { Usage } from "../vocabulary.ts";
 import type { Running, RunState, TaskState } from "./state.ts";
 import { currentParts, taskOfStep, withUsage } from "./tasks.ts";
 
 export const ROUNDS_WITH_SAME_BUILDER = 3;
 export const REVIEW_TRIES = 3;
+/** How many of a task's questions the coordinator answers. Further ones go to the person. */
 export const COORDINATOR_ANSWERS = 3;
 /** How often a fresh agent continues after a turn that gave no result. */
 export const TAKEOVERS = 2;
 /** After this many refusals in a row, the run stops waiting for a provider by itself. */
 export const REFUSALS = 10;
+/** How deep delegates may nest. */
 export const MAX_DEPTH = 2;
 
 /** What the next turn may still use. */

@@ -32,6 +32,11 @@ export function withOwnGates(recipe: Recipe, own: OwnGate[]): Recipe {
   return { ...recipe, gates };
 }
 
+/** The commands of the project's own gates, in order. */
+export function ownCommands({ gates }: Recipe): string[] {
+  return gates.filter(isOwnCommand).map(({ runs }) => runs.command);
+}
+
 export function isOwnCommand(gate: Gate): gate is CommandGate & { runs: { command: string } } {
   return gate.kind === "command" && typeof gate.runs === "object";
 }

@@ -11,7 +11,10 @@ const BACK_OFF: Record<Exclude<Refusal, "login">, { first: number; longest: numb
   "usage-limit": { first: 900_000, longest: 3_600_000 },
 };
 
-/** The agent for a turn: the stronger one for a replacement builder, else the task's own or the role's, or the fallback while that one is paused. */
+/**
+ * The agent for a turn: the stronger one for a replacement builder, else the task's own, else the role's.
+ * While that agent is paused, the fallback stands in.
+ */
 export function agentFor(state: RunState, role: Role, task?: TaskState): string {
   const { roles, agents, fallback } = state.settings;
   const named = role === task?.role ? task.unit.stages[task.stage]?.[0]?.fields.agent : undefined;
@@ -27,6 +30,7 @@ function escalation({ settings }: RunState, role: Role, task?: TaskState): strin
   return role === "builder" && task?.instructions !== undefined ? settings.escalate : undefined;
 }
 
+/** After too many refusals in a row, a pause lasts until the person resumes the run. */
 export function pauseOf(state: RunState, agent: string): Pause | undefined {
   const pause = state.pauses[agent];
   return pause && (pause.until > state.now || pause.count >= REFUSALS) ? pause : undefined;
@@ -47,6 +51,7 @@ export function decideProvider(state: RunState, agent: string, result: TurnResul
 
   // Turns that were already under way are refused together, and count once.
   const count = (last?.count ?? 0) + (last && last.until > state.now ? 0 : 1);
+  // Where the provider says when it resets, the shortest back-off only guards against a time that has already passed.
   const { first, longest } = BACK_OFF[resetsAt ? "overloaded" : cause];
   const until = Math.max(resetsAt ?? 0, state.now + Math.min(first * 2 ** (count - 1), longest));
   return [{ type: "pause-changed", agent, pause: { until, count, message } }];

@@ -4,6 +4,7 @@ import type { NewEvent, Request, Ruling } from "./events.ts";
 import { allowanceOf } from "./limits.ts";
 import { atCheckpoint, finalNeed, needOf } from "./need.ts";
 import { openPoints } from "./points.ts";
+import { isOpen } from "./reviews.ts";
 import type { OpenPoint, RunState, TaskState } from "./state.ts";
 import { tasksOf } from "./steps.ts";
 import { findTask, isManual, isRejected, partsOf } from "./tasks.ts";
@@ -11,7 +12,7 @@ import { findTask, isManual, isRejected, partsOf } from "./tasks.ts";
 /** The name under which the person retries the final review. */
 export const FINAL = "final";
 
-/** Why a request makes no sense now, if it does not. */
+/** Why the request cannot be carried out now. `undefined` where it can. */
 export function objectionTo(state: RunState, request: Request): string | undefined {
   if (state.finished) {
     const advice = objectionToAdding(state) ? "" : `\n${amendAdvice(state)}`;
@@ -26,7 +27,7 @@ export function objectionTo(state: RunState, request: Request): string | undefin
     if (request.type === "retry" && request.task === FINAL && finalNeed(state).kind === "blocked") return undefined;
     return noSuchTask(state, request.task);
   }
-  const why = objection(state, task, request);
+  const why = objectionForTask(state, task, request);
   return why && `Task ${request.task} ${why}`;
 }
 
@@ -41,7 +42,7 @@ export function decideRequest(state: RunState, request: Request): NewEvent[] {
   if (request.type === "cancel") return [request];
   const point = pointOf(state, request);
   if (point) return decidePoint(state, point, "text" in request ? request.text : undefined);
-  // The person may have typed another case, or another task of the same change.
+  // The person may have typed the id in another letter case, or the id of another part of the same unit.
   const task = findTask(state, request.task);
   const renews = request.type === "retry" && allowanceOf(state).runMs <= 0;
   return [
@@ -51,7 +52,7 @@ export function decideRequest(state: RunState, request: Request): NewEvent[] {
   ];
 }
 
-/** The open point that a request answers or skips. A task of that name comes first. */
+/** The open point that a request answers or skips, unless a task has that id too. */
 function pointOf(state: RunState, request: Request): OpenPoint | undefined {
   const settles = request.type === "skip" || (request.type === "answer" && request.text.trim() !== "");
   if (!settles || findTask(state, request.task)) return undefined;
@@ -61,10 +62,10 @@ function pointOf(state: RunState, request: Request): OpenPoint | undefined {
 /** An answer binds the whole run. The tasks that it bears on hear it at once, if they are under way. */
 function decidePoint(state: RunState, { id, text: question, tasks }: OpenPoint, answer?: string): Ruling[] {
   if (answer === undefined) return [{ type: "point-closed", id }];
-  // A point that names no task may bear on any that is being built.
+  // A point that names no task may concern any task that is still being built.
   const named = [...new Set(tasks.flatMap((each) => findTask(state, each) ?? []))];
   const underWay = (named.length > 0 ? named : state.tasks.filter(({ candidate }) => !candidate)).filter(
-    (task) => task.begun && !task.hold && !objection(state, task, { type: "tell", task: task.id, text: answer }),
+    (task) => task.begun && !task.hold && !objectionForTask(state, task, { type: "tell", task: task.id, text: answer }),
   );
   return [
     { type: "point-closed", id, decision: { task: "", question, answer, by: "person" } },
@@ -72,7 +73,8 @@ function decidePoint(state: RunState, { id, text: question, tasks }: OpenPoint, 
   ];
 }
 
-function objection(state: RunState, task: TaskState, request: Request): string | undefined {
+/** The rest of a sentence that starts with the task's name. */
+function objectionForTask(state: RunState, task: TaskState, request: Request): string | undefined {
   const need = needOf(state, task);
   const steps = state.running.map(({ step }) => step).filter((step) => tasksOf(step).includes(task.id));
   if (steps.some((step) => step.kind === "land")) return "is landing.";
@@ -117,7 +119,7 @@ function rulingsOn(state: RunState, task: TaskState, request: Request): Ruling[]
   return request.type === "retry" ? decideRetry(state, task) : decideSkip(state, task);
 }
 
-/** What the person says is an accepted decision, so a candidate that was built without it no longer stands. */
+/** The message becomes a decision, and the builder works again. A candidate stays only if it was rejected, for its feedback. */
 function decideMessage({ settings }: RunState, task: TaskState, answer: string): Ruling[] {
   const { id, hold, end, counts } = task;
   const question = hold?.kind === "question" ? hold.text : undefined;
@@ -152,7 +154,7 @@ function decideRetry({ run }: RunState, { id, candidate, work }: TaskState): Rul
 /** Skipping the final review's fix task is the person closing its findings; the reviewer then looks again. */
 function decideSkip({ final }: RunState, { id }: TaskState): Ruling[] {
   if (id !== final.fixTask) return [];
-  const open = final.findings.filter((finding) => finding.state === "open");
+  const open = final.findings.filter(isOpen);
   const answer = `These findings are accepted as they are: ${open.map(({ message }) => message).join(" / ")}`;
   return [{ type: "findings-accepted" }, { type: "question-settled", decision: { task: id, answer, by: "person" } }];
 }

@@ -1,7 +1,7 @@
 import type { Unit } from "../plan/plan.ts";
 import type { Answers, Refusal } from "../vocabulary.ts";
 
-/** What a turn came to, as the engine read it. */
+/** A turn's result, as the engine read it from the agent's last message. */
 export type TurnResult =
   | { kind: "report"; report: Report }
   /** Its evidence has been checked against the files. */

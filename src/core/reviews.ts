@@ -46,6 +46,7 @@ export function validateRemarks(review: Review, { changed, lines }: CitedFiles):
   return { kind: "review", review: { ...review, evidence, findings, unproven } };
 }
 
+/** A turn that gave nothing usable, and whose agent is not asked again. */
 export function noResult(reason: string): TurnResult {
   return { kind: "failure", reason, partial: "", canAsk: false };
 }
@@ -56,6 +57,7 @@ export function judgeReview(
   gate: ReviewGate,
   review: Review,
 ): { findings: Finding[]; passed: boolean } {
+  // This gate's earlier findings that the review has not repeated so far.
   const left = new Set(before.filter((finding) => finding.gate === gate.name));
   let count = before.length;
   const stated = review.findings.map((remark): Finding => {
@@ -66,7 +68,6 @@ export function judgeReview(
     const state = blocks(remark, gate, review) ? "open" : "noted";
     return { ...known, ...remark, id: known?.id ?? `F${++count}`, gate: gate.name, state };
   });
-  const isOpen = ({ state }: Finding): boolean => state === "open";
   const closesAll = review.verdict === "pass" && !stated.some(isOpen);
   const unstated = [...left]
     .filter(isOpen)
@@ -75,7 +76,7 @@ export function judgeReview(
   return { findings, passed: !findings.some(isOpen) };
 }
 
-/** The reviews of a whole's parts as one. It passes only if each of them does. */
+/** Joins the reviews of a large change's parts into one, which passes only if each of them does. */
 export function joinReviews(parts: Review[]): Review {
   const remarks = parts.flatMap(({ findings }) => findings);
   // Where several parts make the same remark, the map below keeps the last, and so the gravest.
@@ -91,6 +92,10 @@ export function joinReviews(parts: Review[]): Review {
     closed: parts.flatMap(({ closed = [] }) => closed),
     evidence: parts.flatMap(({ evidence }) => evidence),
   };
+}
+
+export function isOpen({ state }: Finding): boolean {
+  return state === "open";
 }
 
 export function describeFinding({ id, severity, file, line, message }: Remark): string {

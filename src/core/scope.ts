@@ -21,7 +21,7 @@ export function judgeScope(gate: ScopeGate, task: TaskState, work: Work, report?
   return { passed: problems.length === 0, problems };
 }
 
-/** Where a report of finished work says more than the tree holds. That blocks nothing: reviewers and the person judge it. */
+/** A sentence for each way in which a report of finished work falls short. They block nothing: reviewers and the person judge them. */
 export function overstatements({ status, changedFiles, planMapping }: Report, files: string[]): string[] {
   if (status !== "done" && status !== "already_done") return [];
   const quoted = (text: string): string => JSON.stringify(oneLine(text, 300));
@@ -43,7 +43,7 @@ export function treeProblems(task: TaskState, { problems, files, stageFiles = fi
   return [...problems, ...strays.map((path) => `${path} is outside the allowed paths. Undo that change.`)];
 }
 
-/** The globs that a task's changes must stay within for now, or `undefined` where it has no such limit. */
+/** The globs that the task's current stage must stay within, or `undefined` where it has no such limit. */
 export function allowedPathsOf(task: TaskState): string[] | undefined {
   const lists = currentParts(task).map((part) => part.fields.allowedPaths);
   return lists.every((list) => list !== undefined) ? lists.flat() : undefined;

@@ -6,7 +6,7 @@ import type { Recipe } from "./recipes.ts";
 import type { Evidence, Remark, Report, Review } from "./results.ts";
 import type { Step, TurnStep } from "./steps.ts";
 
-/** What is fixed when a run starts. Only the person moves its `base` and `target`, by a sync or on its branch. */
+/** What is fixed when a run starts. Only a sync, or the person's edit of the run's branch, moves `base` and `target`. */
 export interface RunInfo {
   id: string;
   recipe: Recipe;
@@ -50,10 +50,11 @@ export interface Source {
   undecided?: string[];
 }
 
+/** What a task starts from. */
 export interface TaskSeed {
   unit: Unit;
   role: "builder" | "reviewer" | "delegate" | "planner";
-  /** Why it does not run. */
+  /** Set where the task does not run, and says why. */
   leftOut?: "done" | "optional" | "not-selected";
   /** The person added it to the run, and it is in no plan. */
   added?: boolean;
@@ -77,6 +78,7 @@ export interface PullRequest {
   body?: string;
 }
 
+/** All that is known of a run. It is never stored, but worked out from the journal's events. */
 export interface RunState {
   run: RunInfo;
   source: Source;
@@ -95,6 +97,7 @@ export interface RunState {
   pullRequest?: PullRequest;
   baseline?: CheckResult;
   wantsSequencer: boolean;
+  /** The gates on the branch as a whole. `fixTask` is the open task that fixes what they found. */
   final: ReviewHistory & {
     verdicts: Verdicts;
     rounds: number;
@@ -107,6 +110,7 @@ export interface RunState {
   running: Running[];
   /** How many steps and how many tasks have started, and how many tasks had at the last checkpoint. */
   counts: { steps: number; begun: number; checkpoint: number };
+  /** By agent, where its provider has refused a turn. */
   pauses: Partial<Record<string, Pause>>;
   halt?: Halt;
   /** From a start or resume until the engine says that it stopped. A crash leaves it set. */
@@ -127,6 +131,7 @@ export interface RunState {
 /** What the person does with a run's work in the end. */
 export type Ending = "merge" | "pr" | "keep" | "discard";
 
+/** A task's place in the order. `index` is its place in `tasks`. */
 export interface Position {
   index: number;
   /** The tasks that must land first, looking through those that are skipped. */
@@ -139,7 +144,7 @@ export interface Running {
   id: number;
   step: Step;
   token: string;
-  /** How many decisions there were when it started. */
+  /** How many decisions there were when it started. Its agent has not heard the later ones. */
   heard: number;
 }
 
@@ -162,6 +167,7 @@ export interface OpenPoint {
   open: boolean;
 }
 
+/** An answer or an instruction that outranks the plan. `task` is empty where it belongs to no task. */
 export interface Decision {
   task: string;
   question?: string;
@@ -216,7 +222,7 @@ export interface TaskState extends ReviewHistory {
   /** Every stage has been built, so its builder now answers for all of them. */
   built: boolean;
   session?: Session;
-  /** How many of the run's decisions its agent has answered to. */
+  /** How many of the run's decisions its agent had heard when it last gave a result. */
   heard: number;
   /** The last snapshot of its workspace. */
   work?: Work;
@@ -225,29 +231,33 @@ export interface TaskState extends ReviewHistory {
   /** What the person has edited in the plan since its agent last reported. */
   revised?: "task" | "context";
   candidate?: Candidate;
-  /** For each stage, the report of each round. Then what it leaves for later tasks. */
+  /** For each stage, the report of each round. */
   reports: Report[][];
+  /** What its builders left for later tasks. */
   notes: string[];
   /** What an agent that builds nothing returned. */
   reply?: string;
   review?: Review;
   /** Its agent's last turn, if that gave no result. With `ask`, the same agent is asked for its state. */
   failedTurn?: FailedTurn & { ask: boolean };
-  /** For the replacement builder. Set once it has been called for. */
+  /** The coordinator's advice to the replacement builder. It is set, if only to "", once the builder has been replaced. */
   instructions?: string;
   /** The last fix round changed nothing. */
   stuck: boolean;
+  /** It had landed, and the person's message set it to work again. */
   reopened: boolean;
   landedFiles: string[];
   counts: { rounds: number; failedTurns: number; answers: number; conflicts: number; tokens: number; cost: number };
 }
 
+/** What keeps a task from going on. */
 export type Hold =
   | { kind: "question"; text: string; to: "coordinator" | "person"; why?: string }
   | { kind: "blocked"; reason: string }
   /** The person fixed its workspace by hand. */
   | { kind: "handed-in" };
 
+/** A snapshot of a builder's workspace, with what the engine found in it. */
 export interface Work extends Change {
   files: string[];
   /** Those of them that the current stage changed, where earlier stages had other allowed paths. */
@@ -262,10 +272,11 @@ export interface Work extends Change {
   message?: string;
   /** Git refused the files, so the work is in the workspace alone, and that must not be reset or freed. */
   refused?: boolean;
-  /** The candidates in its base that had not landed: by task, what each was `submitted` as. */
+  /** With `--lookahead`: the `submitted` commit of each candidate in its base that had not landed, by task. */
   standsOn?: Record<string, string>;
 }
 
+/** Work that has been handed in to the gates. */
 export interface Candidate extends Work {
   /** Its commit as its builder handed it in. A rebase changes `commit`, and not this. */
   submitted: string;

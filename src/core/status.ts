@@ -1,3 +1,4 @@
+// The status of a run and of its tasks. It is worked out from the state, and never stored.
 import { finalNeed, type Need, needOf } from "./need.ts";
 import { nextSteps } from "./schedule.ts";
 import type { RunState, TaskState } from "./state.ts";
@@ -22,6 +23,11 @@ export function runStatus(state: RunState, live: boolean): RunStatus {
   const waits = needs.some((need) => need.kind !== "nothing" && need.kind !== "blocked");
   if (waits && state.finished) return "cancelled";
   return waits || complete ? "waiting" : "failed";
+}
+
+/** Whether every task has ended, and every gate has passed. */
+export function isDone(state: RunState): boolean {
+  return runStatus(state, false) === "done";
 }
 
 export function taskStatus(state: RunState, task: TaskState): { status: TaskStatus; need: Need } {

@@ -59,6 +59,7 @@ export function isOwnTurn({ purpose }: TurnStep): boolean {
   return purpose === "work" || purpose === "account";
 }
 
+/** Whether it is the turn of an agent that may change files. */
 export function writes(step: Step): boolean {
   return step.kind === "turn" && (step.role === "builder" || step.role === "delegate");
 }
@@ -68,11 +69,12 @@ export function tasksOf(step: Step): string[] {
   return "task" in step && step.task !== undefined ? [step.task] : [];
 }
 
-/** Only what a step needs of some work or a candidate. */
+/** Strips work or a candidate down to its commits, since steps are stored in the journal. */
 export function changeOf({ base, commit, tree }: Change): Change {
   return { base, commit, tree };
 }
 
+/** The `standsOn` of work that is built on these layers. */
 export function standingOn(layers: Layer[] = []): Record<string, string> {
   return Object.fromEntries(layers.map(({ task, submitted }) => [task, submitted]));
 }

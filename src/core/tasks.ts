@@ -1,3 +1,4 @@
+// Making, finding and changing a run's tasks. One task of a run is a unit, made of one or more of the plan's tasks: its parts.
 import { remainingPaths, topological } from "../plan/graph.ts";
 import type { PlanTask, Unit } from "../plan/plan.ts";
 import { addUsage, tokensOf, type Usage } from "../vocabulary.ts";
@@ -39,7 +40,7 @@ export function newTask({ unit, role, leftOut, added, merge }: TaskSeed): TaskSt
   };
 }
 
-/** What would start the task anew. One that the person skipped may be retried, so it is not left out. */
+/** The seed that the task came from. One that the person skipped may be retried, so it does not count as left out. */
 export function seedOf({ unit, role, end }: TaskState): TaskSeed {
   return { unit, role, leftOut: end?.kind === "skipped" && end.why !== "person" ? end.why : undefined };
 }
@@ -78,7 +79,7 @@ export function partsOf(task: { unit: Unit }): PlanTask[] {
   return stages.length === 1 && stages[0] ? stages[0] : stages.flat();
 }
 
-/** The parts that the task's agent answers for now. */
+/** The parts that its agent is responsible for now: those of the current stage, or all once every stage is built. */
 export function currentParts(task: TaskState): PlanTask[] {
   return task.built ? partsOf(task) : (task.unit.stages[task.stage] ?? []);
 }
@@ -127,7 +128,7 @@ export function withOrder(state: RunState): RunState | undefined {
   const indexes = new Map(units.map((unit, index) => [unit.id, index]));
   if (units.some(({ edges }) => edges.some(({ on }) => !indexes.has(on)))) return undefined;
   const order = new Map<string, Position>();
-  // An edge that others imply is left out, so a skipped task has to pass its own on.
+  // Edges that others imply are not stored. So a task that follows a skipped one has to follow what that one followed.
   const through = (id: string): string[] => {
     const position = order.get(id);
     return position && state.tasks[position.index]?.end?.kind === "skipped" ? position.after : [id];
@@ -175,8 +176,17 @@ export function isManual(task: TaskState): boolean {
   return partsOf(task)[0]?.kind === "manual";
 }
 
+export function hasLanded({ end }: TaskState): boolean {
+  return end?.kind === "landed";
+}
+
 export function landedTasks({ tasks }: RunState): TaskState[] {
-  return tasks.filter(({ end }) => end?.kind === "landed");
+  return tasks.filter(hasLanded);
+}
+
+/** The landed tasks that brought a change of their own, as a merge or a read-only task does not. */
+export function landedChanges(state: RunState): TaskState[] {
+  return landedTasks(state).filter(({ role, merge }) => role === "builder" && !merge);
 }
 
 export function verifyCommands(tasks: TaskState[]): string[] {
@@ -184,7 +194,7 @@ export function verifyCommands(tasks: TaskState[]): string[] {
   return [...new Set(parts.flatMap((part) => part.fields.verify ?? []))];
 }
 
-/** Whether a decision for this task came after the first `heard`. */
+/** Whether the task has a decision beyond the run's first `heard` ones. */
 export function hasNewDecision(state: RunState, id: string, heard: number): boolean {
   return state.decisions.slice(heard).some((decision) => decision.task === id);
 }
