@@ -1,5 +1,5 @@
 // The message of a commit that lands.
-import { answersIn, trailersOf } from "../core/answers.ts";
+import { answersOf, trailersOf } from "../core/answers.ts";
 import type { RunState, TaskState } from "../core/state.ts";
 import { partsOf } from "../core/tasks.ts";
 import { inert, oneLine } from "../text.ts";
@@ -7,7 +7,7 @@ import { inert, oneLine } from "../text.ts";
 /** Its builder's own message, else the task's title. Only the engine writes trailers. */
 export function messageFor({ run, source }: RunState, task: TaskState, subject?: string): string {
   const parts = partsOf(task);
-  const titles = parts.map(({ title }) => oneLine(source.issue ? withoutOrders(title) : title, 200));
+  const titles = parts.map(({ title }) => oneLine(source.issue ? withoutCommands(title) : title, 200));
   const byTitle = [
     oneLine(titles.join("; "), 72),
     titles.length > 1 ? titles.map((title) => `- ${title}`).join("\n") : "",
@@ -19,11 +19,11 @@ export function messageFor({ run, source }: RunState, task: TaskState, subject?:
     "",
     `Deputant-Task: ${parts.map(({ id }) => oneLine(id, 60)).join(", ")}`,
     `Deputant-Gates: ${passed || "none, done by a person"}`,
-    ...trailersOf(answersIn(task.reports.flat())),
+    ...trailersOf(answersOf([task])),
   ].join("\n");
 }
 
-/** Wherever it stands: a squash or a reader of logs may take it for a trailer. Git ends a message at three dashes. */
+/** A line such as `Signed-off-by:` goes wherever it stands, as a squash may make it a trailer. At `---`, git would end the message. */
 const MARKED_TRAILER = /^\s*(?:(?!BREAKING-CHANGE)[a-z]+(?:-[a-z]+)+\s*:|---)/i;
 /** In the last paragraph, any word before a colon is a trailer's key. */
 const TRAILER = /^(?!BREAKING-CHANGE)[\w-]+\s*(?::\s|\s#\d)/;
@@ -36,7 +36,7 @@ export function cleanMessage(message: string): string {
   const isProse = (paragraph: string): boolean =>
     paragraph !== "" && !paragraph.split(/\n(?!\s)/).every((line) => TRAILER.test(line));
   const kept = paragraphs.slice(0, paragraphs.findLastIndex(isProse) + 1);
-  const [first = "", ...rest] = withoutOrders([subject, ...kept].join("\n\n")).split("\n");
+  const [first = "", ...rest] = withoutCommands([subject, ...kept].join("\n\n")).split("\n");
   if (first.trim() === "" || /^(fixup|squash|amend)!/.test(first)) return "";
   return [oneLine(first, 200), ...rest]
     .join("\n")
@@ -48,7 +48,7 @@ export function cleanMessage(message: string): string {
 const CLOSES = String.raw`\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?)\b`;
 const ISSUE = String.raw`(?:(?:[\w.-]+/[\w./-]+)?#\d+|GH-\d+|https?://\S+/(?:issues|pull)/\d+)`;
 const ISSUES = String.raw`(?:issues?\s+)?${ISSUE}(?:(?:,? and |, ?| )${ISSUE})*`;
-const ORDERS: [RegExp, string][] = [
+const FORGE_COMMANDS: [RegExp, string][] = [
   // In "fix: #12 crashes", the word is the commit's type.
   [new RegExp(String.raw`^(fix:) +${ISSUES}(?= +\w)`, "i"), "$1"],
   [new RegExp(String.raw`^[ *-]*${CLOSES}:?\s*${ISSUES}\.? *$`, "gim"), ""],
@@ -56,8 +56,8 @@ const ORDERS: [RegExp, string][] = [
   [/ *\[(?:skip[ -](?:ci|actions)|(?:ci|actions)[ -]skip|no ci)\]/gi, ""],
 ];
 
-/** Again until nothing changes, since taking one out may bring the halves of another together. */
-function withoutOrders(text: string): string {
-  const cleaned = ORDERS.reduce((rest, [pattern, left]) => rest.replace(pattern, left), text);
-  return cleaned === text ? text : withoutOrders(cleaned);
+/** Removes the words that close an issue or skip CI. It repeats, since removing one may join the halves of another. */
+function withoutCommands(text: string): string {
+  const cleaned = FORGE_COMMANDS.reduce((rest, [pattern, left]) => rest.replace(pattern, left), text);
+  return cleaned === text ? text : withoutCommands(cleaned);
 }

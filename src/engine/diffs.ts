@@ -3,7 +3,7 @@
 import { reviewOf } from "../core/recipes.ts";
 import type { RunState } from "../core/state.ts";
 import type { TurnStep } from "../core/steps.ts";
-import { landedTasks, partsOf, taskOfStep } from "../core/tasks.ts";
+import { landedChanges, partsOf, taskOfStep } from "../core/tasks.ts";
 import { rebase } from "../store/git/commits.ts";
 import { type PreparedDiff, prepareDiff } from "../store/git/diff.ts";
 import type { Store } from "../store/git/store.ts";
@@ -15,7 +15,7 @@ import { type Part, splitIntoParts } from "./review-parts.ts";
 
 const REVIEW_BYTES = 120_000;
 const HANDOVER_BYTES = 30_000;
-/** A larger whole costs no more reviews. What is left over is named, to the reviewer and to the person. */
+/** The most of a branch's diff that is reviewed. What is left over is named, to the reviewer and to the person. */
 const WHOLE_BYTES = 20 * REVIEW_BYTES;
 const OMISSIONS_NAMED = 200;
 const OMISSIONS_TOLD = 10;
@@ -27,7 +27,7 @@ export interface Diffs {
   omitted: PreparedDiff["omitted"];
   /** Set where the prompt leaves some of it out. */
   toSave?: TurnJob["diff"];
-  /** For the whole, which takes several where it is too large for one prompt. */
+  /** For a review of the whole branch, which takes several parts where it is too large for one prompt. */
   part?: { number: number; of: number; tasks: string[] };
 }
 
@@ -69,7 +69,7 @@ export async function diffsFor(
   };
 }
 
-/** What the person has to know of how a candidate's diff reaches its reviewers. */
+/** Sentences on the files of a candidate that its reviewers are not shown, or that git mistakes for binary. */
 export async function diffFacts(store: Store, { base, commit }: Change): Promise<string[]> {
   const { omitted, disguised } = await prepareDiff(store, base, commit, REVIEW_BYTES);
   return [
@@ -92,8 +92,8 @@ async function showDiff(store: Store, state: RunState, step: TurnStep, shown: Sh
   const plan = isWhole && !state.tasks.some((each) => each.landedFiles.includes(tracked)) ? tracked : undefined;
   const { patches, omitted } = await prepareDiff(store, from, to, isWhole ? WHOLE_BYTES : limit, plan);
   const parts = isWhole ? partsOfWhole(state, patches, from !== step.change?.base) : [];
-  const read = state.final.parts?.[step.gate ?? ""]?.length ?? 0;
-  const part = parts[Math.min(read, parts.length - 1)];
+  const reviewed = state.final.parts?.[step.gate ?? ""]?.length ?? 0;
+  const part = parts[Math.min(reviewed, parts.length - 1)];
   const isComplete = parts.length <= 1 && omitted.length === 0;
   const omissions = omitted.map(({ path, reason }) => `${path}: ${reason}`);
   const leftOut = [
@@ -108,19 +108,17 @@ async function showDiff(store: Store, state: RunState, step: TurnStep, shown: Sh
     ],
     omitted,
     toSave: isComplete ? undefined : { from, to },
-    part: part && { number: read + 1, of: parts.length, tasks: part.tasks },
+    part: part && { number: reviewed + 1, of: parts.length, tasks: part.tasks },
   };
 }
 
-/** A second look that would take several parts keeps to the tasks whose files have changed since the first. */
+/** Where a second review would take several parts, it covers only the tasks whose files have changed since the first. */
 function partsOfWhole(state: RunState, patches: Map<string, string>, isSecondLook: boolean): Part[] {
-  const tasks = landedTasks(state)
-    .filter(({ role, merge }) => role === "builder" && !merge)
-    .map((task) => ({
-      id: task.id,
-      bytes: partsOf(task).reduce((sum, { text, setting }) => sum + Buffer.byteLength(text + setting), 0),
-      files: task.landedFiles,
-    }));
+  const tasks = landedChanges(state).map((task) => ({
+    id: task.id,
+    bytes: partsOf(task).reduce((sum, { text, setting }) => sum + Buffer.byteLength(text + setting), 0),
+    files: task.landedFiles,
+  }));
   const parts = splitIntoParts(tasks, patches, REVIEW_BYTES);
   if (parts.length === 1 || !isSecondLook) return parts;
   const touched = tasks.filter(({ files }) => files.some((file) => patches.has(file)));

@@ -39,14 +39,14 @@ export async function landTasks(
   });
   const last = landing.landed.at(-1);
   if (last) await keepCommit(store, `${engine.layout.refs}/head`, last.commit);
-  // Freed before their dependents start, which then find them warm. Their work is under refs, should they be needed again.
+  // The workspaces are freed before the next tasks start, so that those can reuse them. Their work is under refs.
   for (const { task } of landing.landed) {
     await send(engine, { kind: "release", workspace: ownerOf(state.run.id, task) });
   }
   return landing;
 }
 
-/** Where one side holds the other and nothing was mended, that side is the result. */
+/** The commit that lands a merge. Where one side already contains the other and the builder changed nothing, it is that side. */
 async function commitMerge(
   store: Store,
   state: RunState,
@@ -75,7 +75,7 @@ export async function rebaseCandidate(
   return { kind: "rebase", ...rebased };
 }
 
-/** The head as it will be once these candidates have landed, ticks included, so that a check there holds at the landing. */
+/** A commit with the tree that the head will have once these candidates have landed. A check on it then holds for the landing. */
 export async function stackOn(store: Store, state: RunState, head: string, layers: Layer[] = []): Promise<string> {
   let top = head;
   for (const layer of layers) {
@@ -138,7 +138,7 @@ export async function mergeBranch(
   return { kind: "merge", work: { base, commit, tree, files: [], problems: [], facts: [], conflicted } };
 }
 
-/** The run's head, then what is merged in. Where one holds the other, only that one. */
+/** The run's head, then the commit that is merged in. Where one contains the other, only that one. */
 async function parentsOf(store: Store, head: string, { commit }: Merge): Promise<string[]> {
   const independent = await storeGit(store, ["merge-base", "--independent", head, commit]);
   return [...new Set([head, commit])].filter((each) => independent.includes(each));

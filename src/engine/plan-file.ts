@@ -14,7 +14,7 @@ export async function ticked(store: Store, state: RunState, task: TaskState, tre
   return after === plan.text ? tree : replaceFiles(store, tree, { [plan.path]: after });
 }
 
-/** The tree without an edit to the plan that the task may not make, if it has one. */
+/** Where the task has edited the plan and may not: the tree with that edit undone, and the plan's path. */
 export async function withoutPlanEdit(
   store: Store,
   state: RunState,

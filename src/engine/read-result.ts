@@ -1,3 +1,4 @@
+// Reads an agent's last message into the result of its turn.
 import { z } from "zod";
 import { reviewOf } from "../core/recipes.ts";
 import type { Review, TurnResult } from "../core/results.ts";
@@ -26,7 +27,6 @@ import { type Engine, storeOf } from "./engine.ts";
 /** How much of an unfinished message is kept. */
 const PARTIAL_CHARS = 8000;
 
-/** What a turn came to. */
 export async function readResult(
   engine: Engine,
   state: RunState,
@@ -56,7 +56,7 @@ export async function readResult(
   return result.kind === "failure" ? failure(result.reason.slice(0, PARTIAL_CHARS), true) : result;
 }
 
-/** An agent is asked once, and only where its work may be sound and just the account of it missing. */
+/** Whether to ask the same agent for its result. It is asked once, and only where its work may be sound. */
 function isWorthAsking(step: TurnStep, turn: { resumable: boolean; unreadable: boolean; partial: string }): boolean {
   if (step.purpose === "account" || step.restates) return false;
   if (step.role === "builder") return turn.resumable;
@@ -98,7 +98,7 @@ async function readMessage(
     }
     if (role === "coordinator") return readAnswer(answerSchema.parse(value));
     if (role === "sequencer") return readOrder(state, orderSchema.parse(value));
-    return await weigh(engine, state, step, reviewSchema.parse(value), cwd);
+    return await readReview(engine, state, step, reviewSchema.parse(value), cwd);
   } catch (error) {
     if (!(error instanceof z.ZodError)) throw error;
     const [issue] = error.issues;
@@ -130,7 +130,13 @@ function readDraft(message: string, source: string): TurnResult {
   }
 }
 
-async function weigh(engine: Engine, state: RunState, step: TurnStep, raw: Review, cwd: string): Promise<TurnResult> {
+async function readReview(
+  engine: Engine,
+  state: RunState,
+  step: TurnStep,
+  raw: Review,
+  cwd: string,
+): Promise<TurnResult> {
   const review = {
     ...raw,
     findings: raw.findings.map((finding) => ({ ...finding, file: finding.file && inRepository(finding.file, cwd) })),

@@ -1,24 +1,24 @@
-// A whole that is too large for one prompt is reviewed in parts, each with some tasks and the diff of their files.
+// A branch that is too large for one prompt is reviewed in parts, each with some tasks and the diff of their files.
 
 export interface Part {
   tasks: string[];
   patch: string;
 }
 
-export interface Landed {
+export interface TaskSize {
   id: string;
-  /** Of its text. */
+  /** The size of its text. */
   bytes: number;
   files: string[];
 }
 
-/** In the tasks' order. A file goes with the first task that changed it, and only one that fills a part is split. */
-export function splitIntoParts(tasks: Landed[], patches: Map<string, string>, most: number): Part[] {
+/** Parts of at most `most` bytes. A file goes with the first task that changed it, and is split only if it fills a part. */
+export function splitIntoParts(tasks: TaskSize[], patches: Map<string, string>, most: number): Part[] {
   const left = new Map(patches);
   const parts: Part[] = [];
   let part: Part = { tasks: [], patch: "" };
   let used = 0;
-  const add = (patch: string, task?: Landed): void => {
+  const add = (patch: string, task?: TaskSize): void => {
     // A long task must leave room for its diff. The prompt's own limit decides how much of it is shown.
     const size = (): number =>
       Buffer.byteLength(patch) + (task && !part.tasks.includes(task.id) ? Math.min(task.bytes, most / 2) : 0);

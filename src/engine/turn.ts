@@ -24,8 +24,8 @@ import { type Prompt, renderPrompt } from "./prompts/render.ts";
 import { readResult } from "./read-result.ts";
 import { captureWorkspace, storeWork } from "./work.ts";
 
-/** A builder that is asked for its state has little to do. */
-const ACCOUNT = { ms: 120_000, toolCalls: 10 };
+/** The limits of a turn that only asks a builder for the result that its last turn lacked. */
+const ACCOUNT_LIMITS = { ms: 120_000, toolCalls: 10 };
 
 /** Where a turn takes place, and what its prompt has to say about that. */
 interface Placed {
@@ -59,7 +59,7 @@ export async function takeTurn(
         part: diffs?.part,
         sections: [...sections, ...(channel?.unfinished ?? []), ...(followUp ? [] : (diffs?.sections ?? []))],
       });
-      // Before it is cut, since half a secret could not be masked.
+      // Secrets are masked before the prompt is cut, since half a secret would not be recognised.
       return renderPrompt(maskWithin(assignment, engine.secrets), engine.overrides[step.role]);
     };
     const job: TurnJob = {
@@ -86,7 +86,7 @@ export async function takeTurn(
   return conclude(engine, running, left);
 }
 
-/** What a turn that was cut off came to. */
+/** The outcome of a turn that was cut off, read from what it left on disk. */
 export async function recoverTurn(engine: Engine, running: RunningTurn): Promise<Outcome> {
   const name = nameOf(engine.journal.state, running);
   return conclude(engine, running, await send(engine, { kind: "recover", ...name }, { task: running.step.task }));
@@ -97,6 +97,7 @@ async function conclude(engine: Engine, running: RunningTurn, left: TurnLeft | n
   const { step, id } = running;
   const result = left && (await readResult(engine, state, running, left));
   // A builder keeps its workspace until its task lands, and another agent keeps its own while its session goes on.
+  // A reviewer that was stopped while it restated its reply is asked again, in the same workspace.
   const isPaused = step.restates && (result?.kind === "refusal" || result?.kind === "interruption");
   const goesOn = result?.kind === "report" || (result?.kind === "failure" && result.canAsk) || isPaused;
   if (step.role !== "builder" && !goesOn) {
@@ -138,7 +139,7 @@ async function factsOf(
   ];
 }
 
-/** What is left out of a diff that belongs to no one task, unless a task's facts have said so. */
+/** Warns the person of the files that a review of no single task leaves out, unless a task's facts name them already. */
 function warnOfOmitted(engine: Engine, { tasks }: RunState, { omitted }: Diffs): void {
   const facts = tasks.flatMap(({ candidate }) => candidate?.facts ?? []).join("\n");
   const untold = omitted.filter(({ path }) => !facts.includes(JSON.stringify(path)));
@@ -153,7 +154,7 @@ function nameOf({ run }: RunState, { step, id, token }: RunningTurn): TurnName {
 
 function limitsOf(state: RunState, step: TurnStep, task?: TaskState): TurnLimits {
   const { turnMs, toolCalls, tokens } = allowanceOf(state, task);
-  const most = step.purpose === "account" && step.role === "builder" ? ACCOUNT : { ms: turnMs, toolCalls };
+  const most = step.purpose === "account" && step.role === "builder" ? ACCOUNT_LIMITS : { ms: turnMs, toolCalls };
   return {
     ms: Math.min(turnMs, most.ms),
     toolCalls: Math.min(toolCalls, most.toolCalls),

@@ -39,7 +39,7 @@ export async function captureWorkspace(
   });
 }
 
-/** `name` is that of its ref. */
+/** Commits a snapshot, keeps it under a ref that ends in `name`, and inspects it. */
 export async function storeWork(
   engine: Engine,
   state: RunState,
@@ -66,7 +66,7 @@ export async function storeWork(
   }
 
   const { tree, commit, files } = found;
-  // The base of a merge's work holds git's markers itself, so those that are left show only beside the other side.
+  // A merge's base already holds git's conflict markers. Those that remain show only in a diff against the merged branch.
   const unresolved = task.merge && (await inspectChange(store, { base: task.merge.commit, commit, tree }));
   const conflictMarkers = [
     ...new Set([
@@ -74,6 +74,7 @@ export async function storeWork(
       ...(unresolved?.conflictMarkers.filter((path) => conflicted?.includes(path)) ?? []),
     ]),
   ];
+  // Each stage is held to its own allowed paths, so its files are those that changed since the stage before.
   const start =
     task.stageStart && !task.built && allowedPathsOf(task) && (await rebase(store, task.stageStart, base)).change;
   const stageFiles = start ? (await changedFiles(store, start.tree, tree)).map(({ path }) => path) : undefined;

@@ -6,6 +6,7 @@ export const PROMPT_BYTES = 240_000;
 
 /** The longest texts lose their middles first. A diff and what the person said are never cut. */
 export function abridge(assignment: Assignment, bytesOf: (assignment: Assignment) => number): Assignment {
+  // A binary search for the largest share of bytes that each text can keep.
   let [fits, tooLong] = [0, bytesOf(assignment)];
   while (tooLong - fits > 1000) {
     const share = Math.floor((fits + tooLong) / 2);

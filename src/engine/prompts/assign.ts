@@ -1,6 +1,8 @@
+// Works out from the run's state all that one turn's prompt has to say.
 import { allowanceOf } from "../../core/limits.ts";
-import { isOwnCommand } from "../../core/own-gates.ts";
+import { ownCommands } from "../../core/own-gates.ts";
 import { reviewOf } from "../../core/recipes.ts";
+import { isOpen } from "../../core/reviews.ts";
 import { allowedPathsOf, allowedToolsOf } from "../../core/scope.ts";
 import type { Decision, RunState, TaskState } from "../../core/state.ts";
 import { isOwnTurn, type TurnStep } from "../../core/steps.ts";
@@ -8,7 +10,8 @@ import { currentParts, hasNewDecision, isRejected, partsOf, taskOfStep } from ".
 import type { PlanTask } from "../../plan/plan.ts";
 import { placeholder } from "../../worker/jobs.ts";
 import type { Assignment, Section } from "./assignment.ts";
-import { otherParts, sectionsFor } from "./sections.ts";
+import { otherParts, reviewSections } from "./review-sections.ts";
+import { sectionsFor } from "./sections.ts";
 
 /** How many of the coordinator's answers to other tasks a prompt repeats. It repeats all of the person's. */
 const RECENT_DECISIONS = 40;
@@ -20,7 +23,7 @@ interface Material {
   mayDelegate: boolean;
   /** Moving the work onto what has landed left conflicts to resolve. */
   conflicts: boolean;
-  /** The work stands on other tasks' work than it did in its last turn. */
+  /** The work has been moved onto a new base since its last turn. */
   moved: boolean;
   runsCode: boolean;
   /** For a review of the whole: which part, and the tasks in it. */
@@ -32,6 +35,7 @@ interface Material {
 export function assign(state: RunState, step: TurnStep, material: Material): Assignment {
   const { token, followUp, mayDelegate, runsCode, part, sections } = material;
   const task = taskOfStep(state, step);
+  // Set where the turn is that of the agent which does the task, and not of a reviewer or the coordinator.
   const own = isOwnTurn(step) ? task : undefined;
   const history = task ?? state.final;
   const gate = reviewOf(state.run.recipe, step);
@@ -40,16 +44,17 @@ export function assign(state: RunState, step: TurnStep, material: Material): Ass
     path: copy ? `${placeholder("documents", token)}/${path}` : path,
   }));
   const local = localise(state);
-  const goal = goalOf(state, step, task, part?.tasks).map((part) => ({
+  const goal = goalOf(state, step, task, part?.tasks).map((each) => ({
     heading:
       (task?.added ? undefined : state.run.recipe.heading) ??
-      (part.text.includes(part.title) ? `Task ${part.id}` : `Task ${part.id}: ${part.title}`),
-    setting: [local(part.setting), specialistOf(part, own !== undefined)].filter(Boolean).join("\n\n"),
-    text: local(part.text),
+      (each.text.includes(each.title) ? `Task ${each.id}` : `Task ${each.id}: ${each.title}`),
+    setting: [local(each.setting), specialistOf(each, own !== undefined)].filter(Boolean).join("\n\n"),
+    text: local(each.text),
   }));
   const quoted = [
-    ...sectionsFor(state, step, task, followUp),
-    ...(followUp && !own ? [] : [...otherParts(state, part?.tasks), ...sections]),
+    ...(gate ? reviewSections(state, gate, task, followUp) : task ? sectionsFor(state, step, task, followUp) : []),
+    ...(part && !followUp ? [otherParts(state, part.tasks)] : []),
+    ...(followUp && !own ? [] : sections),
   ];
   return {
     role: step.role,
@@ -69,7 +74,7 @@ export function assign(state: RunState, step: TurnStep, material: Material): Ass
       : {
           restate: step.restates !== undefined,
           reReview: gate !== undefined && gate.name in history.reviewed,
-          openFindings: history.findings.some((finding) => finding.gate === gate?.name && finding.state === "open"),
+          openFindings: history.findings.some((finding) => finding.gate === gate?.name && isOpen(finding)),
         },
     failedTurn: own?.failedTurn?.reason,
     failedReview: history.failedReviews.findLast((failure) => failure.gate === step.gate)?.reason,
@@ -87,7 +92,7 @@ function goalOf(state: RunState, step: TurnStep, task?: TaskState, ofWhole?: str
   return state.tasks.filter(relevant).flatMap(partsOf);
 }
 
-/** Only for the agent that does the task, which starts once the person has approved any targets. */
+/** Only the agent that does the task is given a specialist's instructions. By then the person has approved any targets. */
 function specialistOf({ fields: { specialist } }: PlanTask, own: boolean): string {
   if (!specialist || !own) return "";
   const { name, instructions, targets } = specialist;
@@ -99,8 +104,7 @@ function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {
   const paths = allowedPathsOf(task);
   const tools = allowedToolsOf(task);
   const fields = currentParts(task).map((part) => part.fields);
-  const ownGates = state.run.recipe.gates.filter(isOwnCommand).map(({ runs }) => runs.command);
-  const verify = [...ownGates, ...fields.flatMap((each) => each.verify ?? [])];
+  const verify = [...ownCommands(state.run.recipe), ...fields.flatMap((each) => each.verify ?? [])];
   const { turnMs, toolCalls } = allowanceOf(state, task);
   const rules = [
     paths && `Only these paths may change: ${paths.join(", ")}`,
@@ -110,7 +114,7 @@ function rulesOf(state: RunState, task: TaskState, own: boolean): string[] {
     ...fields.map(({ stopWhen }) => own && stopWhen && `Stop and report when: ${stopWhen}`),
     own && `A turn is stopped after ${Math.ceil(turnMs / 60_000)} min or ${toolCalls} tool calls.`,
   ];
-  return rules.filter((rule) => typeof rule === "string" && rule !== "") as string[];
+  return rules.flatMap((rule) => rule || []);
 }
 
 /** An answer binds the whole run. What the person tells one task is for that task, for amendments and for the final review. */

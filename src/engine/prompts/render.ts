@@ -12,7 +12,7 @@ export interface Prompt {
   prompt: string;
   /** Its start, which is the same for every task. */
   preamble: string;
-  /** Set where the prompt had to be cut. It lacks the token, since code that the agent runs can read it. */
+  /** The whole text, where the prompt had to be cut. It is saved where the code under review can read it, so it has no token. */
   unabridged?: string;
 }
 
@@ -41,7 +41,7 @@ export function renderPrompt(assignment: Assignment, override?: string): Prompt 
   };
 }
 
-/** `cut` is where the agent finds what has been cut out. */
+/** `cut` stands for the path of the file that holds the whole text. */
 function render(assignment: Assignment, override?: string, cut?: string): Prompt {
   const { role, followUp, specialist, sections, now } = assignment;
   const view = {
