@@ -35,7 +35,7 @@ const SKILL_MARK = "<!-- Written by `deputant install`.";
 
 /** Registers the server with a host and gives it the skill, or takes both back. */
 export async function install(name: HostName, { project, undo, flags, options }: InstallOptions): Promise<Change[]> {
-  const { agent, builder, reviewer, fallback } = parseFlags(options);
+  const { agent, builder, reviewer, fallback, escalate } = parseFlags(options);
   const host: Host = HOSTS[name];
   const root = (await findRepository(process.cwd()))?.root ?? process.cwd();
   const places = project ? host.project : host.user(process.env);
@@ -53,7 +53,7 @@ export async function install(name: HostName, { project, undo, flags, options }:
 
   const own = undo ? undefined : await loadFiles(root, process.env);
   const named = { ...own?.user.agents, ...own?.project.agents };
-  for (const spec of [agent, builder, reviewer, fallback]) if (spec) checkAgentName(named[spec] ?? spec);
+  for (const spec of [agent, builder, reviewer, fallback, escalate]) if (spec) checkAgentName(named[spec] ?? spec);
   const extra = own?.user.sandbox?.env ?? [];
 
   const additions = await Additions.open();

@@ -114,6 +114,7 @@ test.each([
   [["resume", "run-mye56w0id64"], "bad-usage", /--run run-mye56w0id64/],
   [["finish"], "bad-usage", /merge, pr, keep, discard/],
   [["install", "codex", "--project", "--builder", "clod"], "unknown-agent", /no agent called "clod"/],
+  [["install", "codex", "--project", "--escalate", "clod"], "unknown-agent", /no agent called "clod"/],
   [["status"], "no-run", /deputant run PLAN/],
 ])("%j exits 2 with the cause and the fix, and changes nothing", async (args, code, message) => {
   const p = project({
