@@ -8,6 +8,7 @@ import { textIn, writeWhole } from "../files.ts";
 import { type RunLayout, TURN_FILES } from "../store/layout.ts";
 import type { Session, Usage } from "../vocabulary.ts";
 import type { AgentEvent, TurnEnd } from "./agents/agent.ts";
+import { forgetOutcome } from "./agents/outcome.ts";
 import type { WorkBase } from "./jobs.ts";
 import { maskSecrets, maskWithin } from "./sandbox/mask.ts";
 import type { AbsentSettings } from "./sandbox/trusted-settings.ts";
@@ -62,6 +63,7 @@ export class TurnLog {
   /** Keeps the end of what the agent said, in memory and on disk, with secrets masked. */
   finish(end: TurnEnd): void {
     this.update({ end });
+    forgetOutcome(this.folder);
     if (this.#written === 0 && "text" in end) {
       this.#transcribe({ type: "text", text: maskSecrets(end.text, this.secrets).slice(-ENTRY_CHARS) });
     }

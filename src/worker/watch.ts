@@ -59,8 +59,8 @@ export function watchTurn(
       open.set(event.id, event);
       if (++calls > toolCalls) stall(`It went past the limit of ${toolCalls} tool calls.`);
       if (event.kind === "spawn") stall("It tried to start an agent of its own.");
-      const [stray] = outside(allowedPaths, pathsWithin(turn.cwd, event.writes));
-      if (stray && !changed.includes(stray)) stall(`It wrote to ${stray}, outside the allowed paths.`);
+      const stray = outside(allowedPaths, pathsWithin(turn.cwd, event.writes)).find((path) => !changed.includes(path));
+      if (stray) stall(`It wrote to ${stray}, outside the allowed paths.`);
     }
     if (event.type === "tool-end") {
       const call = open.get(event.id);

@@ -1,3 +1,6 @@
+// An ACP or API agent talks to the engine's own process, so its answer is in no log that a resume could read. It is
+// saved here as soon as it arrives, in case the engine dies before it has recorded the turn.
+import { rmSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
@@ -21,7 +24,6 @@ const outcomeSchema = z.object({
   usage: usageSchema.optional().catch(undefined),
 });
 
-/** For agents that cannot go on without the engine: notes a finished turn, so that a crash just then loses nothing. */
 export async function noteOutcome(spool: string, outcome: z.infer<typeof outcomeSchema>): Promise<void> {
   await writeFile(join(spool, FILE), JSON.stringify(outcome), { mode: 0o600 });
 }
@@ -33,3 +35,8 @@ export const recoverOutcome: NonNullable<Agent["recover"]> = async ({ spool, emi
   if (outcome.usage) emit({ type: "usage", usage: outcome.usage });
   return { kind: "finished", text: outcome.text };
 };
+
+/** Call it once the turn is recorded, since the saved text is not masked. */
+export function forgetOutcome(spool: string): void {
+  rmSync(join(spool, FILE), { force: true });
+}

@@ -71,6 +71,8 @@ class TrialSession {
   usage: Usage | undefined;
   private readonly id = randomUUID();
   private readonly overspent = new AbortController();
+  /** A field, since Node 20 collects a timeout that only `AbortSignal.any` refers to, and it then never fires. */
+  private readonly timeout = AbortSignal.timeout(TRIAL_LIMITS.minutes * 60_000);
   private readonly signal: AbortSignal;
 
   constructor(
@@ -80,8 +82,7 @@ class TrialSession {
     signal: AbortSignal | undefined,
   ) {
     this.cwd = join(folder, "work");
-    const timeout = AbortSignal.timeout(TRIAL_LIMITS.minutes * 60_000);
-    this.signal = AbortSignal.any([timeout, this.overspent.signal, signal ?? timeout]);
+    this.signal = AbortSignal.any([this.timeout, this.overspent.signal, ...(signal ? [signal] : [])]);
   }
 
   async take(task: string): Promise<{ text: string; hasResult: boolean; problem?: string }> {
