@@ -5,6 +5,7 @@ import { type ClusterSettings, resolveSettings, type Settings } from "../../conf
 import type { Options } from "../../config/schema.ts";
 import type { RunInfo } from "../../core/state.ts";
 import { DeputantError, orUndefined } from "../../errors.ts";
+import { packagePath } from "../../files.ts";
 import type { Store } from "../../store/git/store.ts";
 import type { RunLayout } from "../../store/layout.ts";
 import type { Agent } from "../../worker/agents/agent.ts";
@@ -82,7 +83,7 @@ function withRemote({ remote, ...cluster }: ClusterSettings): Required<ClusterSe
 
 async function loadCluster(): Promise<ClusterPackage> {
   const require = createRequire(import.meta.url);
-  const { version } = require("../../../package.json");
+  const { version } = require(packagePath("package.json"));
   const found = orUndefined(() => require(`${PACKAGE}/package.json`).version, "MODULE_NOT_FOUND");
   if (found === version) return import(PACKAGE);
   throw new DeputantError(
