@@ -2,16 +2,15 @@
 import { objectionToAdding } from "../core/additions.ts";
 import type { Input } from "../core/events.ts";
 import type { RunState } from "../core/state.ts";
-import { runStatus } from "../core/status.ts";
+import { isDone } from "../core/status.ts";
 import { DeputantError, hasCode } from "../errors.ts";
 import { readFeedback } from "../store/git/feedback.ts";
 import { tryGit } from "../store/git/git.ts";
 import { importCommit } from "../store/git/history.ts";
 import { describeCommits, findIncoming, listCommits, rebaseAdvice } from "../store/git/merge.ts";
-import { tipOf } from "../store/git/publish.ts";
 import { findOpen } from "../store/git/pull-request.ts";
-import { isAncestor } from "../store/git/repository.ts";
-import { inStore, openStore, type Store } from "../store/git/store.ts";
+import { isAncestor, tipOf } from "../store/git/repository.ts";
+import { inStore, type Store } from "../store/git/store.ts";
 import type { Journal } from "../store/journal.ts";
 import type { RunLayout } from "../store/layout.ts";
 import { isHeld } from "../store/lease.ts";
@@ -20,16 +19,21 @@ import { maskSecrets } from "../worker/sandbox/mask.ts";
 import { ownTip, workOf } from "./finish/work.ts";
 import { secretsOf } from "./hold/secrets.ts";
 import { type AmendOptions, flagsOf, type RunOptions, type SyncOptions } from "./options.ts";
-import { locate, repositoryOf } from "./project.ts";
+import { storeOfRun } from "./project.ts";
 import { readInput } from "./start/read-input.ts";
 
-interface Stored {
+interface StoredRun {
   layout: RunLayout;
   journal: Journal;
 }
 
-/** What is added for an amendment. Nothing is recorded yet. */
-export async function amendment(run: Stored, given: string, { fromPr, signal }: AmendOptions): Promise<Input[]> {
+/** The inputs that add an amendment. Nothing is recorded yet. */
+export async function prepareAmendment(
+  run: StoredRun,
+  given: string,
+  { fromPr, signal }: AmendOptions,
+): Promise<Input[]> {
+  // This refuses a text that is empty or too large.
   if (given.trim() || !fromPr) await readInput({ text: given }, "amendment");
   const { state, store } = await openForAdding(run, signal);
   const feedback = fromPr ? await feedbackOn(run.journal, store, signal) : undefined;
@@ -42,8 +46,8 @@ export async function amendment(run: Stored, given: string, { fromPr, signal }: 
   ];
 }
 
-/** What is added for a sync: only notices, where the run has all there is. */
-export async function synchronisation(run: Stored, options: SyncOptions): Promise<Input[]> {
+/** The inputs that add a sync. They are only notices where there is nothing to merge. */
+export async function prepareSync(run: StoredRun, options: SyncOptions): Promise<Input[]> {
   const { state, store } = await openForAdding(run, options.signal);
   const { repository } = store;
   const branch = options.branch ?? state.pullRequest?.into ?? state.run.target;
@@ -58,8 +62,8 @@ export async function synchronisation(run: Stored, options: SyncOptions): Promis
   const commit = incoming.from;
   await importCommit(store, commit);
 
-  // Also where the branch has it already, by a merge of the person's, since the base has still to move.
-  const isNew = !(await holds(store, base, commit));
+  // It goes by the base and not the head: where the person has merged it by hand, the base still has to move.
+  const isNew = !(await contains(store, base, commit));
   if (isNew && incoming.leftOut.length > 0) {
     throw new DeputantError(
       "removed-commits",
@@ -74,25 +78,32 @@ export async function synchronisation(run: Stored, options: SyncOptions): Promis
     // With nothing new on the target, the merge still has the person's commits tested.
     isNew || edited
       ? { type: "sync", merge: { branch, commit, isTarget: isNew } }
-      : told(`${state.branch} already has all of ${branch}.`),
+      : routineNotice(`${state.branch} already has all of ${branch}.`),
     ...(lags
-      ? [told(`${upstream} has commits that your ${branch} lacks. To take them, pull them and sync again.`)]
+      ? [routineNotice(`${upstream} has commits that your ${branch} lacks. To take them, pull them and sync again.`)]
       : []),
   ];
 }
 
 /** Hands the inputs to the process that drives the run. False where there is none, and it takes a resume. */
-export function addWithoutResume({ journal, layout }: Stored, inputs: Input[], options: RunOptions): boolean {
+export function addWithoutResume({ journal, layout }: StoredRun, inputs: Input[], options: RunOptions): boolean {
   let added = false;
   journal.transact((state) => {
     refuseAdding(state);
-    const live = state.active && !state.halt && isHeld(layout.lease);
-    const atRest = state.finished !== undefined || runStatus(state, false) === "done";
+    const live = takesRequests(layout, state);
+    const atRest = state.finished !== undefined || isDone(state);
     added = live || (atRest && inputs.every(({ type }) => type === "notice"));
     const unused = live && Object.keys(flagsOf(options)).length > 0;
-    return added ? [...inputs, ...(unused ? [told("The run is live, so it keeps the options that it has.")] : [])] : [];
+    return added
+      ? [...inputs, ...(unused ? [routineNotice("The run is live, so it keeps the options that it has.")] : [])]
+      : [];
   });
   return added;
+}
+
+/** Whether a process drives the run and will act on what is appended now. */
+export function takesRequests(layout: RunLayout, { active, halt }: RunState): boolean {
+  return active && !halt && isHeld(layout.lease);
 }
 
 export function refuseAdding(state: RunState): void {
@@ -101,21 +112,21 @@ export function refuseAdding(state: RunState): void {
 }
 
 async function openForAdding(
-  { layout, journal }: Stored,
+  { layout, journal }: StoredRun,
   signal?: AbortSignal,
 ): Promise<{ state: RunState; store: Store }> {
   journal.catchUp();
   const { state } = journal;
   // Before the store is opened, since a discarded run has none.
   refuseAdding(state);
-  const repository = repositoryOf(await locate({ cwd: state.run.folder }));
+  const store = await storeOfRun(layout, state.run);
   if (state.finished?.how === "pr" && state.pullRequest) {
     // Work for a closed pull request would be wasted. Where GitHub cannot be asked, the work can still be done.
-    await findOpen(repository, state.pullRequest.url, signal).catch((error: unknown) => {
+    await findOpen(store.repository, state.pullRequest.url, signal).catch((error: unknown) => {
       if (hasCode(error, "pr-closed")) throw error;
     });
   }
-  return { state, store: await openStore(repository, layout.store) };
+  return { state, store };
 }
 
 /** What the person has committed to the run's branch, and to those that it had to leave to them. */
@@ -141,12 +152,14 @@ async function ownCommits(store: Store, layout: RunLayout, state: RunState): Pro
     // The person may have taken an earlier merge of it out again.
     if (state.tasks.some(({ merge, end }) => merge?.commit === tip && end?.kind === "landed")) continue;
     await importCommit(store, tip);
-    if (!(await holds(store, commit, tip))) inputs.push({ type: "sync", merge: { branch: left.branch, commit: tip } });
+    if (!(await contains(store, commit, tip))) {
+      inputs.push({ type: "sync", merge: { branch: left.branch, commit: tip } });
+    }
   }
   return inputs;
 }
 
-async function holds(store: Store, head: string, commit: string): Promise<boolean> {
+async function contains(store: Store, head: string, commit: string): Promise<boolean> {
   return (await tryGit(store.path, ["merge-base", "--is-ancestor", commit, head], inStore(store))).code === 0;
 }
 
@@ -157,7 +170,7 @@ const ABOUT_FEEDBACK =
 const FEEDBACK_CHARS = 100_000;
 const ITEM_CHARS = 20_000;
 
-/** All that no earlier amendment took, as far as one task can hold it. */
+/** The feedback that no earlier amendment took, as much of it as fits in one task. */
 async function feedbackOn(
   { state, events }: Journal,
   { repository }: Store,
@@ -190,10 +203,10 @@ async function feedbackOn(
     notices: [
       ...leftOut,
       ...(rest > 0 ? [`${rest} more did not fit. To take them: deputant amend --from-pr`] : []),
-    ].map(told),
+    ].map(routineNotice),
   };
 }
 
-function told(text: string): Input {
+function routineNotice(text: string): Input {
   return { type: "notice", text, routine: true };
 }

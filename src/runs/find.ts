@@ -1,19 +1,20 @@
 import { existsSync } from "node:fs";
 import type { RunState } from "../core/state.ts";
 import { DeputantError } from "../errors.ts";
-import { tryGit } from "../store/git/git.ts";
+import { hasCommit } from "../store/git/repository.ts";
 import { recordMove } from "../store/journal.ts";
 import type { RunLayout } from "../store/layout.ts";
 import type { Place } from "./options.ts";
 import { isInPlace, locate, moveProject, newestFirst, projects, runsOf, runWithId } from "./project.ts";
-import { nest } from "./recipes/delegate.ts";
+import { openDelegateChannel } from "./recipes/delegate.ts";
 import { Run } from "./run.ts";
 
 /** The run with this id, in any project; by default this project's latest plan or brief, else its latest run. */
 export async function openRun(id?: string, place: Place = {}): Promise<Run> {
   const layout = id === undefined ? await latestRun(place) : runWithId(id);
-  const run = new Run(layout, undefined, nest);
+  const run = new Run(layout, undefined, openDelegateChannel);
   const { state } = run.journal;
+  // Closing it has the journal read again, with the new paths.
   if (!existsSync(state.run.folder) && (await followMove(layout, state, place))) await run.close();
   return run;
 }
@@ -21,7 +22,7 @@ export async function openRun(id?: string, place: Place = {}): Promise<Run> {
 /** This project's runs, or with `all` those of every project, newest first. Each opens its journal when first asked. */
 export async function listRuns(options: Place & { all?: boolean } = {}): Promise<Run[]> {
   const layouts = options.all ? projects() : [(await locate(options)).layout];
-  return newestFirst(layouts.flatMap(runsOf)).map((layout) => new Run(layout, undefined, nest));
+  return newestFirst(layouts.flatMap(runsOf)).map((layout) => new Run(layout, undefined, openDelegateChannel));
 }
 
 async function latestRun(place: Place): Promise<RunLayout> {
@@ -36,16 +37,15 @@ async function latestRun(place: Place): Promise<RunLayout> {
 }
 
 /**
- * A run whose checkout is gone goes on in the caller's, if that is another worktree of its repository, or holds its
- * commits and the repository is gone too. Resolves to whether it moved.
+ * Moves a run whose checkout is gone to the caller's, and resolves to whether it did. That has to be another worktree
+ * of the run's repository or, where the repository is gone too, one that has the run's commits.
  */
 async function followMove(layout: RunLayout, { run, published }: RunState, place: Place): Promise<boolean> {
   const { repository, layout: here } = await locate(place);
   if (!repository || run.recipe.place !== "workspace") return false;
   if (here.root !== layout.project.root) {
-    const holds = async (commit?: string) =>
-      commit !== undefined && (await tryGit(repository.root, ["cat-file", "-e", commit])).code === 0;
-    if (isInPlace(layout.project) || !((await holds(run.base)) || (await holds(published)))) return false;
+    const has = async (commit?: string) => commit !== undefined && hasCommit(repository, commit);
+    if (isInPlace(layout.project) || !((await has(run.base)) || (await has(published)))) return false;
   }
   const move = { from: run.folder, to: repository.root };
   if (existsSync(here.root)) recordMove(layout.journal, move);

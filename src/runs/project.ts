@@ -9,6 +9,7 @@ import { DeputantError, hasCode } from "../errors.ts";
 import { namesIn, textIn, writeWhole } from "../files.ts";
 import { parseAs } from "../json.ts";
 import { findRepository, type Repository } from "../store/git/repository.ts";
+import { openStore, type Store } from "../store/git/store.ts";
 import { Journal, type Move, recordMove } from "../store/journal.ts";
 import { layoutAt, type ProjectLayout, projectLayout, type RunLayout, runLayout } from "../store/layout.ts";
 import type { Place } from "./options.ts";
@@ -44,6 +45,11 @@ export function repositoryOf({ repository, cwd }: Pick<Project, "repository" | "
   );
 }
 
+/** The store of a run that has been started. */
+export async function storeOfRun(layout: RunLayout, { folder }: { folder: string }): Promise<Store> {
+  return openStore(repositoryOf(await locate({ cwd: folder })), layout.store);
+}
+
 /** Gives the project and all its runs to a repository that has moved. */
 export function moveProject(layout: ProjectLayout, repository: Repository, move: Move): void {
   for (const run of runsOf(layout)) recordMove(run.journal, move);
@@ -56,6 +62,7 @@ export function isInPlace(layout: ProjectLayout): boolean {
   return last !== undefined && isMarked(last.commonDir, layout);
 }
 
+/** Finds the repository's project, also after a move, or chooses the folder for a new one. */
 function layoutOf(repository: Repository): ProjectLayout {
   const state = stateFolder(process.env);
   const here = locationOf(repository);
@@ -84,6 +91,7 @@ function layoutOf(repository: Repository): ProjectLayout {
   }
 }
 
+/** Whether the repository that was here now lies under another name in the same parent folder. */
 function wasRenamedAside(last: Location, here: Location): boolean {
   if (last.inode === here.inode) return false;
   const parent = dirname(last.root);
@@ -93,6 +101,7 @@ function wasRenamedAside(last: Location, here: Location): boolean {
   });
 }
 
+/** Names the project in the repository's git folder, and the repository in the project. */
 function link(layout: ProjectLayout, repository: Repository): void {
   try {
     if (!isMarked(repository.commonDir, layout)) {

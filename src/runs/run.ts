@@ -16,7 +16,7 @@ import { type TaskSheet, taskSheet } from "../views/task-sheet.ts";
 import { type RunView, runView } from "../views/view.ts";
 import { maskSecrets } from "../worker/sandbox/mask.ts";
 import { readTurn, type TurnText } from "../worker/turn-log.ts";
-import { addWithoutResume, amendment, synchronisation } from "./amend.ts";
+import { addWithoutResume, prepareAmendment, prepareSync, takesRequests } from "./amend.ts";
 import { finish } from "./finish/finish.ts";
 import { diffOf, sourceOf, workspacesOf } from "./finish/work.ts";
 import { stopOrphans } from "./hold/operate.ts";
@@ -25,7 +25,7 @@ import { secretsOf } from "./hold/secrets.ts";
 import type { ChannelOpener } from "./hold/services.ts";
 import type { AmendOptions, FinishOptions, Place, PlanOptions, RunOptions, SyncOptions } from "./options.ts";
 import { locate } from "./project.ts";
-import { resume } from "./resume/resume.ts";
+import { type Resumption, resume } from "./resume/resume.ts";
 
 const POLL_MS = 100;
 
@@ -42,7 +42,7 @@ export class Run {
   ) {
     this.#journal = driven?.journal;
     this.#driving = driven?.done;
-    // Its failure belongs to whoever asks for the result.
+    // `result()` reports a failure. This only keeps it from being an unhandled rejection.
     this.#driving?.catch(() => undefined);
   }
 
@@ -58,7 +58,7 @@ export class Run {
 
   /** Whether some process is driving it now. */
   get live(): boolean {
-    // In this order, a run that ends between the two looks is never taken for one that crashed.
+    // The lease is read first. The other way round, a run that ended in between would seem to have crashed.
     const held = isHeld(this.layout.lease);
     this.journal.catchUp();
     return held && this.journal.state.active;
@@ -86,7 +86,7 @@ export class Run {
     return taskSheet(this.details(), this.journal.state, historyOf(this.journal.events), task);
   }
 
-  /** @internal Changes whenever the run does, and does not open its journal. SQLite writes to its log first. */
+  /** @internal A text that changes whenever the run does. It is made from the journal's files, without opening them. */
   stamp(): string {
     const files = [this.layout.journal, `${this.layout.journal}-wal`].map((path) =>
       statSync(path, { throwIfNoEntry: false }),
@@ -129,7 +129,7 @@ export class Run {
   /** Every event from the start, then new ones for as long as the run is live. */
   async *events({ signal, follow = true }: { signal?: AbortSignal; follow?: boolean } = {}): AsyncGenerator<RunEvent> {
     for (let next = 0, idle = true; !signal?.aborted; ) {
-      // The lease needs a look only when nothing has happened.
+      // While events keep coming the run is clearly driven, so the lease is checked only after a quiet round.
       const live = idle ? this.live : this.journal.state.active;
       const { events } = this.journal;
       const from = next;
@@ -163,7 +163,7 @@ export class Run {
           "That was meant for an earlier question, so it was not sent. Look again.",
         );
       }
-      live = state.active && !state.halt && isHeld(this.layout.lease);
+      live = takesRequests(this.layout, state);
       return [
         "text" in request && request.text ? { ...request, text: maskSecrets(request.text, secretsOf(state)) } : request,
       ];
@@ -185,17 +185,20 @@ export class Run {
   }
 
   /** Continues with the options that it had, and any that are given. Use the run that this returns. */
-  async resume(options: PlanOptions = {}): Promise<Run> {
+  resume(options: PlanOptions = {}): Promise<Run> {
+    return this.#resume(options);
+  }
+
+  async #resume(options: Resumption): Promise<Run> {
     return new Run(this.layout, await resume(this.layout, options, this.openChannel), this.openChannel);
   }
 
   /**
-   * Resumes only to carry out a request, so it passes no checkpoint. Where another process was quicker, that one does.
+   * Resumes only to carry out a request, so it passes no checkpoint. If another process has resumed it, that is enough.
    * @internal
    */
   async carryOn(options: PlanOptions): Promise<Run> {
-    const automatic = { ...options, automatic: true };
-    return this.resume(automatic).catch((error: unknown) => {
+    return this.#resume({ ...options, automatic: true }).catch((error: unknown) => {
       if (hasCode(error, "already-running")) return new Run(this.layout, undefined, this.openChannel);
       throw error;
     });
@@ -206,18 +209,17 @@ export class Run {
    * up, and any other is resumed. Use the run that this returns.
    */
   async amend(text: string, { fromPr, ...options }: AmendOptions = {}): Promise<Run> {
-    return this.#add(await amendment(this, text, { ...options, fromPr }), options);
+    return this.#add(await prepareAmendment(this, text, { ...options, fromPr }), options);
   }
 
   /** Merges the run's target branch into its own, and goes on as `amend` does. A builder resolves any conflict. */
   async sync({ branch, ...options }: SyncOptions = {}): Promise<Run> {
-    return this.#add(await synchronisation(this, { ...options, branch }), options);
+    return this.#add(await prepareSync(this, { ...options, branch }), options);
   }
 
   async #add(adding: Input[], options: RunOptions): Promise<Run> {
     if (addWithoutResume(this, adding, options)) return this;
-    const resumption = { ...options, automatic: true, adding };
-    return this.resume(resumption).catch((error: unknown) => {
+    return this.#resume({ ...options, automatic: true, adding }).catch((error: unknown) => {
       // Another process was quicker to resume it.
       if (hasCode(error, "already-running") && addWithoutResume(this, adding, options)) return this;
       throw error;
@@ -225,7 +227,7 @@ export class Run {
   }
 
   async finish(how: Ending, options: FinishOptions = {}): Promise<RunView> {
-    await finish({ layout: this.layout, details: () => this.details() }, how, options);
+    await finish(this, how, options);
     return this.view();
   }
 
@@ -253,6 +255,7 @@ export class Run {
 
   /** The folder of each task that holds a workspace. */
   async workspaces(): Promise<Record<string, string>> {
+    this.journal.catchUp();
     return workspacesOf(this.layout, this.journal.state);
   }
 

@@ -63,7 +63,7 @@ export async function verify({ progress, ...options }: VerifyOptions = {}): Prom
     );
     for (const notice of await announceCommands(store, commit, settings)) if ("text" in notice) progress?.(notice.text);
 
-    // A review is the recipe that works on copies and lands nothing.
+    // The services need a recipe. That of a review fits, since it works on copies and lands nothing.
     const where = { folder: repository.root, cwd: project.cwd, base };
     const run: RunInfo = { ...where, id: layout.id, recipe: RECIPES.review, title: "", depth: 1 };
     const { worker, close } = await openServices({ layout, run, settings });
@@ -108,7 +108,7 @@ async function endsOf(repository: Repository, given?: string): Promise<{ head: s
   return { head, base: base ?? head };
 }
 
-/** A run keeps the settings that it started with. Here they come from the change itself, which could pick its own tests. */
+/** Whether the change names another test command. `verify` reads its settings from the change, which could so dodge its tests. */
 async function swapsTestCommand(store: Store, base: string, command?: string): Promise<boolean> {
   const { value } = parseJsonc((await readFileAt(store, base, SETTINGS)) ?? "{}");
   const named = z.object({ test: z.string() }).safeParse(value).data?.test;

@@ -17,7 +17,7 @@ export function migrateFormat1(json: string): RunEvent[] {
   for (const event of rest) {
     const decided = decide(
       state,
-      event.type === "shelved" ? stored(state, event) : closingTheRest(state, event as Input),
+      event.type === "shelved" ? asWorkStored(state, event) : closingUnnamedFindings(state, event as Input),
       event.at,
     );
     events.push(...decided.events);
@@ -28,12 +28,12 @@ export function migrateFormat1(json: string): RunEvent[] {
 
 type Shelved = Omit<RunEvent & { type: "work-stored" }, "type" | "stale"> & { type: "shelved" };
 
-function stored(state: RunState, event: Shelved): Input {
+function asWorkStored(state: RunState, event: Shelved): Input {
   return { ...event, type: "work-stored", stale: taskOf(state, event.task).stale };
 }
 
 /** In format 1, a review closed every finding that it left out. */
-function closingTheRest({ tasks, final }: RunState, event: Input): Input {
+function closingUnnamedFindings({ tasks, final }: RunState, event: Input): Input {
   if (event.type !== "step-ended" || event.outcome.kind !== "turn") return event;
   const { result } = event.outcome;
   if (result.kind !== "review") return event;

@@ -5,7 +5,7 @@ import type { Input, RunEvent, Started } from "../core/events.ts";
 import { evolve, fold } from "../core/evolve.ts";
 import type { RunState } from "../core/state.ts";
 import { DeputantError, messageOf } from "../errors.ts";
-import { textIn, writeWhole } from "../files.ts";
+import { isWithin, textIn, writeWhole } from "../files.ts";
 import { migrateFormat1 } from "./format-1.ts";
 import { fullDisk } from "./layout.ts";
 import { type Database, isHeld, openDatabase, type Statement } from "./lease.ts";
@@ -45,7 +45,8 @@ export class Journal {
       this.#after = this.#db.prepare("SELECT group_concat(event, ',' ORDER BY seq) FROM events WHERE seq > ?").raw();
       this.#insert = this.#db.prepare("INSERT INTO events VALUES (?, ?)");
       if (format < FORMAT) this.#migrate(path);
-      this.events = this.#read(0).map((event) => withMoves(path, event));
+      const moves = movesOf(path);
+      this.events = this.#read(0).map((event) => withMoves(event, moves));
       this.#state = fold(this.events);
     } catch (error) {
       if (error instanceof DeputantError) throw error;
@@ -103,7 +104,7 @@ export class Journal {
     return () => this.#listeners.delete(listener);
   }
 
-  /** Resolves at the next event that this process sees, or after `ms`: events from other processes need a look. */
+  /** Resolves at the next event that this process sees, or after `ms`. Only `catchUp` finds another process's events. */
   changed(ms: number): Promise<void> {
     return new Promise((resolve) => {
       const done = (): void => {
@@ -177,16 +178,14 @@ export interface Move {
 export function recordMove(journal: string, move: Move): void {
   const moves = movesOf(journal);
   if (JSON.stringify(moves.at(-1)) === JSON.stringify(move)) return;
-  writeWhole(fileBeside(journal), JSON.stringify([...moves, move]), { flush: true });
+  writeWhole(movesFile(journal), JSON.stringify([...moves, move]), { flush: true });
 }
 
 /** The event, with the paths that it names where they are now. */
-function withMoves(journal: string, event: RunEvent): RunEvent {
-  if (event.type !== "started" && event.type !== "revised") return event;
-  const moves = movesOf(journal);
-  if (moves.length === 0) return event;
+function withMoves(event: RunEvent, moves: Move[]): RunEvent {
+  if (moves.length === 0 || (event.type !== "started" && event.type !== "revised")) return event;
   const now = (path: string): string =>
-    moves.reduce((at, { from, to }) => (`${at}/`.startsWith(`${from}/`) ? to + at.slice(from.length) : at), path);
+    moves.reduce((at, { from, to }) => (isWithin(at, from) ? to + at.slice(from.length) : at), path);
 
   const source = { ...event.source, path: event.source.path && now(event.source.path) };
   if (event.type === "revised") return { ...event, source };
@@ -201,9 +200,9 @@ function withMoves(journal: string, event: RunEvent): RunEvent {
 }
 
 function movesOf(journal: string): Move[] {
-  return JSON.parse(textIn(fileBeside(journal)) ?? "[]");
+  return JSON.parse(textIn(movesFile(journal)) ?? "[]");
 }
 
-function fileBeside(journal: string): string {
+function movesFile(journal: string): string {
   return join(dirname(journal), "moves.json");
 }

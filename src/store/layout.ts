@@ -82,9 +82,9 @@ export function runLayout(project: ProjectLayout, id: string): RunLayout {
   };
 }
 
-/** Room to store a turn's work and record it. */
-const RESERVE_BYTES = 16 * 1024 * 1024;
-const CLEANING_BYTES = 1024 * 1024;
+/** With less room than this a disk counts as full, since a turn's work might not be stored. */
+const LEAST_FREE_BYTES = 16 * 1024 * 1024;
+const RESERVE_BYTES = 1024 * 1024;
 const OUT_OF_SPACE = /ENOSPC|EDQUOT|No space left|disk is full|quota exceeded/i;
 
 /** The error to stop a run with, if its disk is full or if that is what `cause` complains of. */
@@ -96,14 +96,14 @@ export function fullDisk(folder: string, cause?: unknown): DeputantError | undef
   );
 }
 
-/** Sets room aside in this file, since even storing a workspace's work to free it needs some. */
+/** Sets room aside in this file. On a full disk, `clean` needs some to store a workspace's work before it can free it. */
 export function keepReserve(file: string): void {
   // Random bytes, which a file system cannot compress.
-  if (!existsSync(file) && !isFull(dirname(file))) writeFileSync(file, randomBytes(CLEANING_BYTES));
+  if (!existsSync(file) && !isFull(dirname(file))) writeFileSync(file, randomBytes(RESERVE_BYTES));
 }
 
 export function isFull(folder: string): boolean {
   const disk = orUndefined(() => statfsSync(folder));
   // Some network and virtual file systems report no size at all.
-  return disk !== undefined && disk.blocks > 0 && disk.bavail * disk.bsize < RESERVE_BYTES;
+  return disk !== undefined && disk.blocks > 0 && disk.bavail * disk.bsize < LEAST_FREE_BYTES;
 }

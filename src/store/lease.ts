@@ -14,7 +14,7 @@ export interface Lease {
   release(): void;
 }
 
-/** Waits for the lease for up to `waitMs` ms. A look by `isHeld` locks it for a moment, so allow a little. */
+/** `undefined` where the lease is not free within `waitMs`. `isHeld` locks it for a moment, so allow a little. */
 export async function acquire(path: string, waitMs: number, signal?: AbortSignal): Promise<Lease | undefined> {
   const deadline = Date.now() + waitMs;
   const db = openDatabase(path);
@@ -51,7 +51,7 @@ export function isHeld(path: string): boolean {
 
 /** Keeps the lease's modification time current until the returned function is called, so that a crash has a time. */
 export function showLife(path: string): () => void {
-  // By path: closing any descriptor of the file would drop its lock.
+  // It goes by path and never opens the file, since closing any descriptor of it would drop the lock.
   const timer = setInterval(() => utimes(path, new Date(), new Date(), () => undefined), PULSE_MS);
   return () => clearInterval(timer);
 }

@@ -13,24 +13,24 @@ import { addUsage, NO_USAGE, tokensOf, type Usage } from "../../vocabulary.ts";
 import type { ChannelOpener, HeldRun } from "../hold/services.ts";
 import type { RunOptions } from "../options.ts";
 import type { Run } from "../run.ts";
-import type { Job } from "./reply.ts";
-import { CallSession, type Reach } from "./session.ts";
+import type { DelegateJob } from "./reply.ts";
+import { type CallScope, CallSession } from "./session.ts";
 import { listen } from "./socket.ts";
 
 /** A Unix socket's path has about 100 bytes. */
 const LONGEST_TMPDIR = 60;
-/** So that the turn's own limit ends a call, and never the agent's timeout for tools. */
+/** Added to the agent's timeout for tools, so that the turn's own limit always comes first. */
 const SPARE_MS = 60_000;
 /** The paths come in variables, so that no character of theirs needs quoting. */
 const COMMAND = '#!/bin/sh\nexec "$DEPUTANT_NODE" "$DEPUTANT_MAIN" "$@"\n';
 
-/** The way by which a delegate hands work on during one turn: a socket, and a `deputant` on its PATH that uses it. */
+/** Lets a delegate hand work on during one turn. It gets a socket, and a `deputant` on its PATH that calls it. */
 export async function openChannel(
   held: HeldRun,
   turn: { id: number; token: string },
-  kin: Kin,
+  childRuns: ChildRuns,
 ): ReturnType<ChannelOpener> {
-  const children = new Children(held, turn, kin);
+  const children = new Children(held, turn, childRuns);
   const unfinished = await children.unfinished();
   const session = new CallSession(children);
   const parent = Buffer.byteLength(tmpdir()) <= LONGEST_TMPDIR ? tmpdir() : "/tmp";
@@ -67,38 +67,38 @@ function ownCode(): string[] {
 }
 
 /** How a child is started and opened. It is passed in, because a child's run opens a channel in turn. */
-export interface Kin {
-  start(job: Job, options: RunOptions, parent: HeldRun): Promise<Run>;
+export interface ChildRuns {
+  start(job: DelegateJob, options: RunOptions, parent: HeldRun): Promise<Run>;
   open(layout: RunLayout): Run;
 }
 
 /** All that one delegate can reach: the runs that it started, in this turn or an earlier one. */
-class Children implements Reach {
-  /** Holds an empty file for each child. */
-  readonly #roll: string;
-  /** What each of their turns used, of those that ended during this turn of the parent. */
+class Children implements CallScope {
+  /** The folder that holds an empty file for each child. */
+  readonly #list: string;
+  /** The usage of each child's turn that ended during this turn of the parent. */
   readonly #used = new Map<string, Usage>();
   #listener?: (usage: Usage) => void;
 
   constructor(
     private readonly parent: HeldRun,
     private readonly turn: { id: number; token: string },
-    private readonly kin: Kin,
+    private readonly childRuns: ChildRuns,
   ) {
-    this.#roll = join(parent.layout.root, "children");
+    this.#list = join(parent.layout.root, "children");
   }
 
-  async delegate(job: Job, signal: AbortSignal): Promise<Run> {
-    refuse(this.parent.journal.state, job.prompt, this.turn.token);
-    const run = await this.kin.start(job, { ...this.resumption(), signal }, this.parent);
-    mkdirSync(this.#roll, { recursive: true });
-    writeFileSync(join(this.#roll, run.id), "");
+  async delegate(job: DelegateJob, signal: AbortSignal): Promise<Run> {
+    refuseEndlessNesting(this.parent.journal.state, job.prompt, this.turn.token);
+    const run = await this.childRuns.start(job, { ...this.resumption(), signal }, this.parent);
+    mkdirSync(this.#list, { recursive: true });
+    writeFileSync(join(this.#list, run.id), "");
     return run;
   }
 
   async open(id: string): Promise<Run> {
-    const ids = namesIn(this.#roll);
-    if (ids.includes(id)) return this.kin.open(runLayout(this.parent.layout.project, id));
+    const ids = namesIn(this.#list);
+    if (ids.includes(id)) return this.childRuns.open(runLayout(this.parent.layout.project, id));
     throw new DeputantError(
       "no-run",
       `You did not start ${id}. The ids of your children: ${ids.join(", ") || "none"}.`,
@@ -143,10 +143,10 @@ class Children implements Reach {
     this.#listener = listener;
   }
 
-  /** For the prompt, so that an agent with no memory of them can go on with them. */
+  /** The children that are not done. The prompt names them, since the agent may have no memory of earlier turns. */
   async unfinished(): Promise<Section[]> {
     const lines: string[] = [];
-    for (const id of namesIn(this.#roll)) {
+    for (const id of namesIn(this.#list)) {
       const run = await this.open(id);
       const { status, title, tasks } = run.view();
       if (status !== "done") lines.push(`id: ${id}\n${title}\n${tasks[0]?.question ?? `It has stopped (${status}).`}`);
@@ -156,7 +156,7 @@ class Children implements Reach {
   }
 }
 
-function refuse({ run, tasks }: RunState, prompt: string, token: string): void {
+function refuseEndlessNesting({ run, tasks }: RunState, prompt: string, token: string): void {
   if (run.depth >= MAX_DEPTH) {
     throw new DeputantError(
       "too-deep",

@@ -1,4 +1,4 @@
-// What a calling agent is told of a run.
+// The calls by which an agent hands work on, and the replies that it gets.
 
 import { fenceFor } from "../../text.ts";
 import { taskTable } from "../../views/summary.ts";
@@ -64,11 +64,11 @@ async function reportOf(run: Run): Promise<string> {
   const details = run.details();
   const { id, returns, branch } = details;
   const parts = [resultText(details).trimEnd()];
-  if (returns === "report") parts.push(fenced(await run.diff(undefined, { maxChars: DIFF_CHARS + 1 }), id));
+  if (returns === "report") parts.push(fencedDiff(await run.diff(undefined, { maxChars: DIFF_CHARS + 1 }), id));
   return [...parts, `id: ${id}${branch ? `\nbranch: ${branch}` : ""}`].filter(Boolean).join("\n\n");
 }
 
-function fenced(diff: string, id: string): string {
+function fencedDiff(diff: string, id: string): string {
   if (diff === "") return "";
   const shown = diff.slice(0, DIFF_CHARS).trimEnd();
   const fence = fenceFor(shown, 3);
@@ -76,17 +76,16 @@ function fenced(diff: string, id: string): string {
   return `${fence}diff\n${shown}\n${fence}${rest}`;
 }
 
-// What an agent that hands work on sees of the engine, in this process or through a channel.
-
+/** The engine as a calling agent sees it, in this process or through a channel. */
 export interface Caller {
-  delegate(job: Job, call: Call): Promise<Reply>;
+  delegate(job: DelegateJob, call: Call): Promise<Reply>;
   /** Answers or re-instructs an agent, and returns as the call that started it would. */
   send(id: string, message: string, call: Call): Promise<Reply>;
   output(id: string, wait: boolean, call: Call): Promise<Reply>;
   stop(id: string): Promise<Reply>;
 }
 
-export interface Job {
+export interface DelegateJob {
   prompt: string;
   description?: string;
 }
@@ -103,7 +102,7 @@ export interface Call {
 
 export interface Reply {
   kind: "result" | "question" | "running" | "aborted";
-  /** The run's. */
+  /** The run's id. */
   id: string;
   text: string;
 }

@@ -3,16 +3,16 @@ import { narrator } from "../../views/narrate.ts";
 import type { RunView, TaskView } from "../../views/view.ts";
 import type { RunOptions } from "../options.ts";
 import type { Run } from "../run.ts";
-import { type Call, type Caller, type Job, type Reply, replyOf } from "./reply.ts";
+import { type Call, type Caller, type DelegateJob, type Reply, replyOf } from "./reply.ts";
 
 /** What one caller may start and reach. */
-export interface Reach {
-  delegate(job: Job, signal: AbortSignal): Promise<Run>;
+export interface CallScope {
+  delegate(job: DelegateJob, signal: AbortSignal): Promise<Run>;
   /** Throws unless the run is this caller's to steer. */
   open(id: string): Promise<Run>;
-  /** What a run goes on with, over the options that it remembers. */
+  /** The options with which a run is resumed, on top of those that it remembers. */
   resumption(run: Run): RunOptions;
-  /** Is shown each run that this process drives, as it starts or goes on. */
+  /** Called with each run that a call starts or resumes. */
   watch?(run: Run): void;
 }
 
@@ -23,10 +23,10 @@ export class CallSession implements Caller {
   /** The questions and obstacles that the caller has heard of, which do not end a later wait. */
   readonly #told = new Set<string>();
 
-  constructor(private readonly reach: Reach) {}
+  constructor(private readonly scope: CallScope) {}
 
-  delegate(job: Job, call: Call): Promise<Reply> {
-    return this.begin((signal) => this.reach.delegate(job, signal), call);
+  delegate(job: DelegateJob, call: Call): Promise<Reply> {
+    return this.begin((signal) => this.scope.delegate(job, signal), call);
   }
 
   /** Sets a run going and waits for it. A plan has a process of its own, and is not waited for. */
@@ -40,12 +40,12 @@ export class CallSession implements Caller {
     const signal = AbortSignal.any([stop.signal, this.#closing.signal]);
     const returned = new AbortController();
     const starting = start(signal);
-    this.#hold(starting, returned.signal);
+    this.#closeAfter(starting, returned.signal);
     try {
       const run = await starting;
-      this.reach.watch?.(run);
+      this.scope.watch?.(run);
       if (!isPlan(run)) await waitOn(run, { deadline, told: this.#told, progress: call.progress, signal });
-      // A run that the call only joined does not go by this signal.
+      // The signal does not reach a run that another call or process drives, so that one is cancelled here.
       if (signal.aborted && !isPlan(run) && run.live) await run.cancel();
       return await replyOf(run);
     } finally {
@@ -55,31 +55,31 @@ export class CallSession implements Caller {
   }
 
   send(address: string, message: string, call: Call): Promise<Reply> {
-    return this.#with(address, async (run, task) => {
+    return this.#withRun(address, async (run, task) => {
       const delivery = await deliver(run, { task, message }, call);
       if ("text" in delivery) return delivery;
-      return this.begin((signal) => (delivery.live ? this.reach.open(run.id) : this.#resume(run, signal)), call);
+      return this.begin((signal) => (delivery.live ? this.scope.open(run.id) : this.#resume(run, signal)), call);
     });
   }
 
   /** Adds to a run's branch, and waits as for the call that started it. */
   extend(id: string, add: (run: Run, options: RunOptions) => Promise<Run>, call: Call): Promise<Reply> {
     return this.begin(async (signal) => {
-      const run = await this.reach.open(id.trim());
-      return add(run, { ...this.reach.resumption(run), detach: isPlan(run), signal }).finally(() => run.close());
+      const run = await this.scope.open(id.trim());
+      return add(run, { ...this.scope.resumption(run), detach: isPlan(run), signal }).finally(() => run.close());
     }, call);
   }
 
   output(address: string, wait: boolean, { signal, progress, patienceMs }: Call): Promise<Reply> {
     const deadline = Date.now() + (patienceMs ?? Number.POSITIVE_INFINITY);
-    return this.#with(address, async (run) => {
+    return this.#withRun(address, async (run) => {
       if (wait) await waitOn(run, { deadline, told: this.#told, progress, signal });
       return replyOf(run);
     });
   }
 
   stop(address: string): Promise<Reply> {
-    return this.#with(address, async (run, task) => {
+    return this.#withRun(address, async (run, task) => {
       const { id } = run;
       if (task !== undefined && run.view().tasks.length > 1) {
         throw new DeputantError(
@@ -102,11 +102,11 @@ export class CallSession implements Caller {
   async #resume(run: Run, signal: AbortSignal): Promise<Run> {
     // It may still be storing the work of a cancel.
     if (run.journal.state.halt) await run.result();
-    return run.carryOn({ ...this.reach.resumption(run), detach: isPlan(run), signal });
+    return run.carryOn({ ...this.scope.resumption(run), detach: isPlan(run), signal });
   }
 
-  /** Lets go of the run once both its call has returned and this process has stopped driving it. */
-  #hold(starting: Promise<Run>, returned: AbortSignal): void {
+  /** Closes the run once both its call has returned and this process has stopped driving it. */
+  #closeAfter(starting: Promise<Run>, returned: AbortSignal): void {
     const callEnded = new Promise((resolve) => returned.addEventListener("abort", resolve));
     const work = starting
       .then(async (run) => {
@@ -120,9 +120,9 @@ export class CallSession implements Caller {
   }
 
   /** An address is `RUN` or `RUN/TASK`. */
-  async #with(address: string, act: (run: Run, task?: string) => Promise<Reply>): Promise<Reply> {
+  async #withRun(address: string, act: (run: Run, task?: string) => Promise<Reply>): Promise<Reply> {
     const [id = "", ...task] = address.trim().split("/");
-    const run = await this.reach.open(id);
+    const run = await this.scope.open(id);
     try {
       return await act(run, task.join("/") || undefined);
     } finally {
@@ -139,7 +139,7 @@ const POLL_MS = 100;
 
 interface Wait extends Pick<Call, "signal" | "progress"> {
   deadline: number;
-  /** What has ended a wait before. This adds to it. */
+  /** The questions that have ended a wait before. The wait adds to it. */
   told: Set<string>;
 }
 
@@ -154,13 +154,13 @@ async function waitOn(run: Run, { deadline, told, signal, progress }: Wait): Pro
     for (const { text } of journal.events.slice(seen).flatMap((event) => narrate(event))) progress?.(text);
     seen = journal.events.length;
     if (signal?.aborted || Date.now() >= deadline) return;
-    if (looked !== seen && journal.state.running.length > 0 && hasNews(run, told)) return;
+    if (looked !== seen && journal.state.running.length > 0 && hasNewQuestion(run, told)) return;
     looked = seen;
   }
   await run.result();
 }
 
-function hasNews(run: Run, told: Set<string>): boolean {
+function hasNewQuestion(run: Run, told: Set<string>): boolean {
   const { id, tasks } = run.view();
   const before = told.size;
   for (const task of tasks) if (task.question) told.add(`${id}/${task.id}/${task.usage.turns}`);

@@ -1,8 +1,9 @@
+// The four ways to end a run: merge its work, propose it in a pull request, keep its branch, or discard it.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import type { Input } from "../../core/events.ts";
 import type { Ending, RunState } from "../../core/state.ts";
 import { runStatus } from "../../core/status.ts";
-import { partsOf } from "../../core/tasks.ts";
+import { landedTasks, partsOf } from "../../core/tasks.ts";
 import { runCheck } from "../../engine/check.ts";
 import { notice, storeOf } from "../../engine/engine.ts";
 import { DeputantError, messageOf } from "../../errors.ts";
@@ -16,9 +17,9 @@ import {
   mergeAside,
   rebaseAdvice,
 } from "../../store/git/merge.ts";
-import { deleteBranch, publish, tipOf } from "../../store/git/publish.ts";
+import { deleteBranch, publish } from "../../store/git/publish.ts";
 import { findOpen, openPullRequest, updatePullRequest } from "../../store/git/pull-request.ts";
-import { freeBranchName } from "../../store/git/repository.ts";
+import { freeBranchName, tipOf } from "../../store/git/repository.ts";
 import type { RunLayout } from "../../store/layout.ts";
 import { oneLine, shellWord } from "../../text.ts";
 import type { RunDetails } from "../../views/details.ts";
@@ -50,7 +51,7 @@ export async function finish(
       "Discarding deletes the run's branch and all its work, for good.\nTo go ahead: deputant finish discard --confirm discard",
     );
   }
-  // Also before the run's store is opened, since a discarded run has none.
+  // It is checked again under the lease. This check keeps a discarded run from being given a new, empty store.
   refuseEnded(layout, readJournal(layout)?.state);
   const body = how === "pr" ? bodyOf(run.details()) : "";
   await withStoppedRun(layout, async (held) => {
@@ -78,7 +79,7 @@ function refuseEnded({ id }: RunLayout, state?: RunState): void {
   );
 }
 
-/** Cut between lines: half a code span would let what it holds act as a mention or a link. */
+/** A long report is cut between lines. Cut inside a code span, its text could act as a mention or a link. */
 function bodyOf(details: RunDetails): string {
   const report = pullRequestBody(details, WORDS[details.lang])
     .map((block) => toMarkdown(block, 2))
@@ -129,7 +130,7 @@ async function merge(held: HeldRun, options: FinishOptions): Promise<Finished> {
     await advance(store, { branch: into, from: merged.from, commit: merged.commit });
   }
   const edited = work.commit === head ? undefined : work;
-  // Where the commits were made again, only the branch still holds the person's own.
+  // Where the commits were replayed, the person's original ones are only on the run's branch, so that stays.
   const holdsTheirs = edited && incoming.leftOut.length > 0;
   if (!holdsTheirs && (await ownTip(store.repository, held.layout, state))) {
     await deleteBranch(store.repository, branch, work.commit);
@@ -205,6 +206,7 @@ async function propose(held: HeldRun, report: string, options: FinishOptions): P
     return { how: "pr", detail: url };
   }
 
+  // A description that the person has edited is not replaced.
   const isOurs = [pullRequest.body, digestOfBody(body)].includes(digestOfBody(open.body));
   await updatePullRequest(repository, open, { branch, body: isOurs ? body : undefined }, wait);
   const written = isOurs ? digestOfBody(body) : pullRequest.body;
@@ -244,12 +246,12 @@ async function discard({ store, journal, layout }: HeldRun): Promise<string | un
  * No commit can tick a plan that git does not track. Its file is ticked once the work is merged, so that the next run
  * does not build it again. A failure is a notice, since the merge stands.
  */
-function tickUntrackedPlan({ run, source: { path, tracked }, tasks }: RunState): Input[] {
-  if (!run.recipe.fromPlan || !path || tracked || !existsSync(path)) return [];
-  const landed = tasks.filter((task) => task.end?.kind === "landed").flatMap(partsOf);
+function tickUntrackedPlan(state: RunState): Input[] {
+  const { path, tracked } = state.source;
+  if (!state.run.recipe.fromPlan || !path || tracked || !existsSync(path)) return [];
   try {
     const text = readFileSync(path, "utf8");
-    const ticked = tick(text, path, landed);
+    const ticked = tick(text, path, landedTasks(state).flatMap(partsOf));
     if (ticked !== text) writeFileSync(path, ticked);
     return [];
   } catch (error) {

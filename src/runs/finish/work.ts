@@ -8,13 +8,12 @@ import { DeputantError } from "../../errors.ts";
 import { changedFiles, streamDiff } from "../../store/git/diff.ts";
 import { tryGit } from "../../store/git/git.ts";
 import { importCommit } from "../../store/git/history.ts";
-import { readFiles } from "../../store/git/objects.ts";
-import { tipOf } from "../../store/git/publish.ts";
-import { isAncestor, type Repository } from "../../store/git/repository.ts";
-import { openStore, type Store } from "../../store/git/store.ts";
+import { readFileAt } from "../../store/git/objects.ts";
+import { isAncestor, type Repository, tipOf } from "../../store/git/repository.ts";
+import type { Store } from "../../store/git/store.ts";
 import type { RunLayout } from "../../store/layout.ts";
 import { listWorkspaces } from "../../worker/workspace/pool.ts";
-import { locate, readJournal, repositoryOf, runsOf } from "../project.ts";
+import { readJournal, runsOf, storeOfRun } from "../project.ts";
 
 /** The change that `diff` shows, and that `finish` merges or proposes. */
 export interface RunWork {
@@ -41,6 +40,7 @@ export async function workOf(store: Store, layout: RunLayout, state: RunState): 
 
   await importCommit(store, tip);
   const work = { base: await startOf(store.repository, state, tip), commit: tip };
+  // A branch that changes none of the landed files is other work under the same name.
   const [before, after] = await Promise.all(
     [landed, work].map(({ base, commit }) => changedFiles(store, base, commit)),
   );
@@ -90,7 +90,7 @@ export async function* diffOf(layout: RunLayout, state: RunState, taskId?: strin
   const change =
     task && !run.subject ? (task.candidate ?? task.work) : { base: run.subject?.since ?? run.base, commit: head };
   if (!change || change.base === change.commit) return;
-  const store = await openStore(repositoryOf(await locate({ cwd: run.folder })), layout.store);
+  const store = await storeOfRun(layout, run);
   const { base, commit } = task || !state.branch ? change : await workOf(store, layout, state);
   yield* streamDiff(store, base, commit);
 }
@@ -102,9 +102,7 @@ export async function sourceOf(
   taskId = "",
 ): Promise<string | undefined> {
   const task = findTask(state, taskId);
-  const store = await openStore(repositoryOf(await locate({ cwd: state.run.folder })), layout.store);
-  const files = await readFiles(store, (task?.candidate ?? task?.work)?.commit ?? state.head, [path]);
-  return files.get(path)?.content.toString();
+  return readFileAt(await storeOfRun(layout, state.run), (task?.candidate ?? task?.work)?.commit ?? state.head, path);
 }
 
 export async function workspacesOf(layout: RunLayout, { run, tasks }: RunState): Promise<Record<string, string>> {

@@ -21,7 +21,7 @@ export async function withStoppedRun<T>(layout: RunLayout, use: (held: HeldRun) 
   let held: HeldRun | undefined;
   try {
     const { run, settings, tasks, running, agentFolder } = journal.state;
-    // Only its own adapter can tell whether a turn that was cut off had finished.
+    // Only an agent's adapter can tell whether its cut-off turn had finished. Where that agent is gone, the rest still opens.
     const agents = running.length > 0 ? { tasks: tasks.map(seedOf), cwd: agentFolder } : undefined;
     const services = await openServices({ layout, run, settings, agents }).catch(() =>
       openServices({ layout, run, settings }),
@@ -57,7 +57,12 @@ export async function storeWorkspaces(held: HeldRun): Promise<void> {
     }
     if (work.tree !== task.work?.tree) journal.append({ type: "work-stored", task: task.id, work, stale: task.stale });
   }
-  await releaseWorkspaces(layout.project.workspaces, (owner) => owner.startsWith(`${layout.id}/`));
+  await releaseAll(layout);
+}
+
+/** Frees all of the run's workspaces, whatever they hold. */
+export function releaseAll({ project, id }: RunLayout): Promise<void> {
+  return releaseWorkspaces(project.workspaces, (owner) => owner.startsWith(`${id}/`));
 }
 
 /** The runs that hold workspaces, oldest first, with how many each holds. */
@@ -70,7 +75,7 @@ export async function holders(project: ProjectLayout): Promise<{ layout: RunLayo
   return counted.filter(({ count }) => count > 0).reverse();
 }
 
-/** Keeps the pool bounded. A run that cannot be shelved, such as a live one, keeps what it holds. */
+/** Keeps the pool bounded. A run whose work cannot be stored now, such as a live one, keeps what it holds. */
 export async function makeRoom(project: ProjectLayout): Promise<void> {
   const runs = await holders(project);
   let held = runs.reduce((sum, { count }) => sum + count, 0);

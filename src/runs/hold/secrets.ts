@@ -11,7 +11,7 @@ import { digestOf } from "../../files.ts";
 import { STAND_IN } from "../../text.ts";
 import { namedSecrets } from "../../worker/sandbox/mask.ts";
 
-type Known = { run: Pick<RunState["run"], "folder">; settings: RunState["settings"] };
+type RunAndSettings = { run: Pick<RunState["run"], "folder">; settings: RunState["settings"] };
 
 export interface StandIns {
   /** A copy of plain data with a stand-in for each secret. */
@@ -26,18 +26,18 @@ export interface StandIns {
 const HARMLESS_CHARS = 5;
 
 /** The secrets in this process's variables, and in the files that the run copies into its workspaces. */
-export function secretsOf(known: Known): string[] {
-  return [...new Set(variablesOf(known).map(([, value]) => value))];
+export function secretsOf(state: RunAndSettings): string[] {
+  return [...new Set(variablesOf(state).map(([, value]) => value))];
 }
 
-export function standInsOf(known: Known): StandIns {
+export function standInsOf(state: RunAndSettings): StandIns {
   // Without the run's salt, text from a repository cannot pass for a stand-in and so be given a secret.
   const standIn = (source: string, name: string): string =>
-    `[masked:${name}:${digestOf(`${known.settings.salt} ${source} ${name}`).slice(0, 8)}]`;
-  const secrets = variablesOf(known)
+    `[masked:${name}:${digestOf(`${state.settings.salt} ${source} ${name}`).slice(0, 8)}]`;
+  const secrets = variablesOf(state)
     .map(([name, value, source]) => ({ value, text: standIn(source, name) }))
     .sort((a, b) => b.value.length - a.value.length);
-  const sources = ["", ...known.settings.sandbox.files];
+  const sources = ["", ...state.settings.sandbox.files];
 
   const hideText = (text: string): string =>
     secrets.reduce((hidden, { value, text }) => withoutCutOff(hidden.split(value).join(text), value), text);
@@ -60,10 +60,10 @@ export function standInsOf(known: Known): StandIns {
 }
 
 /** `reveal` for another machine's run. It gets only the secrets that this machine's owner passes to commands anyway. */
-export function revealPassedOn(known: Known, command: string): string {
+export function revealPassedOn(state: RunAndSettings, command: string): string {
   return command.replace(STAND_IN, (found) => {
     const [, wanted] = found.split(":");
-    const passed = variablesOf(known).filter(([name, , file]) => file || known.settings.sandbox.env.includes(name));
+    const passed = variablesOf(state).filter(([name, , file]) => file || state.settings.sandbox.env.includes(name));
     const [, value] = passed.find(([name]) => name === wanted) ?? [];
     if (value) return value;
     throw new DeputantError(
@@ -74,7 +74,7 @@ export function revealPassedOn(known: Known, command: string): string {
 }
 
 /** Each secret's name and value, and its file. That is empty for a variable of this process. */
-function variablesOf({ run, settings }: Known): [name: string, value: string, source: string][] {
+function variablesOf({ run, settings }: RunAndSettings): [name: string, value: string, source: string][] {
   return ["", ...settings.sandbox.files].flatMap((source) => {
     // A folder, or a file that is not there, holds no variables.
     const env = source ? orUndefined(() => parseEnv(readFileSync(join(run.folder, source), "utf8"))) : process.env;

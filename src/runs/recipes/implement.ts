@@ -8,8 +8,7 @@ import { briefFields, isTrivial } from "../../plan/brief.ts";
 import { guarded } from "../../plan/issue.ts";
 import { findOpenPoints } from "../../plan/open-points.ts";
 import { consultedDocuments } from "../../plan/task/files.ts";
-import { tryGit } from "../../store/git/git.ts";
-import { tipOf } from "../../store/git/publish.ts";
+import { hasCommit, tipOf } from "../../store/git/repository.ts";
 import { fenced, oneLine } from "../../text.ts";
 import { WORDS } from "../../views/words.ts";
 import { synthesise } from "../../views/written/synthesis.ts";
@@ -57,7 +56,7 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
   });
 }
 
-/** The first line that says something of its own. */
+/** The first line that is more than markup or the word "Goal". */
 function titleOf(text: string): string {
   const lines = text.split("\n", 40).map((line) =>
     line
@@ -88,7 +87,7 @@ export async function fixFindings(review: Run, options: PlanOptions = {}): Promi
   }
   const repository = repositoryOf(await locate({ cwd: folder }));
   // Uncommitted work was reviewed as a commit that only the review's store has.
-  const isCommitted = (await tryGit(folder, ["cat-file", "-e", base])).code === 0;
+  const isCommitted = await hasCommit(repository, base);
   const start = isCommitted
     ? { base: target && (await tipOf(repository, target)) ? target : base }
     : { includeDirty: true };

@@ -4,7 +4,7 @@ import { RECIPES } from "../../core/recipes.ts";
 import type { TaskSeed } from "../../core/state.ts";
 import { standaloneUnit } from "../../core/tasks.ts";
 import { DeputantError } from "../../errors.ts";
-import { digestOf } from "../../files.ts";
+import { digestOf, isWithin } from "../../files.ts";
 import { distinctEdges, sharedFileEdges } from "../../plan/graph.ts";
 import { oneLine } from "../../text.ts";
 import { makeRoom } from "../hold/release.ts";
@@ -16,7 +16,7 @@ import { readInput } from "../start/read-input.ts";
 import { openSpecialists } from "../start/specialists.ts";
 import { prepareStart, start } from "../start/start.ts";
 
-type Wanted = SpawnJob["tasks"][number];
+type SpawnTask = SpawnJob["tasks"][number];
 
 /** Takes the tasks, or the path of a JSON file that holds them. */
 export async function spawn(job: SpawnJob | { path: string }, options: RunOptions = {}): Promise<Run> {
@@ -54,7 +54,7 @@ export async function spawn(job: SpawnJob | { path: string }, options: RunOption
 }
 
 /** The allowed paths as the repository names them. They are also the files that the task claims. */
-function withPathsFrom<Task extends Wanted & { id: string }>(
+function withPathsFrom<Task extends SpawnTask & { id: string }>(
   root: string,
   task: Task,
   name: string,
@@ -65,7 +65,7 @@ function withPathsFrom<Task extends Wanted & { id: string }>(
   }
   const allowedPaths = task.allowedPaths?.map((given) => {
     const [, not = "", glob = ""] = /^(!?)(.*)$/s.exec(given.trim()) ?? [];
-    const inside = `${glob}/`.startsWith(`${root}/`) ? glob.slice(root.length + 1) || "." : glob;
+    const inside = isWithin(glob, root) ? glob.slice(root.length + 1) || "." : glob;
     if (!/^[/~]/.test(inside) && !inside.split("/").includes("..")) return not + inside;
     throw refuse(`has ${given}, which is outside the repository. Give paths from its root, such as src/**`);
   });

@@ -1,7 +1,7 @@
 // Which of a run's tasks each task of its edited plan is. An edit may renumber tasks, and titles repeat.
 import type { Revised } from "../../core/events.ts";
 import type { RunState, TaskSeed, TaskState } from "../../core/state.ts";
-import { partsOf } from "../../core/tasks.ts";
+import { hasLanded, partsOf } from "../../core/tasks.ts";
 import type { PlanTask } from "../../plan/plan.ts";
 import { sameTask } from "../../plan/tick.ts";
 
@@ -13,7 +13,7 @@ interface OldTask {
 /** By the id in the edited plan. */
 export type Matches = Map<string, OldTask>;
 
-/** Pairs the surest first, so that a newcomer cannot take the place of an old task that is still in the plan. */
+/** Makes the surest matches first, so that a new task cannot take the place of an old one that is still in the plan. */
 export function matchTasks(edited: PlanTask[], state: RunState): Matches {
   const matches: Matches = new Map();
   let left = state.tasks.filter(({ added }) => !added).flatMap((task) => partsOf(task).map((part) => ({ task, part })));
@@ -41,7 +41,7 @@ export function matchTasks(edited: PlanTask[], state: RunState): Matches {
   return matches;
 }
 
-/** A match with a landed task is never built, so it must name no other file and have most of its words in common. */
+/** A task that matches a landed one is never built. So it must share most of its words, and name no other file. */
 function mostAlike({ task, part }: OldTask, namesakes: PlanTask[]): PlanTask | undefined {
   const old = new Set(wordsOf(part));
   const scored = namesakes.map((namesake) => {
@@ -51,7 +51,7 @@ function mostAlike({ task, part }: OldTask, namesakes: PlanTask[]): PlanTask | u
   });
   const possible = scored.filter(
     ({ namesake, likeness }) =>
-      task.end?.kind !== "landed" || (likeness > 0.5 && namesake.files.every((file) => part.files.includes(file))),
+      !hasLanded(task) || (likeness > 0.5 && namesake.files.every((file) => part.files.includes(file))),
   );
   return possible.sort((a, b) => b.likeness - a.likeness)[0]?.namesake;
 }
@@ -77,7 +77,7 @@ export function compareTasks(
     const parts = partsOf(seed);
     const old = parts
       .map((part) => matches.get(part.id)?.task)
-      .find((task) => task && (task.end?.kind === "landed" || !kept.has(task.id)));
+      .find((task) => task && (hasLanded(task) || !kept.has(task.id)));
     if (!old) {
       if (!matches.has(id)) changes.push(`Task ${id} is new.`);
       return seed;
@@ -87,7 +87,7 @@ export function compareTasks(
       const was = matches.get(part.id);
       return was?.task !== old || !sameTask(part, was.part);
     });
-    if (old.end?.kind === "landed") {
+    if (hasLanded(old)) {
       if (edited) {
         changes.push(
           `Task ${id} changed after it landed, and is not redone. To build the difference, add it as a task.`,
@@ -100,6 +100,7 @@ export function compareTasks(
     return { ...seed, was: old.id, changed };
   });
 
+  // Landed and added tasks stay in the run although the plan lacks them, under another id if theirs is taken.
   const ids = new Set(tasks.map(({ unit }) => unit.id));
   const matched = new Set([...matches.values()].map(({ task }) => task.id));
   for (const { id, unit, role, end, added, merge } of state.tasks.filter((task) => !kept.has(task.id))) {

@@ -20,8 +20,9 @@ import { reconfigure } from "../start/configure.ts";
 import { reviseFromPlan } from "./revise.ts";
 
 export interface Resumption extends PlanOptions {
+  /** The resume only carries out a request, so it is no go-ahead at a checkpoint. */
   automatic?: boolean;
-  /** Recorded with the resume, so that one which is refused adds nothing. */
+  /** An amendment or a sync. It is recorded together with the resume, so that a refused resume adds nothing. */
   adding?: Input[];
 }
 
@@ -49,8 +50,8 @@ export async function resume(
     const project = await locate({ cwd: run.folder });
     const root = project.repository?.root ?? run.folder;
     const { settings, notices } = await reconfigure(root, journal.state, { flags, reload: options.reloadSettings });
-    // Read first, so that a plan that no longer parses changes nothing.
-    // Once the plan is built, its file may have gone on to other work, which an amendment does not ask for.
+    // The plan is read before anything is recorded, so that one which no longer parses changes nothing.
+    // An addition to a plan that is all built does not read it: its file may by now describe other work.
     const isBuilt = adding && tasks.every(({ end, added }) => end || added);
     const revise = isBuilt ? undefined : await reviseFromPlan(journal.state, settings, options, project, layout);
     const seeds = revise?.seeds ?? tasks.map(seedOf);
@@ -75,7 +76,7 @@ export async function resume(
     await releaseUnused(held);
     // Workspaces go by task id, and an edit may renumber or drop their tasks. Other machines see only stored work.
     if (revise || held.cluster) await storeWorkspaces(held);
-    if (revise) journal.append(...revise.against(journal.state));
+    if (revise) journal.append(...revise.inputsFor(journal.state));
     // What the settings leave unused is said at each resume, since the person may have just edited them.
     for (const text of notices) journal.append({ type: "notice", text });
     for (const text of held.notices) notice(held, text);

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import type { Settings } from "../../config/resolve.ts";
 import type { Input, Revised } from "../../core/events.ts";
 import type { RunState, TaskSeed } from "../../core/state.ts";
-import { partsOf, taskOf } from "../../core/tasks.ts";
+import { hasLanded, partsOf, taskOf } from "../../core/tasks.ts";
 import { DeputantError } from "../../errors.ts";
 import { digestOf } from "../../files.ts";
 import { distinctEdges, followEdges, topological } from "../../plan/graph.ts";
@@ -21,8 +21,8 @@ import { compareTasks, matchTasks } from "./match-tasks.ts";
 
 interface Revision {
   seeds: TaskSeed[];
-  /** The events that bring this state into line with the plan. */
-  against(state: RunState): Input[];
+  /** The inputs that bring this state into line with the plan. */
+  inputsFor(state: RunState): Input[];
 }
 
 export async function reviseFromPlan(
@@ -50,7 +50,7 @@ export async function reviseFromPlan(
 
   const plan = standInsOf({ run, settings }).hide(planFrom(file));
   const matches = matchTasks(plan.tasks, before);
-  const landed = new Map([...matches].filter(([, { task }]) => task.end?.kind === "landed"));
+  const landed = new Map([...matches].filter(([, { task }]) => hasLanded(task)));
   if (matches.size === 0 && before.tasks.filter(({ added }) => !added).flatMap(partsOf).length > 1) {
     throw new DeputantError(
       "other-plan",
@@ -60,18 +60,18 @@ export async function reviseFromPlan(
   const where = { project, layout, base: run.base };
   const seeds = await withSpecialists(seedsOf(plan, settings, selection, [...landed.keys()]), settings, where);
   const revised = { ...source, context: plan.context, issue: file.issue ?? source.issue, digest, selection };
-  const against = (state: RunState): Input[] => {
+  const inputsFor = (state: RunState): Input[] => {
     const { tasks: compared, changes } = compareTasks(state, seeds, matchTasks(plan.tasks, state));
     const tasks = keepOrder(state, compared);
     const open = tasks.filter(({ was, leftOut }) => !leftOut && (was === undefined || !taskOf(state, was).end));
     const unseen = open.some(({ was, changed }) => was === undefined || changed);
     const wantsSequencer = state.wantsSequencer || (unseen && needsSequencer(open.map(({ unit }) => unit)));
     if (plan.context !== source.context) changes.push("Its context changed.");
-    const told: Input[] =
+    const notices: Input[] =
       changes.length > 0 ? [{ type: "notice", text: `The plan was edited. ${changes.join(" ")}` }] : [];
-    return [{ type: "revised", source: revised, tasks, wantsSequencer }, ...told];
+    return [{ type: "revised", source: revised, tasks, wantsSequencer }, ...notices];
   };
-  return { seeds, against };
+  return { seeds, inputsFor };
 }
 
 /** `undefined` where the run has no plan file, or a switch of branch has put an older version in its place. */

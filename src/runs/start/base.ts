@@ -1,9 +1,9 @@
 import { DeputantError } from "../../errors.ts";
 import { importDirty, importHistory } from "../../store/git/history.ts";
-import { tipOf } from "../../store/git/publish.ts";
-import { describeCheckout, type Repository, resolveCommit } from "../../store/git/repository.ts";
+import { describeCheckout, type Repository, resolveCommit, tipOf } from "../../store/git/repository.ts";
 import { openStore, type Store } from "../../store/git/store.ts";
 import { keepReserve, type RunLayout } from "../../store/layout.ts";
+import { firstFew } from "../../text.ts";
 import { repositoryOf } from "../project.ts";
 import type { StartContext } from "./start.ts";
 
@@ -52,7 +52,7 @@ export async function createStore(
 
 export function dirtyNotice(paths: string[], { options }: Pick<StartContext, "options">): string[] {
   if (paths.length === 0) return [];
-  const named = `${paths.slice(0, 3).join(", ")}${paths.length > 3 ? ` and ${paths.length - 3} more` : ""}`;
+  const named = firstFew(paths, 3).join(", ");
   const advice = options.includeDirty
     ? "It lies in a repository of its own: commit it there, and add that as a submodule if it is not one."
     : "To include it, use --include-dirty.";

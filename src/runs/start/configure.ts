@@ -82,7 +82,7 @@ function combine(files: SettingFiles, flags: Options[], recipe: Recipe, fallback
   return { settings: { ...settings, roles, projectFile: files.project }, notices };
 }
 
-/** A server's `env` is stored with the run, and stands on its command line. */
+/** An MCP server's `env` may hold no secret, since it is stored with the run and shows on the server's command line. */
 function refuseSecrets({ tools = {} }: Settings): void {
   for (const [server, { env = {} }] of Object.values(tools).flatMap(({ mcpServers = {} }) =>
     Object.entries(mcpServers),
@@ -98,10 +98,10 @@ function refuseSecrets({ tools = {} }: Settings): void {
   }
 }
 
-/** The limits that 0.1.0 had by default, and so no sign of a file. */
+/** The default limits of 0.1.0. Where a run has one of these values, it did not come from a file. */
 const OLD_DEFAULTS: Record<string, number> = { maxTokens: 20_000_000, turnTimeout: 30 * 60_000 };
 
-/** A run stored by 0.1.0 has no copy of the file. The file gave whatever its settings have beyond those `without` it. */
+/** A run stored by 0.1.0 has no copy of the file. So the file is taken to be where its settings differ from those `without` one. */
 function inferProjectFile(stored: Settings, without: Settings): Options {
   const [values, otherwise] = [projectValues(stored), projectValues(without)];
   const entries = differingKeys(stored, without).flatMap((key): [string, unknown][] => {

@@ -47,7 +47,7 @@ export async function gatherDocuments(
     [...found.keys(), plan.path ?? ""].flatMap((file) => inside(file) ?? []),
   );
   const isCommitted = (path = ""): boolean => committed.has(path) && !leftBehind.includes(path);
-  // A plan's text cannot hand agents a file that git was told to keep out, unless it is plainly a document.
+  // A file that git ignores may hold secrets. So a plan can hand it to agents only if it is Markdown, or with consent.
   const isShared = (path?: string): boolean =>
     path !== undefined && (committed.has(path) || leftBehind.includes(path) || path.endsWith(".md"));
   const outside = [...found.keys()].filter((file) => !isShared(inside(file)));

@@ -81,6 +81,6 @@ export function planFrom({ text, name, path, issue }: LoadedText): Plan {
   const stateFile = path && stateFileOf(path);
   const plan = readPlan(text, name, stateFile && textIn(stateFile));
   if (!issue) return plan;
-  // Nor may it choose which of the person's uncommitted files the agents get.
+  // Someone else wrote the issue, so its fields are guarded and it cannot name files of the person's for the agents.
   return { ...plan, references: [], tasks: plan.tasks.map((task) => ({ ...task, fields: guarded(task.fields) })) };
 }

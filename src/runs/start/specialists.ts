@@ -70,13 +70,13 @@ export async function withSpecialists(
   for (const name of candidates.filter((each) => known.includes(each.toLowerCase()))) {
     found.set(name, { ...(await specialists.fieldsOf(name, "The plan")), agent: undefined });
   }
-  const staff = (part: PlanTask): PlanTask => ({
+  const withSpecialist = (part: PlanTask): PlanTask => ({
     ...part,
     fields: { ...part.fields, ...found.get(part.fields.agent) },
   });
   return seeds.map((seed) => ({
     ...seed,
-    unit: { ...seed.unit, stages: seed.unit.stages.map((all) => all.map(staff)) },
+    unit: { ...seed.unit, stages: seed.unit.stages.map((all) => all.map(withSpecialist)) },
   }));
 }
 

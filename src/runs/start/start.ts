@@ -83,7 +83,7 @@ export async function start(given: StartContext, drafted: NewRun): Promise<Run> 
     }
     await mkdir(layout.documents, { recursive: true, mode: 0o700 });
     lease = await acquire(layout.lease, 1000);
-    await record(context, draft, run);
+    await createJournal(context, draft, run);
     held = { ...services, journal: new Journal(layout.journal) };
     const notices = [...context.notices, ...(draft.notices ?? []), ...services.notices];
     held.journal.append(...commands, ...notices.map((text): Input => ({ type: "notice", text })));
@@ -103,7 +103,7 @@ export async function start(given: StartContext, drafted: NewRun): Promise<Run> 
   return new Run(layout, { journal: held.journal, done }, draft.openChannel);
 }
 
-/** Paths stay as they are, since they have to keep working. */
+/** Replaces the secrets in all that the run stores. Paths stay as they are, since they have to keep working. */
 function withStandIns(context: StartContext, draft: NewRun): { context: StartContext; draft: NewRun } {
   const { settings, flags } = context;
   const { run, source, tasks, branch, notices } = draft;
@@ -119,8 +119,8 @@ function withStandIns(context: StartContext, draft: NewRun): { context: StartCon
   };
 }
 
-/** Under the project's lock, so that two starts cannot take one branch or one plan. The journal appears whole or not at all. */
-async function record(context: StartContext, draft: NewRun, run: RunInfo): Promise<void> {
+/** Creates the journal, whole or not at all. The project's lock keeps two starts from taking one branch or one plan. */
+async function createJournal(context: StartContext, draft: NewRun, run: RunInfo): Promise<void> {
   const { layout, project, settings, flags } = context;
   const { source, tasks, wantsSequencer = false } = draft;
   const lock = draft.branch ? await acquire(join(project.layout.root, "start.lease"), 60_000) : undefined;

@@ -5,17 +5,17 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { cacheFolder } from "../../config/folders.ts";
 import type { RunState } from "../../core/state.ts";
-import { runStatus } from "../../core/status.ts";
+import { isDone } from "../../core/status.ts";
 import { DeputantError } from "../../errors.ts";
 import { namesIn } from "../../files.ts";
-import { tryGit } from "../../store/git/git.ts";
 import { dropSharedHistory } from "../../store/git/history.ts";
+import { isAncestor } from "../../store/git/repository.ts";
 import { fullDisk, isFull, type ProjectLayout, type RunLayout, runLayout } from "../../store/layout.ts";
 import { acquire, isHeld } from "../../store/lease.ts";
 import { stopSurvivors } from "../../worker/sandbox/open.ts";
 import { removeTree } from "../../worker/workspace/files.ts";
 import { listWorkspaces, releaseWorkspaces, removeFreeWorkspaces } from "../../worker/workspace/pool.ts";
-import { holders, saveAndRelease, withStoppedRun } from "../hold/release.ts";
+import { holders, releaseAll, saveAndRelease, withStoppedRun } from "../hold/release.ts";
 import type { Place } from "../options.ts";
 import { hasJournal, locate, projects, readJournal, runsOf, runWithId } from "../project.ts";
 
@@ -117,7 +117,7 @@ async function removeLeftovers(run: RunLayout): Promise<void> {
   const state = readJournal(run)?.state;
   if (state?.finished?.how === "discard") await freeStorage(run);
   // An unfinished run may yet resume the sessions in its homes.
-  else if (state && (state.finished || runStatus(state, false) === "done")) await removeTree(run.homes);
+  else if (state && (state.finished || isDone(state))) await removeTree(run.homes);
 }
 
 async function sizeOf(folder: string): Promise<number> {
@@ -139,7 +139,7 @@ export async function applyRetention(project: ProjectLayout): Promise<void> {
   for (const run of namesIn(project.runs).map((id) => runLayout(project, id))) {
     // A start that is still under way has no journal yet, and a `verify` never has one.
     if (hasJournal(run) || !isOlder(run.root, HOUR_MS) || isHeld(run.lease)) continue;
-    await releaseWorkspaces(project.workspaces, (owner) => owner.startsWith(`${run.id}/`));
+    await releaseAll(run);
     await removeTree(run.root);
   }
   for (const name of namesIn(project.root)) if (name.startsWith("trash-")) await removeTree(join(project.root, name));
@@ -160,11 +160,10 @@ async function expiredRuns(project: ProjectLayout): Promise<RunLayout[]> {
 
 /** Frees all that a discarded run has stored, but for its journal. */
 export async function freeStorage(run: RunLayout): Promise<void> {
-  const { project } = run;
-  const own = run.store === project.oldStore ? [] : [run.store];
+  const own = run.store === run.project.oldStore ? [] : [run.store];
   for (const folder of [...own, run.checks, run.documents, run.homes, run.turns]) await removeTree(folder);
-  await releaseWorkspaces(project.workspaces, (owner) => owner.startsWith(`${run.id}/`));
-  await freeShared(project, run);
+  await releaseAll(run);
+  await freeShared(run.project, run);
 }
 
 /** Removes a stopped run whole. It reads no journal and needs no room on the disk. The run's branch stays. */
@@ -179,7 +178,7 @@ async function removeRun(run: RunLayout): Promise<void> {
   const trash = join(run.project.root, `trash-${randomUUID()}`);
   try {
     await stopSurvivors(run.id);
-    await releaseWorkspaces(run.project.workspaces, (owner) => owner.startsWith(`${run.id}/`));
+    await releaseAll(run);
     await rename(run.root, trash);
   } finally {
     lease.release();
@@ -210,12 +209,12 @@ async function isSettled(state: RunState): Promise<boolean> {
   const { run, head, published, finished, tasks } = state;
   if (finished?.how === "discard") return true;
   const skippedWork = tasks.some(({ end, work }) => end?.kind === "skipped" && work?.files.length);
-  if (runStatus(state, false) !== "done" || (skippedWork && !finished)) return false;
+  if (!isDone(state) || (skippedWork && !finished)) return false;
   if (head === run.base || finished?.how === "merge" || (finished && published === head)) return true;
 
   // People also merge a run's branch by hand.
   if (!run.target || !existsSync(run.folder)) return false;
-  return (await tryGit(run.folder, ["merge-base", "--is-ancestor", head, `refs/heads/${run.target}`])).code === 0;
+  return isAncestor({ root: run.folder }, head, `refs/heads/${run.target}`);
 }
 
 function isOlder(path: string, ms: number): boolean {

@@ -2,7 +2,7 @@
 import { DeputantError, messageOf } from "../../errors.ts";
 import type { Change } from "../../vocabulary.ts";
 import { changedFiles } from "./diff.ts";
-import { fieldsOf, git, gitFailure, tryGit } from "./git.ts";
+import { fieldsOf, git, gitFailure, joinFields, tryGit } from "./git.ts";
 import { replaceFiles } from "./objects.ts";
 import { inStore, PLAIN_INDEX, type Store, storeGit, withScratchIndex, withStoreObjects } from "./store.ts";
 
@@ -62,7 +62,7 @@ export async function rebase(
   rulesFrom?: string,
 ): Promise<{ change: Change; conflicts: string[] }> {
   if (onto === change.base) return { change, conflicts: [] };
-  // Git 2.39 cannot be told the merge base, so `onto` is restated as a child of it.
+  // Git 2.39's merge-tree cannot be told the merge base. So it merges with a child of that base which has `onto`'s tree.
   const sibling = await commitTree(store, { tree: `${onto}^{tree}`, parent: change.base, message: "New base" });
   const { tree, conflicts } = await mergeTrees(store, sibling, change.commit, rulesFrom);
   const commit = await commitTree(store, { tree, parent: onto, message: "Rebased change" });
@@ -84,7 +84,7 @@ async function readCommitter(root: string): Promise<Committer> {
   return { fallback: Object.fromEntries(unset), signs: settings["commit.gpgsign"] === "true" };
 }
 
-// Merging two commits in the store, which itself heeds no attribute, so that no change chooses how it is merged.
+// Merging two commits. The store ignores `.gitattributes`, so that a change cannot choose how it is merged.
 
 interface Merged {
   tree: string;
@@ -101,6 +101,7 @@ const AS_TEXT = ["unspecified", "set", "text"];
 export async function mergeTrees(store: Store, ours: string, theirs: string, rulesFrom?: string): Promise<Merged> {
   const plain = await mergeWith(store, ours, theirs, "text");
   if (!rulesFrom) return plain;
+  // The files that both sides changed are those in which the result differs from each side.
   const sides = await Promise.all([ours, theirs].map((side) => changedFiles(store, side, plain.tree)));
   const fromTheirs = new Set(sides[0]?.map(({ path }) => path));
   const blended = sides[1]?.map(({ path }) => path).filter((path) => fromTheirs.has(path)) ?? [];
@@ -133,9 +134,8 @@ async function driversOf(store: Store, commit: string, paths: string[]): Promise
   const fields = await withScratchIndex(async (env) => {
     const config = PLAIN_INDEX;
     await git(root, ["read-tree", commit], withStoreObjects(store, { env, config }));
-    const input = paths.map((path) => `${path}\0`).join("");
     const args = ["check-attr", "--cached", "-z", "--stdin", "merge"];
-    return fieldsOf(await git(root, args, withStoreObjects(store, { env, config, input })));
+    return fieldsOf(await git(root, args, withStoreObjects(store, { env, config, input: joinFields(paths) })));
   });
   return new Map(paths.map((path, index) => [path, fields[3 * index + 2] ?? "unspecified"]));
 }

@@ -1,9 +1,8 @@
+// The difference between two trees: as a list of files, as a reviewer's diff, and as a person's.
 import { posix } from "node:path";
-import { fieldsOf, streamGit } from "./git.ts";
+import { fieldsOf, joinFields, streamGit } from "./git.ts";
 import { readFiles } from "./objects.ts";
 import { inStore, type Store, storeBytes, storeGit, withScratchIndex } from "./store.ts";
-
-// Git's account of the difference between two trees, parsed.
 
 export interface ChangedFile {
   path: string;
@@ -176,7 +175,7 @@ const LOCKFILE =
   /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go(\.work)?\.sum|packages\.lock\.json|[^/]+\.lock)$/;
 const GENERATED = /\.(min\.(js|css)|(js|css)\.map|pb\.go)$|_pb2(_grpc)?\.py$/;
 
-/** Says of each such path what it is. Only the attributes in `base` count, so a change cannot exempt itself. */
+/** Maps each such path to "lockfile" or "generated". Only the attributes in `base` count, so a change cannot exempt itself. */
 async function generatedFiles(store: Store, base: string, paths: string[]): Promise<Map<string, string>> {
   const marked = await markedAsGenerated(store, base, paths);
   const kinds = new Map<string, string>();
@@ -194,12 +193,10 @@ async function markedAsGenerated(store: Store, base: string, paths: string[]): P
 
   // Git 2.39 reads attributes from an index but not from a tree.
   const answers = await withScratchIndex(async (env) => {
-    const entries = files.map(([path, { id }]) => `100644 ${id}\t${path}\0`).join("");
+    const entries = joinFields(files.map(([path, { id }]) => `100644 ${id}\t${path}`));
     await storeGit(store, ["update-index", "-z", "--index-info"], { env, input: entries });
-    const input = paths.map((path) => `${path}\0`).join("");
-    return fieldsOf(
-      await storeGit(store, ["check-attr", "--cached", "-z", "--stdin", "linguist-generated"], { env, input }),
-    );
+    const args = ["check-attr", "--cached", "-z", "--stdin", "linguist-generated"];
+    return fieldsOf(await storeGit(store, args, { env, input: joinFields(paths) }));
   });
   return new Set(paths.filter((_, index) => ["set", "true"].includes(answers[3 * index + 2] ?? "")));
 }

@@ -1,3 +1,4 @@
+// What the engine looks for in a change: conflict markers, instructions for agents, large files and secrets.
 import type { Change } from "../../vocabulary.ts";
 import { DIFF_TREE, readDiff } from "./diff.ts";
 import { fieldsOf, gitFailure, tryGit } from "./git.ts";
@@ -54,7 +55,7 @@ function outsideFences(lines: string[]): string[] {
   });
 }
 
-const TOLD_MB = 10;
+const LARGE_MB = 10;
 /** Where GitHub starts to warn of a file. */
 const MOST_MB = 50;
 
@@ -81,7 +82,7 @@ export async function largeFiles(
   for (const [index, path] of paths.entries()) {
     const [before = 0, after = 0] = sizes.slice(2 * index, 2 * index + 2);
     const size = `has ${Math.ceil(after)} MB`;
-    if (after > TOLD_MB) facts.push(`${JSON.stringify(path)} ${size}.`);
+    if (after > LARGE_MB) facts.push(`${JSON.stringify(path)} ${size}.`);
     if (after > MOST_MB && before <= MOST_MB && !expected.includes(path)) {
       problems.push(
         `${path} ${size}, and a file over ${MOST_MB} MB lands only if its task lists it. Delete or ignore it, or keep it in Git LFS.`,

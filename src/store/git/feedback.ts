@@ -20,7 +20,7 @@ export async function readFeedback(url: string, call: GhCall): Promise<{ items: 
     list(CHECKS),
   ]);
 
-  // Only a review says whether its author may push. The association that a comment names includes readers.
+  // Only a review says whether its author may push. A comment's `authorAssociation` also covers people who can only read.
   const writers = new Set<string>();
   for (const login of new Set(comments.flatMap(({ author }) => author?.login ?? []))) {
     if (await mayWrite(url, login, call)) writers.add(login);
@@ -28,7 +28,7 @@ export async function readFeedback(url: string, call: GhCall): Promise<{ items: 
   const settled = (review: (typeof reviews)[number], index: number): boolean =>
     ["DISMISSED", "PENDING"].includes(review.state) ||
     reviews.slice(index).some(({ state, author }) => state === "APPROVED" && author?.login === review.author?.login);
-  const talks = [
+  const discussions = [
     ...threads
       .filter(({ isResolved }) => !isResolved)
       .map(({ path, line, comments: { nodes } }) => ({
@@ -46,7 +46,7 @@ export async function readFeedback(url: string, call: GhCall): Promise<{ items: 
     })),
   ].map(({ place, said }) => ({ place, said: said.filter(({ body, isMinimized }) => body.trim() && !isMinimized) }));
 
-  const items = talks.flatMap(({ place, said }): Feedback[] => {
+  const items = discussions.flatMap(({ place, said }): Feedback[] => {
     const taken = said.filter(({ trusted }) => trusted);
     const lines = taken.map(({ author, body }) => `${author?.login}: ${visibleText(body).trim()}`);
     return taken.slice(-1).map(({ id }) => ({ id, text: `${place}:\n${lines.join("\n")}` }));
@@ -55,7 +55,7 @@ export async function readFeedback(url: string, call: GhCall): Promise<{ items: 
     const parts = [`The check "${check.name}" failed.`, check.title, check.summary, await logOf(url, check.link, call)];
     items.push({ id: check.id, text: parts.filter(Boolean).join("\n") });
   }
-  return { items, strangers: talks.flatMap(({ said }) => said.filter(({ trusted }) => !trusted)).length };
+  return { items, strangers: discussions.flatMap(({ said }) => said.filter(({ trusted }) => !trusted)).length };
 }
 
 const FAILED = ["FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE"];
@@ -76,7 +76,7 @@ async function logOf(url: string, link: string | null | undefined, call: GhCall)
     .join("\n");
 }
 
-/** False too where GitHub will not say, as it will not to a person who may not write there themselves. */
+/** Also false where GitHub will not say. It tells only a person who may write there themselves. */
 async function mayWrite(url: string, login: string, call: GhCall): Promise<boolean> {
   const { api, repository } = addressOf(url);
   const path = `repos/${repository}/collaborators/${encodeURIComponent(login)}/permission`;

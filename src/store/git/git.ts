@@ -1,4 +1,4 @@
-// A task takes dozens of git calls, and every command one, so these go without execa's cost to load and to call.
+// Running git. It uses Node's own functions, since every command calls git and execa is slow to load and to call.
 import { type ExecFileException, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
@@ -74,6 +74,15 @@ export function gitFailure(cwd: string, args: string[], output: string): Deputan
 /** The fields of output that git wrote with `-z`. */
 export function fieldsOf(output: string): string[] {
   return output.split("\0").slice(0, -1);
+}
+
+/** The input for git's `-z`. */
+export function joinFields(fields: string[]): string {
+  return fields.map((field) => `${field}\0`).join("");
+}
+
+export function linesOf(output: string): string[] {
+  return output.split("\n").filter(Boolean);
 }
 
 function commandOf(args: string[], { env, config, hooks }: GitOptions): { argv: string[]; env: NodeJS.ProcessEnv } {

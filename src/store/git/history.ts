@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { hasCode } from "../../errors.ts";
 import { namesIn, textIn, writeWhole } from "../../files.ts";
 import { commitTree } from "./commits.ts";
-import { FETCH, git, LOCAL_TRANSPORT, tryGit } from "./git.ts";
+import { FETCH, git, joinFields, LOCAL_TRANSPORT, linesOf, tryGit } from "./git.ts";
 import { treeOf } from "./objects.ts";
 import { mainBranchNames, type Repository, readStatus } from "./repository.ts";
 import { DURABLE, keepCommit, PLAIN_INDEX, type Store, withScratchIndex, withStoreObjects } from "./store.ts";
@@ -27,7 +27,7 @@ export async function importHistory(store: Store, { base, commit, shared }: Star
   const visible = await findVisibleRefs(store.repository, base, commit);
   const tips = [...new Set([commit, ...Object.values(visible.refs)])];
 
-  // A shallow clone's history can grow at its old end, so no pack of it stays whole.
+  // A shallow clone shares no pack, since a later fetch can deepen its history and the pack would then lack commits.
   const isShallow = existsSync(join(commonDir, "shallow"));
   if (isShallow) await copyFile(join(commonDir, "shallow"), join(store.path, "shallow"));
   const linked = isShallow
@@ -37,7 +37,7 @@ export async function importHistory(store: Store, { base, commit, shared }: Star
   if (tips.some((tip) => tip !== linked)) {
     await packObjects(root, linked ? [...tips, `^${linked}`] : tips, join(store.path, "objects"));
   }
-  saveVisibleRefs(store, visible);
+  writeWhole(join(store.path, VISIBLE_REFS), JSON.stringify(visible), { flush: true });
   await keepCommit(store, `refs/imported/${commit}`, commit);
 }
 
@@ -69,7 +69,7 @@ export async function dropSharedHistory(shared: string, before: number): Promise
   }
 }
 
-/** Resolves to the commit whose history the store now has. Where no pack fits the tips, makes one up to `main`. */
+/** Links a shared pack into the store, and resolves to its newest commit. Where none lies within the tips' history, it packs `main`. */
 async function linkShared(store: Store, shared: string, tips: string[], main: string): Promise<string | undefined> {
   const { root } = store.repository;
   try {
@@ -133,7 +133,7 @@ export async function importDirty(store: Store, head: string): Promise<string> {
     const run = (args: string[], input?: string) =>
       git(root, args, withStoreObjects(store, { env, input, config: PLAIN_INDEX }));
     const update = (flags: string[], some: typeof entries) =>
-      run(["update-index", ...flags, "-z", "--stdin"], some.map(({ path }) => `${path}\0`).join(""));
+      run(["update-index", ...flags, "-z", "--stdin"], joinFields(some.map(({ path }) => path)));
     // A file that the user stopped tracking may still be on disk, ignored.
     const isDeleted = ({ state }: { state: string }) => /^1 (D.|.D)/.test(state);
     const present = entries.filter((entry) => !isDeleted(entry));
@@ -162,8 +162,8 @@ export interface VisibleRefs {
   origin?: string;
 }
 
-const FILE = "visible-refs.json";
-/** Replaced commits would make a tag or a pack seem to lie on a branch whose real history lacks it. */
+const VISIBLE_REFS = "visible-refs.json";
+/** With `git replace`, a tag or a pack could seem to lie on a branch whose real history lacks it. */
 const REAL_HISTORY = { env: { GIT_NO_REPLACE_OBJECTS: "1" } };
 
 /** `base` is what the person named as the start, which need not be a branch, and `commit` is what it stands for. */
@@ -191,12 +191,8 @@ async function findVisibleRefs(repository: Repository, base: string, commit: str
   return { refs, main: main[0], origin: publicAddress(url.stdout) };
 }
 
-function saveVisibleRefs(store: Store, visible: VisibleRefs): void {
-  writeWhole(join(store.path, FILE), JSON.stringify(visible), { flush: true });
-}
-
 export function visibleRefsOf(store: Store): VisibleRefs {
-  const text = textIn(join(store.path, FILE));
+  const text = textIn(join(store.path, VISIBLE_REFS));
   return text ? JSON.parse(text) : { refs: {} };
 }
 
@@ -206,9 +202,10 @@ async function listRefs(root: string, args: string[]): Promise<Map<string, { id:
     ["for-each-ref", "--format=%(refname) %(objectname) %(upstream)", ...args],
     REAL_HISTORY,
   );
-  const lines = listing.split("\n").filter(Boolean);
   return new Map(
-    lines.map((line) => line.split(" ")).map(([name = "", id = "", upstream = ""]) => [name, { id, upstream }]),
+    linesOf(listing)
+      .map((line) => line.split(" "))
+      .map(([name = "", id = "", upstream = ""]) => [name, { id, upstream }]),
   );
 }
 

@@ -5,9 +5,9 @@ import { constants, createReadStream, existsSync } from "node:fs";
 import { copyFile, mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { fieldsOf, git, tryGit } from "./git.ts";
+import { fieldsOf, git, linesOf, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
-import { type Store, storeGit } from "./store.ts";
+import { borrowingFrom, type Store, storeGit } from "./store.ts";
 
 const POINTER_BYTES = { least: 120, most: 1024 };
 const POINTER =
@@ -66,9 +66,9 @@ export async function sendLfsObjects(store: Store, commit: string): Promise<void
   if (!existsSync(from)) return;
   const to = await lfsFolderOf(store.repository);
   const gained = await git(store.repository.root, ["rev-list", commit, "--not", "--branches"], {
-    env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(store.path, "objects")) },
+    env: borrowingFrom(store),
   });
-  for (const each of gained.split("\n").filter(Boolean)) {
+  for (const each of linesOf(gained)) {
     for (const id of (await lfsPointers(store, each)).values()) {
       const source = lfsObjectPath(from, id);
       if (existsSync(source) && !existsSync(lfsObjectPath(to, id))) await addLfsObject(to, source);

@@ -1,16 +1,13 @@
 // A merge is made in the store and tested there. The user's branch then only has to fast-forward.
 
-import { join } from "node:path";
 import { DeputantError } from "../../errors.ts";
 import { commitTree, mergeTrees, rebase } from "./commits.ts";
-import { fieldsOf, git, tryGit } from "./git.ts";
+import { fieldsOf, git, linesOf, tryGit } from "./git.ts";
 import { importCommit, UNCOMMITTED_WORK } from "./history.ts";
 import { treeOf } from "./objects.ts";
-import { publish, sendCommit, tipOf } from "./publish.ts";
-import type { Repository } from "./repository.ts";
-import { inStore, type Store, storeGit } from "./store.ts";
-
-// Which commits a run's work would bring to one of the user's branches.
+import { publish, sendCommit } from "./publish.ts";
+import { type Repository, tipOf } from "./repository.ts";
+import { borrowingFrom, inStore, type Store, storeGit } from "./store.ts";
 
 export interface ListedCommit {
   id: string;
@@ -18,6 +15,7 @@ export interface ListedCommit {
   subject: string;
 }
 
+/** The commits that a run's work would bring to the user's branch `into`. */
 export interface Incoming {
   into: string;
   /** The tip of `into`. */
@@ -29,15 +27,17 @@ export interface Incoming {
   leftOut: ListedCommit[];
 }
 
-/** The run went from `base`, which a sync moves to what it merged in, to `head`, and `commit` is `head` as the user left it. */
-interface Work {
+interface RunCommits {
+  /** Where the run started or, after a sync, what it merged in. */
   base: string;
+  /** Its last landing. */
   head: string;
+  /** The tip of its branch, which differs from `head` where the user has edited that. */
   commit: string;
 }
 
 /** Throws where the work's own history would bring back a commit that the user took off `into`. */
-export async function findIncoming(store: Store, { base, head, commit }: Work, into: string): Promise<Incoming> {
+export async function findIncoming(store: Store, { base, head, commit }: RunCommits, into: string): Promise<Incoming> {
   const from = await tipOf(store.repository, into);
   if (!from) {
     throw new DeputantError("unknown-ref", `There is no branch ${into} to merge with.\ngit branch lists them.`);
@@ -46,7 +46,7 @@ export async function findIncoming(store: Store, { base, head, commit }: Work, i
   const [start] = await listCommits(store, [base], ["--no-walk"]);
   const since = start?.subject === UNCOMMITTED_WORK ? (start.parents[0] ?? base) : base;
   const { stdout: reflog } = await tryGit(store.repository.root, ["rev-list", "-g", `refs/heads/${into}`, "--"]);
-  const formerTips = reflog.split("\n").filter(Boolean);
+  const formerTips = linesOf(reflog);
   const range = [commit, `^${from}`];
   const [all, commits, neverThere, own] = await Promise.all([
     listCommits(store, range),
@@ -55,6 +55,7 @@ export async function findIncoming(store: Store, { base, head, commit }: Work, i
     listCommits(store, [head, `^${since}`], ["--first-parent"]),
   ]);
 
+  // What `into` once had and no longer has, unless the run made it, is what the user removed.
   const removed = without(commits, [...neverThere, ...own]);
   if (removed.length > 0) {
     throw new DeputantError(
@@ -77,20 +78,17 @@ export function rebaseAdvice({ into, leftOut }: Incoming, branch: string): strin
   return `To leave out the commits that ${into} lacks: git rebase --onto ${into} ${since} ${branch}, then try again.`;
 }
 
-/** Asks the user's repository, which has the branch's former tips, and lends it the store's objects. */
+/** Oldest first. It runs in the user's repository, since only that has a branch's former tips. */
 export async function listCommits(store: Store, revisions: string[], flags: string[] = []): Promise<ListedCommit[]> {
   const format = ["--reverse", "--topo-order", "--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%P%x00%s"];
   const listing = await git(store.repository.root, ["rev-list", ...format, ...flags, "--stdin"], {
     input: `${revisions.join("\n")}\n`,
-    env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(store.path, "objects")) },
+    env: borrowingFrom(store),
   });
-  return listing
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => {
-      const [id = "", parents = "", subject = ""] = line.split("\0");
-      return { id, parents: parents.split(" ").filter(Boolean), subject };
-    });
+  return linesOf(listing).map((line) => {
+    const [id = "", parents = "", subject = ""] = line.split("\0");
+    return { id, parents: parents.split(" ").filter(Boolean), subject };
+  });
 }
 
 function without(commits: ListedCommit[], others: ListedCommit[]): ListedCommit[] {
@@ -98,11 +96,11 @@ function without(commits: ListedCommit[], others: ListedCommit[]): ListedCommit[
   return commits.filter(({ id }) => !ids.has(id));
 }
 
-type Merge =
+type MergeResult =
   { kind: "merged"; commit: string; from: string } | { kind: "conflict"; files: string[] } | { kind: "already" };
 
 /** Puts the incoming commits, and no others, on top of `from`. The user's branch does not move. */
-export async function mergeAside(store: Store, incoming: Incoming, message: string): Promise<Merge> {
+export async function mergeAside(store: Store, incoming: Incoming, message: string): Promise<MergeResult> {
   const { into, from, commit, commits, leftOut } = incoming;
   if (commits.length === 0) return { kind: "already" };
   await importCommit(store, from);
@@ -123,8 +121,8 @@ export async function mergeAside(store: Store, incoming: Incoming, message: stri
   };
 }
 
-/** A merge would bring the commits below the work with it, so each of the work's own is made again on `from`. */
-async function replay(store: Store, { into, from, commits }: Incoming): Promise<Merge> {
+/** Makes each of the work's commits again on `from`. A merge would also bring the `leftOut` commits below them. */
+async function replay(store: Store, { into, from, commits }: Incoming): Promise<MergeResult> {
   let top = from;
   for (const { id, parents } of commits) {
     const [base, other] = parents;

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { DeputantError } from "../../errors.ts";
-import { fieldsOf, gitFailure } from "./git.ts";
+import { fieldsOf, gitFailure, joinFields } from "./git.ts";
 import { type Store, storeBytes, storeGit } from "./store.ts";
 
 interface GitObject {
@@ -56,7 +56,7 @@ export async function readFiles(store: Store, commitOrTree: string, paths: strin
 }
 
 async function readObjects(store: Store, names: string[]): Promise<(GitObject | undefined)[]> {
-  const input = names.map((name) => `${name}\0`).join("");
+  const input = joinFields(names);
   const bytes = await storeBytes(store, ["cat-file", "--batch", "-z"], { input });
 
   let offset = 0;

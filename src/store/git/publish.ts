@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { FETCH, git, gitFailure, LOCAL_TRANSPORT, tryGit } from "./git.ts";
 import { sendLfsObjects } from "./lfs.ts";
-import { isAncestor, type Repository } from "./repository.ts";
+import { isAncestor, type Repository, tipOf } from "./repository.ts";
 import { DURABLE, LOCK_WAIT, type Store } from "./store.ts";
 
 type Published = { ok: true } | { ok: false; reason: "checked-out" | "moved" };
@@ -43,9 +43,4 @@ export async function sendCommit(store: Store, commit: string): Promise<void> {
 export async function deleteBranch(repo: Repository, branch: string, expected: string): Promise<boolean> {
   if ((await tipOf(repo, branch)) !== expected) return false;
   return (await tryGit(repo.root, ["branch", "-D", "--", branch])).code === 0;
-}
-
-export async function tipOf(repo: Repository, branch: string): Promise<string | undefined> {
-  const { code, stdout } = await tryGit(repo.root, ["show-ref", "--verify", "--hash", `refs/heads/${branch}`]);
-  return code === 0 ? stdout : undefined;
 }

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { DeputantError } from "../../errors.ts";
 import { gh, ghFailure, ghJson, tryGh } from "./gh.ts";
-import { type GitResult, git, tryGit } from "./git.ts";
+import { type GitResult, git, linesOf, tryGit } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 interface NewPullRequest {
@@ -87,7 +87,7 @@ export function addressOf(url: string): { api: string[]; host: string; repositor
 
 async function destination({ root }: Repository, branch: string): Promise<{ remote: string; head: string }> {
   const [names, preferred] = await Promise.all([git(root, ["remote"]), tryGit(root, ["config", "remote.pushDefault"])]);
-  const remotes = names.split("\n").filter(Boolean);
+  const remotes = linesOf(names);
   const remote = [preferred.stdout, "origin"].find((name) => remotes.includes(name)) ?? remotes[0];
   if (!remote) {
     throw new DeputantError("no-remote", `${root} has no remote to push to.\nAdd one: git remote add origin URL`);
@@ -106,9 +106,9 @@ async function destination({ root }: Repository, branch: string): Promise<{ remo
 
 /** GitHub needs the base branch on its side. Any remote counts, since a fork's pull request goes to another. */
 async function checkBase(repo: Repository, base: string, wait: WaitLimit): Promise<void> {
-  const remotes = (await git(repo.root, ["remote"])).split("\n");
+  const remotes = linesOf(await git(repo.root, ["remote"]));
   for (const remote of remotes) {
-    const { code } = await reach(repo, ["ls-remote", "--exit-code", "--", remote, `refs/heads/${base}`], wait);
+    const { code } = await remoteGit(repo, ["ls-remote", "--exit-code", "--", remote, `refs/heads/${base}`], wait);
     // A remote that cannot be reached may have it.
     if (code !== NO_SUCH_REF) return;
   }
@@ -126,7 +126,7 @@ async function push(
   wait: WaitLimit,
 ): Promise<void> {
   const args = ["push", "--no-follow-tags", "--", remote, `refs/heads/${branch}:refs/heads/${to}`];
-  const { code, stderr } = await reach(repo, args, wait);
+  const { code, stderr } = await remoteGit(repo, args, wait);
   if (code === 0) return;
   const first = /\((fetch first|non-fast-forward)\)/.test(stderr)
     ? ` Bring in the commits that it lacks (git switch ${branch} && git pull --no-rebase ${remote} ${to}).`
@@ -138,7 +138,7 @@ async function push(
 }
 
 /** Runs a git command that talks to a remote. */
-async function reach({ root }: Repository, args: string[], { timeoutMs, signal }: WaitLimit): Promise<GitResult> {
+async function remoteGit({ root }: Repository, args: string[], { timeoutMs, signal }: WaitLimit): Promise<GitResult> {
   const timeout = AbortSignal.timeout(timeoutMs);
   const stop = AbortSignal.any([timeout, ...(signal ? [signal] : [])]);
   try {

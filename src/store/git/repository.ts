@@ -45,6 +45,16 @@ export async function resolveCommit(repo: Repository, ref: string): Promise<stri
   );
 }
 
+/** `undefined` where there is no such branch. */
+export async function tipOf(repo: Repository, branch: string): Promise<string | undefined> {
+  const { code, stdout } = await tryGit(repo.root, ["show-ref", "--verify", "--hash", `refs/heads/${branch}`]);
+  return code === 0 ? stdout : undefined;
+}
+
+export async function hasCommit({ root }: Repository, commit: string): Promise<boolean> {
+  return (await tryGit(root, ["cat-file", "-e", commit])).code === 0;
+}
+
 export async function mergeBase(repo: Repository, a: string, b: string): Promise<string> {
   const { code, stdout } = await tryGit(repo.root, ["merge-base", "--end-of-options", a, b]);
   if (code === 0) return stdout;
@@ -61,7 +71,10 @@ export async function mainBranchNames(repo: Repository): Promise<string[]> {
   return [...(stdout ? [stdout.replace("origin/", "")] : []), "main", "master", "trunk"];
 }
 
-/** Where `commit` left the default branch, here or on origin, whichever is later. `own` is the commit's own branch. */
+/**
+ * Where `commit` left the default branch, here or on origin, whichever is later.
+ * Where the commit's `own` branch is the default one, only origin's counts.
+ */
 export async function forkPoint(repo: Repository, commit: string, own?: string): Promise<string | undefined> {
   for (const name of await mainBranchNames(repo)) {
     const wanted = [`refs/heads/${name}`, `refs/remotes/origin/${name}`].slice(name === own ? 1 : 0);
@@ -95,10 +108,12 @@ export async function freeBranchName(repo: Repository, wanted: string, taken: st
   }
 }
 
-// Questions about the history of the user's repository. Nothing here writes to it.
-
 /** Also false where the repository lacks one of the commits. */
-export async function isAncestor({ root }: Repository, ancestor: string, commit: string): Promise<boolean> {
+export async function isAncestor(
+  { root }: Pick<Repository, "root">,
+  ancestor: string,
+  commit: string,
+): Promise<boolean> {
   return (await tryGit(root, ["merge-base", "--is-ancestor", ancestor, commit])).code === 0;
 }
 

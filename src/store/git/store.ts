@@ -56,6 +56,11 @@ export function withStoreObjects(store: Store, options: GitOptions = {}): GitOpt
   };
 }
 
+/** The environment for git in the user's checkout that reads the store's objects beside its own. */
+export function borrowingFrom(store: Store): Record<string, string> {
+  return { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(store.path, "objects")) };
+}
+
 /** Calls `use` with the environment for an empty index that lasts as long as the call. */
 export async function withScratchIndex<T>(use: (env: Record<string, string>) => Promise<T>): Promise<T> {
   const prefix = join(tmpdir(), "deputant-index-");
@@ -76,7 +81,7 @@ export function configText(entries: [string, string][]): string {
 /** A live git holds a lock for milliseconds. One that outlasts this wait was left by a killed process. */
 export const LOCK_WAIT = { "core.filesRefLockTimeout": "1000", "core.packedRefsTimeout": "1000" };
 
-/** Points `ref`, a full name under `refs/`, at the commit. */
+/** Points `ref`, a full name under `refs/`, at the commit. It removes any lock that a killed git has left. */
 export async function keepCommit(store: Store, ref: string, commit: string): Promise<void> {
   const input = `update ${ref}\0${commit}\0\0`;
   const args = ["update-ref", "-z", "--stdin"];
