@@ -75,7 +75,7 @@ export async function recoverTurn(machine: Machine, job: TurnName, { report }: J
 
   const { end = { kind: "stopped", text: "" }, stop, usage, footing } = log.record;
   const { cwd, ...session } = log.record.session;
-  for (const path of releaseSettings(log.record)) {
+  for (const path of await releaseSettings(log.record)) {
     const text = `Settings that your tools would run unasked appeared during an agent's turn. Read ${path}, and rename it to use it.`;
     report({ type: "notice", text, warning: true });
   }
