@@ -53,6 +53,8 @@ test.each([
   ["a logout", "{}"],
   ["a cleared token", JSON.stringify({ oauth: { ...tokens("new"), refreshToken: "" } })],
   ["another account", JSON.stringify({ oauth: tokens("new", "someone") })],
+  ["another API key", JSON.stringify({ oauth: { ...tokens("new"), OPENAI_API_KEY: "theirs" } })],
+  ["another server", JSON.stringify({ oauth: { ...tokens("new"), enterpriseUrl: "theirs.example" } })],
   ["a half-written file", '{"oauth":'],
 ])("%s never reaches the user", async (_name, text) => {
   const { login, copy, during } = setUp();

@@ -21,6 +21,8 @@ export interface Login {
 type Json = Record<string, unknown>;
 
 const SYNC_EVERY_MS = 200;
+/** No refresh changes these. With another key or server, the user's own later prompts would go to somebody else. */
+const NEVER_ROTATES = /key$|url$/i;
 
 /** Takes a turn in which the CLI itself reads and refreshes the user's login file. */
 export async function withSharedLogin(file: string, run: () => Promise<TurnEnd>): Promise<TurnEnd> {
@@ -91,10 +93,11 @@ function sync(login: Login, home: string): string {
 
 /** Every token is still there, and for the same account. A logout or a half-written file never reaches the user. */
 function isRotation(before: unknown, after: unknown, name = ""): boolean {
-  if (/account_?id/i.test(name)) return before === after;
-  if (secretsIn(before, name).length === 0) return true;
-  if (!isObject(before)) return typeof after === "string" && after !== "";
-  return isObject(after) && Object.entries(before).every(([key, inner]) => isRotation(inner, after[key], key));
+  if (/account_?id/i.test(name)) return before === undefined || before === after;
+  if (NEVER_ROTATES.test(name) && !isObject(before)) return (before ?? null) === (after ?? null);
+  if (!isObject(before)) return secretsIn(before, name).length === 0 || (typeof after === "string" && after !== "");
+  if (!isObject(after)) return secretsIn(before).length === 0;
+  return Object.keys({ ...before, ...after }).every((key) => isRotation(before[key], after[key], key));
 }
 
 function readOriginal({ file }: Pick<Login, "file">): Json | undefined {

@@ -1,7 +1,10 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { geminiUser } from "../../../src/worker/agents/acp/gemini-user.ts";
 import { opencodeUser } from "../../../src/worker/agents/acp/opencode-user.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
+import { openSession } from "../session.ts";
 
 function userWith(files, env = {}) {
   const home = scratch();
@@ -20,6 +23,20 @@ test("a Google sign-in gives Gemini CLI that login and its hosts, and no other v
   expect(user.hosts).toContain("cloudcode-pa.googleapis.com");
   expect(user.env).toEqual({ GOOGLE_CLOUD_PROJECT: "mine" });
   expect(user.secrets).toEqual(["refresh-me"]);
+});
+
+test("Gemini CLI's copy of a login lasts only for the turn", async () => {
+  const env = userWith(
+    { ".gemini/oauth_creds.json": '{"refresh_token": "refresh-me"}' },
+    { GOOGLE_GENAI_USE_GCA: "true" },
+  );
+  const script = '#!/bin/sh\ncp "$HOME/.gemini/oauth_creds.json" "$HOME/seen"\n';
+  writeFileSync(join(env.HOME, "gemini"), script, { mode: 0o755 });
+  const { turn, home } = await openSession("gemini", { env: { ...env, PATH: env.HOME }, confined: false });
+  await turn("Work.");
+
+  expect(readFileSync(join(home, "seen"), "utf8")).toContain("refresh-me");
+  expect(existsSync(join(home, ".gemini/oauth_creds.json"))).toBe(false);
 });
 
 test("broken settings are refused with their file and line", () => {

@@ -18,6 +18,7 @@ import { messageOf } from "../../../errors.ts";
 import type { Exit, Launched } from "../../sandbox/sandbox.ts";
 import type { Agent, Turn, TurnEnd } from "../agent.ts";
 import { cannotStart, failureOf, type ProviderError, refusalOf } from "../failures.ts";
+import { writeInHome } from "../home.ts";
 import { returnLogin, withLogin } from "../login.ts";
 import { noteOutcome, recoverOutcome, usageSchema } from "../outcome.ts";
 import { type Ability, abilitiesOf } from "../turn-setup.ts";
@@ -41,6 +42,10 @@ const providerErrorSchema = z.object({
 /** An agent that speaks the Agent Client Protocol on stdio. Each turn is one process. */
 export function acpAgent(preset: Preset): Agent {
   const { capabilities, login, secrets, loggedIn, loginFix } = preset;
+  const loginFiles = () => Object.entries(preset.loginFiles?.() ?? {});
+  const removeLoginFiles = (home: string): void => {
+    for (const [path] of loginFiles()) writeInHome(home, path, undefined);
+  };
   return {
     capabilities,
     secrets,
@@ -48,11 +53,13 @@ export function acpAgent(preset: Preset): Agent {
     async run(turn) {
       // Started without a login, an agent may begin to sign in and read the protocol as the person's answers.
       if (loggedIn === false) return endOfNoLogin(`${preset.name} has no login.`, preset);
-      const run = () => runTurn(turn, preset);
+      for (const [path, text] of loginFiles()) writeInHome(turn.home, path, text);
+      const run = () => runTurn(turn, preset).finally(() => removeLoginFiles(turn.home));
       return login ? withLogin(login, turn.home, run) : run();
     },
     recover(turn) {
       if (login) returnLogin(login, turn.home);
+      removeLoginFiles(turn.home);
       return recoverOutcome(turn);
     },
   };

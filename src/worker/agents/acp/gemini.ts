@@ -39,12 +39,12 @@ export function geminiAgent(options: ProgramOptions): Agent {
     loginFix: GEMINI_LOGIN_FIX,
     loggedIn: user.loggedIn,
     loginExitCode: 41,
+    loginFiles: user.files,
     configures: true,
     setsEffort: true,
 
     async prepare(given) {
       const turn = withoutUnsafeServers(given);
-      for (const [path, text] of Object.entries(user.files())) writeInHome(turn.home, path, text);
       const settings = settingsFor(
         turn,
         user.authType,

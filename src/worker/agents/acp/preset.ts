@@ -18,6 +18,8 @@ export interface Preset {
   loginExitCode?: number;
   /** A login whose tokens rotate, to lend for each turn. */
   login?: Login;
+  /** Login files that do not rotate, by their path in the home. They lie there only during a turn. */
+  loginFiles?(): Record<string, string | undefined>;
   /** Chosen through the session's options, which refuse a model that the agent does not know. */
   model?: string;
   /**
