@@ -91,11 +91,19 @@ test("runs share downloaded packages, and not what they compile", async () => {
   const [first, second] = await Promise.all(
     ["first", "second"].map((run) => rig({ state, confined: canConfine, runCacheFolder: join(state, run) })),
   );
-  const folders = '"$GOCACHE" "$XDG_CACHE_HOME/ccache" "$GOMODCACHE" "$PIP_CACHE_DIR" "$XDG_CACHE_HOME/uv"';
-  await first.run(`for each in ${folders}; do mkdir -p "$each" && touch "$each/x"; done`, { cache: "agents" });
-  const look = `for each in ${folders}; do test -e "$each/x" && echo yes || echo no; done | xargs`;
+  const compiled = ["$GOCACHE", "$XDG_CACHE_HOME/ccache", "$GRADLE_USER_HOME/caches/build-cache-1", "$DENO_DIR/gen"];
+  const downloaded = ["$GOMODCACHE", "$XDG_CACHE_HOME/uv", "$GRADLE_USER_HOME/caches/modules-2", "$DENO_DIR/npm"];
+  compiled.push("$maven/installed", "$maven/com/example");
+  downloaded.push("$maven/cached", "$PIP_CACHE_DIR");
+  const all = [...compiled, ...downloaded];
+  const maven = String.raw`eval "maven=$(sed -n 's/env[.]//; s/<localRepository>\(.*\)<.*/\1/p' ~/.m2/settings.xml)"`;
+  const forEach = async ({ run }, script) =>
+    (await run(`${maven}; for each in '${all.join("' '")}'; do eval "at=$each"; ${script}; done`, { cache: "agents" }))
+      .stdout;
+  const found = async (rig) => (await forEach(rig, 'test -e "$at/x" && echo $each')).trim().split("\n");
+  await forEach(first, 'mkdir -p "$at" && touch "$at/x"');
 
-  expect((await first.run(look, { cache: "agents" })).stdout).toBe("yes yes yes yes yes\n");
-  expect((await second.run(look, { cache: "agents" })).stdout).toBe("no no yes yes yes\n");
+  expect(await found(first)).toEqual(all);
+  expect(await found(second)).toEqual(downloaded);
   expect(existsSync(join(state, "first"))).toBe(true);
 });

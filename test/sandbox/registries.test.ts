@@ -110,8 +110,8 @@ test.skipIf(!canConfine || process.platform !== "linux")(
     const first = await start("echo same > $GRADLE_USER_HOME/wrapper/gradle; echo ready; sleep 300", { cache: "c" });
     for await (const _ of first.stdout()) break;
 
-    expect((await run(script, { cache: "c" })).stdout).toBe("same\n.gradle-2\n");
+    expect((await run(script, { cache: "c" })).stdout).toBe("same\ngradle-2\n");
     await first.stop();
-    await expect.poll(async () => (await run(script, { cache: "c" })).stdout).toBe("same\n.gradle-1\n");
+    await expect.poll(async () => (await run(script, { cache: "c" })).stdout).toBe("same\ngradle-1\n");
   },
 );

@@ -3,7 +3,7 @@ import { lstatSync, mkdirSync, mkdtempSync, realpathSync, statSync, symlinkSync,
 import { rm } from "node:fs/promises";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
-import { hasCode } from "../../../errors.ts";
+import { hasCode, orUndefined } from "../../../errors.ts";
 import { digestOf } from "../../../files.ts";
 import { clearPath } from "../clear-path.ts";
 import type { Cell, Folders } from "../confine/cell.ts";
@@ -12,7 +12,13 @@ import { knownSecrets } from "../mask.ts";
 import { markOf, withMarks } from "../processes.ts";
 import type { Job, Setup } from "../protocol.ts";
 import { denialsOf } from "./denials.ts";
-import { cacheVariables, inheritedVariables, namedByVariables, XDG_DOWNLOADS } from "./environment.ts";
+import {
+  cacheVariables,
+  inheritedVariables,
+  namedByVariables,
+  SHARED_DOWNLOADS,
+  SPLIT_MAVEN_REPOSITORY,
+} from "./environment.ts";
 import { pathsIn, readToolSettings, type ToolSettings } from "./registries.ts";
 
 /** A command that is ready to spawn. */
@@ -73,20 +79,24 @@ export class CommandFactory {
       cell = this.confinement?.cellFor(job, folders);
       const wrapped = cell && (await this.confinement?.wrap(cell));
       const caches = cacheVariables(folders);
-      if (cell && job.cache && process.platform === "linux") {
-        gradle = await claimGradleHome(folders.cache);
-        caches.GRADLE_USER_HOME = gradle.path;
-        // Only set-up can download Gradle itself, so all the homes share that download.
-        symlinkSync("../.gradle-wrapper", clearPath(folders.cache, join(gradle.path, "wrapper")));
-        makeFolder(join(folders.cache, ".gradle-wrapper"));
+      if (job.cache) {
+        if (cell && process.platform === "linux") gradle = await claimGradleHome(folders.cache);
+        const home = gradle?.name ?? "gradle";
+        caches.GRADLE_USER_HOME = join(folders.runCache, home);
+        for (const path of SHARED_DOWNLOADS) share(folders, path);
+        share(folders, `${home}/caches/modules-2`);
+        // Only set-up can download Gradle itself or a JDK, so all the homes share those.
+        for (const name of ["wrapper", "jdks"]) share(folders, `${home}/${name}`, `gradle/${name}`);
       }
       // Java reads neither HOME, TMPDIR nor the proxy variables.
       const java = [`-Duser.home="${job.home}"`, `-Djava.io.tmpdir="${folders.temp}"`, ...this.settings.java];
       const env = {
         ...caches,
         ...this.inherited,
-        ...this.writeSettings(job.home, folders.cache, caches),
-        JAVA_TOOL_OPTIONS: [this.inherited.JAVA_TOOL_OPTIONS ?? [], java, wrapped?.java ?? []].flat().join(" "),
+        ...this.writeSettings(job.home, folders, caches),
+        JAVA_TOOL_OPTIONS: [this.inherited.JAVA_TOOL_OPTIONS ?? [], java, SPLIT_MAVEN_REPOSITORY, wrapped?.java ?? []]
+          .flat()
+          .join(" "),
         ...(wrapped && { ...wrapped.env, DEPUTANT_SANDBOX: "1" }),
         ...{ HOME: job.home, TMPDIR: folders.temp, PWD: job.cwd },
         ...job.access?.env,
@@ -113,35 +123,42 @@ export class CommandFactory {
     const { cacheFolder, runCacheFolder } = this.setup.options;
     const named = (folder?: string) => job.cache && folder && makeFolder(join(folder, encodeURIComponent(job.cache)));
     const [cache, runCache] = [named(cacheFolder), named(runCacheFolder)];
-    if (cache && runCache) shareDownloads(runCache, cache);
     return {
       cache: cache || job.home,
-      runCache: runCache || join(job.home, ".cache"),
+      runCache: runCache || folderIn(job.home, ".cache"),
       temp: realpathSync(makeFolder(join(root, "t"))),
       sockets: makeFolder(join(root, "s")),
     };
   }
 
   /** Writes the user's package settings for one command, and returns the variables that point to them. */
-  private writeSettings(home: string, cache: string, caches: Record<string, string>): Record<string, string> {
+  private writeSettings(
+    home: string,
+    { cache, runCache }: Folders,
+    caches: Record<string, string>,
+  ): Record<string, string> {
     const variables: Record<string, string> = {};
     for (const { path, below, variable, text } of this.settings.files) {
       const file = join((below && caches[below]) || home, path);
-      writeFileSync(clearPath(below ? cache : home, file), `${text}\n`, { flag: "wx" });
+      const root = below ? { CARGO_HOME: cache, GRADLE_USER_HOME: runCache }[below] : home;
+      writeFileSync(clearPath(root, file), `${text}\n`, { flag: "wx" });
       if (variable) variables[variable.name] = variable.isFolder ? dirname(file) : file;
     }
     return variables;
   }
 }
 
-/** Commands write to both folders, so only names at their top are used, and whatever is already there stays. */
-function shareDownloads(runCache: string, cache: string): void {
-  const isMissing = (path: string): boolean => !lstatSync(path, { throwIfNoEntry: false });
-  for (const name of XDG_DOWNLOADS) {
-    const [link, shared] = [join(runCache, name), join(cache, `.cache-${name}`)];
-    if (isMissing(shared)) makeFolder(shared);
-    if (isMissing(link)) symlinkSync(shared, link);
-  }
+/** Makes a path in the run's cache a link to the shared one. Commands write to both, and whatever is there stays. */
+function share({ cache, runCache }: Folders, path: string, name = path): void {
+  const shared = folderIn(cache, `.cache-${name.replaceAll("/", "-")}`);
+  const link = join(runCache, path);
+  if (!orUndefined(() => lstatSync(link), "ENOENT", "ENOTDIR", "ELOOP")) symlinkSync(shared, clearPath(runCache, link));
+}
+
+/** A real folder, whatever a command has left in its place. */
+function folderIn(parent: string, name: string): string {
+  const path = join(parent, name);
+  return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ? path : makeFolder(clearPath(parent, path));
 }
 
 function makeFolder(path: string): string {
@@ -154,19 +171,19 @@ function makeFolder(path: string): string {
 // therefore get different Gradle homes, which later commands use again.
 
 export interface GradleHome {
-  path: string;
+  name: string;
   release(): void;
 }
 
-/** The first home in this cache that no command of any run is using. */
+/** The first home whose downloads in this cache no command of any run is using. */
 async function claimGradleHome(cache: string): Promise<GradleHome> {
   for (let number = 1; ; number++) {
-    const path = join(cache, `.gradle-${number}`);
+    const name = `gradle-${number}`;
     // A socket with an abstract name is a lock that the kernel frees when its process dies.
     const lock = createServer((socket) => socket.destroy());
     try {
-      await once(lock.listen(`\0deputant-${digestOf(path)}`), "listening");
-      return { path, release: () => void lock.close() };
+      await once(lock.listen(`\0deputant-${digestOf(join(cache, name))}`), "listening");
+      return { name, release: () => void lock.close() };
     } catch (error) {
       if (!hasCode(error, "EADDRINUSE")) throw error;
     }

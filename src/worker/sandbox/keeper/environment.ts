@@ -37,16 +37,26 @@ const CACHES = {
   PIP_CACHE_DIR: ".cache/pip",
   CARGO_HOME: ".cargo",
   GOMODCACHE: "go/pkg/mod",
-  GRADLE_USER_HOME: ".gradle",
   MAVEN_USER_HOME: ".m2",
   POETRY_CACHE_DIR: ".cache/pypoetry",
   COMPOSER_CACHE_DIR: ".cache/composer",
   NUGET_PACKAGES: ".nuget/packages",
-  DENO_DIR: ".cache/deno",
 };
 
-/** Folders of `XDG_CACHE_HOME` that hold downloads. `node` is Corepack's. */
-export const XDG_DOWNLOADS = ["uv", "yarn", "pnpm", "node", "node-gyp", "ms-playwright", "Cypress", "coursier"];
+/** Caches that hold a project's own code too, by their path in the run's cache. Maven's is named in its settings. */
+const RUN_CACHES = { XDG_CACHE_HOME: "", GOCACHE: "go-build", GRADLE_USER_HOME: "gradle", DENO_DIR: "deno" };
+
+/** The folders in a run's cache that hold only downloads, and so are links to the shared one. `node` is Corepack's. */
+export const SHARED_DOWNLOADS = [
+  ["uv", "yarn", "pnpm", "node", "node-gyp", "ms-playwright", "Cypress", "coursier"],
+  ["maven/cached", "deno/npm", "deno/remote"],
+].flat();
+
+/** Maven 3.9 and 4 then keep downloads in `cached`, apart from what `mvn install` puts there. */
+export const SPLIT_MAVEN_REPOSITORY = [
+  "-Daether.enhancedLocalRepository.split=true",
+  "-Daether.lrm.enhanced.split=true",
+];
 
 /** The part of the engine's environment that every command gets. */
 export function inheritedVariables({ env, realHome, options }: Setup): Record<string, string> {
@@ -82,8 +92,9 @@ export function namedByVariables(variables: Record<string, string>): { paths: st
 }
 
 export function cacheVariables({ cache, runCache }: Folders): Record<string, string> {
-  const downloads = Object.entries(CACHES).map(([name, path]) => [name, join(cache, path)]);
-  return { ...Object.fromEntries(downloads), XDG_CACHE_HOME: runCache, GOCACHE: join(runCache, "go-build") };
+  const below = (folder: string, paths: Record<string, string>) =>
+    Object.entries(paths).map(([name, path]) => [name, join(folder, path)]);
+  return Object.fromEntries([...below(cache, CACHES), ...below(runCache, RUN_CACHES)]);
 }
 
 /** Removes `user:password@` from every URL in the text. */

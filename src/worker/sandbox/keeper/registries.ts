@@ -126,14 +126,14 @@ export function pathsIn(named: string): string[] {
   return named.match(/(?<=([=:][ \t]*"?|^[ \t]+|^cafile "?|<jdkHome>|file:\/\/))\/(?!\/)[^"<\n]*[^"<\s]/gm) ?? [];
 }
 
-/** Maven expands the variable, so that each command keeps its downloads in its own cache. */
+/** Maven expands the variable, so that what a command installs stays in its run's cache. */
 function mavenSettings(user: string, installed: string): string {
   const all = (name: string) => `<${name}s>${elements(`${user}${installed}`, name).join("\n")}</${name}s>`;
   const sections = ["mirror", "profile", "activeProfile", "pluginGroup"].map(all).join("\n");
   const kept = sections
     .replace(/<properties>.*?<\/properties>/gs, "")
     .replace(/<mirror>(?:(?!<\/mirror>).)*<blocked>true.*?<\/mirror>/gs, "");
-  return `<settings>\n<localRepository>\${env.MAVEN_USER_HOME}/repository</localRepository>\n${kept}\n</settings>`;
+  return `<settings>\n<localRepository>\${env.XDG_CACHE_HOME}/maven</localRepository>\n${kept}\n</settings>`;
 }
 
 function mavenConfig(env: NodeJS.ProcessEnv): string | undefined {
