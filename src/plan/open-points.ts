@@ -1,4 +1,4 @@
-import { ancestry, type Document, headingWords, readDocument } from "./markdown/document.ts";
+import { ancestry, type Document, readDocument } from "./markdown/document.ts";
 import { excerptOf, type Line } from "./markdown/lines.ts";
 import type { Excerpt } from "./plan.ts";
 
@@ -36,5 +36,5 @@ function underQuestions(document: Document, line: Line): boolean {
   const section = document.sectionAt[line.number - 1];
   if (!section || section.line === line || /^\s{2}/.test(line.text)) return false;
   const settled = NOT_BLOCKING.test(section.text.replace(/unresolved/i, ""));
-  return !settled && ancestry(section).some((each) => HEADING.test(headingWords(each)));
+  return !settled && ancestry(section).some((each) => HEADING.test(each.words));
 }

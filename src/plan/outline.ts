@@ -16,6 +16,8 @@ export interface Outline {
   remarks?: Line[];
   /** Lines that look like tasks, and were not taken as tasks. */
   passedOver?: Line[];
+  /** Lines that speak of finished work, where the tasks are open. */
+  mayBeDone?: Line[];
   /** Why the tasks, or their progress, may have been misread. Such a plan is refused, but can still be ticked. */
   doubt?: { line: number; reason: string } | undefined;
 }

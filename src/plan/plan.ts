@@ -13,6 +13,10 @@ export interface Plan {
   openPoints: Excerpt[];
   /** Lines that look like tasks, and were not taken as tasks. */
   passedOver: Excerpt[];
+  /** Lines that speak of finished work, where the tasks were taken as open. */
+  mayBeDone: Excerpt[];
+  /** The open tasks that have no box or status. Their progress, if any, is kept elsewhere. */
+  unmarked: string[];
 }
 
 export interface Excerpt {

@@ -12,6 +12,7 @@ import { claimedFiles, consultedDocuments } from "./task/files.ts";
 import { isOptional, kindOf } from "./task/kind.ts";
 import { findLabels } from "./task/labels.ts";
 import { pairFailingTests } from "./test-first.ts";
+import { ARCHIVE } from "./tick.ts";
 
 export const MAX_PLAN_BYTES = 5 * 1024 * 1024;
 
@@ -70,13 +71,18 @@ export function readPlan(text: string, name: string, state?: string): Plan {
   const references = consultedDocuments(text, tasks);
   const openPoints = findOpenPoints(text);
   const passedOver = (outline.passedOver ?? []).map(excerptOf);
-  return { dialect, title, context, tasks, companions, references, openPoints, passedOver };
+  const mayBeDone = (outline.mayBeDone ?? []).map(excerptOf);
+  const open = drafts.filter(({ done, optional }) => !done && !optional);
+  const archive = ARCHIVE.exec(name)?.[1];
+  if (archive && open.length) mayBeDone.unshift({ line: 1, text: `(the plan is kept in ${archive})` });
+  const unmarked = open.filter(({ ticks }) => !ticks.length).map(({ id }) => id);
+  return { dialect, title, context, tasks, companions, references, openPoints, passedOver, mayBeDone, unmarked };
 }
 
 /** The file in which a plan's own tool keeps its state: Task Master's current tag, or GSD's summary of a finished plan. */
 export function stateFileOf(path: string): string | undefined {
   if (path.endsWith("/tasks/tasks.json")) return path.replace(/tasks\/tasks\.json$/, "state.json");
-  return /\d-PLAN\.md$/.test(path) ? path.replace(/PLAN\.md$/, "SUMMARY.md") : undefined;
+  return /\bPLAN\.md$/.test(path) ? path.replace(/PLAN\.md$/, "SUMMARY.md") : undefined;
 }
 
 function splitAdvice(name: string): string {

@@ -8,7 +8,7 @@ import { BOX_MARK } from "./markdown/syntax.ts";
 import type { Draft } from "./outline.ts";
 import type { PlanTask } from "./plan.ts";
 
-const ARCHIVE = /(?:^|\/)_?(?:archived?|completed?|done)\//i;
+export const ARCHIVE = /(?:^|\/)(_?(?:archived?s?|completed?|done)\/)/i;
 /** A box, or the status in a task's tag. */
 const TICKED = new RegExp(String.raw`\[(?:${BOX_MARK})\]| status="[^"]*"`, "giu");
 

@@ -1,16 +1,12 @@
 import { type Advice, advise } from "../plan/advice.ts";
 import { drawOrder } from "../plan/picture.ts";
-import type { Plan, PlanTask } from "../plan/plan.ts";
+import type { Excerpt, Plan, PlanTask } from "../plan/plan.ts";
 import { oneLine } from "../text.ts";
 import { counted } from "./format.ts";
 
-export interface PlanView {
-  dialect: string;
-  title: string;
-  context: string;
+export interface PlanView
+  extends Pick<Plan, "dialect" | "title" | "context" | "passedOver" | "mayBeDone" | "unmarked"> {
   tasks: (PlanTask & { dependsOn: string[] })[];
-  /** Lines that look like tasks, and were not taken as tasks. */
-  passedOver: Plan["passedOver"];
   advice: Advice;
   /** The order as a picture. */
   draw(format: "terminal" | "mermaid"): string;
@@ -25,7 +21,7 @@ const VERDICTS: Record<Advice["verdict"], string> = {
 };
 
 export function planView(plan: Plan): PlanView {
-  const { dialect, title, context, passedOver } = plan;
+  const { dialect, title, context, passedOver, mayBeDone, unmarked } = plan;
   const tasks = plan.tasks.map((task) => ({ ...task, dependsOn: task.edges.map((edge) => edge.on) }));
   return {
     dialect,
@@ -33,12 +29,16 @@ export function planView(plan: Plan): PlanView {
     context,
     tasks,
     passedOver,
+    mayBeDone,
+    unmarked,
     advice: advise(plan),
     draw: (format) => drawOrder(plan, format),
   };
 }
 
-export function describePlan({ title, dialect, tasks, passedOver, advice, draw }: PlanView): string {
+export function describePlan(view: PlanView): string {
+  const { title, dialect, tasks, unmarked, advice, draw } = view;
+  const unticked = `Taken as open, with no box or status to tick: ${oneLine(unmarked.join(", "), 60)}\n`;
   const { criticalPath: path, agentCalls, verdict, reasons } = advice;
   const done = tasks.filter((task) => task.done).length;
   const shown = path.length > 16 ? [...path.slice(0, 8), "…", ...path.slice(-7)] : path;
@@ -47,7 +47,8 @@ export function describePlan({ title, dialect, tasks, passedOver, advice, draw }
     "",
     draw("terminal").trimEnd(),
     "",
-    ...describePassedOver({ passedOver }).map((text) => `${text}\n`),
+    ...readingNotices(view).map((text) => `${text}\n`),
+    ...(unmarked.length > 0 ? [unticked] : []),
     ...(path.length > 0 ? [`Critical path: ${shown.join(" → ")} (${counted(path.length, "step")})`] : []),
     `Agent calls: at least ${agentCalls}${advice.suggestBatch ? `, or ${advice.batchedCalls} with --batch` : ""}`,
     `Advice: ${VERDICTS[verdict]}.`,
@@ -55,11 +56,18 @@ export function describePlan({ title, dialect, tasks, passedOver, advice, draw }
   ].join("\n");
 }
 
-/** One notice, or none where nothing was passed over. */
-export function describePassedOver({ passedOver }: Pick<Plan, "passedOver">): string[] {
-  if (passedOver.length === 0) return [];
-  const shown = passedOver.slice(0, LINES_SHOWN).map(({ line, text }) => `  line ${line}: ${oneLine(text, 70)}`);
-  const others = passedOver.slice(LINES_SHOWN).map(({ line }) => line);
+/** Where the plan may have been misread. */
+export function readingNotices({ passedOver, mayBeDone }: Pick<Plan, "passedOver" | "mayBeDone">): string[] {
+  return [
+    ...notice("Not taken as tasks, so no agent is asked to do them:", passedOver),
+    ...notice("Some open tasks may be done already. Tick those, or they are built again:", mayBeDone),
+  ];
+}
+
+function notice(heading: string, lines: Excerpt[]): string[] {
+  if (lines.length === 0) return [];
+  const shown = lines.slice(0, LINES_SHOWN).map(({ line, text }) => `  line ${line}: ${oneLine(text, 70)}`);
+  const others = lines.slice(LINES_SHOWN).map(({ line }) => line);
   if (others.length > 0) shown.push(`  and at ${oneLine(others.join(", "), 200)}`);
-  return [["Not taken as tasks, so no agent is asked to do them:", ...shown].join("\n")];
+  return [[heading, ...shown].join("\n")];
 }

@@ -4,13 +4,10 @@ import {
   boxesIn,
   type Document,
   fillDocument,
-  headingWords,
-  isPhase,
+  is,
   itemEnd,
-  listsTasks,
   type Section,
   sectionOf,
-  workBoxes,
 } from "../markdown/document.ts";
 import { titleOf } from "../markdown/lines.ts";
 import { stateOf } from "../markdown/status.ts";
@@ -22,18 +19,14 @@ const STAMP = /^\(\d{4}-\d\d-\d\d[^()]*\)\s*/;
 const CONDUCTOR = /^\**task:\**\s*/i;
 
 /** spec-kit: `- [ ] T001 [P] Title`. */
-export function readSpecKit(document: Document): Reading | undefined {
-  const boxes = boxesNumbered(document, "code");
-  if (!boxes) return undefined;
+export function readSpecKit(document: Document): Reading {
   const companions = ["spec.md", "plan.md", "research.md", "data-model.md", "quickstart.md"];
-  return { dialect: "spec-kit", companions, spans: itemSpans(document, boxes) };
+  return { dialect: "spec-kit", companions, spans: itemSpans(document, boxesNumbered(document, "code")) };
 }
 
 /** Kiro: `- [ ] 1.` over `- [ ] 1.1`, nested by id whatever the indent. */
-export function readKiro(document: Document): Reading | undefined {
-  const boxes = boxesNumbered(document, "number");
-  if (!boxes) return undefined;
-  const spans = itemSpans(document, boxes);
+export function readKiro(document: Document): Reading {
+  const spans = itemSpans(document, boxesNumbered(document, "number"));
   const byId = new Map<string | undefined, Span>();
   for (const [index, span] of spans.entries()) {
     const parent = byId.get(span.id?.match(/^(.+)\.\w+$/)?.[1] ?? "");
@@ -48,30 +41,24 @@ export function readKiro(document: Document): Reading | undefined {
 
 /** A Codex ExecPlan: the boxes under "Progress" are the work, and its other sections explain them. */
 export function readExecPlan(document: Document): Reading | undefined {
-  const progress = document.sections.find((section) => /^progress$/i.test(headingWords(section)));
-  if (!progress || !document.sections.some((section) => EXEC_PLAN.test(headingWords(section)))) return undefined;
+  const progress = document.sections.find((section) => /^progress$/i.test(section.words));
+  if (!progress || !document.sections.some((section) => EXEC_PLAN.test(section.words))) return undefined;
   const spans = nested(document, boxesIn(document, progress));
-  return {
-    dialect: "exec-plan",
-    spans: spans.map((span) => Object.assign(span, { title: span.title.replace(STAMP, "") })),
-  };
+  for (const span of spans) span.title = span.title.replace(STAMP, "");
+  return { dialect: "exec-plan", spans };
 }
 
 /** Boxes without ids. They are tasks where a heading says so, or where the document holds little else. */
-export function readChecklist(document: Document): Reading | undefined {
-  const all = workBoxes(document);
-  const under = (test: (section: Section) => boolean) =>
-    all.filter((box) => ancestry(sectionOf(document, box.line)).some(test));
-  // The columns of a board: "In progress", "Done".
-  const isState = (section: Section) =>
-    /^[a-z ]{4,11}$/i.test(headingWords(section)) && Boolean(stateOf(headingWords(section)));
+export function readChecklist(document: Document): Reading {
+  const all = document.workBoxes;
+  const phased = all.filter((box) => is(sectionOf(document, box.line), "phase"));
   // Where phases hold most of the boxes, the others are checks or notes.
-  const whole = under(isPhase).length * 2 <= all.length && fillDocument(document, nested(document, all));
-  const boxes =
-    whole || all.some(namesTask)
-      ? all
-      : under((section) => isPhase(section) || listsTasks(section) || isState(section));
-  if (!boxes.length) return undefined;
+  const whole =
+    all.some(namesTask) || (phased.length * 2 <= all.length && fillDocument(document, nested(document, all)));
+  // The columns of a board vouch too: "In progress", "Done".
+  const vouches = (each: Section) =>
+    is(each, "phase", "tasks") || (/^[a-z ]{4,11}$/i.test(each.words) && stateOf(each.words));
+  const boxes = all.filter((box) => whole || ancestry(sectionOf(document, box.line)).some(vouches));
   const companions = boxes.some((box) => CONDUCTOR.test(box.text)) ? ["spec.md"] : [];
   return { dialect: "checklist", companions, spans: nested(document, boxes) };
 }
@@ -110,40 +97,29 @@ function adopt(parent: Span, child: Span): void {
   parent.holder ||= !child.optional || (parent.optional ?? false);
 }
 
-/** The boxes with that kind of id, and the plain boxes listed among them. Undefined where few boxes have one. */
-function boxesNumbered(document: Document, noun: "code" | "number"): Box[] | undefined {
-  const ids = new Map<Box, string>();
-  for (const box of document.boxes) {
-    const numbered = numberedOf(box.text);
-    if (numbered?.noun === noun) ids.set(box, numbered.id);
-  }
-  if (!ids.size) return undefined;
-
-  const work = new Set(workBoxes(document));
+/** The boxes with that kind of id, and the plain boxes listed among them. None where few boxes have one. */
+function boxesNumbered(document: Document, noun: "code" | "number"): Box[] {
+  const work = new Set(document.workBoxes);
+  const idOf = ({ text }: Box) => (numberedOf(text)?.noun === noun ? numberedOf(text)?.id : undefined);
   const seen = new Set<string>();
   const boxes: Box[] = [];
-  let last: Box | undefined;
   for (const box of document.boxes) {
-    const id = ids.get(box);
+    const [id, last] = [idOf(box), boxes.at(-1)];
     const beside =
       last && box.indent <= last.indent && sectionOf(document, box.line) === sectionOf(document, last.line);
-    const belongs = id ? work.has(box) || !seen.has(id) : beside && work.has(box);
-    if (!belongs) continue;
-    boxes.push(box);
-    last = box;
+    if (id ? work.has(box) || !seen.has(id) : beside && work.has(box)) boxes.push(box);
     if (id) seen.add(id);
   }
-  const outermost = [...work].filter((box) => box.indent === 0);
-  const numbered = outermost.filter((box) => ids.has(box)).length;
-  const mostAreNumbered = numbered > 0 && numbered * 2 >= outermost.length;
-  return seen.size >= 5 || mostAreNumbered || seen.size === work.size ? boxes : undefined;
+  const outermost = document.workBoxes.filter((box) => box.indent === 0);
+  const mostAreNumbered = outermost.some(idOf) && outermost.filter(idOf).length * 2 >= outermost.length;
+  return seen.size >= 5 || mostAreNumbered || seen.size === work.size ? boxes : [];
 }
 
-export function itemSpans(document: Document, boxes: Box[]): Span[] {
-  const stops = new Set(boxes.map((box) => box.line));
-  return boxes.map((box) => {
-    const { line, text, starred } = box;
-    const found = numberedOf(box.text);
+/** List items as tasks. `text` is what an item says, after its box or bullet. */
+export function itemSpans(document: Document, items: (Pick<Box, "line" | "text"> & Partial<Box>)[]): Span[] {
+  const stops = new Set(items.map(({ line }) => line));
+  return items.map(({ line, text, starred = false }) => {
+    const found = numberedOf(text);
     const numbered = found?.noun === "phase" ? undefined : found;
     return {
       form: "item",

@@ -1,8 +1,8 @@
 import { assemble } from "../markdown/assemble.ts";
 import { readDocument } from "../markdown/document.ts";
 import type { Outline } from "../outline.ts";
+import { audit } from "./audit.ts";
 import { readChecklist, readExecPlan, readKiro, readSpecKit } from "./checklists.ts";
-import { secondLook } from "./doubts.ts";
 import { readAntigravity, readListedSteps } from "./plan-mode.ts";
 import { readBacklogTask, readCursor, readRecords } from "./records.ts";
 import { readCodedSections, readOpenSpec, readStepSections, readTaskSections, readUnmarkedTasks } from "./sections.ts";
@@ -46,8 +46,9 @@ export function readOutline(text: string, name: string, state?: string): Outline
     if (!reading?.spans.length) continue;
     const outline = assemble(document, reading, name);
     // GSD writes a plan's summary once it has run the plan, and never ticks it.
-    if (reading.dialect === "gsd" && state !== undefined) for (const draft of outline.drafts) draft.done = true;
-    return { ...outline, ...secondLook(document, reading, outline.drafts) };
+    const isGsd = reading.dialect === "gsd" || /\d-PLAN\.md$/.test(name);
+    if (isGsd && state !== undefined) for (const draft of outline.drafts) draft.done = true;
+    return audit(document, reading, outline);
   }
   return undefined;
 }

@@ -1,25 +1,11 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
-import {
-  ancestry,
-  type Document,
-  fillDocument,
-  headingWords,
-  isBackground,
-  itemEnd,
-  listsTasks,
-  type Section,
-} from "../markdown/document.ts";
-import { type Line, titleOf } from "../markdown/lines.ts";
+import { ancestry, type Document, fillDocument, is, type Section } from "../markdown/document.ts";
+import { isProse, type Line } from "../markdown/lines.ts";
 import { pathsMentioned } from "../task/files.ts";
+import { itemSpans } from "./checklists.ts";
 import { sectionSpan } from "./sections.ts";
 
 const FILE_CHANGE = /^\W{0,4}\[(?:new|modify|delete|move|rename)\]/i;
-/** Headings over the changes to make. Unlike "Steps", they also head descriptions, so their entries need numbers. */
-const CHANGES = new RegExp(
-  "^(?:(?:proposed|required|planned|detailed|code|file) )?changes(?: required| needed)?$|^(?:the )?(?:plan|fix(?:es)?)$|" +
-    "^implementation(?: plan| order)?$|^files to (?:create|modify|change)|^(?:実装|変更)(?:内容|計画)$|^(?:实施|实现|修改)(?:计划|方案|内容)$",
-  "i",
-);
 const NUMBERED_ITEM = /^(?:\*\*)?\d+[.)、]\s*(\D.*)/;
 const BULLET = /^[-*+]\s+(.*)/;
 
@@ -29,11 +15,12 @@ export function readAntigravity(document: Document): Reading | undefined {
   const holding = new Set([...changes].flatMap(ancestry));
   // Where only some of the phases name files in this way, the phases are the tasks.
   if (document.sections.some((each) => each.numbered?.noun === "phase" && !holding.has(each))) return undefined;
-  const isComponent = (section: Section) => section.level > 2 || (section.level > 1 && !holdsWork(section));
+  const isComponent = (section: Section) =>
+    section.level > 2 || (section.level > 1 && !is(section, "tasks", "changes"));
   const tasks = new Set([...changes].map((each) => (each.parent && isComponent(each.parent) ? each.parent : each)));
   for (const holder of new Set([...tasks].map((task) => task.parent))) {
-    if (holder && holder.level > 1 && holdsWork(holder)) {
-      for (const peer of holder.children) if (!isBackground(peer)) tasks.add(peer);
+    if (holder && holder.level > 1 && is(holder, "tasks", "changes")) {
+      for (const peer of holder.children) if (!is(peer, "background")) tasks.add(peer);
     }
   }
   let end = 0;
@@ -53,55 +40,53 @@ export function readAntigravity(document: Document): Reading | undefined {
 
 /** What agents write in plan mode: subsections or a list under a heading such as "Steps", or a bare numbered list. */
 export function readListedSteps(document: Document): Reading {
-  const reading = { dialect: "plan-mode", noun: "step" };
+  const reading = { dialect: "plan-mode", noun: "step", ambiguous: true };
   const lists = stepLists(document);
   // Beside numbered sections that give the detail, a list is their summary.
   const detailed = lists.filter(({ spans: [first] }) => first?.form === "section" && first.id);
-  const chosen = detailed.length ? detailed : lists;
-  const mixed = chosen.some(({ holder }) => listsTasks(holder));
-  const rival = mixed ? chosen.find(({ holder }) => !listsTasks(holder)) : undefined;
-  const doubt = rival && { line: rival.holder.line.number, reason: "the work could be here, or in the list of steps" };
-  if (chosen.length) return { ...reading, spans: chosen.flatMap(({ spans }) => spans), doubt };
+  const found = detailed.length ? detailed : lists;
+  const chosen = found.filter(({ holder }) => is(holder, "tasks") === is(found[0]?.holder, "tasks"));
+  if (chosen.length) return { ...reading, spans: chosen.flatMap(({ spans }) => spans) };
 
-  const [chapter] = document.sections.filter((section) => section.level > 1);
-  const spans = listItems(document, document.lines.slice(0, chapter?.start), NUMBERED_ITEM);
-  const alone = document.sections.every((section) => section.level === 1 || isBackground(section));
-  return { ...reading, spans: alone && fillDocument(document, spans) ? spans : [] };
+  const chapter = document.sections.find((section) => section.level > 1);
+  const lines = document.lines.slice(0, chapter?.start);
+  const spans = listItems(document, lines, NUMBERED_ITEM);
+  // A second list starts again, after text that is no item.
+  const single = spans.every(
+    ({ start }, at) => !at || spans[at - 1]?.end === start || !lines[start]?.text.startsWith("1."),
+  );
+  return { ...reading, spans: single && fillDocument(document, spans) ? spans : [] };
 }
 
 /** The entries under each chapter whose heading says that it holds the work. */
 export function stepLists(document: Document): { holder: Section; spans: Span[] }[] {
   return document.sections
-    .filter((section) => section.level > 1 && (section.parent?.level ?? 1) === 1 && holdsWork(section))
+    .filter((section) => section.level > 1 && (section.parent?.level ?? 1) === 1 && is(section, "tasks", "changes"))
     .map((holder) => ({ holder, spans: stepsUnder(document, holder) }))
     .filter(({ spans }) => spans.length);
 }
 
-function holdsWork(section: Section): boolean {
-  return listsTasks(section) || CHANGES.test(headingWords(section));
-}
-
 function stepsUnder(document: Document, holder: Section): Span[] {
-  const children = holder.children.filter((child) => child.numbered ?? !isBackground(child));
+  const children = holder.children.filter((child) => child.numbered ?? !is(child, "background"));
   const numbered = children.filter((child) => child.numbered);
   if (numbered.length) return numbered.map(sectionSpan);
   const own = document.lines.slice(holder.start + 1, holder.children[0]?.start ?? holder.end);
   const listed = listItems(document, own, NUMBERED_ITEM);
   if (listed.length) return listed;
-  if (!children.length) return listsTasks(holder) ? listItems(document, own, BULLET) : [];
-  const areSteps = listsTasks(holder) || children.every((child) => pathsMentioned(child.text).length);
+  if (!children.length) return is(holder, "tasks") ? listItems(document, own, BULLET) : [];
+  const areSteps = is(holder, "tasks") || children.every((child) => pathsMentioned(child.text).length);
   return areSteps ? children.map(sectionSpan) : [];
 }
 
 function listItems(document: Document, lines: Line[], item: RegExp): Span[] {
-  const starts = new Set(lines.filter((line) => !line.literal && item.test(line.text)));
-  return [...starts].map((line, index) => ({
-    form: "item",
-    start: line.number - 1,
-    end: itemEnd(document, line, starts),
-    id: String(index + 1),
-    title: titleOf(line, item.exec(line.text)?.[1] ?? ""),
-  }));
+  const items = lines.filter(isProse).flatMap(
+    (line) =>
+      item
+        .exec(line.text)
+        ?.slice(1)
+        .map((text) => ({ line, text })) ?? [],
+  );
+  return itemSpans(document, items).map((span, index) => ({ ...span, id: String(index + 1) }));
 }
 
 /** A `file:///` link is a path on its author's machine, and its text often only a name: then no file is known. */

@@ -1,24 +1,9 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
-import {
-  ancestry,
-  boxesIn,
-  type Document,
-  fillDocument,
-  isBackground,
-  isPhase,
-  type Section,
-  sectionOf,
-  workBoxes,
-} from "../markdown/document.ts";
+import { ancestry, boxesIn, type Document, fillDocument, is, type Section, sectionOf } from "../markdown/document.ts";
 import { type Line, titleOf } from "../markdown/lines.ts";
-import { isNext, isSubTask, NOUNS, type Numbered, numberedOf, UNMARKED } from "../markdown/syntax.ts";
+import { isNext, isSubTask, type Numbered, numberedOf, UNMARKED } from "../markdown/syntax.ts";
 import { itemSpans } from "./checklists.ts";
 import { taskRows } from "./tables.ts";
-
-const ABOUT_WORK = new RegExp(
-  `${Object.values(NOUNS).join("|")}|plan|roadmap|implement|changes|実装|計画|实[施现]|计划`,
-  "i",
-);
 
 interface Start extends Pick<Numbered, "id" | "rest"> {
   line: Line;
@@ -40,7 +25,7 @@ export function readUnmarkedTasks(document: Document): Reading {
 /** Sections that go by an id alone: `### U1. Title`, `### T001 Title`, `### US-001: Title`. */
 export function readCodedSections(document: Document): Reading {
   const starts = startsOf(document, "code").filter((start) => start.level < UNMARKED);
-  return { dialect: "task-sections", spans: spansFrom(document, starts) };
+  return { dialect: "task-sections", spans: spansFrom(document, starts), ambiguous: true };
 }
 
 /** `Step 1` or `Phase 1` sections, unless the work is all in a checklist or in tables. */
@@ -54,7 +39,7 @@ export function readStepSections(document: Document): Reading | undefined {
   };
   if (steps.length && eachPhaseHolds(steps)) return sectionsAs("step", document, steps);
 
-  const items = [...itemSpans(document, workBoxes(document)), ...taskRows(document)];
+  const items = [...itemSpans(document, document.workBoxes), ...taskRows(document)];
   // Boxes are not all of a phase's work where it also has a numbered list, or mostly says other things.
   const hasSteps = phases.some(({ start, end }) =>
     document.lines.slice(start, end).some((line) => !line.literal && /^\d+\. (?!\[)/.test(line.text)),
@@ -63,23 +48,23 @@ export function readStepSections(document: Document): Reading | undefined {
   return itemised ? undefined : sectionsAs("phase", document, phases);
 }
 
-/** Steps and phases also describe how a program works, or one of several options. Their place must show that they are work. */
+/** Steps and phases also describe how a program works, or one of several options. Work is one unbroken series. */
 function sectionsAs(noun: "step" | "phase", document: Document, spans: Span[]): Reading {
-  const levelOf = ({ start }: Span) => document.sectionAt[start]?.level;
-  const fills = fillDocument(document, spans);
+  const { sections, sectionAt } = document;
   // spec-kit's plan.md has the phases of its own drafting. Its work is in tasks.md.
-  const drafting = document.sections.some(({ text }) => /^constitution check/i.test(text));
-  const [first] = spans;
-  const misplaced = spans.find((span) => {
-    const around = ancestry(document.sectionAt[span.start]).filter(
-      ({ level, start }) => level > 1 && start < span.start,
-    );
-    const startsAnother = first && span !== first && (span.id === first.id || levelOf(span) !== levelOf(first));
-    if (drafting || (startsAnother && (noun === "phase" || !around.some(isPhase)))) return true;
-    return !fills && (spans.length === 1 || (around.length > 0 && !around.some(({ text }) => ABOUT_WORK.test(text))));
+  const drafting = sections.some(({ text }) => /^constitution check/i.test(text));
+  const start = spans[0]?.start ?? 0;
+  const around = ancestry(sectionAt[start]).filter((each) => each.level > 1 && each.start < start);
+  const placed = !around.length || around.some((each) => is(each, "series")) || fillDocument(document, spans);
+  const stray = spans.find(({ start, id = "" }, at) => {
+    const before = spans[at - 1];
+    const isFirst = /(?<![1-9])[01]$|a$/i.test(id);
+    if (!before) return drafting || !placed || (!isFirst && spans.length === 1);
+    if (isFirst && noun === "step" && is(sectionAt[start], "phase")) return false;
+    return !isNext(before.id, id) || sectionAt[before.start]?.level !== sectionAt[start]?.level;
   });
-  const doubt = misplaced && { line: misplaced.start + 1, reason: `this ${noun} may not be a part of the work` };
-  return { dialect: "plan-mode", noun, spans, doubt };
+  const doubt = stray && { line: stray.start + 1, reason: `this ${noun} may not be a part of the work` };
+  return { dialect: "plan-mode", noun, spans, doubt, ambiguous: true };
 }
 
 /** OpenSpec: `## 1. Title` over `- [ ] 1.1` boxes. */
@@ -93,7 +78,7 @@ export function readOpenSpec(document: Document): Reading | undefined {
 
   const peers = document.sections.filter((section) => section.level === top.level && section.start >= top.start);
   const spans = peers
-    .filter((peer) => boxesIn(document, peer).length > 0 && (peer.numbered || !isBackground(peer)))
+    .filter((peer) => boxesIn(document, peer).length > 0 && (peer.numbered || !is(peer, "background")))
     .map((peer) => sectionSpan(peer));
   return { dialect: "openspec", companions: ["proposal.md", "design.md"], spans };
 }
@@ -113,7 +98,7 @@ function startsOf(document: Document, noun: Numbered["noun"]): Start[] {
     if (section?.line === line) {
       const isTitle = section.level === 1 && noun !== "task" && headed.length === 1;
       if (!isTitle) starts.push({ id, rest, line, level: section.level });
-    } else if (!ids.has(id) && !isBackground(section)) {
+    } else if (!ids.has(id) && !is(section, "background")) {
       const fits = headed.length ? isNext(starts.at(-1)?.id, id) : noun === "task" || !section?.numbered;
       if (fits) starts.push({ id, rest, line, level: UNMARKED });
     }
@@ -132,7 +117,7 @@ function spansFrom(document: Document, starts: Start[]): Span[] {
     const previous = spans.at(-1);
     const inside = outer && previous && at < previous.end && level > outer.level;
     const isPart = inside && isSubTask(id, outer?.id ?? "");
-    const isMention = levels.has(id) && (levels.get(id) !== level || isBackground(document.sectionAt[at]));
+    const isMention = levels.has(id) && (levels.get(id) !== level || is(document.sectionAt[at], "background"));
     if (isPart || isMention) continue;
 
     const section = document.sectionAt[at];

@@ -1,5 +1,5 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
-import { type Document, isBackground, listsTasks, sectionOf } from "../markdown/document.ts";
+import { type Document, is, sectionOf } from "../markdown/document.ts";
 import { isProse, type Line, splitLines } from "../markdown/lines.ts";
 import { stateOf, statusMark } from "../markdown/status.ts";
 import type { Mark } from "../markdown/syntax.ts";
@@ -44,7 +44,7 @@ export function taskRows(document: Document): Span[] {
     if (!first || title === undefined || (id < 0 && status < 0)) return [];
     const section = sectionOf(document, first.line);
     const vouched = column(TASK_COLUMN) >= 0 || /^t(?:ask)?-?\d/i.test(idOf(first.cells, id) ?? "");
-    if (isBackground(section) || !(vouched || (section && listsTasks(section)))) return [];
+    if (is(section, "background") || !(vouched || is(section, "tasks"))) return [];
 
     const doneWord = rows
       .map(({ cells }) => cells[status]?.text ?? "")

@@ -7,6 +7,8 @@ import { type Mark, ticksOf } from "./syntax.ts";
 /** What a Markdown dialect's reader finds: where the tasks are. */
 export interface Reading extends Pick<Outline, "dialect" | "companions" | "noun" | "doubt"> {
   spans: Span[];
+  /** The form is also used for things other than tasks. */
+  ambiguous?: boolean;
 }
 
 export interface Span {
@@ -31,6 +33,7 @@ export interface Span {
 
 /** A phase that says more than this says it once, in the context, and not again in each of its tasks. */
 const LONGEST_SETTING = 4000;
+const TICKED_HEADING = /^(#.*?)[✅✓✔☑](?!\P{L}*\p{L}+\W*$)/u;
 const PARALLEL = /\[P\]|\(P\)|\[parallel\]/i;
 const MARKS = /^(?:\s*(?:\[(?:P|US\d[\w, +/-]*|Final)\]|\(P\)):?)+\s*/i;
 const PARALLEL_GROUP = /^\W*(?:parallel (?:group|batch|tasks)|並列グループ|并行组)|\((?:in )?parallel\)/i;
@@ -54,6 +57,7 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
   }
 
   const ids = idsOf(tasks, phaseOf);
+  let begun = true;
   const drafts = tasks.map((span, index): Draft => {
     const lines = span.lines ?? document.lines.slice(span.start, span.end);
     const phase = phaseOf(span);
@@ -64,6 +68,12 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
     const titles = [lines[0]?.text ?? "", ...headings.map(({ line }) => line.text)];
     const marked = PARALLEL.test(lines[0]?.text ?? "") || PARALLEL_GROUP.test(phase?.text ?? "");
     const { id = "", scope } = ids[index] ?? {};
+    // A tick in a heading may be decoration. It is believed on a task or a phase, until the first open task.
+    const said = titles.some((title, at) =>
+      saysDone(begun && (!at || phase?.numbered) ? title : title.replace(TICKED_HEADING, "$1")),
+    );
+    const done = marks.length ? marks.every((mark) => mark.done) : said;
+    begun &&= done;
     return {
       form: span.form,
       id,
@@ -73,7 +83,7 @@ export function assemble(document: Document, { spans, ...reading }: Reading, nam
       line: span.start + 1,
       prose,
       parents: span.under ? phases.concat(holders.get(span.under) ?? []) : phases,
-      done: marks.length ? marks.every((mark) => mark.done) : titles.some(saysDone),
+      done,
       ticks: ticksOf(marks),
       optional: Boolean(span.optional) || marks.some((mark) => mark.dropped),
       manual: span.manual,

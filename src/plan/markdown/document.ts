@@ -1,10 +1,14 @@
 import { markFences } from "./fences.ts";
 import { isProse, isRule, type Line, splitLines, titleOf } from "./lines.ts";
+import { type Role, rolesOf } from "./roles.ts";
 import { type Box, boxOf, headingOf, indentOf, type Numbered, numberedOf } from "./syntax.ts";
 
 const FRONT_MATTER_STARTS_BY = 20;
 /** The characters that may introduce even the shortest list. */
 const INTRODUCTION = 160;
+const ORNAMENT = /\([^()]*\)|[^\p{L}\p{N}\s-]/gu;
+/** The roles that a section passes on to those in it. */
+const INHERITED: Role[] = ["background", "criteria", "phase"];
 const UNMARKED_HEADING = /^\*\*|^\p{L}{2,9} ?\d[\w.]{0,8} ?:/u;
 
 /** A Markdown file, as far as plans need it. Positions are indexes into `lines`, and ends are exclusive. */
@@ -18,6 +22,8 @@ export interface Document {
   sectionAt: (Section | undefined)[];
   boxAt: (Box | undefined)[];
   boxes: Box[];
+  /** The boxes that are not under a heading or a bold label such as "Acceptance criteria". */
+  workBoxes: Box[];
   /** The headings that start with an id, and the bold or plain lines that do and so may stand for one. */
   starts: { line: Line; numbered: Numbered }[];
 }
@@ -26,6 +32,9 @@ export interface Section {
   line: Line;
   level: number;
   text: string;
+  /** The text without the number, emoji and remarks around it. */
+  words: string;
+  roles: Role[];
   numbered: Numbered | undefined;
   start: number;
   end: number;
@@ -34,24 +43,6 @@ export interface Section {
 }
 
 type Range = Pick<Section, "start" | "end">;
-
-/** Headings whose lists are not work to hand out: they are criteria, records, or things for later. */
-const BACKGROUND = new RegExp(
-  "criteria|definition of done|done when|^(?:\\w+ )?(?:verification|validation|checks|gates?|acceptance)(?: \\w+)?$|" +
-    "(?:completion|review|quality|readiness|pre-\\w+) checklist|post-completion|after complet|^test plan|" +
-    "^prerequisites$|out of scope|non-goals|questions|^risks|^notes$|\\b(?:execution|progress|work|change) ?log$|" +
-    "^progress|parallel (?:execution )?example|^success|" +
-    "完了条件|完了基準|成功基準|受け?入れ?(?:条件|基準)|実行ログ|作業ログ|対象外|验收|完成标准|成功标准|执行日志",
-  "i",
-);
-
-/** Headings that say that a list of tasks follows. */
-const TASK_LIST = new RegExp(
-  "^(?:(?:implementation|execution|migration|development|detailed|proposed|remaining|open|current|active|pending) )?" +
-    "(?:steps|tasks|to[ -]?dos?(?: list)?|task (?:list|breakdown)|work(?: items| breakdown)?|action items|backlog)$|" +
-    "^implementation checklist$|^(?:実装|作業|实施|实现|开发)?(?:手順|ステップ|タスク(?:一覧|リスト)?|步骤|任务(?:列表|清单)?)$",
-  "i",
-);
 
 export function readDocument(source: string): Document {
   const lines = splitLines(source);
@@ -69,7 +60,13 @@ export function readDocument(source: string): Document {
     if (!heading) return current;
     for (; current && current.level >= heading.level; current = current.parent) current.end = start;
     const { level, text } = heading;
-    current = { line, level, text, numbered, start, end: lines.length, parent: current, children: [] };
+    const words = (numbered?.noun === "number" ? numbered.rest : text).replace(ORNAMENT, "").trim();
+    const roles = current?.roles.filter((role) => INHERITED.includes(role)) ?? [];
+    // A title, a task or a phase may be about anything.
+    const topical = level > 1 && (numbered?.noun ?? "number") === "number";
+    roles.push(...rolesOf(words).filter((role) => topical || !INHERITED.includes(role)));
+    if (level > 1 && numbered?.noun === "phase") roles.push("phase");
+    current = { line, level, text, words, roles, numbered, start, end: lines.length, parent: current, children: [] };
     current.parent?.children.push(current);
     sections.push(current);
     return current;
@@ -77,24 +74,30 @@ export function readDocument(source: string): Document {
 
   const boxAt = lines.map((line) => (isProse(line) ? boxOf(line) : undefined));
   const boxes = boxAt.filter((box) => box !== undefined);
+  let labelled = false;
+  const workBoxes = lines.flatMap(({ text, literal }, at) => {
+    if (!boxAt[at] && !literal && /^[^\s*+-]|^\*\*/.test(text)) {
+      labelled =
+        /^\*\*[^*]+\*\*:?$|^[^#].{0,40}:$/.test(text) && rolesOf(text.replace(/[*:]/g, "")).includes("background");
+    }
+    return boxAt[at]?.text && !labelled && !is(sectionAt[at], "background") ? boxAt[at] : [];
+  });
   const top = sections.find((section) => section.level === 1 && section.numbered?.noun !== "task");
   const title = top ? titleOf(top.line, top.text) : "";
-  return { lines, frontMatter, title, sections, sectionAt, boxAt, boxes, starts };
+  return { lines, frontMatter, title, sections, sectionAt, boxAt, boxes, workBoxes, starts };
 }
 
 /** The section and those around it, outermost first. */
 export function ancestry(section: Section | undefined): Section[] {
-  const found: Section[] = [];
-  for (let each = section; each; each = each.parent) found.push(each);
-  return found.reverse();
+  return section ? [...ancestry(section.parent), section] : [];
 }
 
 export function sectionOf(document: Document, line: Line): Section | undefined {
   return document.sectionAt[line.number - 1];
 }
 
-export function boxesIn(document: Document, { start, end }: Range): Box[] {
-  return document.boxAt.slice(start, end).filter((box) => box !== undefined);
+export function boxesIn(document: Document, range: Range | undefined): Box[] {
+  return document.boxAt.slice(range?.start, range?.end ?? 0).filter((box) => box !== undefined);
 }
 
 /** Front matter may follow a title and a remark. Unlike the text between two rules, it is keys with no task in it. */
@@ -114,22 +117,12 @@ function takeFrontMatter(lines: Line[]): Line[][] {
   return blocks;
 }
 
-/** A heading's words, without the number, emoji and remarks around them. */
-export function headingWords({ numbered, text }: Section): string {
-  const words = numbered?.noun === "number" ? numbered.rest : text;
-  return words.replace(/\([^()]*\)|[^\p{L}\p{N}\s-]/gu, "").trim();
+/** Whether the section has any of the roles. */
+export function is(section: Section | undefined, ...roles: Role[]): boolean {
+  return roles.some((role) => section?.roles.includes(role));
 }
 
-/** A title such as "Phase 2" names the whole plan, not a phase in it. */
-export function isPhase({ level, numbered }: Section): boolean {
-  return level > 1 && numbered?.noun === "phase";
-}
-
-export function listsTasks(section: Section): boolean {
-  return TASK_LIST.test(headingWords(section));
-}
-
-/** Whether the items are most of what the document, or some parts of it, say. Nothing else there could be the work. */
+/** Whether the items are most of what some parts of the document say, by default all. Nothing else there could be the work. */
 export function fillDocument(document: Document, items: Range[], parts?: Range[]): boolean {
   const { lines, sectionAt, frontMatter } = document;
   const linesIn = (ranges: Range[]) => ranges.flatMap(({ start, end }) => lines.slice(start, end));
@@ -137,27 +130,6 @@ export function fillDocument(document: Document, items: Range[], parts?: Range[]
     some.reduce((size, line) => size + (sectionAt[line.number - 1]?.line === line ? 0 : line.text.length), 0);
   const all = parts ? sizeOf(linesIn(parts)) : sizeOf(lines) - sizeOf(frontMatter.flat());
   return all <= 2 * sizeOf(linesIn(items)) + INTRODUCTION;
-}
-
-export function isBackground(section: Section | undefined): boolean {
-  return ancestry(section).some((each) => {
-    const named = each.level > 1 && (each.numbered?.noun ?? "number") === "number";
-    return named && BACKGROUND.test(headingWords(each));
-  });
-}
-
-/** The checkboxes that are work: not under a heading or a bold label such as "Acceptance criteria". */
-export function workBoxes(document: Document): Box[] {
-  const background = new Set(document.sections.filter(isBackground));
-  let labelled = false;
-  return document.lines.flatMap((line, at) => {
-    const section = document.sectionAt[at];
-    const box = document.boxAt[at];
-    if (!box && !line.literal && /^[^\s*+-]|^\*\*/.test(line.text)) {
-      labelled = /^\*\*[^*]+\*\*:?$|^[^#].{0,40}:$/.test(line.text) && BACKGROUND.test(line.text.replace(/[*:]/g, ""));
-    }
-    return box?.text && !labelled && !(section && background.has(section)) ? [box] : [];
-  });
 }
 
 /** Where the list item that starts at `first` ends. It never runs into a line of `stops`. */

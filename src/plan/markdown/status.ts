@@ -1,6 +1,6 @@
 // Progress that is written in words or emoji: in a `Status:` line, a table's cell, a record or a heading.
 import type { Line } from "./lines.ts";
-import type { Mark } from "./syntax.ts";
+import { boxOf, type Mark } from "./syntax.ts";
 
 type State = "done" | "open" | "dropped";
 
@@ -21,7 +21,7 @@ const TICK = /[✅✓✔☑]|\[x\]/iu;
 const NO_TICK = /^(?:[\s*`⬜☐🔲⏳🚧🔄—–-]|\uFE0F|\[ ?\])*$/u;
 const PARTLY = /\b(?:partial\w*|except|but|not|needs|mostly)\b|\d%/i;
 const STATUS_LINE =
-  /^([\s>*_-]{0,8}(?:status|[状狀][態态]|ステータス|\p{L}{1,12} ?\(status\))[*_]{0,2}:[*_]{0,2}\s*)(.+)/iu;
+  /^([\s>#*_-]{0,8}(?:status|estado|statut|статус|상태|[状狀][態态]|ステータス|\p{L}{1,12} ?\(status\))[*_]{0,2}:[*_]{0,2}\s*)(.+)/iu;
 /** A tick or a strike leads the title, or a tick ends it. In the middle, a tick is part of what it says. */
 const DONE_SIGN = new RegExp(
   String.raw`^\P{L}*(?:\p{L}+ ?\d\P{L}*)?(?:[✅✓✔☑]|~~)|[✅✓✔☑]\P{L}*(?:$|\(|${FINISHED})`,
@@ -29,11 +29,25 @@ const DONE_SIGN = new RegExp(
 );
 const DONE_REMARK = new RegExp(String.raw`(?:[([【]|\s[—–-] )\**(?:${FINISHED})\**(?:$|[)\]】]|,? [(\d—–-])`, "i");
 const SOME_DONE = new RegExp(`${TICK.source}|(?<![a-z未])(?:${FINISHED})(?![a-z])`, "iu");
-const UNDER_WAY = /\b(?:in progress\W*$|current\))/i;
-/** A ticked box, or a cell that holds a tick or a word for done. */
-const PROGRESS = new RegExp(String.raw`\B\[x\]|\|[\s*]*(?:[✅✓✔☑]|(?:${FINISHED})[\s*]*\|)`, "iu");
 /** Where these words stand elsewhere in a heading, they may name a feature: "Hide completed rows". */
 const DONE_HEADING = /^#+ \W*(?:Completed|Implemented|Done\W*$|已完成)|\b(?:DONE|COMPLETED?)\W*(?:$|\()/;
+/** A ticked box, or a cell that holds a word for done. */
+const RECORD = new RegExp(String.raw`\B\[x\]|\|[^|\w]*(?:${FINISHED})[\s*]*\|`, "iu");
+const ENDED =
+  "done|completed?|finished|implemented|shipped|merged|landed|superseded|archived|obsolete|abandoned|cancell?ed|skipped";
+/** A sentence that reports on the work, a bare word that does, or a pointer to another file that does. */
+const REMARK = new RegExp(
+  String.raw`\b(?:plan|document|phases?|tasks?|steps?|milestones?|work|implementation|all)\b[\s\d,–&-]*(?:(?:and|to|through|is|are|was|were|has|have|been|now|already|fully|all|below|above)\b[\s\d]*)*(?:${ENDED})\b(?! \p{L}+s\b)|` +
+    String.raw`(?:^[>#*_\W]*|[([—–] ?)(?:${ENDED})(?:[*_]*(?:$|[:.,)\]])| (?:on|in|by) | \d)|` +
+    String.raw`\b(?:progress|status)\b.{0,40}\.md\b|已(?:全部)?完成|完了済|実装済|완료됨`,
+  "iu",
+);
+/** A tick in a cell, or a heading of work that is under way. */
+const HINT = /\|[\s*]*[✅✓✔☑]|^#.*\b(?:in progress\W*$|phase.*current\))/iu;
+const CONDITION =
+  /\b(?:when|once|after|until|if|before|unless|requires?|depends|must|should|can|be|not|mark\w*|ensure|verify)\b/i;
+/** What a whole plan is called before its work starts. */
+const NOT_BEGUN = /^\W*(?:draft|propos|approved|accepted|planning|design|active|awaiting|待|草案|提案)/i;
 
 /** What a status says. Undefined where it is neither a known word nor a known sign. */
 export function stateOf(status: string): State | undefined {
@@ -73,20 +87,28 @@ export function saysDone(title: string): boolean {
   return (DONE_SIGN.test(title) || DONE_REMARK.test(title)) && !PARTLY.test(title);
 }
 
-/** Whether a status line or a heading speaks of finished work, however loosely. It is a reason for doubt, and no mark. */
-export function claimsDone({ text }: Line): boolean {
+/**
+ * How a line speaks of finished work. A title or a status claims it; a box, a cell or "(done)" records it; a sentence
+ * remarks on it; a bare tick, which may be decoration, only hints at it. A status must be known to mean "open" to be no sign at all.
+ */
+export function signOf(line: Line, inCriteria: boolean): "claim" | "record" | "remark" | "hint" | undefined {
+  const { text } = line;
   const status = STATUS_LINE.exec(text)?.[2];
-  if (status) return !PARTLY.test(status) && !STATE.exec(status)?.groups?.open && SOME_DONE.test(status);
-  // A tick that leads a heading is often only decoration.
-  return text.startsWith("#") && (saysDone(text.replace(/^[#\s*]*[✅✓✔☑]/u, "")) || DONE_HEADING.test(text));
-}
-
-/** Whether a line shows progress in any way: by a tick, a strike, a remark, a status or a table's cell. */
-export function showsProgress({ text }: Line): boolean {
-  const status = STATUS_LINE.exec(text)?.[2] ?? "";
-  return (
-    saysDone(text) || SOME_DONE.test(status) || PROGRESS.test(text) || UNDER_WAY.test(text[0] === "#" ? text : status)
-  );
+  if (status) {
+    const open = STATE.exec(status)?.groups?.open ?? (NO_TICK.test(status) || NOT_BEGUN.test(status));
+    if (!open && SOME_DONE.test(status) && !PARTLY.test(status)) return "claim";
+    return (open && !SOME_DONE.test(status)) || /^\W*\d{3}/.test(status) ? undefined : "remark";
+  }
+  const box = boxOf(line);
+  if (box && !box.done && saysDone(box.text.replace(/^✅/u, ""))) return "claim";
+  if (text.startsWith("#") && (saysDone(text.replace(/^[#\s*]*[✅✓✔☑]/u, "")) || DONE_HEADING.test(text))) {
+    return "claim";
+  }
+  const prose = text.replace(/`[^`]*`|"[^"]*"/g, "code");
+  if (RECORD.test(prose) || saysDone(prose.replace(/[✅✓✔☑]/gu, ""))) return "record";
+  if (inCriteria) return undefined;
+  if (REMARK.test(prose) && !CONDITION.test(prose)) return "remark";
+  return saysDone(prose) || HINT.test(prose) ? "hint" : undefined;
 }
 
 /** The text without what ticking changes in a status line. */

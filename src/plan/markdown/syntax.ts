@@ -30,8 +30,8 @@ export interface Box extends Mark {
   text: string;
 }
 
-/** Any one sign or emoji in a box but a digit, which is a footnote, or a word for a state. */
-export const BOX_MARK = String.raw` ?(?:[^\s\d\]]\uFE0F?)? ?|done|wip|todo|blocked`;
+/** Any one sign or emoji in a box but a footnote's digit or spec-kit's `P`, or a word for a state. */
+export const BOX_MARK = String.raw` ?(?:[^\s\d\]P]\uFE0F?)? ?|done|wip|todo|blocked`;
 const BOX = new RegExp(
   String.raw`^(\s*(?:(?:[-*+]|\d+[.)]|#{2,6})\s*\x60?)?\[)(${BOX_MARK})\]\x60?(\\?\*(?=\s))?(?![([:])\s*(.*)`,
   "iu",
@@ -75,6 +75,11 @@ export function boxOf(line: Line): Box | undefined {
   const start = line.start + lead.length;
   const tick = { start, end: start + mark.length, text: "x" };
   return { line, indent: indentOf(line), done: DONE.test(mark), starred: Boolean(star), text, tick };
+}
+
+/** What an item of an outermost list says, after any bracket. */
+export function entryOf({ text }: Line): string | undefined {
+  return /^(?:[-*+]|\d+\.)\s+(?:\[[^\]]*\]\s)?(.*)/.exec(text)?.[1];
 }
 
 export function ticksOf(marks: Mark[]): Edit[] {

@@ -11,7 +11,7 @@ import { isAncestor } from "../../store/git/repository.ts";
 import type { RunLayout } from "../../store/layout.ts";
 import { isHeld } from "../../store/lease.ts";
 import { counted } from "../../views/format.ts";
-import { describePassedOver, type PlanView, planView } from "../../views/plan-view.ts";
+import { type PlanView, planView, readingNotices } from "../../views/plan-view.ts";
 import { type RunView, runView } from "../../views/view.ts";
 import { makeRoom } from "../hold/release.ts";
 import type { Place, PlanOptions, TextInput } from "../options.ts";
@@ -71,7 +71,7 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
     tasks,
     branch: path ? nameOf(path) : plan.title,
     wantsSequencer: needsSequencer(running.map((task) => task.unit)),
-    notices: [...earlier.notices, ...dirtyNotice(leftBehind, context), ...describePassedOver(plan), ...notices],
+    notices: [...earlier.notices, ...dirtyNotice(leftBehind, context), ...readingNotices(plan), ...notices],
   });
 }
 

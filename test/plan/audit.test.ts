@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { acceptDraft } from "../../src/plan/drafted.ts";
 import { readPlan } from "../../src/plan/read.ts";
 import { movedPlan, tick } from "../../src/plan/tick.ts";
+import { describePlan, planView } from "../../src/views/plan-view.ts";
 import { fixture, order, read } from "./plans.ts";
 
 const open = (text) => read(text).tasks.flatMap((task) => (task.done || task.optional ? [] : task.title));
@@ -44,27 +45,26 @@ test.each([
   ["the parts of a design", "## Implementation\n### Layout\n### Errors", 1],
   ["boxes beside changes", "## Changes\n1. Stream it\n## To do\n- [ ] Tell the team", 2],
   ["chapters about one phase", "# Phase 3: A\n## Phase 2 summary\n## Phase 3 checklist\n- [ ] Build it", 2],
-  ["a phase mentioned again, with a box", "### Phase 1: A\n### Phase 2: B\n## Phase 2: More\n- [ ] C", 4],
   ["a finished plan with one unmarked step", "# Export (COMPLETED)\n## Step 1: A (done)\n## Step 2: B", 1],
   ["finished steps in an unmarked phase", "## Phase 1: A\n1. Build it. (DONE)", 2],
-  ["two lists of work", "## Changes\n1. Stream it\n## Steps\n1. Branch", 1],
+  ["two lists of work", "## Changes\n1. Stream it\n## Steps\n1. Branch", 4],
   ["a status that is unknown", "| ID | Task | Status |\n|-|-|-|\n| 1 | A | Fertig |", 3],
   ["progress in a summary", "- [x] Task 1\n- [ ] Task 2\n## Task 1: A\n## Task 2: B", 1],
   ["progress in a table", "| Phase | Status |\n|-|-|\n| 1 | done |\n## Phase 1: A\n## Phase 2: B", 3],
   ["a plan that calls itself finished", "# Export\nStatus: Implemented\n## Step 1: A", 2],
-  ["a tick that may be decoration", "## 🔧 Phase 1: A\n## ✅ Phase 2: B", 2],
   ["a status that offers a choice", "## Task 1: A\nstatus: done | open", 2],
   ["spec-kit's design", "## Constitution Check\n## Phase 0: Research\n## Phase 1: Design", 2],
   ["chapters about phases, over the phases", "## Phase 1F status\n## Milestones\n### Phase 2: A", 3],
-  ["a later phase under way", "## Phase 1: A\n## Phase 2: B (in progress)", 2],
   ["a ticked status that is unknown", "## Task 1: A\nStatus: ✅ Healthy", 2],
   ["a status in the front matter", "---\nstatus: completed\n---\n## Task 1: A\n- [ ] a", 2],
-  ["a plan that is partly done", "Status: 60% complete\n## Step 1: A\n## Step 2: B", 1],
   ["a finished phase with no box ticked", "## Phase 1: A COMPLETE\n- [ ] a\n## Phase 2: B\n- [x] b", 1],
   ["an open box that is struck out", "- [ ] A\n- [ ] ~~B~~", 2],
-  ["ticks among a phase's items", "## Phase 1: A\n- ✅ Build it\n## Phase 2: B", 2],
-  ["a chapter of finished work", "## Step 1: A\n## Step 2: B\n## Completed\nAll of it.", 3],
   ["steps of how a program works", `${PROSE}## Data flow\n### Step 1: Read\n### Step 2: Write`, 14],
+  ["phases that the other chapters outweigh", `## Caching\n${PROSE}## Rollout plan\n### Phase 1: A\n### Phase 2: B`, 1],
+  ["codes of some chapters only", `## Security\n### S1. A\n${PROSE}## Tests\n### T1. B\n### T2. C`, 1],
+  ["phases with a gap", "## Phase 1: A\n## Phase 3: B", 2],
+  ["a tick after an open phase", "## Phase 1: A\n## Phase 2: Test it ✅", 2],
+  ["two bare lists", "1. A\n2. B\n\nRules:\n\n1. C", 1],
   ["the steps of two options", "## Option A\n### Step 1: A\n## Option B\n### Step 1: B", 4],
 ])("%s: the plan is refused, and --from is named", (_, text, line) => {
   expect(() => read(text)).toThrow(new RegExp(`^plan.md:${line}: .*deputant plan --from plan.md`, "s"));
@@ -79,9 +79,40 @@ test.each([
   ["## Phase 1\n- [x] A\n## Later backlog\n| P0 | B |\n## Completed tasks", [3]],
   ["## Task 1: A\n## More\n| ID | Task |\n|-|-|\n| 7 | B |", [5]],
   ["## Now\n- [x] A\n- B\n## Ideas\n- C\n## Notes\n- D", [3, 4]],
+  ["### Phase 1: A\n### Phase 2: B\n## Phase 2: More\n- [ ] C", [3, 4]],
+  ["## Step 1: A\n## Step 2: B\n## References\n- A paper\n## Altro\n- C", [5]],
+  ["## Task 1: A\n## Clean up\n- B\n## Task 2: C", [2]],
+  ["- [ ] T001 A\n## Notes\n- [P] tasks = different files", []],
   ["- [ ] Task 1\n## Task 1: A\n- [ ] a\n```\n- [ ] quoted\n```", []],
 ])("in %j, lines %j are named as not taken", (text, lines) => {
   expect(read(text).passedOver.map(({ line }) => line)).toEqual(lines);
+});
+
+test.each([
+  ["## Task 1: A\n## Task 2: B\n- [x] b\n## Task 3: C", [1]],
+  ["Tasks 1 and 2 are already done.\n## Task 1: A\n## Task 2: B\n## Task 3: C", [1]],
+  ["Progress is kept in STATUS.md.\n## Step 1: A\n## Step 2: B", [1]],
+  ["> Superseded by the new exporter.\n\n- [ ] A", [1]],
+  ["Estado: concluido\n## Task 1: A\n- [ ] a", [1]],
+  ["## Task 1: A\n- [ ] a\n## Outcome\nAll tasks have been completed.", [4]],
+  ["## Phase 1: A (complete)\n- [x] a\n- [ ] b", [1]],
+  ["Status: 60% complete\n## Step 1: A\n## Step 2: B", [1]],
+  ["## Phase 1: A\n## Phase 2: B (in progress)", [2]],
+  ["## 🔧 Phase 1: A\n## ✅ Phase 2: B", [2]],
+  ["## Phase 1: A\n- ✅ Build it\n## Phase 2: B", [2]],
+  ["## Step 1: A\n## Step 2: B\n## Completed\nAll of it.", [3]],
+  ["Status: Draft\nMerge it when all tasks are done.\n## Step 1: A\n## Benefits\n- ✅ It is fast", []],
+  ["## ✅ Task 1: A\n- [ ] a\n- ✅ It is fast", []],
+])("in %j, lines %j are named as signs that open work is done", (text, lines) => {
+  expect(read(text).mayBeDone.map(({ line }) => line)).toEqual(lines);
+});
+
+test("check says where progress may be kept outside the plan", () => {
+  const plan = readPlan("## Task 1: A\n- [ ] a\n## Task 2: B", "plans/archive/a.md");
+
+  expect(describePlan(planView(plan))).toMatch(
+    /may be done already.*kept in archive\/.*no box or status to tick: 2\n/s,
+  );
 });
 
 test("a record whose status is unknown is refused", () => {
