@@ -1,6 +1,7 @@
 // A command that knows its examples and what to type instead of a mistaken line, and the flags that commands share.
-import { Command, type CommanderError } from "commander";
+import { Command, type CommanderError, type Help } from "commander";
 import { DeputantError } from "../errors.ts";
+import { OrderedHelp } from "./help.ts";
 
 export class CliCommand extends Command {
   declare readonly commands: readonly CliCommand[];
@@ -9,6 +10,10 @@ export class CliCommand extends Command {
 
   override createCommand(name?: string): CliCommand {
     return new CliCommand(name);
+  }
+
+  override createHelp(): Help {
+    return new OrderedHelp(this.#takesRun ? ["--json", "--run"] : ["--json"]);
   }
 
   /** Ends the help with these examples, each given as the words after the command's name. */
@@ -59,34 +64,31 @@ export class CliCommand extends Command {
 
 export function withAgentFlags(command: CliCommand): CliCommand {
   return command
-    .optionsGroup(
-      "Agents (claude[:MODEL], codex, gemini, opencode, antigravity, api:PROVIDER/MODEL, acp:CMD, command:CMD):",
+    .option(
+      "--agent <spec>",
+      "the agent for every role: claude, codex, gemini, opencode or antigravity, each with an optional :MODEL; or api:PROVIDER/MODEL, acp:COMMAND or command:COMMAND (default: the first installed)",
     )
-    .option("--agent <spec>", "the agent for every role")
     .option("--builder <spec>", "the agent that builds")
     .option("--reviewer <spec>", "the agent that reviews")
     .option("--fallback <spec>", "the agent that takes over while a provider is paused")
-    .option("--escalate <spec>", "the stronger agent that replaces a builder which does not get through")
+    .option("--escalate <spec>", "a stronger agent, to take over a task that keeps failing its gates")
     .option("--effort <level>", "how hard models reason: low, medium, high, xhigh or max")
-    .optionsGroup("Limits:")
     .option("--jobs <n>", "agents at work at once (default: 4)", toNumber)
-    .option("--serial", "allow no overlap at all")
-    .option("--turn-timeout <time>", "per turn, such as 90s (default: 1h)")
+    .option("--serial", "do one thing at a time, tests included")
+    .option("--turn-timeout <time>", "time per agent call, such as 90s (default: 1h)")
     .option("--max-rounds <n>", "fix rounds per task (default: 5)", toNumber)
     .option("--max-tokens <n>", "tokens per task (default: 60000000)", toNumber)
-    .option("--max-cost <usd>", "cost per run", toNumber)
+    .option("--max-cost <usd>", "cost per run (default: no limit)", toNumber)
     .option("--max-time <time>", "running time per run, such as 2h (default: 8h)")
-    .optionsGroup("Many machines:")
     .option("--temporal <address>", "send jobs to the workers of this Temporal server")
     .option("--git-remote <remote>", "the remote through which code travels to them")
     .option("--worker-timeout <time>", "how long a worker may be silent (default: 1m)")
-    .optionsGroup("Work:")
     .option("--test <command>", 'the test command, or "" for none (default: detected)')
     .option("--setup <command>", 'the set-up command, or "" for none (default: detected)')
-    .option("--known-failures", "go on from tests that already fail, and block only on new failures")
+    .option("--known-failures", "let tests that already fail go on failing")
     .option("--lang <en|ja>", "the language of reports (default: from the locale)")
     .option("--no-sandbox", "run agents and tests with all your access")
-    .option("--detach", "go on in the background");
+    .option("--detach", "run in the background");
 }
 
 export function withBaseFlags(command: CliCommand): CliCommand {
@@ -99,10 +101,10 @@ export function withPlanFlags(command: CliCommand): CliCommand {
   return command
     .option("--only <ids>", "run only these tasks, such as 1,3-5", (ids) => ids.split(/[\s,]+/).filter(Boolean))
     .option("--optional", "run the optional tasks too")
-    .option("--lookahead", "build on a task while it is tested and reviewed")
+    .option("--lookahead", "start a task while those before it are still in review")
     .option("--batch", "let neighbouring tiny tasks share a builder and their reviews")
     .option("--checkpoint <n>", "wait for you after every n tasks", toNumber)
-    .option("--allow-red", "start although the tests fail; the first task must make them pass")
+    .option("--allow-red", "start although tests fail, and have the first task fix them")
     .option("--allow-outside", "give agents the documents outside the repository that the plan names");
 }
 

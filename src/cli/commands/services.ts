@@ -109,7 +109,7 @@ export function addServiceCommands(program: CliCommand): void {
   const own = command.options.length;
 
   withAgentFlags(command)
-    .addHelpText("after", "\nThe server gets the agent, limit and work options.")
+    .addHelpText("after", "\nEvery flag but --project and --undo is passed on to the server.")
     .examples("claude", "codex --builder claude:sonnet --max-cost 10", "codex --undo")
     .takesNoRun()
     .handle(async ({ project, undo, ...given }: Flags & { project?: boolean; undo?: boolean }, name: HostName) => {
@@ -136,7 +136,6 @@ export function addServiceCommands(program: CliCommand): void {
     .description("serve the tools to a coding agent, over MCP on stdio")
     .examples("--agent claude:sonnet --call-timeout 10m")
     .takesNoRun()
-    .optionsGroup("Host:")
     .option("--call-timeout <time>", "how long the host lets a call take; a call returns its id before that", "60s")
     .option("--path <folders>", "where to look for git and the agents, after the host's PATH")
     .addOption(new Option("--channel <socket>").hideHelp())
