@@ -62,7 +62,7 @@ function adviceOn({ kind, files }: Doubt, answerIn: "result" | "commit"): string
   const some = files.slice(0, 5);
   const answer =
     answerIn === "result"
-      ? ` \`changedTests\`, for the file that causes it: ${some.join(", ")}`
+      ? ` \`"changedTests": [{"file": "…", "why": "…"}]\`, for the file that causes it: ${some.join(", ")}`
       : ` a commit's message:\n${some.map((file) => `  ${CHANGED_TEST}: ${file}: REASON`).join("\n")}`;
   return `Put that right. If it is meant, say why in${answer}`;
 }

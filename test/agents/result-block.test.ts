@@ -41,12 +41,14 @@ test("descriptions are read as models write them, and a finding of unknown weigh
       deviations: [{ what: "x" }],
       openIssues: "one",
       needs: null,
+      changedTests: [{ path: "a.test.ts", reason: "Renamed." }, { file: "b.test.ts", why: "N/A" }, "c.test.ts"],
     }),
   ).toMatchObject({
     status: "done",
     changedFiles: [{ path: "a.ts" }],
     deviations: ['{"what":"x"}'],
     openIssues: ["one"],
+    changedTests: [{ file: "a.test.ts", why: "Renamed." }],
   });
   expect(
     reviewSchema.parse({ verdict: "PASS", findings: [{ id: 2, severity: "major", line: "7", message: "x" }] }).findings,

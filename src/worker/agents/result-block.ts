@@ -92,8 +92,12 @@ export const reportSchema = z
     changedFiles: records("path", { path: words, change: words }),
     planMapping: records("item", { item: words, status: words, reason: optionalWords }),
     testsRun: records("command", { command: words, result: words }),
-    changedTests: records("file", { file: words, why: reason }).transform((all) =>
-      all.flatMap(({ file, why }) => (file && why ? { file, why } : [])),
+    // The other lists of a report say `path` and `reason`, so those words count here too.
+    changedTests: records("file", { file: words, path: words, why: reason, reason }).transform((all) =>
+      all.flatMap((each) => {
+        const [file, why] = [each.file || each.path, each.why ?? each.reason];
+        return file && why ? { file, why } : [];
+      }),
     ),
     whyUnproven: reason,
     deviations: remarks,
