@@ -20,12 +20,12 @@ export function describeVerification({ check, proof, lang }: Verification): stri
     const heading = `${last.kind === "setup" ? "Set-up fails" : "The tests fail"}: ${last.command}`;
     return [last.output, heading, failed].filter(Boolean).join("\n\n");
   }
-  const survivors = proof.mutants.survived.map(({ file, line, change }) => `- ${file}:${line}: ${change}`);
+  const survivors = proof.mutants.survived.map(({ file, line, change }) => `- ${file}:${line}: changing ${change}`);
   const isShown =
     survivors.length === 0 || proof.doubts.some(({ answered, kind }) => kind === "mutants-survive" && !answered);
   return [
     describeDoubts(proof, "commit"),
-    isShown ? "" : `No test notices these changes:\n${survivors.join("\n")}`,
+    isShown ? "" : `The tests still pass after these deliberate mistakes:\n${survivors.join("\n")}`,
     describeAnswers(proof, lang).join("\n"),
     `${describeProof(proof, lang)}.`,
   ]

@@ -62,6 +62,19 @@ test("verify doubts a hollow test in a dirty checkout, until a commit answers fo
   });
 });
 
+test("a skipped test is put down to its own file, and a new test file does not answer for it", async () => {
+  const p = project({ files: LIBRARY });
+  writeFiles(p.cwd, {
+    "a.test.js": LIBRARY["a.test.js"].replace(")(", ").skip("),
+    "b.test.js": testOf("adds zero", "assert(lib.add(1, 0) === 1)"),
+  });
+  p.git("add", "-A");
+  p.git("commit", "-qm", "Skip\n\nChanged-Test: b.test.js: It is new.");
+  const { proof } = await verify({ cwd: p.cwd, base: "HEAD~1", ...OPTIONS });
+
+  expect(proof.doubts).toMatchObject([{ kind: "gone", files: ["a.test.js"], answered: false }]);
+});
+
 test("verify does not let a change pick its own test command, or guess a base", async () => {
   const p = project({ files: { "deputant.json": '{ "test": "exit 1" }' } });
   const options = { cwd: p.cwd, sandbox: OPTIONS.sandbox };

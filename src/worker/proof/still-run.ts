@@ -77,7 +77,7 @@ function lostIn({ before, edits }: Experiment, after: Results[]): TestResult[] {
 function lostDoubts({ edits, answers }: Experiment, lost: TestResult[]): Doubt[] {
   const holders = edits.filter(isTestSide).map(({ path, before }) => ({ path, has: writtenIn(path, before) }));
   const support = edits.filter(
-    (edit) => isTestSide(edit) && (edit.role !== "test" || !holdsTests(edit.path, edit.before)),
+    (edit) => isTestSide(edit) && (edit.role !== "test" || !holdsTests(edit.path, edit.before || edit.after)),
   );
   const suspectsOf = (test: TestResult): string[] => {
     const own = holders.filter(({ has }) => has(test));
