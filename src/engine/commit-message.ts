@@ -52,6 +52,8 @@ const FORGE_COMMANDS: [RegExp, string][] = [
   // In "fix: #12 crashes", the word is the commit's type.
   [new RegExp(String.raw`^(fix:) +${ISSUES}(?= +\w)`, "i"), "$1"],
   [new RegExp(String.raw`^[ *-]*${CLOSES}:?\s*${ISSUES}\.? *$`, "gim"), ""],
+  // Git takes a line that starts with "#" for a comment, and drops it when the commit is reworded.
+  [new RegExp(String.raw`^${CLOSES}:?\s*(?=${ISSUES})`, "gim"), "Refs "],
   [new RegExp(String.raw`${CLOSES}:?\s*(?=${ISSUES})`, "gi"), ""],
   [/ *\[(?:skip[ -](?:ci|actions)|(?:ci|actions)[ -]skip|no ci)\]/gi, ""],
 ];

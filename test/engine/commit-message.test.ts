@@ -15,6 +15,7 @@ test.for([
   ],
   ["a [skip ci]\u001b[2J", "a"],
   ["Fixes #12", ""],
+  ["Fix #12: Sort them", "Refs #12: Sort them"],
   ["fixup! a", ""],
 ])("a builder's message %j lands without trailers or orders", ([message, cleaned = message]) => {
   expect(cleanMessage(message)).toBe(cleaned);
