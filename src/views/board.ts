@@ -44,6 +44,7 @@ export interface Row {
 type Actions = (turn: number) => Action | undefined;
 
 const HELD: TaskStanding[] = ["waiting", "blocked"];
+const PREPARING = { baseline: "running the tests before any change", order: "ordering the tasks" };
 const LONGEST = 300;
 
 /** `room` is the number of lines for the rows and `hidden` together. */
@@ -53,6 +54,7 @@ export function boardOf(view: RunView, actionOf: Actions, room: number, now = Da
   const progress = { ...progressOf(view), busy: count(...BUSY), held: count(...HELD) };
   const standing = [
     `${progress.landed}/${progress.total} ${view.branch ? "landed" : "done"}`,
+    ...view.preparing.map((what) => PREPARING[what]),
     progress.busy > 0 && `${progress.busy} at work`,
     tally(tasks.filter(({ standing }) => HELD.includes(standing))),
     final && final.status !== "pending" && `final review ${final.status}`,

@@ -176,7 +176,10 @@ function describeResult(step: TurnStep, result: TurnResult): string[] {
     case "reply":
       return step.role === "coordinator" ? [`the coordinator says: ${result.text}`] : [];
     case "escalation":
-      return [`the coordinator leaves it to you: ${result.reason}`];
+      // A new builder starts with or without instructions, so nothing waits for the person then.
+      return [
+        `the coordinator ${step.purpose === "instruct" ? "has no advice" : "leaves it to you"}: ${result.reason}`,
+      ];
     case "order":
       return ["the order is settled"];
     case "failure":

@@ -7,7 +7,7 @@ import type { Recipe } from "../core/recipes.ts";
 import type { TurnResult } from "../core/results.ts";
 import type { RunState, TaskSeed, TaskState } from "../core/state.ts";
 import { type RunStatus, type TaskStatus, taskStatus } from "../core/status.ts";
-import { isGate, isOwnTurn, type TurnStep } from "../core/steps.ts";
+import { isGate, isOwnTurn, type Step, type TurnStep } from "../core/steps.ts";
 import { dependenciesOf, openMerge, partsOf, seedOf } from "../core/tasks.ts";
 import { addUsage, NO_USAGE, type Proof, type Role, tokensOf, type Usage } from "../vocabulary.ts";
 import { type History, historyOf, type Moment, type StepRecord } from "./history.ts";
@@ -38,6 +38,8 @@ export interface RunView {
   /** The builder's agent, or that of the one role that does the work. */
   agent: string;
   tasks: TaskView[];
+  /** What is being done for all tasks before they start: the first run of the tests, or the sequencer's turn. */
+  preparing: ("baseline" | "order")[];
   /** The gates of the whole, where the recipe has any and something has landed. */
   final?: { status: "pending" | "running" | "passed" | "failed"; reason?: string };
   /** Of the whole, where the recipe proves that rather than each task. */
@@ -135,6 +137,7 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     lang: settings.lang,
     agent: nameOfAgent(state, settings.roles[state.tasks[0]?.role ?? "builder"]),
     tasks: state.tasks.flatMap((task) => taskViews(state, task, history, live)),
+    preparing: live ? state.running.flatMap(({ step }) => preparationOf(step) ?? []) : [],
     final: finalView(state, live),
     proof: proofIn(state.final.verdicts),
     rejections: moments.filter(isRejection).length,
@@ -151,6 +154,11 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     finished,
     pullRequest: state.pullRequest?.url,
   };
+}
+
+function preparationOf(step: Step): RunView["preparing"][number] | undefined {
+  if (step.kind === "baseline") return "baseline";
+  return step.kind === "turn" && step.purpose === "sequence" ? "order" : undefined;
 }
 
 function isRejection({ kind }: Moment): boolean {

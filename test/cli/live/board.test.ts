@@ -12,6 +12,7 @@ const viewOf = (tasks) => ({
   status: "running",
   branch: "deputant/plan",
   elapsed: 100_000,
+  preparing: [],
   usage,
   tasks: tasks.map((task, index) => ({
     id: `${index + 1}`,
