@@ -39,7 +39,7 @@ export function implementReport(run: RunDetails, words: Words): Section {
   ];
   const open = [
     ...obstacles(run, words),
-    ...Object.values(verdicts).flatMap(({ problems = [] }) => problems),
+    ...Object.values(verdicts).flatMap(({ problems = [] }) => problems.map(words.stored)),
     ...findings.filter(({ state }) => state !== "closed").map((finding) => findingText(finding, words)),
     ...(reports.at(-1)?.openIssues ?? []),
   ];

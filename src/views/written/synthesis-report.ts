@@ -38,7 +38,7 @@ export function synthesisReport(run: RunDetails, words: Words): Section {
   const left = [
     ...list([
       ...obstacles(run, words),
-      ...ofTasks(({ verdicts }) => Object.values(verdicts).flatMap((each) => each.problems ?? [])),
+      ...ofTasks(({ verdicts }) => Object.values(verdicts).flatMap(({ problems = [] }) => problems.map(words.stored))),
     ]),
     ...doubts(synthesis, words),
     ...reported("openIssues"),
