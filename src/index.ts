@@ -43,10 +43,11 @@ export { doctor, tryAgents } from "./runs/upkeep/doctor.ts";
 /** Tests a checkout's own change, and finds out whether the tests prove it. Starts no agent. */
 export { describeVerification, type VerifyOptions, verify } from "./runs/verify.ts";
 export { type AgentTool, agentTools } from "./tools/toolbox.ts";
-export type { RunDetails, TaskDetails, TurnView } from "./views/details.ts";
+export type { RunDetails, TaskDetails } from "./views/details.ts";
 export type { PlanView } from "./views/plan-view.ts";
+export type { Spend, TurnView } from "./views/turns.ts";
 export type { Verification } from "./views/verification.ts";
-export type { RunView, Spend, TaskView } from "./views/view.ts";
+export type { RunView, TaskView } from "./views/view.ts";
 export { resultText } from "./views/written/result.ts";
 export { type Synthesis, synthesise } from "./views/written/synthesis.ts";
 export type { Proof, Role, Usage } from "./vocabulary.ts";

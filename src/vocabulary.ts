@@ -28,6 +28,21 @@ export interface Session {
   handle?: string;
 }
 
+/** Something that an agent said or did during a turn. */
+export type TranscriptEvent =
+  | { type: "text"; text: string }
+  | { type: "tool-start"; id: string; name: string; kind: ToolKind; input: string; writes?: string[] }
+  | { type: "tool-end"; id: string; failed: boolean; output?: string };
+
+/** `spawn` is the agent's own sub-agent tool, which is meant to be off. */
+export type ToolKind = "read" | "edit" | "shell" | "spawn" | "other";
+
+/** What a turn's agent was given, and what it has said and done. */
+export interface TurnText {
+  prompt: string;
+  transcript: (TranscriptEvent & { at: number })[];
+}
+
 /** A change in the store: the difference from `base` to `commit`, whose only parent it is. */
 export interface Change {
   base: string;

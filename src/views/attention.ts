@@ -1,3 +1,4 @@
+// When a run needs the person: the notifications that it sends, and the questions that the terminal asks.
 import type { Request } from "../core/events.ts";
 import { inert, oneLine } from "../text.ts";
 import type { RunView } from "./view.ts";
@@ -12,13 +13,13 @@ export interface Attention {
   message: string;
 }
 
-/** Returns a function that is shown a run again and again, and names each such moment once. */
+/** Returns a function to call with each new view of a run. It returns only what it did not find in the view before. */
 export function attentionWatcher(): (view: RunView) => Attention[] {
   const told = new Set<string>();
   return ({ id: run, title, status, tasks }) => {
-    const moments = tasks.flatMap(({ id: task, status: standing, question, detail, with: leader }): Attention[] => {
+    const moments = tasks.flatMap(({ id: task, status: taskStatus, question, detail, with: leader }): Attention[] => {
       const message =
-        standing === "blocked" ? `Task ${task} is blocked: ${detail}` : question && `Task ${task}: ${question}`;
+        taskStatus === "blocked" ? `Task ${task} is blocked: ${detail}` : question && `Task ${task}: ${question}`;
       return message && !leader ? [{ event: "needs-person", run, title, status, task, message }] : [];
     });
     if (status !== "running") moments.push({ event: "ended", run, title, status, message: `${title}: ${status}` });
@@ -45,7 +46,7 @@ export function asksOf({ tasks, points, status, error, finished }: RunView): Ask
     const heading = oneLine(`Task ${id} ${kind === "answer" ? "asks" : "waits for you"}: ${title}`, 300);
     return [{ task: id, kind, heading, text: inert(detail ? `${question}\n(${detail})` : question).trim() }];
   });
-  // Nothing waits for these, so they never keep a stopped run on the screen.
+  // The run does not wait for the plan's unclear points, so they are asked only while it is running.
   const unclear = (status === "running" ? points : []).map(
     ({ id, text }): Ask => ({ task: id, kind: "point", heading: `The plan is unclear (${id})`, text: inert(text) }),
   );

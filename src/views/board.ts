@@ -1,4 +1,4 @@
-// A run at a glance, in as many lines as there is room for. All its text is inert and on one line.
+// A run at a glance, in as many lines as there is room for. Each text in it is one line, with no escape sequences.
 import type { TaskStatus } from "../core/status.ts";
 import { oneLine } from "../text.ts";
 import { formatCost, formatTime } from "./format.ts";
@@ -33,7 +33,7 @@ export interface Row {
   standing: TaskStanding;
   stage: string;
   title: string;
-  /** Why it has not started, or what sets it apart. */
+  /** A short note, such as `after 3`, `with 2` or `untested`. */
   aside: string;
   /** A line of its own: the round, the agent and what it is doing, or what is in the way. */
   doing?: string;
@@ -108,7 +108,10 @@ function obstacleOf({ waitingFor, detail }: TaskView): string | undefined {
   return waitingFor === "answer" ? undefined : detail;
 }
 
-/** Keeps the plan's order. Tasks at work or held come first, then their second lines, then their neighbours. */
+/**
+ * Chooses the rows that fit in `room` lines, and keeps them in the plan's order. The room goes first to tasks that are at
+ * work or need the person, then to their second lines, and then to the tasks nearest to the last one that has started.
+ */
 function fitted(all: Row[], room: number): Pick<Board, "rows" | "hidden"> {
   if (all.length + all.filter((row) => row.doing).length <= room) return { rows: all };
   const isUrgent = ({ status }: Row): boolean => BUSY.includes(status) || HELD.includes(status);

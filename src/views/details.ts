@@ -1,3 +1,4 @@
+// A run's view with all its evidence, from which the reports and the dashboard's sheets are made.
 import { type Gate, LANDING } from "../core/recipes.ts";
 import type { Report, Review } from "../core/results.ts";
 import type { Decision, Finding, RunState, TaskState, Verdicts } from "../core/state.ts";
@@ -5,18 +6,8 @@ import { fullReports, partsOf } from "../core/tasks.ts";
 import type { Edge } from "../plan/plan.ts";
 import type { CheckResult, Role } from "../vocabulary.ts";
 import type { History, Moment } from "./history.ts";
-import {
-  agentTimeOf,
-  nameOfAgent,
-  type RunView,
-  type Spend,
-  spendOf,
-  type TaskView,
-  type TurnView,
-  turnsOf,
-} from "./view.ts";
-
-export type { TurnView };
+import { agentTimeOf, type Spend, spendOf, type TurnView, turnsOf } from "./turns.ts";
+import { nameOfAgent, type RunView, type TaskView } from "./view.ts";
 
 /** All that a report can say of a run. */
 export interface RunDetails extends RunView {
@@ -47,7 +38,7 @@ export interface TaskDetails extends TaskView {
   review?: Review;
 }
 
-/** `folder` is the run's own, where its logs are. */
+/** `folder` is the run's state folder. The journal names each log from there, and the details give its whole path. */
 export function runDetails(view: RunView, state: RunState, history: History, folder: string): RunDetails {
   const located = (check?: CheckResult): CheckResult | undefined =>
     check && { ...check, runs: check.runs.map((run) => ({ ...run, log: `${folder}/${run.log}` })) };

@@ -1,4 +1,4 @@
-import type { Spend } from "./view.ts";
+import type { Spend } from "./turns.ts";
 
 export function formatTime(ms: number): string {
   const seconds = Math.round(ms / 1000);

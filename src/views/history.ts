@@ -5,7 +5,7 @@ import type { Decision, FailedTurn, Finding, Verdict } from "../core/state.ts";
 import { type Step, tasksOf } from "../core/steps.ts";
 import type { CheckResult, Role } from "../vocabulary.ts";
 
-/** Something that a person would want to know of later. `step` is the step that led to it. */
+/** A rejection, failure or decision that the reports list. `step` is the step that led to it. */
 export type Moment = { at: number; step?: number } & MomentKind;
 
 type MomentKind =
@@ -20,16 +20,16 @@ type MomentKind =
 export interface StepRecord {
   id: number;
   step: Step;
-  /** By today's ids, which an edit of the plan may have changed. */
+  /** The ids that its tasks have now. An edit of the plan may have changed them since the step ran. */
   tasks: string[];
   startedAt: number;
   endedAt?: number;
-  /** On the run's clock. */
+  /** Its start and end on `History.clock`. */
   from: number;
   to?: number;
   /** How many steps had ended when it started. */
   endedBefore: number;
-  /** Its task had waited for the person's word. */
+  /** Whether its task had been waiting for the person's decision. */
   afterWait: boolean;
   /** The machine that took it, where that is another. */
   worker?: string;
@@ -69,6 +69,7 @@ export class History {
   #driven = true;
   #events = 0;
   #tasks = new Map<string | undefined, TaskHistory>();
+  /** The tasks that the person has decided about, and that have not started a step since. */
   readonly #released = new Set<string>();
 
   /** Without a task, the history of the run as a whole. */
@@ -88,7 +89,7 @@ export class History {
     this.#events++;
     this.#tick(event);
     const { at } = event;
-    // A ruling follows the end of the step that it is about.
+    // The events that judge a step come straight after its end, so the last step to end is the one they are about.
     const step = this.ended.at(-1)?.id;
     switch (event.type) {
       case "notice":
@@ -149,7 +150,7 @@ export class History {
     if (this.#driven) this.clock += Math.max(0, ranUntil - this.#tickedAt);
     this.#tickedAt = event.at;
     if (event.type === "resumed") this.#driven = true;
-    // A step that a dead engine left open ends where that engine did, however long the next one takes to read it.
+    // A step that was running when the engine died ends at that moment, not when the next engine records its result.
     if (event.type === "resumed") for (const record of this.steps.values()) record.to ??= this.clock;
   }
 

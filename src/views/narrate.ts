@@ -13,8 +13,8 @@ import type { CheckResult, Proof } from "../vocabulary.ts";
 import { counted } from "./format.ts";
 import { History } from "./history.ts";
 import { describeCounts } from "./notes.ts";
-import { describeAnswers, describeProof } from "./proof.ts";
-import { nameOfAgent } from "./view.ts";
+import { describeAnswers, describeOpenDoubts, describeProof } from "./proof.ts";
+import { mainAgentOf } from "./view.ts";
 import { WORDS } from "./words.ts";
 
 export interface Line {
@@ -62,7 +62,7 @@ function describeEvent(state: RunState, history: History, event: RunEvent): stri
       }
       return event.step.kind === "turn" ? describeTurn(state, history, event.step) : undefined;
     case "gate-judged":
-      return event.verdict.proof ? describeProven(event.verdict.proof, state) : describeVerdict(event);
+      return event.verdict.proof ? describeProofGate(event.verdict.proof, state) : describeGate(event);
     case "part-reviewed":
       return `${event.gate} review: part ${state.final.parts?.[event.gate]?.length} is read, and more follow`;
     case "point-closed":
@@ -95,11 +95,9 @@ function describeEvent(state: RunState, history: History, event: RunEvent): stri
 
 function describeStart(state: RunState): string {
   const { run, settings, tasks, branch } = state;
-  const agent = oneLine(nameOfAgent(state, settings.roles[tasks[0]?.role ?? "builder"]), 60);
+  const agent = oneLine(mainAgentOf(state), 60);
   if (run.recipe.returns === "report" || run.recipe.returns === "text") {
-    return settings.lang === "ja"
-      ? `${agent} に作業を委譲しました (${run.id})。`
-      : `Handed over to ${agent} (${run.id}).`;
+    return WORDS[settings.lang].handedOver(agent, run.id);
   }
   const count = tasks.filter((task) => !task.end).flatMap(partsOf).length;
   return `Started ${run.id}: ${counted(count, "task")} of "${oneLine(run.title, 60)}" with ${agent}${branch ? `, on ${branch}` : ""}.`;
@@ -123,14 +121,13 @@ function describeTurn(
   return session ? "going on" : `${role === "builder" ? "building" : "working"}: ${titles}`;
 }
 
-function describeProven(proof: Proof, { settings: { lang } }: RunState): string[] {
+function describeProofGate(proof: Proof, { settings: { lang } }: RunState): string[] {
   if (proof.reason === "no-tests") return [];
-  const doubts = proof.doubts.flatMap(({ text, answered }) => (answered ? [] : text.split("\n\n", 1)));
-  return [describeProof(proof, lang), ...doubts, ...describeAnswers(proof, lang)];
+  return [describeProof(proof, lang), ...describeOpenDoubts(proof), ...describeAnswers(proof, lang)];
 }
 
-/** A command's verdict is told with the step that ran it. */
-function describeVerdict({ gate, verdict: { passed, problems, check }, review }: GateJudged): string[] {
+/** A check gets no line here, since the end of its step has had one. */
+function describeGate({ gate, verdict: { passed, problems, check }, review }: GateJudged): string[] {
   if (gate === LANDING) return [`sent back: ${problems?.join(" ") ?? "The tests fail together with what has landed."}`];
   if (!review) return check ? [] : (problems ?? []).slice(0, 5).map((problem) => `refused: ${problem}`);
   const open = review.findings.filter((finding) => finding.state === "open");

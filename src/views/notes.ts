@@ -4,18 +4,22 @@ import type { CheckResult, Proof } from "../vocabulary.ts";
 import type { RunDetails, TaskDetails } from "./details.ts";
 import { formatPlace } from "./format.ts";
 import type { Moment } from "./history.ts";
-import { describeAnswers, describeProof } from "./proof.ts";
+import { describeAnswers, describeOpenDoubts, describeProof } from "./proof.ts";
 import { gateName, type Words } from "./words.ts";
 
 export type NoteKind = keyof Words["note"];
+
+/** The notes that come from a builder's report, which lists each kind under its plural. */
+export type ReportedKind = "deviation" | "judgmentCall" | "openIssue";
 
 /** In its text, commands and names stand in backticks. */
 export interface Note {
   kind: NoteKind;
   /** Absent for the run as a whole. */
   task?: string;
-  /** The step that shows more of it. */
+  /** The id of the step that has the details. */
   step?: number;
+  /** Shown in bold before the lines, such as the gate's name or the question. */
   lead?: string;
   lines: string[];
 }
@@ -32,21 +36,26 @@ export function notesOf({ tasks, whole, proof }: RunDetails, words: Words): Note
 /** A verdict in a word or, for a proof, in a line. */
 export function outcomeOf({ passed, check, proof }: Verdict, words: Words): string {
   if (proof) return describeProof(proof, words.lang);
-  if (passed && check && !check.tested && commandLines(check, words).length === 0) return words.noTests;
+  if (passed && check && hadNothingToRun(check)) return words.noTests;
   return (check?.passed ?? passed) ? words.passed : words.failed;
 }
 
-/** What the engine itself saw for a verdict. */
+/** Whether a check passed only because there was no test command, and no other command, to run. */
+export function hadNothingToRun({ passed, tested, runs }: CheckResult): boolean {
+  return passed && !tested && runs.every(({ kind }) => kind === "setup");
+}
+
+/** The engine's own grounds for a verdict, as opposed to a reviewer's: refusals, commands, failed tests and doubts. */
 export function reasonsOf({ problems = [], check, proof }: Verdict, words: Words): string[] {
   return [
     ...problems.map(words.stored),
     ...(check ? commandLines(check, words) : []),
     ...(check?.failed?.length ? [`${words.failing}: ${check.failed.map((test) => `\`${test}\``).join(", ")}`] : []),
-    ...(proof?.doubts.flatMap(({ text, answered }) => (answered ? [] : text.split("\n\n", 1))) ?? []),
+    ...(proof ? describeOpenDoubts(proof) : []),
   ];
 }
 
-/** A line for each command, and the count of tests on the last that ran any. A set-up that passed says nothing. */
+/** A line for each command, apart from a set-up that passed. The last test command's line has the counts of tests. */
 export function commandLines(check: CheckResult, words: Words): string[] {
   const runs = check.runs.filter(({ kind, passed }) => kind !== "setup" || !passed);
   const last = runs.findLast(({ kind }) => kind === "test");
@@ -70,15 +79,15 @@ export function describeCounts({ passed, counts, flaky = [] }: CheckResult, word
 
 function notesOnTask({ id, with: leader, history, reports, proof, facts }: TaskDetails, words: Words): Note[] {
   if (leader) return [];
-  const reported = (kind: NoteKind, key: "deviations" | "judgmentCalls" | "openIssues"): Note[] =>
-    [...new Set(reports.flatMap((report) => report[key]))].map((text) => ({ kind, lines: [text] }));
+  const reported = (kind: ReportedKind): Note[] =>
+    [...new Set(reports.flatMap((report) => report[`${kind}s`]))].map((text) => ({ kind, lines: [text] }));
   return [
     ...history.map((moment) => noteOn(moment, words)),
     ...declarations(proof, words),
     ...facts.map((text): Note => ({ kind: "fact", lines: [text] })),
-    ...reported("deviation", "deviations"),
-    ...reported("judgmentCall", "judgmentCalls"),
-    ...reported("openIssue", "openIssues"),
+    ...reported("deviation"),
+    ...reported("judgmentCall"),
+    ...reported("openIssue"),
   ].map((note) => ({ ...note, task: id }));
 }
 

@@ -13,7 +13,6 @@ import {
   BUSY,
   branchOf,
   needsPerson,
-  progressOf,
   quietOf,
   roundOf,
   shortCostOf,
@@ -23,7 +22,7 @@ import {
 import type { RunStanding, RunView, TaskStanding, TaskView } from "./view.ts";
 import { WORDS, type Words } from "./words.ts";
 
-/** `waiting` needs a person's word, `stuck` has given up, and `paused` goes on by itself. */
+/** Picks a status's colour and icon. `waiting` needs the person, `stuck` has given up, and `paused` goes on by itself. */
 export type Tone = "idle" | "busy" | "paused" | "waiting" | "stuck" | "done" | "skipped";
 
 export type Choice = "answer" | "tell" | "approve" | "retry" | "skip";
@@ -31,9 +30,8 @@ export type Choice = "answer" | "tell" | "approve" | "retry" | "skip";
 export interface Overview extends Omit<RunView, "tasks"> {
   tone: Tone;
   tasks: TaskRow[];
-  /** How many tasks stand each way. */
+  /** The number of tasks with each status. */
   tallies: { tone: Tone; count: number; label: string }[];
-  /** All that only a person can move on, and the open points of the plan, which they may settle. */
   holds: Hold[];
   can: { cancel: boolean; resume: boolean; amend: boolean; finish: Ending[] };
 }
@@ -47,16 +45,17 @@ export interface TaskRow extends Pick<TaskView, "id" | "title" | "dependsOn" | "
   note?: string;
   agent?: string;
   worker?: string;
-  /** For how long its agent has shown no sign of life, once that is worth saying. */
+  /** Milliseconds for which its agent has been silent. Absent while that is short. */
   quiet?: number;
   ms: number;
   cost?: string;
 }
 
+/** A card that asks for a decision: a task that waits or is blocked, failed final gates, or an unclear point of the plan. */
 export interface Hold {
-  /** What a decision about it names. */
+  /** The id to put in the request: a task's, a point's, or `final`. */
   task: string;
-  /** Absent for an open point of the plan, whose own id names it. */
+  /** Absent for a point of the plan, since its question never changes. */
   questionId?: number;
   about: "task" | "whole" | "plan";
   title: string;
@@ -68,7 +67,7 @@ export interface Hold {
   choices: Choice[];
 }
 
-const RUN_TONES: Record<RunStanding, Tone> = {
+export const RUN_TONES: Record<RunStanding, Tone> = {
   running: "busy",
   done: "done",
   failed: "stuck",
@@ -155,7 +154,8 @@ function holdsOf(view: RunView, state: RunState, history: History, words: Words)
   ];
 }
 
-function isWholeHeld({ final, finished }: RunView): boolean {
+/** Whether the final gates have failed, and wait for the person to retry them. */
+export function isWholeHeld({ final, finished }: RunView): boolean {
   return final?.status === "failed" && !finished;
 }
 
@@ -206,38 +206,4 @@ function noteOn(task: TaskView, words: Words, action: Action | undefined): strin
 function toneOf({ standing, waitingFor }: Pick<TaskView, "standing" | "waitingFor">): Tone {
   if (standing === "waiting" && waitingFor === "provider") return "paused";
   return BUSY.includes(standing) ? "busy" : (TONES[standing] ?? "idle");
-}
-
-// The list of runs, with each delegation under the run that asked for it.
-
-export interface RunRow
-  extends Pick<RunView, "id" | "title" | "status" | "standing" | "parent" | "startedAt" | "folder" | "lang"> {
-  landed: number;
-  total: number;
-  skipped: number;
-  tone: Tone;
-  /** How many things only a person can move on. */
-  held: number;
-}
-
-export interface RunNode extends RunRow {
-  children: RunNode[];
-}
-
-export function runRow(view: RunView): RunRow {
-  const { id, title, status, standing, parent, startedAt, folder, lang, tasks } = view;
-  const { landed, total } = progressOf(view);
-  const held = tasks.filter(needsPerson).length + Number(isWholeHeld(view));
-  const tone = status === "running" && held > 0 ? "waiting" : RUN_TONES[standing];
-  const counts = { landed, total, skipped: tasks.length - total, held };
-  return { id, title, status, standing, tone, parent, startedAt, folder, lang, ...counts };
-}
-
-/** Roots keep their order, and children are in the order they started. A run whose parent is not listed is a root. */
-export function runTree(rows: RunRow[]): RunNode[] {
-  const nodes = new Map(rows.map((row): [string, RunNode] => [row.id, { ...row, children: [] }]));
-  const roots: RunNode[] = [];
-  for (const node of nodes.values()) (nodes.get(node.parent ?? "")?.children ?? roots).push(node);
-  for (const { children } of nodes.values()) children.sort((one, other) => one.startedAt - other.startedAt);
-  return roots;
 }

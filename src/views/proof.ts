@@ -5,7 +5,7 @@ import type { RunView } from "./view.ts";
 
 type Lang = keyof typeof WORDS;
 
-/** Each task's proof, then that of the whole. A project without tests is told so elsewhere. */
+/** Each task's proof, then that of the whole. Where a project has no tests, the views say that once, and not here. */
 export function proofsOf({ tasks, proof: whole }: Pick<RunView, "tasks" | "proof">): { task?: string; proof: Proof }[] {
   return [
     ...tasks.flatMap(({ id, proof, with: leader }) => (proof && !leader ? { task: id, proof } : [])),
@@ -32,7 +32,12 @@ export function describeVerdict({ verdict }: Proof, lang: Lang): string {
   return WORDS[lang].verdict[verdict];
 }
 
-/** One line for each of the author's answers. The person always gets these. */
+/** The first paragraph of each doubt that the author has not answered. The rest is the tests' output. */
+export function describeOpenDoubts({ doubts }: Proof): string[] {
+  return doubts.flatMap(({ text, answered }) => (answered ? [] : text.split("\n\n", 1)));
+}
+
+/** One line for each reason that the author gave for a changed test or a missing proof. No view may leave these out. */
 export function describeAnswers({ answers }: Proof, lang: Lang = "en"): string[] {
   const words = WORDS[lang];
   return [

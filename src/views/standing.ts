@@ -1,11 +1,12 @@
 // How a task stands, in the words that the terminal and the dashboard share.
 import { oneLine } from "../text.ts";
+import type { TurnText } from "../vocabulary.ts";
 import { formatCost } from "./format.ts";
 import type { RunView, TaskStanding, TaskView } from "./view.ts";
 import { WORDS } from "./words.ts";
 
 export const BUSY: TaskStanding[] = ["building", "checking", "reviewing", "landing"];
-/** An agent's silence is worth a mention after this long. */
+/** An agent that has been silent for this long is shown as quiet. */
 const QUIET_MS = 30_000;
 
 /** Skipped tasks do not count. */
@@ -14,19 +15,19 @@ export function progressOf({ tasks }: Pick<RunView, "tasks">): { landed: number;
   return { landed, total: tasks.filter((task) => task.status !== "skipped").length };
 }
 
-/** Its branch, unless finishing the run has deleted that. */
+/** The run's branch. Merging or discarding the run deletes it. */
 export function branchOf({ branch, standing }: Pick<RunView, "branch" | "standing">): string | undefined {
   return standing === "merged" || standing === "discarded" ? undefined : branch;
 }
 
-/** How many tasks stand each way, in the order in which each first occurs. */
+/** The number of tasks with each standing, in the order in which the standings first occur. */
 export function tallyOf(tasks: Pick<TaskView, "standing">[]): [TaskStanding, number][] {
   const counts = new Map<TaskStanding, number>();
   for (const { standing } of tasks) counts.set(standing, (counts.get(standing) ?? 0) + 1);
   return [...counts];
 }
 
-/** How long its agent has been silent, where that is worth a mention. `actedAt` is the time of its last action. */
+/** How long the task's agent has been silent, if that is long. `actedAt` is the time of its last action. */
 export function quietOf({ turn }: TaskView, actedAt: number | undefined, now: number): number | undefined {
   const quiet = turn ? now - (actedAt ?? turn.startedAt) : 0;
   return quiet >= QUIET_MS ? quiet : undefined;
@@ -44,7 +45,7 @@ export function roundOf({ round, turn }: TaskView, words = WORDS.en): string {
   return current > 0 ? words.fixRound(current) : "";
 }
 
-/** Its agent time, the running turn included. */
+/** The task's agent time, the running turn included. */
 export function timeOf({ ms, turn }: TaskView, now: number): number {
   return ms + (turn ? now - turn.startedAt : 0);
 }
@@ -53,17 +54,10 @@ export function shortCostOf({ usage }: TaskView): string | undefined {
   return usage.knownCost > 0 ? formatCost(usage).replace(" + unknown", "+") : undefined;
 }
 
-/** Whether only a person can move it on. Of tasks that land together, the first stands for all. */
+/** Whether the task waits for the person's decision. Of tasks that land together, only the first counts. */
 export function needsPerson(task: TaskView): boolean {
   return !task.with && (task.standing === "blocked" || (task.standing === "waiting" && task.question !== undefined));
 }
-
-/** As much of a transcript's entry as it takes to say what an agent is doing. */
-type Entry = { at: number } & (
-  | { type: "text"; text: string }
-  | { type: "tool-start"; id: string; name: string; input: string }
-  | { type: "tool-end"; id: string }
-);
 
 export interface Action {
   text: string;
@@ -74,11 +68,11 @@ export interface Action {
 const LONGEST = 200;
 
 /** What an agent is doing, from the end of its transcript: a tool that is still running, else the last thing it did. */
-export function currentAction(transcript: Entry[]): Action | undefined {
+export function currentAction(transcript: TurnText["transcript"]): Action | undefined {
   const ended = new Set(transcript.flatMap((entry) => (entry.type === "tool-end" ? entry.id : [])));
-  const deeds = transcript.filter((entry) => entry.type !== "tool-end");
-  const deed = deeds.findLast((entry) => entry.type === "tool-start" && !ended.has(entry.id)) ?? deeds.at(-1);
-  if (!deed) return undefined;
-  const text = deed.type === "text" ? deed.text : `${deed.name} ${deed.input}`;
-  return { text: oneLine(text, LONGEST), at: transcript.at(-1)?.at ?? deed.at };
+  const entries = transcript.filter((entry) => entry.type !== "tool-end");
+  const current = entries.findLast((entry) => entry.type === "tool-start" && !ended.has(entry.id)) ?? entries.at(-1);
+  if (!current) return undefined;
+  const text = current.type === "text" ? current.text : `${current.name} ${current.input}`;
+  return { text: oneLine(text, LONGEST), at: transcript.at(-1)?.at ?? current.at };
 }

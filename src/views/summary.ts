@@ -1,3 +1,4 @@
+// What the terminal prints when a run stops, and for `status`.
 import { oneLine, shellWord } from "../text.ts";
 import { counted, formatSpend, formatTime } from "./format.ts";
 import { describeAnswers, describeProof, proofsOf } from "./proof.ts";
@@ -67,7 +68,7 @@ function proofLines(view: RunView): string[] {
   ];
 }
 
-/** Reviewers let these pass, so the person is the last to judge them. */
+/** What the engine noted about landed work. The reviewers saw it and passed the work, but the person may disagree. */
 function factLines({ tasks }: RunView): string[] {
   const landed = tasks.filter(({ status }) => status === "landed");
   const lines = landed.flatMap(({ id, facts }) => facts.map((fact) => `Noted in task ${id}: ${oneLine(fact, 600)}`));

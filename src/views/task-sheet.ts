@@ -1,4 +1,4 @@
-// All that is known of one task, or of the run as a whole, in the run's language.
+// The dashboard's side panel: all that is known of one task, or of the run as a whole, in the run's language.
 import type { Remark } from "../core/results.ts";
 import type { Finding, RunState, Verdicts } from "../core/state.ts";
 import type { CheckResult, Proof } from "../vocabulary.ts";
@@ -71,7 +71,7 @@ export function taskSheet(run: RunDetails, state: RunState, history: History, id
   const notes = notesOf(run, words).filter((note) => note.task === task?.id);
   const now = run.status === "running" ? history.clockAt(Date.now()) : undefined;
   const steps = history.of(task?.id).steps.flatMap((record): SheetStep[] => {
-    // Of a landing of several tasks, only what happened to this one.
+    // A step can land several tasks at once. The sheet shows only what it did to this one.
     const span = describeStep({ ...record, tasks: task ? [task.id] : [] }, history, words, now);
     return span
       ? [{ ...span, ...stepDetails(record, state, notes, words), step: record.id, worker: record.worker }]

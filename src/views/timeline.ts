@@ -1,7 +1,7 @@
 // When each step ran, on a clock that stands still while the run is stopped.
 import { isGate, tasksOf } from "../core/steps.ts";
 import type { History, StepRecord } from "./history.ts";
-import { describeCounts } from "./notes.ts";
+import { describeCounts, hadNothingToRun } from "./notes.ts";
 import { describeVerdict } from "./proof.ts";
 import type { RunView } from "./view.ts";
 import { gateName, WORDS, type Words } from "./words.ts";
@@ -19,6 +19,7 @@ export interface Span {
   result?: string;
   /** `asked` ended with a question, and `stopped` with no verdict. */
   state: "running" | "passed" | "failed" | "asked" | "stopped";
+  /** It is on the critical path: the chain of steps, each waiting for the one before, that made the run this long. */
   critical?: boolean;
 }
 
@@ -27,13 +28,14 @@ export interface Timeline {
   spans: Span[];
 }
 
-type Ending = Pick<Span, "state" | "result">;
+type SpanEnd = Pick<Span, "state" | "result">;
 
 const REPORTED: Record<string, Span["state"]> = { done: "passed", already_done: "passed", blocked: "failed" };
 
-/** Steps that end this close together free the engine at the same moment. */
+/** Steps that end within this time of each other count as ending together. */
 const TOGETHER_MS = 250;
 
+/** To find the critical path, it notes which span each one waited for, and follows that back from the last. */
 export function timelineOf(view: RunView, history: History, now = Date.now()): Timeline {
   const words = WORDS[view.lang];
   const live = view.status === "running";
@@ -53,7 +55,7 @@ export function timelineOf(view: RunView, history: History, now = Date.now()): T
     }
     ended = count;
   };
-  // A step starts because another ended: one that it depends on, or one that held the place it needed.
+  // A step starts because another ended: one of its own task or a dependency, or else the last to free a job slot.
   const causeOf = ({ tasks }: Span): Span | undefined => {
     const [own] = tasks
       .flatMap((task) => [task, ...(needs.get(task) ?? [])])
@@ -84,7 +86,7 @@ export function timelineOf(view: RunView, history: History, now = Date.now()): T
   return { length, spans };
 }
 
-/** `now` is the clock of a live run. `undefined` for a step that is of no interest to a person. */
+/** The step as a span, or `undefined` if it is of no interest to a person. Give `now`, the run's clock, while it is live. */
 export function describeStep(record: StepRecord, history: History, words: Words, now?: number): Span | undefined {
   const { id, tasks, from, to = now ?? history.clock, outcome } = record;
   const name = nameOf(record, words);
@@ -113,15 +115,12 @@ function nameOf({ step }: StepRecord, words: Words): Pick<Span, "kind" | "label"
   }
 }
 
-function endOf({ id, step, tasks, outcome, verdict }: StepRecord, history: History, words: Words): Ending {
-  const judged = (passed: boolean, more = ""): Ending =>
+function endOf({ id, step, tasks, outcome, verdict }: StepRecord, history: History, words: Words): SpanEnd {
+  const judged = (passed: boolean, more = ""): SpanEnd =>
     passed ? { state: "passed", result: words.passed + more } : { state: "failed", result: words.failed + more };
   if (outcome?.kind === "check") {
-    const { passed, tested, runs } = outcome.check;
-    const idle = passed && !tested && runs.every(({ kind }) => kind === "setup");
-    return idle
-      ? { state: "passed", result: words.result.noTests }
-      : judged(passed, describeCounts(outcome.check, words));
+    if (hadNothingToRun(outcome.check)) return { state: "passed", result: words.result.noTests };
+    return judged(outcome.check.passed, describeCounts(outcome.check, words));
   }
   if (verdict?.proof) return { ...judged(verdict.passed), result: describeVerdict(verdict.proof, words.lang) };
   if (verdict) return judged(verdict.passed);
@@ -129,7 +128,7 @@ function endOf({ id, step, tasks, outcome, verdict }: StepRecord, history: Histo
   if (moments.some(({ kind, step: cause }) => kind === "rejected" && cause === id)) {
     return { state: "failed", result: words.result.rejected };
   }
-  const stopped: Ending = { state: "stopped", result: words.result.stopped };
+  const stopped: SpanEnd = { state: "stopped", result: words.result.stopped };
   if (!outcome || (outcome.kind === "none" && step.kind !== "wait")) return stopped;
   if (outcome.kind !== "turn") return { state: "passed" };
 

@@ -4,18 +4,21 @@ import type { RunEvent } from "../core/events.ts";
 import { finalGatesOf, finalNeed, type Need } from "../core/need.ts";
 import { openPoints } from "../core/points.ts";
 import type { Recipe } from "../core/recipes.ts";
-import type { TurnResult } from "../core/results.ts";
 import type { RunState, TaskSeed, TaskState } from "../core/state.ts";
 import { type RunStatus, type TaskStatus, taskStatus } from "../core/status.ts";
-import { isGate, isOwnTurn, type Step, type TurnStep } from "../core/steps.ts";
+import { isGate, isOwnTurn, type Step } from "../core/steps.ts";
 import { dependenciesOf, openMerge, partsOf, seedOf } from "../core/tasks.ts";
-import { addUsage, NO_USAGE, type Proof, type Role, tokensOf, type Usage } from "../vocabulary.ts";
-import { type History, historyOf, type Moment, type StepRecord } from "./history.ts";
+import type { Proof, Role } from "../vocabulary.ts";
+import { type History, historyOf, type Moment } from "./history.ts";
+import { agentTimeOf, type Spend, spendOf, turnsOf } from "./turns.ts";
 
 /** A status as a person should read it. It tells a crash from a cancellation, and says how a run was finished. */
 export type RunStanding = RunStatus | "crashed" | "merged" | "proposed" | "kept" | "discarded";
 
-/** `stopped` was at work when its run stopped, `unfinished` never will be, and `done` had nothing to land. */
+/**
+ * A task's status as a person should read it. A task is `stopped` if its run stopped while it was at work, `unfinished`
+ * if its run was finished without it, and `done` if its job, such as a review, had nothing to land.
+ */
 export type TaskStanding = TaskStatus | "stopped" | "unfinished" | "done";
 
 export interface RunView {
@@ -40,9 +43,9 @@ export interface RunView {
   tasks: TaskView[];
   /** What is being done for all tasks before they start: the first run of the tests, or the sequencer's turn. */
   preparing: ("baseline" | "order")[];
-  /** The gates of the whole, where the recipe has any and something has landed. */
+  /** How the final gates stand. Absent until something has landed, and where the recipe has none. */
   final?: { status: "pending" | "running" | "passed" | "failed"; reason?: string };
-  /** Of the whole, where the recipe proves that rather than each task. */
+  /** The proof of the whole change, in a recipe that does not prove each task. */
   proof?: Proof;
   /** How often a gate has sent work back, that of the whole included. */
   rejections: number;
@@ -75,7 +78,7 @@ export interface TaskView {
   dependsOn: string[];
   /** Why it is skipped, where the plan or `--only` kept it out of the run. */
   leftOut?: TaskSeed["leftOut"];
-  /** The first task of the change that it is part of, where that is another. Turns and usage are shown on that one. */
+  /** Where several tasks land as one change, the others name the first here. Only the first has the turns and usage. */
   with?: string;
   /** Fix rounds so far, those before a retry included. */
   round: number;
@@ -88,7 +91,7 @@ export interface TaskView {
   commit?: string;
   /** False where it landed with no test command to run. */
   tested?: boolean;
-  /** Of its latest candidate, once that has passed or failed the proof. */
+  /** The proof of its latest candidate, once there is one. */
   proof?: Proof;
   /** What the engine noted of its latest candidate, such as a file that its report lists and that did not change. */
   facts: string[];
@@ -97,14 +100,6 @@ export interface TaskView {
   usage: Spend;
   /** Agent time of its ended turns, in milliseconds. */
   ms: number;
-}
-
-/** `tokens` and `cost` are null unless every turn reported them. `knownCost` and the parts sum those that did. */
-export interface Spend extends Omit<Usage, "cost"> {
-  turns: number;
-  tokens: number | null;
-  cost: number | null;
-  knownCost: number;
 }
 
 const SKIPPED = {
@@ -135,7 +130,7 @@ export function runView(state: RunState, events: RunEvent[], status: RunStatus):
     head: state.head,
     parent: run.parent,
     lang: settings.lang,
-    agent: nameOfAgent(state, settings.roles[state.tasks[0]?.role ?? "builder"]),
+    agent: mainAgentOf(state),
     tasks: state.tasks.flatMap((task) => taskViews(state, task, history, live)),
     preparing: live ? state.running.flatMap(({ step }) => preparationOf(step) ?? []) : [],
     final: finalView(state, live),
@@ -169,26 +164,12 @@ function flakyTests(moments: Moment[]): string[] {
   return [...new Set(moments.flatMap((moment) => (moment.kind === "flaky" ? moment.test : [])))];
 }
 
-export function agentTimeOf(turns: TurnView[]): number {
-  return turns.reduce((sum, { ms }) => sum + ms, 0);
+/** The builder's agent, or in a run that builds nothing that of the role which does the work. */
+export function mainAgentOf(state: RunState): string {
+  return nameOfAgent(state, state.settings.roles[state.tasks[0]?.role ?? "builder"]);
 }
 
-export function spendOf(all: TurnView[]): Spend {
-  // A provider's refusal with nothing used is no turn that anyone paid for.
-  const turns = all.filter(
-    (turn) => turn.endedAt !== undefined && (turn.usage || (turn.result !== "refusal" && turn.result !== "none")),
-  );
-  const { cost = 0, ...parts } = turns.reduce((sum, turn) => addUsage(sum, turn.usage ?? NO_USAGE), NO_USAGE);
-  return {
-    ...parts,
-    turns: turns.length,
-    tokens: turns.every((turn) => turn.usage) ? tokensOf(parts) : null,
-    cost: turns.every((turn) => turn.usage?.cost !== undefined) ? cost : null,
-    knownCost: cost,
-  };
-}
-
-/** A configured name reads better than the command behind it. */
+/** An agent that is a command is shown by its name in the `agents` setting, where it has one. */
 export function nameOfAgent({ settings }: RunState, spec: string): string {
   const named = /^(command|acp):/.test(spec) && Object.entries(settings.agents).find(([, each]) => each === spec);
   return named ? named[0] : spec;
@@ -258,7 +239,6 @@ function detailOf(state: RunState, task: TaskState, need: Need): string | undefi
       const first = [openMerge(state) ?? [], dependenciesOf(state, task)].flat();
       const after = first.flatMap((other) => (other.end || other === task ? [] : other.id));
       if (after.length === 0) return undefined;
-      if (after.length === 0) return undefined;
       return `after ${after.slice(0, 5).join(", ")}${after.length > 5 ? ", …" : ""}`;
     }
     default: {
@@ -278,46 +258,4 @@ function finalView(state: RunState, live: boolean): RunView["final"] {
   const need = finalNeed(state);
   if (need.kind === "provider") return { status: "pending", reason: `Its provider is paused: ${need.pause.message}` };
   return need.kind === "blocked" ? { status: "failed", reason: need.reason } : { status: "pending" };
-}
-
-export interface TurnView {
-  id: number;
-  task?: string;
-  role: Role;
-  purpose: TurnStep["purpose"];
-  gate?: string;
-  agent: string;
-  /** The machine that took it, where that is another. */
-  worker?: string;
-  session?: string;
-  startedAt: number;
-  endedAt?: number;
-  /** How long it ran, once it has ended. Time during which the run was dead or asleep is left out. */
-  ms: number;
-  /** `none` where its agent was never started. */
-  result?: TurnResult["kind"] | "none";
-  usage?: Usage;
-}
-
-export function turnsOf(steps: Iterable<StepRecord>): TurnView[] {
-  return [...steps].flatMap(({ id, step, tasks: [task], startedAt, endedAt, from, to = from, outcome, worker }) => {
-    if (step.kind !== "turn") return [];
-    const { role, purpose, gate, agent } = step;
-    const ended = outcome?.kind === "turn" ? outcome : undefined;
-    const result = outcome && (ended?.result.kind ?? "none");
-    const times = { startedAt, endedAt, ms: outcome ? to - from : 0 };
-    return {
-      id,
-      task,
-      role,
-      purpose,
-      gate,
-      agent,
-      worker,
-      ...times,
-      result,
-      usage: ended?.usage,
-      session: ended?.session?.id,
-    };
-  });
 }

@@ -11,7 +11,7 @@ import { runOutcome } from "../views/task-sheet.ts";
 import { timelineOf } from "../views/timeline.ts";
 import { excerptOf, patchOf } from "./code.ts";
 import { type OpenRuns, runLister } from "./runs.ts";
-import { type Decision, decisionSchema, type TurnText } from "./wire.ts";
+import { type Decision, decisionSchema } from "./wire.ts";
 
 const DECISION_BYTES = 1_000_000;
 
@@ -30,7 +30,7 @@ export function api(runs: OpenRuns, cwd?: string): Hono {
   look("/timeline", (run) => timelineOf(run.view(), historyOf(run.history())));
   look("/outcome", (run) => runOutcome(run.details()));
   look("/costs", (run) => costsByRole(run.details()));
-  look("/turns/:turn{[0-9]+}", (run, c): TurnText => run.turn(Number(c.req.param("turn"))));
+  look("/turns/:turn{[0-9]+}", (run, c) => run.turn(Number(c.req.param("turn"))));
   look("/sheet", (run, c) => {
     const task = c.req.query("task");
     const sheet = run.sheet(task);

@@ -3,7 +3,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { messageOf } from "../errors.ts";
 import { listRuns, openRun, type Run } from "../index.ts";
-import { type RunRow, runRow, runTree } from "../views/overview.ts";
+import { type RunRow, runRow, runTree } from "../views/run-list.ts";
 import type { RunList, Scope } from "./wire.ts";
 
 const IDLE_MS = 10_000;

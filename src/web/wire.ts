@@ -1,6 +1,8 @@
 // What passes between the page and the server, besides the view models.
 import { z } from "zod";
-import type { RunNode } from "../views/overview.ts";
+import type { RunNode } from "../views/run-list.ts";
+
+export type { TurnText } from "../vocabulary.ts";
 
 const about = { task: z.string(), questionId: z.number().optional() };
 export const decisionSchema = z.discriminatedUnion("type", [
@@ -41,13 +43,4 @@ export interface Patch {
 export interface Excerpt {
   first: number;
   lines: string[];
-}
-
-export interface TurnText {
-  prompt: string;
-  transcript: (
-    | { type: "text"; text: string }
-    | { type: "tool-start"; id: string; name: string; input: string }
-    | { type: "tool-end"; id: string; failed: boolean; output?: string }
-  )[];
 }

@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import { orUndefined } from "../errors.ts";
 import { textIn, writeWhole } from "../files.ts";
 import { type RunLayout, TURN_FILES } from "../store/layout.ts";
-import type { Session, Usage } from "../vocabulary.ts";
+import type { Session, TurnText, Usage } from "../vocabulary.ts";
 import type { AgentEvent, TurnEnd } from "./agents/agent.ts";
 import { forgetOutcome } from "./agents/outcome.ts";
 import type { WorkBase } from "./jobs.ts";
@@ -91,11 +91,6 @@ export class TurnLog {
 }
 
 const TAIL_ENTRIES = 10;
-
-export interface TurnText {
-  prompt: string;
-  transcript: (AgentEvent & { type: "text" | "tool-start" | "tool-end"; at: number })[];
-}
 
 export function readTurn(layout: RunLayout, id: number, { tail = false } = {}): TurnText {
   const read = (name: string): string => textIn(join(layout.turn(id), name)) ?? "";

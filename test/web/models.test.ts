@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { historyOf } from "../../src/views/history.ts";
-import { runTree } from "../../src/views/overview.ts";
+import { runTree } from "../../src/views/run-list.ts";
 import { timelineOf as chart } from "../../src/views/timeline.ts";
 
 const timelineOf = (view, events, now) => chart(view, historyOf(events), now);

@@ -2,7 +2,7 @@
 
 export type Span = string | { code: string } | { strong: string };
 
-/** Its spans are joined as they are. */
+/** Several spans are joined with nothing between them. */
 export type Text = Span | Span[];
 
 export type Block =
@@ -41,12 +41,12 @@ export function code(text = ""): Block[] {
   return text.trim() ? [{ kind: "code", text: text.trimEnd() }] : [];
 }
 
-/** An agent's own account, which keeps its lines. */
+/** Text that an agent wrote. With more than one line it becomes a code block, which keeps its line breaks. */
 export function prose(text = ""): Block[] {
   return text.trim().includes("\n") ? code(text) : paragraph(text.trim());
 }
 
-/** Blocks under a lead-in that is too slight for a heading. */
+/** Blocks under a line in bold, where a heading would be too much. */
 export function labelled(label: string, blocks: Block[]): Block[] {
   return blocks.length > 0 ? [...paragraph({ strong: label }), ...blocks] : [];
 }

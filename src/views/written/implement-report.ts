@@ -1,12 +1,15 @@
 import type { Report } from "../../core/results.ts";
 import type { RunDetails } from "../details.ts";
-import { commandLines } from "../notes.ts";
+import { commandLines, hadNothingToRun } from "../notes.ts";
 import { describeAnswers, describeProof, proofsOf } from "../proof.ts";
 import type { Words } from "../words.ts";
 import { list, paragraph, prose, type Section, section, table } from "./document.ts";
-import { failedOutput, findingText, obstacles, standing } from "./parts.ts";
+import { failedOutput, findingText, obstacles, statusLine } from "./parts.ts";
 
-/** The files and the engine's tests are facts. The rest is the builder's account, which the compliance review judged. */
+/**
+ * The report of `implement`. The engine itself saw the changed files and its own test runs. The rest is what the builder
+ * reported, which the compliance review has judged.
+ */
 export function implementReport(run: RunDetails, words: Words): Section {
   const { files = [], reports = [], verdicts = {}, findings = [], facts = [] } = run.tasks[0] ?? {};
   const proof = proofsOf(run)[0]?.proof;
@@ -43,9 +46,9 @@ export function implementReport(run: RunDetails, words: Words): Section {
     ...findings.filter(({ state }) => state !== "closed").map((finding) => findingText(finding, words)),
     ...(reports.at(-1)?.openIssues ?? []),
   ];
-  const untested = check?.passed && !check.tested && commandLines(check, words).length === 0;
+  const untested = check && hadNothingToRun(check);
   const blocks = [
-    standing(run, words, [`${words.builder}: ${run.agent}`]),
+    statusLine(run, words, [`${words.builder}: ${run.agent}`]),
     prose(reports.at(-1)?.summary),
     paragraph(proof && describeProof(proof, words.lang)),
     list(proof ? describeAnswers(proof, words.lang) : []),
@@ -55,15 +58,15 @@ export function implementReport(run: RunDetails, words: Words): Section {
       list(files.map((path) => [{ code: path }, changes.get(path) ? `: ${changes.get(path)}` : ""])),
     ),
     section(words.planMapping, table([words.column.item, words.column.status, words.column.reason], mapping)),
-    section(words.deviations, list(deviations), paragraph(deviations.length > 0 && acceptance)),
-    section(words.judgmentCalls, list(all((report) => report.judgmentCalls))),
+    section(words.note.deviation, list(deviations), paragraph(deviations.length > 0 && acceptance)),
+    section(words.note.judgmentCall, list(all((report) => report.judgmentCalls))),
     section(
       words.testsRun,
       list(tests),
       failedOutput(check),
       paragraph(run.baseline?.passed === false && words.redBaseline),
     ),
-    section(words.openIssues, list(open)),
+    section(words.note.openIssue, list(open)),
     section(words.notices, list([...facts, ...run.notices.map(words.stored)])),
   ];
   return { kind: "section", title: words.implementation, blocks: blocks.flat() };

@@ -45,7 +45,7 @@ function inline(text: Text): string {
     .replace(/^[-+>]|(?<=^\d{1,9})[.)](?= |$)/, "\\$&");
 }
 
-/** On one line, with each word that GitHub would act on as code. */
+/** Puts the span on one line, and turns each word that GitHub would make a mention, reference or link into code. */
 function defused(span: Span): Span[] {
   const flat = (text: string): string => inert(text.replace(/\s+/g, " "));
   if (isCode(span)) return flat(span.code).trim() ? [{ code: flat(span.code) }] : [];

@@ -1,6 +1,7 @@
 // What several kinds of report say in the same way.
 import type { Evidence, Remark } from "../../core/results.ts";
 import type { Finding, Verdicts } from "../../core/state.ts";
+import type { TaskStatus } from "../../core/status.ts";
 import type { CheckResult } from "../../vocabulary.ts";
 import type { RunDetails } from "../details.ts";
 import { formatPlace, formatTime } from "../format.ts";
@@ -10,7 +11,7 @@ import { costOf, gateName, type Words } from "../words.ts";
 import { type Block, code, joined, list, paragraph, type Span, type Text } from "./document.ts";
 
 /** The run's status, then `facts`, its branch, time and cost, on one line. */
-export function standing(run: RunDetails, words: Words, facts: Text[] = []): Block[] {
+export function statusLine(run: RunDetails, words: Words, facts: Text[] = []): Block[] {
   const branch = branchOf(run);
   const all: Text[] = [
     [`${words.column.status}: `, { strong: words.status[run.standing] }],
@@ -71,8 +72,8 @@ export function gateBlocks(verdicts: Verdicts, words: Words): Block[] {
 /** What keeps the run from being done, and so is the person's to settle. */
 export function obstacles({ tasks, final, error, status, finished }: RunDetails, words: Words): string[] {
   if (finished) return [];
-  const stuck = (standing: string): boolean =>
-    standing === "blocked" || standing === "waiting" || (standing === "pending" && status === "failed");
+  const stuck = (task: TaskStatus): boolean =>
+    task === "blocked" || task === "waiting" || (task === "pending" && status === "failed");
   return [
     ...tasks
       .filter((task) => !task.with && stuck(task.status))

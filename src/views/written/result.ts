@@ -7,20 +7,21 @@ import { toMarkdown } from "./markdown.ts";
 import { recordSections, runReport } from "./run-report.ts";
 import { synthesisReport } from "./synthesis-report.ts";
 
-/** What its recipe promises the caller, as Markdown: the implement report, the synthesis, or a run's report. */
+/** What a run returns to its caller, as Markdown: the implement report, the synthesis, or else the run's report. */
 export function resultText(details: RunDetails): string {
-  return toMarkdown(promised(details) ?? runReport(details, WORDS[details.lang]));
+  return toMarkdown(recipeReport(details) ?? runReport(details, WORDS[details.lang]));
 }
 
 /** The result, with what a person who did not follow the run also wants: the evidence and the cost. */
 export function fullReport(details: RunDetails): Section {
   const words = WORDS[details.lang];
-  const result = promised(details);
+  const result = recipeReport(details);
   if (!result) return runReport(details, words);
   return { ...result, blocks: [...result.blocks, ...recordSections(details, words)] };
 }
 
-function promised(details: RunDetails): Section | undefined {
+/** Undefined where the recipe has no report of its own. */
+function recipeReport(details: RunDetails): Section | undefined {
   const words = WORDS[details.lang];
   if (details.returns === "report") return implementReport(details, words);
   return details.returns === "synthesis" ? synthesisReport(details, words) : undefined;

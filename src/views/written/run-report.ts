@@ -2,7 +2,7 @@ import { tokensOf } from "../../vocabulary.ts";
 import type { RunDetails, TaskDetails } from "../details.ts";
 import { type NoteKind, notesOf } from "../notes.ts";
 import { describeProof, proofsOf } from "../proof.ts";
-import type { Spend } from "../view.ts";
+import type { Spend } from "../turns.ts";
 import { costOf, type Words } from "../words.ts";
 import {
   type Block,
@@ -16,7 +16,7 @@ import {
   type Text,
   table,
 } from "./document.ts";
-import { evidenceText, findingText, gateBlocks, noteList, obstacles, progressFacts, standing } from "./parts.ts";
+import { evidenceText, findingText, gateBlocks, noteList, obstacles, progressFacts, statusLine } from "./parts.ts";
 
 /** What needs a person comes first, and each task's evidence last. */
 export function runReport(run: RunDetails, words: Words): Section {
@@ -30,7 +30,7 @@ export function runReport(run: RunDetails, words: Words): Section {
     String(task.round),
   ]);
   const blocks = [
-    standing(run, words, progressFacts(run, words)),
+    statusLine(run, words, progressFacts(run, words)),
     paragraph(run.baseline?.passed === false && words.redBaseline),
     section(words.decisionsLeft, list(obstacles(run, words))),
     section(words.tasks, table([column.task, column.title, column.status, column.commit, column.rounds], rows)),

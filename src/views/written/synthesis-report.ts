@@ -1,4 +1,5 @@
 import type { RunDetails, TaskDetails } from "../details.ts";
+import type { ReportedKind } from "../notes.ts";
 import type { Words } from "../words.ts";
 import {
   type Block,
@@ -12,13 +13,13 @@ import {
   type Text,
   table,
 } from "./document.ts";
-import { evidenceText, gateBlocks, obstacles, placeOf, remarkText, standing } from "./parts.ts";
+import { evidenceText, gateBlocks, obstacles, placeOf, remarkText, statusLine } from "./parts.ts";
 import { type Contribution, type MergedFinding, type Synthesis, synthesise } from "./synthesis.ts";
 
-/** The caller's context is what delegation saves, so a table cell names this many. The JSON has all. */
+/** The report goes into the calling agent's context, so a table cell lists only this many items. The JSON has all. */
 const NAMED_IN_A_CELL = 8;
 
-/** Its four sections are always there: that nothing is left to decide is itself a result. */
+/** The report of `spawn` and `review`. It has all four sections even where one is empty, since that is news too. */
 export function synthesisReport(run: RunDetails, words: Words): Section {
   const synthesis = synthesise(run);
   const { contributions, findings } = synthesis;
@@ -28,10 +29,10 @@ export function synthesisReport(run: RunDetails, words: Words): Section {
     list(findings.filter((finding) => finding.security === security).map((finding) => mergedText(finding, words)));
   const ofTasks = (pick: (task: TaskDetails) => string[]): string[] =>
     run.tasks.flatMap((task) => pick(task).map((text) => `${words.task(task.id)}: ${text}`));
-  const reported = (key: "deviations" | "judgmentCalls" | "openIssues"): Block[] =>
-    labelled(words[key], list(ofTasks(({ reports }) => reports.at(-1)?.[key] ?? [])));
+  const reported = (kind: ReportedKind): Block[] =>
+    labelled(words.note[kind], list(ofTasks(({ reports }) => reports.at(-1)?.[`${kind}s`] ?? [])));
 
-  const looked =
+  const wasReviewed =
     Object.values(run.whole.verdicts).some(({ evidence }) => evidence) ||
     run.tasks.some((task) => task.specialist === "security" && task.review);
   const risks = [...findingList(true), ...labelled(words.note.fact, list(ofTasks((task) => task.facts)))];
@@ -40,24 +41,24 @@ export function synthesisReport(run: RunDetails, words: Words): Section {
       ...obstacles(run, words),
       ...ofTasks(({ verdicts }) => Object.values(verdicts).flatMap(({ problems = [] }) => problems.map(words.stored))),
     ]),
-    ...doubts(synthesis, words),
-    ...reported("openIssues"),
+    ...disagreements(synthesis, words),
+    ...reported("openIssue"),
   ];
   const blocks = [
     section(words.contributions, table([agent, artifact, evidence], rows)),
     section(
       words.integrated,
-      standing(run, words, [findings.length > 0 ? words.findingCount(findings.length) : words.noFindings]),
+      statusLine(run, words, [findings.length > 0 ? words.findingCount(findings.length) : words.noFindings]),
       gateBlocks(run.whole.verdicts, words),
       summaries(contributions),
       labelled(words.findings, findingList(false)),
-      reported("deviations"),
-      reported("judgmentCalls"),
+      reported("deviation"),
+      reported("judgmentCall"),
       labelled(words.notices, list(run.notices.map(words.stored))),
     ),
     section(
       words.security,
-      risks.length > 0 ? risks : paragraph(looked ? words.noSecurityFindings : words.noSecurityReview),
+      risks.length > 0 ? risks : paragraph(wasReviewed ? words.noSecurityFindings : words.noSecurityReview),
     ),
     section(words.remaining, left.length > 0 ? left : paragraph(words.none)),
   ];
@@ -71,16 +72,16 @@ function contributionRow(contribution: Contribution, task: TaskDetails | undefin
     const { findings, verdict } = task.review;
     const without = verdict === "pass" ? words.noFindings : words.failed;
     const cited = evidence.length > 0 ? evidence.map(evidenceText) : findings.map(placeOf);
-    return [agent, findings.length > 0 ? words.findingCount(findings.length) : without, some(cited, "; ")];
+    return [agent, findings.length > 0 ? words.findingCount(findings.length) : without, cellOf(cited, "; ")];
   }
   if (!commit) return [agent, words.noChange, ""];
   const tests = task?.reports.at(-1)?.testsRun ?? [];
   const claimed = tests.map(({ command, result }) => [{ code: command }, `: ${result} (${words.byBuilder})`]);
   const paths = files.map((path) => ({ code: path }));
-  return [agent, some(paths, ", "), some([[{ code: commit.slice(0, 8) }, ` ${words.inScope}`], ...claimed], "; ")];
+  return [agent, cellOf(paths, ", "), cellOf([[{ code: commit.slice(0, 8) }, ` ${words.inScope}`], ...claimed], "; ")];
 }
 
-/** A line each, and below those any that needs more, such as a code map. */
+/** A list of the one-line summaries, and then each longer one, such as a code map, as a block of its own. */
 function summaries(contributions: Contribution[]): Block[] {
   const said = contributions.flatMap(({ agent, summary }) => (summary?.trim() ? { agent, text: summary.trim() } : []));
   const long = said.filter(({ text }) => text.includes("\n"));
@@ -96,7 +97,7 @@ function mergedText(finding: MergedFinding, words: Words): Text {
   return [...remarkText(finding, words), ` (${finding.by.join(", ")})`, ...also];
 }
 
-function doubts({ contradictions, incomplete }: Synthesis, words: Words): Block[] {
+function disagreements({ contradictions, incomplete }: Synthesis, words: Words): Block[] {
   const disputes = contradictions.map((contradiction) => {
     const sides = contradiction.sides.map(
       ({ by, says, severity }) => `${by} (${severity ? words.severity[severity] : words.passed}): ${says}`,
@@ -109,7 +110,7 @@ function doubts({ contradictions, incomplete }: Synthesis, words: Words): Block[
   ];
 }
 
-function some(texts: Text[], separator: string): Text {
+function cellOf(texts: Text[], separator: string): Text {
   const more = texts.length - NAMED_IN_A_CELL;
   return joined([...texts.slice(0, NAMED_IN_A_CELL), ...(more > 0 ? [`+${more}`] : [])], separator);
 }

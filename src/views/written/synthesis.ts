@@ -9,7 +9,7 @@ export interface Synthesis {
   findings: MergedFinding[];
   contradictions: Contradiction[];
   /** Remarks that cite no file and line that exist. */
-  incomplete: Said[];
+  incomplete: SignedRemark[];
 }
 
 export interface Contribution {
@@ -36,7 +36,7 @@ interface Contradiction {
   sides: { by: string; says: string; severity?: Remark["severity"] }[];
 }
 
-type Said = Remark & { by: string; specialist?: string };
+type SignedRemark = Remark & { by: string; specialist?: string };
 
 const SEVERITIES = ["critical", "important", "minor"];
 /** Two agents often cite neighbouring lines for one fault. */
@@ -46,20 +46,21 @@ const SECURITY =
 
 export function synthesise({ tasks, whole }: RunDetails): Synthesis {
   const named = tasks.map((task) => ({ ...task, by: task.id === task.title ? task.id : `${task.id}: ${task.title}` }));
-  const said = (key: "findings" | "unproven"): Said[] =>
+  const said = (key: "findings" | "unproven"): SignedRemark[] =>
     named.flatMap(({ review, by, specialist }) =>
       (review?.[key] ?? []).map((remark) => ({ ...remark, by, specialist })),
     );
-  const standing = whole.findings
+  const ofWhole = whole.findings
     .filter(({ state }) => state !== "closed")
     .map((remark) => ({ ...remark, by: remark.gate }));
-  const { findings, contradictions } = merge([...said("findings"), ...standing]);
+  const { findings, contradictions } = merge([...said("findings"), ...ofWhole]);
 
+  // An agent that passed the change also contradicts a finding, if it cited that very line as sound.
   for (const { by, review } of named.filter((task) => task.review?.verdict === "pass")) {
     for (const finding of findings.filter((each) => each.severity !== "minor" && !each.by.includes(by))) {
       const { file, line, message, severity } = finding;
       const against = review?.evidence.find(
-        (each) => each.file === file && each.line === line && clears(each.note, message),
+        (each) => each.file === file && each.line === line && contradicts(each.note, message),
       );
       const fault = { by: finding.by.join(", "), says: message, severity };
       if (against) contradictions.push({ file, line, sides: [fault, { by, says: against.note }] });
@@ -77,7 +78,8 @@ export function synthesise({ tasks, whole }: RunDetails): Synthesis {
   return { contributions, findings, contradictions, incomplete: said("unproven") };
 }
 
-function merge(remarks: Said[]): Pick<Synthesis, "findings" | "contradictions"> {
+/** Joins the remarks that are about one fault, and notes those that contradict each other. */
+function merge(remarks: SignedRemark[]): Pick<Synthesis, "findings" | "contradictions"> {
   const findings: MergedFinding[] = [];
   const contradictions: Contradiction[] = [];
   const byFile = new Map<string | undefined, MergedFinding[]>();
@@ -109,7 +111,7 @@ function merge(remarks: Said[]): Pick<Synthesis, "findings" | "contradictions"> 
   return { findings, contradictions };
 }
 
-// Tells from their words whether two remarks about one place agree. It errs towards keeping both.
+// The rest tells from their words whether two remarks about one place agree. In doubt, both are kept.
 
 type Relation = "same" | "opposed" | "related" | "unrelated";
 
@@ -143,8 +145,8 @@ function compareRemarks(first: string, second: string): Relation {
   return likeness >= 0.5 ? "same" : "related";
 }
 
-/** Whether a note on a line that another agent faults speaks against that fault. */
-function clears(note: string, fault: string): boolean {
+/** Whether one agent's passing note on a line contradicts the fault that another agent found there. */
+function contradicts(note: string, fault: string): boolean {
   return ALL_CLEAR.test(note) || compareRemarks(note, fault) !== "unrelated";
 }
 

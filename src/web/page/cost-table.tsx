@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Costs } from "../../views/details.ts";
 import { formatTime } from "../../views/format.ts";
 import type { Overview } from "../../views/overview.ts";
-import type { Spend } from "../../views/view.ts";
+import type { Spend } from "../../views/turns.ts";
 import { costOf } from "../../views/words.ts";
 import { runPath, useLive } from "./live.ts";
 import { Problem } from "./parts.tsx";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RunNode } from "../../views/overview.ts";
+import type { RunNode } from "../../views/run-list.ts";
 import type { RunList } from "../wire.ts";
 import { Mark, Problem } from "./parts.tsx";
 import { otherRun, to } from "./route.ts";

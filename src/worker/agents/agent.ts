@@ -1,4 +1,4 @@
-import type { Effort, Refusal, Role, Usage } from "../../vocabulary.ts";
+import type { Effort, Refusal, Role, TranscriptEvent, Usage } from "../../vocabulary.ts";
 import type { Access, Command, Launched } from "../sandbox/sandbox.ts";
 
 /** Anything that can take a turn: a prompt goes in and a final message comes out. */
@@ -103,18 +103,13 @@ export interface McpServer {
 export type AgentEvent =
   /** Whatever the adapter needs to continue the session. Emit it early, and again when it changes. */
   | { type: "session"; handle: string }
-  | { type: "text"; text: string }
-  | { type: "tool-start"; id: string; name: string; kind: ToolKind; input: string; writes?: string[] }
-  | { type: "tool-end"; id: string; failed: boolean; output?: string }
+  | TranscriptEvent
   /** This turn's total so far, without earlier turns of the session. */
   | { type: "usage"; usage: Usage }
   /** For the person, who is told once. */
   | { type: "notice"; text: string }
   /** A sign of life with nothing to show. */
   | { type: "activity" };
-
-/** `spawn` is the agent's own sub-agent tool, which is meant to be off. */
-export type ToolKind = "read" | "edit" | "shell" | "spawn" | "other";
 
 /** `text` is the final message, or as much of it as there was. */
 export type TurnEnd =

@@ -6,8 +6,8 @@ import type {
   ToolCallUpdate,
   UsageUpdate,
 } from "@agentclientprotocol/sdk/unstable";
-import { addUsage, NO_USAGE, type Usage } from "../../../vocabulary.ts";
-import type { ToolKind, Turn } from "../agent.ts";
+import { addUsage, NO_USAGE, type ToolKind, type Usage } from "../../../vocabulary.ts";
+import type { Turn } from "../agent.ts";
 import type { Preset } from "./preset.ts";
 import type { Session } from "./session.ts";
 

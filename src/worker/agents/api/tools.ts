@@ -2,8 +2,9 @@ import { resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { FlexibleSchema } from "ai";
 import { z } from "zod";
+import type { ToolKind } from "../../../vocabulary.ts";
 import type { Exit } from "../../sandbox/sandbox.ts";
-import type { ToolKind, Turn } from "../agent.ts";
+import type { Turn } from "../agent.ts";
 import { type Ability, abilitiesOf } from "../turn-setup.ts";
 
 /** About 12,000 tokens. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { addUsage, NO_USAGE, type Refusal, type Usage } from "../../../vocabulary.ts";
-import type { ToolKind, Turn, TurnEnd } from "../agent.ts";
+import { addUsage, NO_USAGE, type Refusal, type ToolKind, type Usage } from "../../../vocabulary.ts";
+import type { Turn, TurnEnd } from "../agent.ts";
 import { refusalOf, refused } from "../failures.ts";
 import { SessionLog } from "../stream/lines.ts";
 import type { Decoder } from "../stream/stream.ts";
