@@ -8,7 +8,7 @@ import { decideTurn, handIn } from "./decide-turn.ts";
 import type { Input, Landing, NewEvent, Outcome, Resumed, Ruling, RunEvent } from "./events.ts";
 import { evolve } from "./evolve.ts";
 import { conflictVerdict } from "./landing.ts";
-import { atCheckpoint, isCurrent } from "./need.ts";
+import { atCheckpoint, isCurrent, isDue } from "./need.ts";
 import { gateOf, LANDING } from "./recipes.ts";
 import { decideRequest } from "./requests.ts";
 import { describeFinding } from "./reviews.ts";
@@ -71,7 +71,8 @@ function decideOutcome(state: RunState, running: Running, outcome: Outcome): New
   if (step.kind === "check" && outcome.kind === "check" && isCurrent(state, step)) {
     return decideCheck(state, step, outcome.check);
   }
-  if (step.kind === "check" && outcome.kind === "proof" && isCurrent(state, step)) {
+  // A proof rests on the results of the tests, so it counts only once those have passed.
+  if (step.kind === "check" && outcome.kind === "proof" && isCurrent(state, step) && isDue(state, step)) {
     const verdict = { passed: outcome.proof.verdict !== "doubtful", proof: outcome.proof };
     return [{ type: "gate-judged", task: step.task, gate: step.gate, verdict }];
   }

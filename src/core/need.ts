@@ -2,10 +2,10 @@ import type { Change, Role } from "../vocabulary.ts";
 import { REVIEW_TRIES, ROUNDS_WITH_SAME_BUILDER, spentLimit, TAKEOVERS } from "./limits.ts";
 import { isOwnCommand } from "./own-gates.ts";
 import { agentFor, pauseOf } from "./providers.ts";
-import { type Gate, LANDING } from "./recipes.ts";
+import { type Gate, gateOf, LANDING } from "./recipes.ts";
 import { dependenciesAreReady, isBehind, isGreen, isRed, layersBelow, looksAhead, tasksBelow } from "./stack.ts";
 import type { Candidate, Pause, RunState, TaskState, Verdicts } from "./state.ts";
-import { changeOf, type Step, type TurnStep } from "./steps.ts";
+import { type CheckStep, changeOf, type Step, type TurnStep } from "./steps.ts";
 import { dependenciesOf, isManual, landedTasks, openMerge, partsOf, taskOf, verifyCommands } from "./tasks.ts";
 
 export type Need =
@@ -19,7 +19,7 @@ export type Need =
   | { kind: "blocked"; reason: string };
 
 const NOTHING: Need = { kind: "nothing" };
-/** Tests that take longer than this are worth the risk of a review that starts beside them and is thrown away. */
+/** Tests that take longer than this are worth the risk of a gate that starts beside them and is thrown away. */
 const SLOW_TESTS_MS = 1000;
 
 /** What a task needs next. Verdicts belong to a candidate, so any edit starts the gates again. */
@@ -194,11 +194,23 @@ function runGates(state: RunState, gates: Gate[], change: Change, task?: TaskSta
 
 function waitsFor(state: RunState, gate: Gate, other: Gate, task?: TaskState): boolean {
   if (!gate.after.includes(other.name)) return false;
-  if (gate.kind !== "review" || !task) return true;
-  if (looksAhead(state)) return false;
-  if (isOwnCommand(other)) return true;
-  const testMs = state.baseline?.runs.reduce((sum, { kind, ms }) => sum + (kind === "test" ? ms : 0), 0) ?? 0;
-  return !(gate.early && other.kind !== "review" && testMs > SLOW_TESTS_MS);
+  if (!task) return true;
+  if (gate.kind === "review" && looksAhead(state)) return false;
+  return !(gate.early && hasSlowTests(state) && other.kind !== "review" && !isOwnCommand(other));
+}
+
+export function provesBesideTests(state: RunState): boolean {
+  return hasSlowTests(state) && state.run.recipe.gates.some(({ kind, early }) => kind === "proof" && early);
+}
+
+function hasSlowTests({ baseline }: RunState): boolean {
+  return (baseline?.runs.reduce((sum, { kind, ms }) => sum + (kind === "test" ? ms : 0), 0) ?? 0) > SLOW_TESTS_MS;
+}
+
+/** Whether the gates that a step's gate comes after have passed. One that started early may end before that. */
+export function isDue(state: RunState, step: CheckStep): boolean {
+  const { verdicts = {} } = (step.task === undefined ? state.final : taskOf(state, step.task).candidate) ?? {};
+  return gateOf(state.run.recipe, step)?.after.every((name) => verdicts[name]?.passed) ?? false;
 }
 
 function runGate(state: RunState, gate: Gate, change: Change, task?: TaskState): Need {

@@ -8,6 +8,8 @@ interface NamedGate {
   name: string;
   /** The gates that must pass before this one starts. */
   after: string[];
+  /** Where the tests are slow, it starts beside them. */
+  early?: boolean;
 }
 
 /** The engine's own look at which files a candidate changes. */
@@ -44,8 +46,6 @@ export interface ReviewGate extends NamedGate {
   exact: boolean;
   /** It also judges a candidate that changes nothing. */
   judgesEmpty: boolean;
-  /** Where the tests are slow, it starts beside them. */
-  early?: boolean;
   /** What its reviewer looks for. The run keeps this text, so that no change can rewrite its own review. */
   specialist?: { name: string; instructions: string };
 }
@@ -97,7 +97,7 @@ const review: ReviewGate = {
   exact: true,
   judgesEmpty: true,
 };
-const proof: ProofGate = { name: "proof", kind: "proof", after: ["check"] };
+const proof: ProofGate = { name: "proof", kind: "proof", after: ["check"], early: true };
 const spec: ReviewGate = { ...review, early: true };
 const quality: ReviewGate = {
   ...review,

@@ -1,6 +1,7 @@
 // The steps that run a project's commands.
 import { answersIn } from "../core/answers.ts";
 import type { Outcome } from "../core/events.ts";
+import { isDue } from "../core/need.ts";
 import { isOwnCommand } from "../core/own-gates.ts";
 import { type CommandGate, gateOf } from "../core/recipes.ts";
 import type { RunState, TaskState } from "../core/state.ts";
@@ -9,7 +10,7 @@ import { landedTasks, taskOfStep, verifyCommands } from "../core/tasks.ts";
 import { commitTree } from "../store/git/commits.ts";
 import { treeOf } from "../store/git/objects.ts";
 import type { CheckResult } from "../vocabulary.ts";
-import { type Engine, notice, projectOf, send, storeOf } from "./engine.ts";
+import { type Engine, notice, POLL_MS, projectOf, send, storeOf } from "./engine.ts";
 import { ticked } from "./plan-file.ts";
 
 interface Trial {
@@ -65,7 +66,10 @@ export async function checkChange(
       answers,
       project: projectOf(state),
     } as const;
-    return { kind: "proof", proof: await send(engine, job, { signal }) };
+    const proof = await send(engine, job, { signal });
+    // If the check beside it fails, this step is stopped.
+    while (!isDue(engine.journal.state, step) && !signal.aborted) await engine.journal.changed(POLL_MS);
+    return { kind: "proof", proof };
   }
   const warming = Promise.allSettled([warmReviews(engine, state, step, signal)]);
   const trial = { commit, base, tasks: task && [task], runs };

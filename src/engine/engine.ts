@@ -7,6 +7,9 @@ import type { Channel, Job, JobIo, JobResults, Project, Worker } from "../worker
 import { maskSecrets } from "../worker/sandbox/mask.ts";
 import type { Section } from "./prompts/assignment.ts";
 
+/** How soon a request from another process, or a spent limit, is seen. */
+export const POLL_MS = 100;
+
 /** What steps work with, for as long as one process drives one run. */
 export interface Engine {
   journal: Journal;

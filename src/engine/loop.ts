@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sleptMs } from "../clock.ts";
 import type { Input, Outcome } from "../core/events.ts";
 import { turnsPastLimit, withLiveUsage } from "../core/limits.ts";
+import { provesBesideTests } from "../core/need.ts";
 import { firstTurns, nextSteps, stepsToStop } from "../core/schedule.ts";
 import type { Running, RunState } from "../core/state.ts";
 import { type Step, writes } from "../core/steps.ts";
@@ -13,13 +14,10 @@ import { fullDisk } from "../store/layout.ts";
 import { showLife } from "../store/lease.ts";
 import { maskSecrets } from "../worker/sandbox/mask.ts";
 import { checkBaseline, checkChange } from "./check.ts";
-import { type Engine, projectOf, send } from "./engine.ts";
+import { type Engine, POLL_MS, projectOf, send } from "./engine.ts";
 import { landTasks, mergeBranch, publishHead, rebaseCandidate } from "./land.ts";
 import { recoverTurn, takeTurn } from "./turn.ts";
 import { captureByHand } from "./work.ts";
-
-/** How soon a request from another process, or a spent limit, is seen. */
-const POLL_MS = 100;
 
 /** Asks the core, starts steps and appends what they come to, until nothing can move. */
 export async function drive(engine: Engine, signal?: AbortSignal): Promise<void> {
@@ -196,5 +194,13 @@ async function warmUp(engine: Engine, signal: AbortSignal): Promise<void> {
   await Promise.allSettled([send(engine, { ...job, of: "build" }, { signal })]);
   while (journal.state.active && !journal.state.baseline && !signal.aborted) await journal.changed(POLL_MS);
   if (journal.state.halt || signal.aborted) return;
-  await Promise.allSettled((["check", "review"] as const).map((of) => send(engine, { ...job, of }, { signal })));
+  // A proof that starts beside a check needs a workspace of its own.
+  const checks = Math.min(
+    job.count + Number(settings.sandbox.enabled && provesBesideTests(journal.state)),
+    settings.jobs,
+  );
+  await Promise.allSettled([
+    send(engine, { ...job, of: "check", count: checks }, { signal }),
+    send(engine, { ...job, of: "review" }, { signal }),
+  ]);
 }

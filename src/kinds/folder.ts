@@ -1,4 +1,5 @@
 // What a kind of project is shown of a folder, and what it answers.
+import { shellWord } from "../text.ts";
 
 /** A folder of a commit. Paths start from it. Only manifests, settings and files that may hold tests are there. */
 export interface Folder {
@@ -39,4 +40,9 @@ export const NO_COMMANDS: Commands = { tests: [] };
 
 export function isInside(path: string, folder: string): boolean {
   return folder === "." || path === folder || path.startsWith(`${folder}/`);
+}
+
+/** Arguments for a command that runs in the folder. */
+export function pathWords(paths: string[]): string {
+  return [...new Set(paths)].map((path) => shellWord(`./${path}`)).join(" ");
 }

@@ -2,10 +2,11 @@
 import { basename, dirname, extname, relative } from "node:path/posix";
 import { parseJsonc } from "../json.ts";
 import { shellWord } from "../text.ts";
-import { type Commands, NO_COMMANDS, type ProjectFolder } from "./folder.ts";
+import { type Commands, type Folder, NO_COMMANDS, type ProjectFolder, pathWords } from "./folder.ts";
 import { LANGUAGES, type Language } from "./languages.ts";
 import { MAKEFILE } from "./make.ts";
 import { nodeCommands } from "./node.ts";
+import { isolatesNodeFiles, onlyNodeFiles } from "./node-files.ts";
 import { pythonCommands } from "./python.ts";
 
 export type KindName =
@@ -22,7 +23,9 @@ export interface Kind {
   needsNoMarker?: boolean;
   commands(folder: ProjectFolder): Promise<Commands>;
   /** One of its test commands, made to run only these files. It is tried before it is relied on, so it may be a guess. */
-  only?(command: string, files: string[]): string | undefined;
+  only?(command: string, files: string[], folder: Folder): Promise<string> | string | undefined;
+  /** Whether a test command gives each test file a process or a context of its own. */
+  isolates?(command: string, folder: Folder): Promise<boolean>;
 }
 
 const MEMBER: Commands = { tests: [], isMember: true };
@@ -36,7 +39,8 @@ export const KINDS: Kind[] = [
     manifests:
       /package-lock\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?|bunfig\.toml|\.npmrc|\.yarnrc(\.yml)?|\.nvmrc|binding\.gyp|patches\/[^/]+\.patch/,
     commands: nodeCommands,
-    only: (command, files) => `${command}${/\bnpm [^&]*$/.test(command) ? " --" : ""} ${pathWords(files)}`,
+    only: onlyNodeFiles,
+    isolates: isolatesNodeFiles,
   },
   {
     name: "deno",
@@ -206,10 +210,6 @@ const MANIFEST_NAMES = [
 ];
 /** Manifests and lockfiles, in any folder. */
 export const MANIFEST = new RegExp(`(^|/)(${MANIFEST_NAMES.map(({ source }) => source).join("|")})$`);
-
-function pathWords(paths: string[]): string {
-  return [...new Set(paths)].map((path) => shellWord(`./${path}`)).join(" ");
-}
 
 function classesOf(files: string[]): string[] {
   return files.map((file) => basename(file, extname(file)));

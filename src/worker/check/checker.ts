@@ -49,6 +49,8 @@ export interface TestsRequest {
 }
 
 export interface Checker {
+  /** Whether tests may run while the same tests run in another workspace. */
+  keepsApart: boolean;
   /** Runs set-up in a workspace that holds the commit. Undefined when there was nothing to do. */
   prepare(workspace: Workspace, commit: string, signal?: AbortSignal): Promise<CommandRun | undefined>;
   /** What `prepare` and `check` run on a commit. */
@@ -60,7 +62,7 @@ export interface Checker {
    * Where set-up fails, that is the only run.
    */
   runTests(request: TestsRequest, signal?: AbortSignal): Promise<SuiteRun[]>;
-  /** The results of each test command, as the commit's check found them. They are run only if they are not on disk. */
+  /** The results of each test command, as the commit's check finds them. They are run only if no check has run them. */
   resultsOf(commit: string, signal?: AbortSignal): Promise<Judged[]>;
 }
 
@@ -80,7 +82,8 @@ export function createChecker(options: CheckerOptions): Checker {
   const { store, pool, knownFailures = false } = options;
   const limit = pLimit(Math.max(options.concurrency, 1));
   const owners = Array.from({ length: limit.concurrency }, (_, index) => `${options.runId}/check-${index + 1}`);
-  const running = new Map<string, { rest: string; result: Promise<CheckResult | undefined> }>();
+  /** By tree. `check` is the request, where a check is what runs. */
+  const running = new Map<string, { check?: string; ended: Promise<CheckResult | undefined> }>();
   const detected = new Map<string, Suite[]>();
 
   async function suitesOf(commit: string): Promise<Suite[]> {
@@ -233,14 +236,14 @@ export function createChecker(options: CheckerOptions): Checker {
 
   /** Checks of one tree take turns, so that no command runs twice; equal ones share a result. */
   async function check(request: CheckRequest, signal = new AbortController().signal): Promise<CheckResult> {
-    const rest = JSON.stringify([request.base, request.verify, request.withoutTests]);
-    for (let other = running.get(request.tree); other; other = running.get(request.tree)) {
-      const result = await Promise.race([other.result, aborted(signal, other)]);
-      signal.throwIfAborted();
-      if (result && other.rest === rest) return result;
+    const { tree, base, verify, withoutTests } = request;
+    const key = JSON.stringify([base, verify, withoutTests]);
+    for (let other = running.get(tree); other; other = running.get(tree)) {
+      const result = await unlessAborted(other.ended, signal);
+      if (result && other.check === key) return result;
     }
-    const result = runCheck(request, signal).finally(() => running.delete(request.tree));
-    running.set(request.tree, { rest, result: result.catch(() => undefined) });
+    const result = runCheck(request, signal).finally(() => running.delete(tree));
+    running.set(tree, { check: key, ended: result.catch(() => undefined) });
     return result;
   }
 
@@ -259,10 +262,24 @@ export function createChecker(options: CheckerOptions): Checker {
   }
 
   async function resultsOf(commit: string, signal = new AbortController().signal): Promise<Judged[]> {
-    const tree = await treeOf(store, commit);
-    const found = (await testsFor(commit)).map((command) => stored(tree, { kind: "test", command })?.judged);
-    return found.every((judged) => judged !== undefined) ? found : inLane(signal, (lane) => resultsIn(lane, commit));
+    const [tree, commands] = await Promise.all([treeOf(store, commit), testsFor(commit)]);
+    for (;;) {
+      const found = commands.map((command) => stored(tree, { kind: "test", command })?.judged);
+      if (found.every((judged) => judged !== undefined)) return found;
+      const other = running.get(tree);
+      if (!other) break;
+      await unlessAborted(other.ended, signal);
+    }
+    const results = inLane(signal, (lane) => resultsIn(lane, commit)).finally(() => running.delete(tree));
+    running.set(tree, { ended: Promise.allSettled([results]).then(() => undefined) });
+    return results;
   }
 
-  return { prepare, commandsFor, check, runTests, resultsOf };
+  return { keepsApart: options.sandbox.keepsApart, prepare, commandsFor, check, runTests, resultsOf };
+}
+
+async function unlessAborted<T>(result: Promise<T>, signal: AbortSignal): Promise<T> {
+  await Promise.race([result, aborted(signal, result)]);
+  signal.throwIfAborted();
+  return result;
 }

@@ -91,6 +91,7 @@ export function isNamedByFunction(path: string): boolean {
 /** The commit with these files replaced. */
 export async function variantOf(store: Store, commit: string, edits: Pick<Edit, "path" | "undo">[]): Promise<string> {
   const files = Object.fromEntries(edits.flatMap(({ path, undo }) => (undo === undefined ? [] : [[path, undo]])));
+  if (Object.keys(files).length === 0) return commit;
   const tree = await replaceFiles(store, `${commit}^{tree}`, files);
   return commitTree(store, { tree, parent: commit, message: "Experiment" });
 }

@@ -13,20 +13,38 @@ import {
   type Experiment,
   listed,
   type Results,
+  type Setting,
   testsOf,
   without,
   writtenIn,
 } from "./results.ts";
+import { narrowed } from "./test-commands.ts";
 
 export type NewTests = Pick<Proof, "failsWithout" | "failingTests" | "mutants" | "doubts" | "reason">;
 
 /** The tests that a change brings, and how to run them. */
 interface Selection {
   commands: string[];
+  /** The test commands that those stand for. */
+  suites: string[];
   /** Those that pass on the change. Empty where the commands name no tests. */
   tests: TestResult[];
   /** How long the commands take. */
   ms: number;
+}
+
+/** How the selected tests did on the old code and, unless they passed there, on mutants. */
+export interface Trial {
+  selection: Selection;
+  old: Outcome;
+  mutants?: Proof["mutants"];
+}
+
+interface Outcome {
+  kind: "passed" | "failed" | "unloaded";
+  /** How many of the selected tests are seen to fail. */
+  failed: number;
+  output: string;
 }
 
 export const NOT_TRIED: NewTests = { failsWithout: null, mutants: { caught: 0, survived: [] }, doubts: [] };
@@ -41,7 +59,30 @@ const DID_NOT_LOAD =
 const MISSING_NAME =
   /is not a (function|constructor)|has no attribute|ImportError|ModuleNotFoundError|undefined method/;
 
-export async function tryNewTests(experiment: Experiment): Promise<NewTests> {
+/** Tries the changed test files by themselves, which needs no result of the check. Undefined where they cannot run so. */
+export async function tryChangedFiles(setting: Setting): Promise<Trial | undefined> {
+  const { edits, before, run } = setting;
+  const changed = edits.filter((edit) => isTestSide(edit) && edit.role !== "setting" && addsLines(edit));
+  const areTests = changed.length > 0 && changed.every(({ role }) => role === "test");
+  if (!areTests || undoneOf(edits).length === 0 || timeOf(before) < WORTH_NARROWING_MS) return undefined;
+
+  const narrow = await narrowed(
+    setting,
+    commandsOf(before),
+    changed.map(({ path }) => path),
+  );
+  if (!narrow.some(Boolean)) return undefined;
+  // A command that names no tests may run these too.
+  const suites = before.filter(({ tests }, index) => narrow[index] || tests.length === 0);
+  const commands = suites.map((suite) => narrow[before.indexOf(suite)] ?? suite.run.command);
+  const control = await run([], commands);
+  const tests = testsOf(control, "passed").filter(ownedBy(changed, before, control));
+  if (tests.length === 0 || !control.every((each) => each.run.passed) || hasHelper(changed, control)) return undefined;
+  return trySelection(setting, { commands, suites: commandsOf(suites), tests, ms: timeOf(control) });
+}
+
+/** `tried` stands if it ran every test that the change brings. Otherwise the whole suites are tried. */
+export async function tryNewTests(experiment: Experiment, tried?: Trial): Promise<NewTests> {
   const { edits, after, answers, run } = experiment;
   const isUnreported = after.some(({ tests }) => tests.length === 0);
   // Where tests are plain scripts, the script that runs them may be where they are written.
@@ -49,30 +90,29 @@ export async function tryNewTests(experiment: Experiment): Promise<NewTests> {
     (edit) => isTestSide(edit) && addsLines(edit) && (edit.role !== "setting" || isUnreported),
   );
   if (changed.length === 0) return { ...NOT_TRIED, reason: "no-test-changed" };
-  const code = edits.filter((edit) => !isTestSide(edit));
-  const sources = code.filter(({ role }) => role === "source");
-  // The new tests may need the new dependencies and build files, so those go back only if they are all that changed.
-  const undone = code.some(({ role }) => role !== "manifest") ? code.filter(({ role }) => role !== "manifest") : code;
-  if (undone.length === 0) return { ...NOT_TRIED, reason: "only-tests" };
+  if (undoneOf(edits).length === 0) return { ...NOT_TRIED, reason: "only-tests" };
 
-  const selection = await select(experiment, changed);
-  const tryWithout = async (some: Edit[]) => outcomeOf(selection, await run(some, selection.commands));
-  let old = await tryWithout(undone);
-  const mustFail = sources.length > 0 && bringsTests(experiment, changed);
+  const whole = selectSuites(experiment, changed);
+  const trial = tried && covers(tried.selection, whole) ? tried : await trySelection(experiment, whole);
+  const { selection } = trial;
+  const hasSource = edits.some(({ role }) => role === "source");
+  const mustFail = hasSource && bringsTests(experiment, changed);
   // The run that confirms a doubt takes back the manifests too, since a new dependency may be the fix.
-  if (old.kind === "passed" && mustFail) old = await tryWithout(code);
+  const code = edits.filter((edit) => !isTestSide(edit));
+  const old =
+    trial.old.kind === "passed" && mustFail ? outcomeOf(selection, await run(code, selection.commands)) : trial.old;
   const doubt = (kind: Doubt["kind"], text: string): Doubt[] => [
     { kind, text, files: changed.map(({ path }) => path), answered: answers.whyUnproven !== undefined },
   ];
   if (old.kind === "passed") {
     if (!mustFail) {
-      return { ...NOT_TRIED, failsWithout: false, reason: sources.length > 0 ? "no-test-changed" : "no-source" };
+      return { ...NOT_TRIED, failsWithout: false, reason: hasSource ? "no-test-changed" : "no-source" };
     }
     const text = `These added or edited tests also pass on the old code, so they show nothing of the change:\n${listed(changed.map(({ path }) => path))}`;
     return { ...NOT_TRIED, failsWithout: false, doubts: doubt("passes-without", text) };
   }
 
-  const mutants = await tryMutants(experiment, selection, sources);
+  const mutants = trial.mutants ?? (await tryMutants(experiment, selection));
   const survivors = listed(mutants.survived.map(({ file, line, change }) => `${file}:${line}: ${change}`));
   const isHollow = mutants.caught === 0 && mutants.survived.length >= 2;
   const onlyLoads = old.kind === "unloaded" || MISSING_NAME.test(old.output);
@@ -100,37 +140,45 @@ function bringsTests({ before, after }: Experiment, changed: Edit[]): boolean {
   return results.length > testsOf(before).length || changed.some((edit) => edit.role === "test" && isTest(edit));
 }
 
-async function select({ before, after, run, narrowed }: Experiment, changed: Edit[]): Promise<Selection> {
-  const holders = changed.map(({ path, after: text }) => writtenIn(path, text));
-  const all = testsOf(after);
-  const fresh = new Set(without(all, testsOf(before)));
-  // Any test may use a fixture or a helper.
-  const touchesAll = changed.some(
-    (edit, index) =>
-      edit.role !== "test" || !(holdsTests(edit.path, edit.after) || all.some(holders[index] ?? Boolean)),
-  );
-  const isOwn = (test: TestResult) => touchesAll || fresh.has(test) || holders.some((has) => has(test));
-  const suites = after.filter(({ tests }) => tests.length === 0 || tests.some(isOwn));
-  if (suites.length === 0) throw new CannotRun("the test command runs none of the changed tests");
-
-  const tests = testsOf(suites, "passed").filter(isOwn);
-  const whole = { commands: commandsOf(suites), tests, ms: timeOf(suites) };
-  if (touchesAll || tests.length === 0 || whole.ms < WORTH_NARROWING_MS) return whole;
-  const commands = await narrowed(
-    whole.commands,
-    changed.map(({ path }) => path),
-  );
-  if (commands.every((command) => whole.commands.includes(command))) return whole;
-  const control = await run([], commands);
-  const works = control.every((each) => each.run.passed) && without(tests, testsOf(control, "passed")).length === 0;
-  return works ? { commands, tests, ms: timeOf(control) } : whole;
+/** The new tests may need the new dependencies and build files, so those go back only if they are all that changed. */
+function undoneOf(edits: Edit[]): Edit[] {
+  const code = edits.filter((edit) => !isTestSide(edit));
+  return code.some(({ role }) => role !== "manifest") ? code.filter(({ role }) => role !== "manifest") : code;
 }
 
-/** `failed` counts the selected tests that are seen to fail. */
-function outcomeOf(
-  { tests }: Selection,
-  results: Results[],
-): { kind: "passed" | "failed" | "unloaded"; failed: number; output: string } {
+function selectSuites({ before, after }: Experiment, changed: Edit[]): Selection {
+  // Any test may use a fixture or a helper.
+  const isOwn = hasHelper(changed, after) ? Boolean : ownedBy(changed, before, after);
+  const suites = after.filter(({ tests }) => tests.length === 0 || tests.some(isOwn));
+  if (suites.length === 0) throw new CannotRun("the test command runs none of the changed tests");
+  const commands = commandsOf(suites);
+  return { commands, suites: commands, tests: testsOf(suites, "passed").filter(isOwn), ms: timeOf(suites) };
+}
+
+function hasHelper(changed: Edit[], results: Results[]): boolean {
+  return changed.some(
+    ({ role, path, after }) =>
+      role !== "test" || !(holdsTests(path, after) || testsOf(results).some(writtenIn(path, after))),
+  );
+}
+
+/** Tells whether one of these results is of a test that is new, or is written in a changed file. */
+function ownedBy(changed: Edit[], before: Results[], results: Results[]): (test: TestResult) => boolean {
+  const holders = changed.map(({ path, after }) => writtenIn(path, after));
+  const fresh = new Set(without(testsOf(results), testsOf(before)));
+  return (test) => fresh.has(test) || holders.some((has) => has(test));
+}
+
+function covers(narrow: Selection, whole: Selection): boolean {
+  return without(whole.tests, narrow.tests).length === 0 && whole.suites.every((each) => narrow.suites.includes(each));
+}
+
+async function trySelection(setting: Setting, selection: Selection): Promise<Trial> {
+  const old = outcomeOf(selection, await setting.run(undoneOf(setting.edits), selection.commands));
+  return { selection, old, mutants: old.kind === "passed" ? undefined : await tryMutants(setting, selection) };
+}
+
+function outcomeOf({ tests }: Selection, results: Results[]): Outcome {
   const failing = results.filter(({ run }) => !run.passed);
   const output = failing.map(({ run }) => run.output).join("\n");
   const failed = among(tests, testsOf(results, "failed")).length;
@@ -145,10 +193,10 @@ function outcomeOf(
 }
 
 async function tryMutants(
-  { run, store, commit, after }: Experiment,
+  { run, store, commit, edits, before }: Setting,
   selection: Selection,
-  sources: Edit[],
 ): Promise<Proof["mutants"]> {
+  const sources = edits.filter(({ role }) => role === "source");
   const texts = await readFiles(
     store,
     commit,
@@ -159,7 +207,7 @@ async function tryMutants(
     all.push(await mutantsOf(path, texts.get(path)?.content.toString() ?? "", lines));
   }
 
-  const deadline = awakeNow() + Math.max(MUTANTS_MS, 2 * timeOf(after));
+  const deadline = awakeNow() + Math.max(MUTANTS_MS, 2 * timeOf(before), 2 * selection.ms);
   const timeoutMs = 3 * selection.ms + 5000;
   const attempt = async ({ file, text }: Mutant) => {
     try {

@@ -13,6 +13,7 @@ import {
   without,
   writtenIn,
 } from "./results.ts";
+import { isolateFiles } from "./test-commands.ts";
 
 /** A test that passed on the base and no longer does; a whole command, where that names no tests. */
 interface Breakage {
@@ -27,7 +28,8 @@ export async function tryOldTests(experiment: Experiment): Promise<{ broken: str
   const isListed = edits.some(({ role, undo }) => role === "setting" && undo === undefined);
   const changed = edits.filter((edit) => isTestSide(edit) && edit.undo !== undefined && !(isListed && isNewTest(edit)));
   // With no code changed, the old tests on it are just the base.
-  const broken = changed.length > 0 && !edits.every(isTestSide) ? await brokenWith(experiment, changed) : [];
+  const mayDiffer = changed.length > 0 && !edits.every(isTestSide) && !(await ranAsTheyWere(experiment, changed));
+  const broken = mayDiffer ? await brokenWith(experiment, changed) : [];
   if (broken.length === 0) return { broken: [], doubts: [] };
 
   // The second run confirms the first. Declared files stay new in it, which shows just what each of them covers.
@@ -42,6 +44,13 @@ export async function tryOldTests(experiment: Experiment): Promise<{ broken: str
     broken: [...open, ...answered].map(({ name }) => name),
     doubts: [...doubtOf(open, undeclared, false), ...doubtOf(answered, declared, true)],
   };
+}
+
+/** Whether the check has already run the old tests untouched: all that is new is test files that cannot reach them. */
+async function ranAsTheyWere(experiment: Experiment, changed: Edit[]): Promise<boolean> {
+  const files = new Set(testsOf(experiment.after).map(({ file }) => file));
+  const onlyAdds = changed.every((edit) => isNewTest(edit) && files.has(edit.path));
+  return onlyAdds && isolateFiles(experiment, commandsOf(experiment.before));
 }
 
 function isNewTest({ status, role }: Edit): boolean {

@@ -1,23 +1,19 @@
 // Tries a change's claims by running its tests and the base's on other code. No model takes part.
-import { relative } from "node:path/posix";
-import { isInside } from "../../kinds/folder.ts";
-import { KINDS } from "../../kinds/table.ts";
 import type { Store } from "../../store/git/store.ts";
 import { oneLine } from "../../text.ts";
 import type { Answers, Proof } from "../../vocabulary.ts";
 import type { Checker } from "../check/checker.ts";
-import { detectSuites, fromTop } from "../check/detect.ts";
 import { readEdits, type Subject, variantOf } from "./changes.ts";
-import { NOT_TRIED, tryNewTests } from "./new-tests.ts";
+import { NOT_TRIED, tryChangedFiles, tryNewTests } from "./new-tests.ts";
 import { tryOldTests } from "./old-tests.ts";
-import { bounded, CannotRun, commandsOf, type Experiment, type Results, testsOf } from "./results.ts";
+import { bounded, CannotRun, commandsOf, type Experiment, type Results, type Setting, testsOf } from "./results.ts";
 import { checkStillRun } from "./still-run.ts";
 
 export interface ProofRequest extends Subject {
   answers: Answers;
 }
 
-/** For a commit that has passed its check. */
+/** It may start beside the commit's check. Its verdict means something only if that check passes. */
 export async function prove(
   store: Store,
   checker: Checker,
@@ -25,12 +21,7 @@ export async function prove(
   signal?: AbortSignal,
 ): Promise<Proof> {
   const { base, commit, answers } = request;
-  const after = await checker.resultsOf(commit, signal);
   const before = await checker.resultsOf(base, signal);
-  if (before.length + after.length === 0) {
-    return { verdict: "unproven", ...NOT_TRIED, oldTests: { broken: [], gone: [] }, reason: "no-tests", answers };
-  }
-
   const obstacles = before.flatMap(({ run }) =>
     run.kind === "setup" ? `set-up fails on the base: ${run.command}` : [],
   );
@@ -40,26 +31,36 @@ export async function prove(
       obstacles.push(error.message);
       return otherwise;
     });
-  const experiment: Experiment = {
-    store,
-    commit,
-    answers,
-    before: obstacles.length > 0 ? [] : before,
-    after,
-    edits: await readEdits(store, request, commandsOf(before)),
-    async run(replaced, commands, { timeoutMs = limitFor([...before, ...after]), plain } = {}) {
+  const runWithin =
+    (limitMs: number): Setting["run"] =>
+    async (replaced, commands, { timeoutMs = limitMs, plain } = {}) => {
       if (commands.length === 0) return [];
       const variant = await variantOf(store, commit, replaced);
       const results = await checker.runTests({ commit: variant, commands, timeoutMs, plain }, signal);
       const last = results.at(-1)?.run;
       if (last?.kind === "setup") throw new CannotRun(`set-up failed: ${last.command}`);
       return results;
-    },
-    narrowed: (commands, files) => narrowed(store, commit, commands, files),
+    };
+  if (before.length + (await checker.commandsFor(commit)).tests.length === 0) {
+    return { verdict: "unproven", ...NOT_TRIED, oldTests: { broken: [], gone: [] }, reason: "no-tests", answers };
+  }
+  const setting: Setting = {
+    store,
+    commit,
+    answers,
+    before: obstacles.length > 0 ? [] : before,
+    edits: await readEdits(store, request, commandsOf(before)),
+    run: runWithin(limitFor(before)),
   };
 
+  // Two runs of one test could otherwise fight over a port, and the loser would seem to have caught something.
+  if (!checker.keepsApart) await checker.resultsOf(commit, signal);
+  const tried = await unlessBlocked(tryChangedFiles(setting), undefined);
+  const after = await checker.resultsOf(commit, signal);
+  const experiment: Experiment = { ...setting, after, run: runWithin(limitFor([...before, ...after])) };
+
   const old = await unlessBlocked(tryOldTests(experiment), { broken: [], doubts: [] });
-  const fresh = await unlessBlocked(tryNewTests(experiment), NOT_TRIED);
+  const fresh = await unlessBlocked(tryNewTests(experiment, tried), NOT_TRIED);
   const still = await unlessBlocked(checkStillRun(experiment, fresh.failsWithout === true), { gone: [], doubts: [] });
   const doubts = [...old.doubts, ...still.doubts, ...fresh.doubts].map((each) => ({
     ...each,
@@ -83,22 +84,5 @@ export async function prove(
 
 /** An old test may hang on the new code, and a new one on the old. */
 function limitFor(results: Results[]): number {
-  return 30_000 + 5 * Math.max(...results.map(({ run }) => run.ms));
-}
-
-async function narrowed(store: Store, commit: string, commands: string[], files: string[]): Promise<string[]> {
-  const suites = await detectSuites(store, commit);
-  return commands.map((command) => {
-    const suite = suites.find(({ folder, test }) => test && fromTop(folder, test) === command);
-    const kind = KINDS.find(({ name }) => name === suite?.kind);
-    if (!suite?.test || !kind?.only) return command;
-    const own = files.filter((path) => isInside(path, suite.folder) && kind.language.sources.test(path));
-    const only =
-      own.length > 0 &&
-      kind.only(
-        suite.test,
-        own.map((path) => relative(suite.folder, path)),
-      );
-    return only ? fromTop(suite.folder, only) : command;
-  });
+  return 30_000 + 5 * Math.max(0, ...results.map(({ run }) => run.ms));
 }

@@ -9,18 +9,21 @@ import { type Edit, isNamedByFunction } from "./changes.ts";
 /** One test command's results. With no `tests`, only its exit code is known. */
 export type Results = Pick<SuiteRun, "run" | "tests">;
 
-export interface Experiment {
+/** What an experiment can use while the change's own check is still running. */
+export interface Setting {
   store: Store;
   commit: string;
   edits: Edit[];
   answers: Answers;
-  /** What the checks of the base and of the change found. */
+  /** What the check of the base found. */
   before: Results[];
-  after: Results[];
   /** Runs the commands on the commit with some files replaced. Throws `CannotRun` where set-up fails. */
   run(replaced: Pick<Edit, "path" | "undo">[], commands: string[], options?: RunOptions): Promise<Results[]>;
-  /** The commands, cut down to these test files where the kind of project has a way. */
-  narrowed(commands: string[], files: string[]): Promise<string[]>;
+}
+
+export interface Experiment extends Setting {
+  /** What the check of the change found. */
+  after: Results[];
 }
 
 export interface RunOptions {

@@ -6,6 +6,7 @@ import { homedir } from "node:os";
 import { Writable } from "node:stream";
 import { DeputantError } from "../../errors.ts";
 import { packagePath } from "../../files.ts";
+import { loopbackServers } from "./confine/hosts.ts";
 import { endFamily, markOf, withMarks } from "./processes.ts";
 import type { Reply, Request, Setup } from "./protocol.ts";
 import type { Command, Exit, Launched, Sandbox, SandboxOptions } from "./sandbox.ts";
@@ -27,6 +28,7 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   }
   return {
     confined: options.confined,
+    keepsApart: options.confined && process.platform === "linux" && loopbackServers(options.extra.hosts).length === 0,
     async launch(command) {
       if (closed) throw new Error("The sandbox is closed.");
       if (!connection.open) connection = new Connection(setup);

@@ -2,6 +2,8 @@
 export interface Sandbox {
   /** False under `--no-sandbox`: processes are still tracked and stopped, and get a clean environment. */
   readonly confined: boolean;
+  /** Whether each command has ports of its own and shares no server, so that two runs of one test cannot meet. */
+  readonly keepsApart: boolean;
   launch(command: Command): Promise<Launched>;
   /** Stops whatever still runs. */
   close(): Promise<void>;
