@@ -10,6 +10,8 @@ export const SCRATCH = realpathSync(mkdtempSync(join(tmpdir(), "deputant-bench-"
 export const AGENT = pathOf("agent.sh");
 /** What npm and the test runner take before any test. */
 const START_UP_SECONDS = 0.25;
+/** What the runner takes for each further test file. */
+const FILE_SECONDS = 0.05;
 
 /** A path from this folder. */
 export function pathOf(name) {
@@ -56,13 +58,17 @@ export function createHome(variables = {}) {
   return { root, cwd, home, env, run, runBare };
 }
 
-/** Its old test waits, as one with a server would, so that `npm test` takes about `seconds` and a new test file far less. */
+/**
+ * Its old test waits, as one with a server would, so that `npm test` takes about `seconds` and a new test file far less.
+ * The wait shrinks as test files are added, so that the suite takes as long at the end of a plan as at its start.
+ */
 function nodeProject(seconds) {
-  const wait = Math.max(0, seconds - START_UP_SECONDS) * 1000;
+  const added = 'require("node:fs").readdirSync(__dirname).length - 1';
+  const wait = `${(seconds - START_UP_SECONDS) * 1000} - ${FILE_SECONDS * 1000} * (${added})`;
   return {
     "package.json": JSON.stringify({ name: "parts", scripts: { test: "node --test" } }),
     "src/parts/README": "A module for each task.\n",
-    "test/old.test.js": `require("node:test")("waits", () => new Promise((end) => setTimeout(end, ${wait})));\n`,
+    "test/old.test.js": `require("node:test")("waits", () => new Promise((end) => setTimeout(end, Math.max(0, ${wait}))));\n`,
   };
 }
 
