@@ -89,6 +89,7 @@ function decideOutcome(state: RunState, running: Running, outcome: Outcome): New
     const commands = state.run.recipe.gates.filter(({ kind }) => kind === "command");
     return [
       { type: "candidate-rebased", task: step.task, change: outcome.change, standsOn: standingOn(step.atop) },
+      { type: "work-outdated", task: step.task },
       ...commands.map(({ name }): Ruling => ({ type: "verdict-withdrawn", task: step.task, gate: name })),
     ];
   }

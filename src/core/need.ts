@@ -46,7 +46,7 @@ function ownNeed(state: RunState, task: TaskState): Need {
   const gate = firstUnpassed(gates, candidate.verdicts);
   const failed = gate && candidate.verdicts[gate.name];
   if (failed && gate.kind !== "command") return fix(state, task);
-  if (isBehind(state, task, candidate)) {
+  if (isBehind(state, task, candidate) || isOvertaken(state, task, candidate)) {
     return step({
       kind: "rebase",
       task: id,
@@ -60,6 +60,17 @@ function ownNeed(state: RunState, task: TaskState): Need {
   if (failed) return below.every((other) => isGreen(state, other)) ? fix(state, task) : NOTHING;
   if (gate) return runGates(state, gates, changeOf(candidate), task);
   return below.length === 0 ? { kind: "landing" } : NOTHING;
+}
+
+/**
+ * Whether other tasks have landed since it was begun, and nothing has tried it yet. Moved onto the head first, it
+ * meets a conflict before any review is paid for, and its check can stand for its landing.
+ */
+function isOvertaken(state: RunState, task: TaskState, candidate: Candidate): boolean {
+  const gates = gatesOf(state, task, candidate).filter(({ kind }) => kind !== "scope");
+  const isUntried = gates.length > 0 && gates.every(({ name }) => !candidate.verdicts[name]);
+  const isMoved = candidate.commit !== candidate.submitted;
+  return isUntried && !isMoved && candidate.base !== state.head && !task.merge && tasksBelow(state, task).length === 0;
 }
 
 function parksThoseAbove(state: RunState, task: TaskState): boolean {
@@ -103,13 +114,17 @@ function firstUnpassed(gates: Gate[], verdicts: Verdicts): Gate | undefined {
   return gates.find(({ name }) => !verdicts[name]?.passed);
 }
 
-function gatesOf(state: RunState, task: TaskState, { files, conflicted }: Candidate): Gate[] {
+export function gatesOf(state: RunState, task: TaskState, { files, conflicted, verdicts }: Candidate): Gate[] {
   if (isManual(task)) return [];
   // As with a clean rebase, git's own merge keeps the reviews of both sides, and never their tests.
   if (task.merge && !conflicted && files.length === 0) {
     return state.run.recipe.gates.filter(({ kind }) => kind === "scope" || kind === "command");
   }
-  return state.run.recipe.gates.filter((gate) => gate.kind !== "review" || gate.judgesEmpty || files.length > 0);
+  const gates = state.run.recipe.gates.filter((gate) => gate.kind !== "review" || gate.judgesEmpty || files.length > 0);
+  // Others wait for the fix, so a candidate that a review has rejected is not proven to the end. The next one is.
+  const isRejected =
+    looksAhead(state) && gates.some(({ kind, name }) => kind === "review" && verdicts[name]?.passed === false);
+  return gates.filter(({ kind, name }) => !(isRejected && kind === "proof" && !verdicts[name]));
 }
 
 export function atCheckpoint({ settings, counts }: RunState, starting = 0): boolean {

@@ -1,6 +1,6 @@
 import { filesOverlap } from "../plan/graph.ts";
 import { allowanceOf, REFUSALS } from "./limits.ts";
-import { atCheckpoint, finalNeed, gatesInPlay, isCurrent, type Need, needOf, turn } from "./need.ts";
+import { atCheckpoint, finalNeed, gatesInPlay, gatesOf, isCurrent, type Need, needOf, turn } from "./need.ts";
 import { dependenciesAreReady, looksAhead, tasksBelow } from "./stack.ts";
 import type { Running, RunState, TaskState } from "./state.ts";
 import { isGate, isOwnTurn, type Step, tasksOf, writes } from "./steps.ts";
@@ -130,10 +130,9 @@ function isSuperseded(state: RunState, { step, heard }: Running): boolean {
   const task = "task" in step ? taskOfStep(state, step) : undefined;
   if (task?.end) return true;
   if (isGate(step)) {
-    const { gates, finalGates } = state.run.recipe;
-    const inPlay = task
-      ? gatesInPlay(gates, task.candidate?.verdicts ?? {})
-      : gatesInPlay(finalGates, state.final.verdicts);
+    const inPlay = task?.candidate
+      ? gatesInPlay(gatesOf(state, task, task.candidate), task.candidate.verdicts)
+      : gatesInPlay(state.run.recipe.finalGates, state.final.verdicts);
     const reopened = !task && state.tasks.some((each) => (each.reopened || each.added) && !each.end);
     return reopened || !isCurrent(state, step) || !inPlay.some(({ name }) => name === step.gate);
   }

@@ -72,7 +72,7 @@ holds(
 );
 
 holds(
-  "1: by default a gate waits for those that it comes after, except the spec review for slow tests",
+  "1: by default a gate waits for those that it comes after, except that the proof and the spec review start beside slow tests",
   ({ history, started }, { testMs }) => {
     const passed = new Set();
     for (const { event, before } of history) {
@@ -81,11 +81,38 @@ holds(
       const { after } = started.run.recipe.gates.find(({ name }) => name === step.gate);
       const missing = after.filter((name) => name !== "scope" && !passed.has(`${name} ${step.change.commit}`));
       if (event.outcome && passes(event.outcome)) passed.add(`${step.gate} ${step.change.commit}`);
-      if (!event.outcome && !(step.gate === "spec" && testMs > 1000)) expect(missing).toEqual([]);
+      if (!event.outcome && !(["proof", "spec"].includes(step.gate) && testMs > 1000)) expect(missing).toEqual([]);
     }
   },
   scenario.map((input) => ({ ...input, flags: { ...input.flags, lookahead: false } })),
 );
+
+holds("1: a proof that ends before its check has passed counts for nothing", ({ history }) => {
+  for (const { event, before } of history.filter(({ event }) => event.verdict?.proof && event.task !== undefined)) {
+    expect(taskIn(before, event.task).candidate.verdicts.check?.passed).toBe(true);
+  }
+});
+
+holds(
+  "a candidate that other tasks have overtaken is moved onto the head before any gate is spent on it",
+  ({ history }) => {
+    const started = new Set();
+    for (const { step, before } of starts(history).filter(({ step }) => step.gate && step.task !== undefined)) {
+      const { commit, submitted } = taskIn(before, step.task).candidate;
+      const isFirst = !started.has(commit) && commit === submitted;
+      if (isFirst && below(before, step.task).length === 0) expect(step.change.base).toBe(before.head);
+      started.add(commit);
+    }
+  },
+);
+
+holds("with --lookahead, no proof goes on once a review has rejected its candidate", ({ history }, { flags }) => {
+  for (const { event, after } of flags.lookahead && !flags.serial ? history : []) {
+    if (!event.review || event.verdict.passed || event.task === undefined || !after.run.recipe.fromPlan) continue;
+    const proofs = after.running.filter(({ step }) => step.task === event.task && step.gate === "proof");
+    expect(stepsToStop(after)).toEqual(expect.arrayContaining(proofs));
+  }
+});
 
 holds(
   "2: a run is done only when every task has ended and the last head passed the final review",
