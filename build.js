@@ -9,7 +9,7 @@ import { execa } from "execa";
 // A CommonJS package that is loaded with `import()`, such as yaml, must stay out: bundled, it has only a default export.
 const BUNDLED = [
   ...["@modelcontextprotocol/server", "chalk", "cli-truncate", "commander", "execa", "jsonc-parser", "jsonrepair"],
-  ...["mustache", "p-limit", "picomatch", "smol-toml", "string-width", "wrap-ansi", "zod"],
+  ...["lru-cache", "mustache", "p-limit", "picomatch", "smol-toml", "string-width", "wrap-ansi", "zod"],
 ];
 const LICENCES_NOTE = "/*! The licences of the libraries in this file are in the nearest LICENSES.txt. */";
 /** Some of those libraries are CommonJS, and call `require` for Node's own modules. */

@@ -70,7 +70,8 @@ function isOvertaken(state: RunState, task: TaskState, candidate: Candidate): bo
   const gates = gatesOf(state, task, candidate).filter(({ kind }) => kind !== "scope");
   const isUntried = gates.length > 0 && gates.every(({ name }) => !candidate.verdicts[name]);
   const isMoved = candidate.commit !== candidate.submitted;
-  return isUntried && !isMoved && candidate.base !== state.head && !task.merge && tasksBelow(state, task).length === 0;
+  const isStacked = Object.keys(candidate.standsOn ?? {}).length > 0;
+  return isUntried && !isMoved && !isStacked && !task.merge && candidate.base !== state.head;
 }
 
 function parksThoseAbove(state: RunState, task: TaskState): boolean {

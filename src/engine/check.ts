@@ -7,11 +7,10 @@ import { type CommandGate, gateOf } from "../core/recipes.ts";
 import type { RunState, TaskState } from "../core/state.ts";
 import { type CheckStep, isGate } from "../core/steps.ts";
 import { landedTasks, taskOfStep, verifyCommands } from "../core/tasks.ts";
-import { commitTree } from "../store/git/commits.ts";
 import { treeOf } from "../store/git/objects.ts";
 import type { CheckResult } from "../vocabulary.ts";
 import { type Engine, notice, POLL_MS, projectOf, send, storeOf } from "./engine.ts";
-import { ticked } from "./plan-file.ts";
+import { stackOn } from "./stack.ts";
 
 interface Trial {
   commit: string;
@@ -47,11 +46,8 @@ export async function checkChange(
   const task = taskOfStep(state, step);
   // A merge is the run's whole work, put on what it merges in.
   const base = task?.merge?.commit ?? step.change.base;
-  const tree = task ? await ticked(store, state, task, step.change.tree) : step.change.tree;
-  const commit =
-    tree === step.change.tree
-      ? step.change.commit
-      : await commitTree(store, { tree, parent: base, message: "Candidate" });
+  const { change } = step;
+  const commit = task ? await stackOn(store, state, change.base, [{ ...change, task: task.id }]) : change.commit;
   if (gate?.kind === "proof") {
     const answers = answersIn(
       [...(task && !task.merge ? [] : landedTasks(state)), ...(task ? [task] : [])].flatMap(({ reports }) =>

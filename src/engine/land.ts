@@ -2,18 +2,18 @@
 import type { Outcome } from "../core/events.ts";
 import { land } from "../core/landing.ts";
 import type { Merge, RunState, TaskState } from "../core/state.ts";
-import type { Layer, Step } from "../core/steps.ts";
+import type { Step } from "../core/steps.ts";
 import { taskOf } from "../core/tasks.ts";
 import { commitTree, mergeTrees, rebase } from "../store/git/commits.ts";
 import { treeOf } from "../store/git/objects.ts";
 import { publish } from "../store/git/publish.ts";
 import { freeBranchName } from "../store/git/repository.ts";
 import { keepCommit, type Store, storeGit } from "../store/git/store.ts";
-import { oneLine } from "../text.ts";
 import { runCheck } from "./check.ts";
 import { messageFor } from "./commit-message.ts";
 import { type Engine, notice, ownerOf, send, storeOf } from "./engine.ts";
 import { ticked } from "./plan-file.ts";
+import { stackOn } from "./stack.ts";
 import { captureWorkspace } from "./work.ts";
 
 export async function landTasks(
@@ -73,20 +73,6 @@ export async function rebaseCandidate(
   const rebased = await rebase(storeOf(engine), change, await stackOn(storeOf(engine), state, onto, atop));
   await keepCommit(storeOf(engine), `${engine.layout.refs}/steps/${id}`, rebased.change.commit);
   return { kind: "rebase", ...rebased };
-}
-
-/** A commit with the tree that the head will have once these candidates have landed. A check on it then holds for the landing. */
-export async function stackOn(store: Store, state: RunState, head: string, layers: Layer[] = []): Promise<string> {
-  let top = head;
-  for (const layer of layers) {
-    const { change, conflicts } = await rebase(store, layer, top);
-    // Its own builder resolves a conflict. Until then, those above stand on it as it was.
-    const { tree, base } = conflicts.length > 0 ? layer : change;
-    const message = `Task ${oneLine(layer.task, 60)}, not yet landed`;
-    const withTick = await ticked(store, state, taskOf(state, layer.task), tree);
-    top = await commitTree(store, { tree: withTick, parent: base, message });
-  }
-  return top;
 }
 
 /** Moves the run's branch in the user's repository. One that they have taken over is left to them. */

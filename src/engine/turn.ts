@@ -17,11 +17,11 @@ import type { TurnJob, TurnLeft, TurnLimits, TurnName, TurnPlace } from "../work
 import { maskWithin } from "../worker/sandbox/mask.ts";
 import { type Diffs, describeOmitted, diffFacts, diffsFor } from "./diffs.ts";
 import { type Engine, notice, ownerOf, projectOf, send, storeOf } from "./engine.ts";
-import { stackOn } from "./land.ts";
 import { assign } from "./prompts/assign.ts";
 import type { Section } from "./prompts/assignment.ts";
 import { type Prompt, renderPrompt } from "./prompts/render.ts";
 import { readResult } from "./read-result.ts";
+import { stackOn } from "./stack.ts";
 import { captureWorkspace, storeWork } from "./work.ts";
 
 /** The limits of a turn that only asks a builder for the result that its last turn lacked. */

@@ -87,9 +87,11 @@ holds(
   scenario.map((input) => ({ ...input, flags: { ...input.flags, lookahead: false } })),
 );
 
-holds("1: a proof that ends before its check has passed counts for nothing", ({ history }) => {
+holds("1: a proof that ends before its check has passed counts for nothing", ({ history, started }) => {
   for (const { event, before } of history.filter(({ event }) => event.verdict?.proof && event.task !== undefined)) {
-    expect(taskIn(before, event.task).candidate.verdicts.check?.passed).toBe(true);
+    const { verdicts } = taskIn(before, event.task).candidate;
+    const { after } = started.run.recipe.gates.find(({ name }) => name === event.gate);
+    expect(after.filter((name) => !verdicts[name]?.passed)).toEqual([]);
   }
 });
 
@@ -98,9 +100,9 @@ holds(
   ({ history }) => {
     const started = new Set();
     for (const { step, before } of starts(history).filter(({ step }) => step.gate && step.task !== undefined)) {
-      const { commit, submitted } = taskIn(before, step.task).candidate;
+      const { commit, submitted, standsOn = {} } = taskIn(before, step.task).candidate;
       const isFirst = !started.has(commit) && commit === submitted;
-      if (isFirst && below(before, step.task).length === 0) expect(step.change.base).toBe(before.head);
+      if (isFirst && Object.keys(standsOn).length === 0) expect(step.change.base).toBe(before.head);
       started.add(commit);
     }
   },

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { DeputantError } from "../../errors.ts";
 import { fieldsOf, gitFailure, joinFields } from "./git.ts";
-import { type Store, storeBytes, storeGit } from "./store.ts";
+import { askOnce, type Store, storeBytes, storeGit } from "./store.ts";
 
 interface GitObject {
   id: string;
@@ -28,8 +28,8 @@ export async function lineCounts(store: Store, commitOrTree: string, paths: stri
   return new Map([...files].map(([path, { content }]) => [path, countLines(content)]));
 }
 
-export function treeOf(store: Store, commit: string): Promise<string> {
-  return storeGit(store, ["rev-parse", "--verify", "--end-of-options", `${commit}^{tree}`]);
+export async function treeOf(store: Store, commit: string): Promise<string> {
+  return (await askOnce(store, ["rev-parse", "--verify", "--end-of-options", `${commit}^{tree}`])).toString().trim();
 }
 
 /** The empty tree, in the hash that `sample` uses. Git knows it without storing it. */
@@ -148,7 +148,7 @@ async function rewrite(store: Store, tree: string | undefined, edits: Edits): Pr
 }
 
 async function listEntries(store: Store, args: string[]): Promise<Map<string, Entry>> {
-  const lines = fieldsOf((await storeBytes(store, ["ls-tree", "-z", ...args])).toString("latin1"));
+  const lines = fieldsOf((await askOnce(store, ["ls-tree", "-z", ...args])).toString("latin1"));
   return new Map(
     lines.map((line) => {
       const [mode = "", type = "", id = ""] = line.split(/[ \t]/, 3);

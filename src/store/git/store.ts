@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { appendFile, mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { LRUCache } from "lru-cache";
 import { DeputantError } from "../../errors.ts";
 import { withScratchFolder } from "../../files.ts";
 import { type GitOptions, git, gitFailure, tryGit } from "./git.ts";
@@ -31,6 +32,18 @@ export async function storeBytes(store: Store, args: string[], options: GitOptio
   const { code, bytes, stderr } = await tryGit(store.path, args, inStore(store, options));
   if (code !== 0) throw gitFailure(store.path, args, stderr);
   return bytes;
+}
+
+const answers = new LRUCache<string, Buffer, { store: Store; args: string[] }>({
+  maxSize: 4_000_000,
+  sizeCalculation: (bytes, key) => bytes.length + key.length,
+  ignoreFetchAbort: true,
+  fetchMethod: (_key, _stale, { context }) => storeBytes(context.store, context.args),
+});
+
+/** Like `storeBytes`, for a question about objects that are named by their ids. Those never change, so it is asked once. */
+export function askOnce(store: Store, args: string[]): Promise<Buffer> {
+  return answers.forceFetch(JSON.stringify([store.path, args]), { context: { store, args } });
 }
 
 /** The options behind `storeGit`, for `tryGit` and `streamGit`. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fieldsOf, tryGit } from "../../store/git/git.ts";
 import { packObjects } from "../../store/git/history.ts";
 import { emptyTreeLike } from "../../store/git/objects.ts";
-import { inStore, type Store, storeGit } from "../../store/git/store.ts";
+import { askOnce, inStore, type Store } from "../../store/git/store.ts";
 
 export interface Submodule {
   path: string;
@@ -14,7 +14,7 @@ export interface Submodule {
 /** All the submodules of a commit or tree, outer ones first, with their files brought into the store. */
 export async function findSubmodules(store: Store, tree: string, prefix = ""): Promise<Submodule[]> {
   const submodules: Submodule[] = [];
-  for (const entry of fieldsOf(await storeGit(store, ["ls-tree", "-r", "-d", "-z", tree]))) {
+  for (const entry of fieldsOf((await askOnce(store, ["ls-tree", "-r", "-d", "-z", tree])).toString())) {
     const [, commit, name] = /^160000 commit (\w+)\t([^\n]+)$/.exec(entry) ?? [];
     if (!commit) continue;
     const path = `${prefix}${name}`;
