@@ -45,6 +45,7 @@ function wantedSteps(state: RunState): Step[] {
   const landing = needs.filter(({ need }) => need.kind === "landing").map(({ task }) => task.id);
   const all = [...needs.map(({ need }) => need), busy.size === 0 ? finalNeed(state) : undefined];
   const steps = all.flatMap((need) => (need?.kind === "steps" ? need.steps : []));
+  if (buildersGoFirst(state)) steps.sort((a, b) => Number(writes(b)) - Number(writes(a)));
 
   // The sequencer reads the plan while the first task builds.
   const sequencer = wantsSequencer(state) ? turn(state, "sequencer", undefined, { purpose: "sequence" }) : undefined;
@@ -54,6 +55,11 @@ function wantedSteps(state: RunState): Step[] {
   const until = nextReset(state, all);
   if (until) steps.push({ kind: "wait", until });
   return steps;
+}
+
+/** In a stack the next task waits for a build, and not for a review. Reviews catch up once many tasks are open. */
+function buildersGoFirst(state: RunState): boolean {
+  return looksAhead(state) && state.tasks.filter(({ begun, end }) => begun && !end).length < 2 * state.settings.jobs;
 }
 
 /** A task takes one step at a time, except that gates of one candidate may run together. */
