@@ -30,31 +30,42 @@ export async function* longBuilds(agent) {
 
 export async function* conflicts(agent) {
   const scenarioFor = (plan) => ({ ...agent, rejects: rejectsFor(plan), conflicts: conflictsFor(plan) });
-  yield* compare("Real plans, with a fifth of the fixes conflicting with the task above", scenarioFor);
+  for (const plan of await realPlans()) {
+    const scenario = scenarioFor(plan);
+    const takt = await taktOn(plan, scenario);
+    // Only in a stack is there a task above to conflict with.
+    const { seconds, agentSeconds, turns } = await timeProven(plan, scenario, ["--lookahead"]);
+    yield [
+      "Real plans, with a fifth of the fixes conflicting with the task above",
+      {
+        Plan: plan.name,
+        takt: time(takt.seconds),
+        "`--lookahead`": against(takt, { seconds }),
+        Builds: turns.filter(({ role }) => role === "builder").length,
+        "Agent time": time(agentSeconds),
+      },
+    ];
+  }
 }
 
 async function* compare(heading, scenarioFor) {
   const results = [];
   for (const plan of await realPlans()) {
     const scenario = scenarioFor(plan);
-    const takt = await timeTakt(plan, scenario);
-    const usual = await timeDeputant(plan, scenario);
-    const ahead = await timeDeputant(plan, scenario, ["--lookahead"]);
-    if ([...usual.tasks, ...ahead.tasks].some(({ proof }) => proof?.verdict !== "proven")) {
-      throw new Error("A task was not proven.");
-    }
+    const takt = await taktOn(plan, scenario);
+    const usual = await timeProven(plan, scenario);
+    const ahead = await timeProven(plan, scenario, ["--lookahead"]);
     results.push({ takt, usual, ahead });
 
     const reviews = usual.turns.filter(({ task, verdict }) => task && verdict);
-    const against = ({ seconds }) => `${time(seconds)} (${times(takt.seconds / seconds)})`;
     yield [
       heading,
       {
         Plan: plan.name,
         "Longest chain": `${longestChain(usual.tasks)} of ${plan.tasks.length} tasks`,
         takt: time(takt.seconds),
-        deputant: against(usual),
-        "`--lookahead`": against(ahead),
+        deputant: against(takt, usual),
+        "`--lookahead`": against(takt, ahead),
         "Calls by each": [takt.calls, usual.turns, ahead.turns].map(({ length }) => length).join(", "),
         Rejected: `${sum(reviews.map(({ verdict }) => verdict === "fail"))} of ${reviews.length}`,
         "Agent time": [usual, ahead].map(({ agentSeconds }) => time(agentSeconds)).join(", "),
@@ -63,6 +74,25 @@ async function* compare(heading, scenarioFor) {
     ];
   }
   return results;
+}
+
+const taktRuns = new Map();
+
+/** takt runs a plan as a chain, so conflicts change nothing for it, and one run serves both rows. */
+function taktOn(plan, scenario) {
+  const key = `${plan.name} ${scenario.build}`;
+  if (!taktRuns.has(key)) taktRuns.set(key, timeTakt(plan, scenario));
+  return taktRuns.get(key);
+}
+
+async function timeProven(plan, scenario, flags) {
+  const result = await timeDeputant(plan, scenario, flags);
+  if (result.tasks.some(({ proof }) => proof?.verdict !== "proven")) throw new Error("A task was not proven.");
+  return result;
+}
+
+function against(takt, { seconds }) {
+  return `${time(seconds)} (${times(takt.seconds / seconds)})`;
 }
 
 function longestChain(tasks) {
