@@ -265,8 +265,11 @@ export function createChecker(options: CheckerOptions): Checker {
     const [tree, commands] = await Promise.all([treeOf(store, commit), testsFor(commit)]);
     for (;;) {
       const found = commands.map((command) => stored(tree, { kind: "test", command })?.judged);
-      if (found.every((judged) => judged !== undefined)) return found;
       const other = running.get(tree);
+      // A failure is no last word while the tree is being checked again.
+      if (found.every((judged) => judged !== undefined) && (!other || found.every(({ run }) => run.passed))) {
+        return found;
+      }
       if (!other) break;
       await unlessAborted(other.ended, signal);
     }
