@@ -1,9 +1,14 @@
 // The few types that folders which otherwise know nothing of each other have in common.
 
-export const WRITERS = ["builder", "delegate"] as const;
+const WRITERS = ["builder", "delegate"] as const;
 export const REVIEWERS = ["spec", "quality", "final", "compliance", "reviewer"] as const;
 export const ROLES = [...WRITERS, ...REVIEWERS, "coordinator", "sequencer", "planner"] as const;
 export type Role = (typeof ROLES)[number];
+
+/** Whether the role changes files. */
+export function isWriter(role: Role): boolean {
+  return WRITERS.some((each) => each === role);
+}
 
 export interface Usage {
   /** Input that was neither read from nor written to the provider's cache. */

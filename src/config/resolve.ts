@@ -1,4 +1,4 @@
-import { type Effort, REVIEWERS, ROLES, type Role, WRITERS } from "../vocabulary.ts";
+import { type Effort, isWriter, REVIEWERS, ROLES, type Role } from "../vocabulary.ts";
 import { expandHome } from "./folders.ts";
 import type { SettingFiles } from "./load.ts";
 import { type Options, type Tools, toMs } from "./schema.ts";
@@ -169,7 +169,7 @@ function toolsOf(role: Role, layers: Options[], env: NodeJS.ProcessEnv): Tools {
 }
 
 function groupOf(role: Role): "builder" | "reviewer" | undefined {
-  if (WRITERS.some((each) => each === role)) return "builder";
+  if (isWriter(role)) return "builder";
   return REVIEWERS.some((each) => each === role) ? "reviewer" : undefined;
 }
 

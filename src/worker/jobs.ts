@@ -30,7 +30,7 @@ export type Progress =
 
 export type Job =
   | TurnJob
-  /** Asks what a turn came to while the engine was dead. It starts no agent. */
+  /** Asks for the result of a turn that was running when the engine died. It starts no agent. */
   | ({ kind: "recover" } & TurnName)
   | CheckJob
   | ({ kind: "proof"; project: Project } & ProofRequest)
@@ -77,13 +77,13 @@ export interface TurnName {
   agent: string;
   /** The session to continue, where the worker still can. */
   session?: Session;
-  /** Whose workspace it is. */
+  /** The name under which its workspace is held. */
   workspace: string;
 }
 
 export interface TurnJob extends TurnName {
   kind: "turn";
-  /** The ids that the agent is told. */
+  /** The task's id, and the gate's name, as the agent gets them in `DEPUTANT_TASK` and `DEPUTANT_GATE`. */
   task: string;
   gate?: string;
   effort?: Effort;
@@ -92,7 +92,7 @@ export interface TurnJob extends TurnName {
   prompt: string;
   /** The start of `prompt`, which is the same for every task. */
   preamble: string;
-  /** Stands in for `prompt` where the session goes on and remembers. */
+  /** A shorter prompt to send instead, if the agent continues its session and so remembers the rest. */
   followUp?: string;
   /** Where the prompt was cut to fit: all of it, to be saved where the agent can read it. */
   unabridged?: string;
@@ -110,7 +110,10 @@ export type TurnPlace =
   | { kind: "read"; commit: string }
   /** A copy with its dependencies, where a reviewer may run the code. Whatever it writes is thrown away. */
   | { kind: "review"; commit: string; project: Project }
-  /** A workspace that already stands on the base is left as it is, if `commit` names work so far. */
+  /**
+   * A builder's workspace. `commit` is its work so far; with one, a workspace that is already on the base is kept as it
+   * is.
+   */
   | { kind: "build"; on: WorkBase; commit?: string; project: Project };
 
 /** What a builder's workspace stands on, and which files conflicted when its work was moved there. */
@@ -128,11 +131,11 @@ export interface TurnLimits {
   toolCalls: number;
   tokens?: number;
   allowedPaths?: string[];
-  /** Paths that it may write to all the same, since it has to undo an earlier change there. */
+  /** The paths that the task has already changed. It may write to these even outside `allowedPaths`, to undo that. */
   changed: string[];
 }
 
-/** What a turn left behind. */
+/** The result of a turn. */
 export interface TurnLeft {
   end: TurnEnd;
   /** Why the worker stopped it, if it stalled. */
@@ -147,7 +150,7 @@ export interface TurnLeft {
   work?: { on: WorkBase; snapshot: Snapshot } | "lost";
 }
 
-/** The way by which a delegate hands work on, for one turn. */
+/** The connection through which a delegate starts agents of its own, during one turn. */
 export interface Channel {
   mcp: NonNullable<Turn["mcp"]>;
   access: Access;
@@ -155,7 +158,10 @@ export interface Channel {
   onUsage(listener: (usage: Usage) => void): void;
 }
 
-/** Stands in a prompt for a path or a text that only the worker knows. The token keeps other text from passing for it. */
+/**
+ * Marks the place in a prompt for a path or text that only the worker knows. It holds the turn's token, so that no text
+ * from a plan or a diff can pass for one.
+ */
 export function placeholder(of: "documents" | "diff" | "unabridged" | "commands", token: string): string {
   return `<${of}:${token}>`;
 }

@@ -11,12 +11,12 @@ import type { Pool } from "./workspace/pool.ts";
 export interface Machine {
   layout: RunLayout;
   sandbox: Sandbox;
-  /** By spec. */
+  /** The agents that are open, by their spec, such as `claude:sonnet`. */
   agents: Map<string, Agent>;
   secrets: string[];
   /** The MCP servers and skills of each role. */
   tools?: Partial<Record<Role, OwnTools>>;
-  /** By project. A checker keeps what it has detected, and which checks are running. */
+  /** A checker for each `Project`. It is kept, since it remembers what it has detected and which checks are running. */
   checkers: Map<string, Checker>;
   /** How many checks may run at once. */
   concurrency: number;

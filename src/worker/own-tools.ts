@@ -1,8 +1,10 @@
 // What a turn gets besides its agent's built-in tools: the person's MCP servers, and skills. A skill is named in the
 // prompt and read as a file, so it works with every agent, and no agent's own settings have to be trusted for it.
 import { readFileSync, statSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
+import { parse } from "yaml";
 import { z } from "zod";
+import { orUndefined } from "../errors.ts";
 import { isWithin, namesIn, realPath } from "../files.ts";
 import { fenced, oneLine } from "../text.ts";
 import type { McpServer } from "./agents/agent.ts";
@@ -16,9 +18,12 @@ export interface TurnTools {
   skillFolders: string[];
   /** What the sandbox has to show for those and the servers. */
   readable: string[];
-  /** For the first prompt of a session. */
+  /** The list of skills, to add to the first prompt of a session. */
   note: string;
 }
+
+/** `onRequest` marks a skill that only a person may call for. */
+type FoundSkill = Skill & { onRequest: boolean };
 
 const PROJECT_FOLDERS = [".agents", ".claude", ".codex", ".gemini", ".opencode", ".cursor", ".github"];
 const MOST_SKILLS = 100;
@@ -34,10 +39,10 @@ export async function toolsFor(machine: Machine, job: TurnJob, cwd: string): Pro
   const own = machine.tools?.[job.role] ?? { servers: [], skills: [] };
   const skillFolders = own.skills.map(({ file }) => dirname(file));
   const builds = job.place.kind === "build" || job.place.kind === "folder";
-  const skills = [...own.skills, ...(builds ? await projectSkills(cwd) : [])];
+  const skills = [...own.skills, ...(builds ? projectSkills(cwd) : [])];
   const tools: TurnTools = { servers: [], skillFolders, readable: [...skillFolders], note: describe(skills) };
 
-  // A list of allowed tools only ever narrows.
+  // A task that lists its allowed tools gets no server, since the list could not limit a server's tools.
   for (const { name, command, env } of job.allowedTools ? [] : own.servers) {
     const located = await locateFiles(command, cwd, { env: process.env, cwd: machine.folder.path });
     const variables = Object.entries(env).map(([key, value]) => `${key}=${value}`);
@@ -47,8 +52,8 @@ export async function toolsFor(machine: Machine, job: TurnJob, cwd: string): Pro
   return tools;
 }
 
-/** The skill in this folder, or else those in its subfolders. With `root`, none that a link leads out of that. */
-export async function skillsIn(folder: string, root?: string): Promise<(Skill & { onRequest: boolean })[]> {
+/** The skill in this folder, or else those in its subfolders. With `root`, a skill that links out of it is left out. */
+export function skillsIn(folder: string, root?: string): FoundSkill[] {
   const fileIn = (each: string): string[] => {
     const file = realPath(join(each, "SKILL.md"));
     if (!file || (root !== undefined && !isWithin(file, root))) return [];
@@ -63,28 +68,26 @@ export async function skillsIn(folder: string, root?: string): Promise<(Skill & 
       : namesIn(folder)
           .sort()
           .flatMap((name) => fileIn(join(folder, name)));
-  return Promise.all(files.slice(0, MOST_SKILLS).map(readSkill));
+  return files.slice(0, MOST_SKILLS).map(readSkill);
 }
 
 /** An agent may have written these folders, so no link is followed out of the workspace, and one that cannot be read is passed over. */
-async function projectSkills(cwd: string): Promise<Skill[]> {
+function projectSkills(cwd: string): Skill[] {
   const root = realPath(cwd) ?? cwd;
-  const found = await Promise.all(
-    PROJECT_FOLDERS.map((name) => skillsIn(join(root, name, "skills"), root).catch(() => [])),
-  );
+  const found = PROJECT_FOLDERS.flatMap((name) => orUndefined(() => skillsIn(join(root, name, "skills"), root)) ?? []);
   // deputant's own skill is about starting runs, which an agent in one cannot do.
-  const offered = found.flat().filter(({ name, onRequest }) => !onRequest && name !== "deputant");
+  const offered = found.filter(({ name, onRequest }) => !onRequest && name !== "deputant");
   return offered
     .filter(({ name }, index) => offered.findIndex((other) => other.name === name) === index)
     .slice(0, MOST_SKILLS)
     .map((skill) => ({ ...skill, file: relative(root, skill.file) }));
 }
 
-async function readSkill(file: string): Promise<Skill & { onRequest: boolean }> {
+function readSkill(file: string): FoundSkill {
   const text = new TextDecoder().decode(readFileSync(file));
-  const { data } = frontMatterSchema.safeParse(await fieldsIn(/^---[ \t]*\r?\n(.*?)\r?\n---/s.exec(text)?.[1] ?? ""));
+  const { data } = frontMatterSchema.safeParse(fieldsIn(/^---[ \t]*\r?\n(.*?)\r?\n---/s.exec(text)?.[1] ?? ""));
   return {
-    name: data?.name ?? dirname(file).replace(/^.*\//, ""),
+    name: data?.name ?? basename(dirname(file)),
     description: data?.description ?? "",
     onRequest: data?.["disable-model-invocation"] ?? false,
     file,
@@ -92,9 +95,9 @@ async function readSkill(file: string): Promise<Skill & { onRequest: boolean }> 
 }
 
 /** People leave a colon in a description unquoted, which is not YAML, and their agents accept it. */
-async function fieldsIn(frontMatter: string): Promise<unknown> {
+function fieldsIn(frontMatter: string): unknown {
   try {
-    return (await import("yaml")).parse(frontMatter, { logLevel: "error" });
+    return parse(frontMatter, { logLevel: "error" });
   } catch {
     const lines = [...frontMatter.matchAll(/^([\w-]+): +(.+)$/gm)];
     return Object.fromEntries(lines.map(([, key, value]) => [key, value === "true" || value]));

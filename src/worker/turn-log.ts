@@ -19,7 +19,7 @@ const ENTRY_CHARS = 20_000;
 
 interface TurnRecord extends AbsentSettings {
   session: Omit<Session, "place"> & { cwd: string };
-  /** For a builder. */
+  /** What a builder's workspace stood on. Stored turns have this key, so it keeps its name. */
   footing?: WorkBase;
   usage?: Usage;
   stop?: Stop;
@@ -48,7 +48,7 @@ export class TurnLog {
   }
 
   update(change: Partial<TurnRecord>): void {
-    // The session and the footing are names that have to keep working, and are not the agent's words.
+    // Only these two hold the agent's words. The rest are ids, which masking could break.
     const { stop, end } = change;
     this.record = { ...this.record, ...change, ...maskWithin({ stop, end }, this.secrets) };
     writeWhole(join(this.folder, TURN_FILES.record), JSON.stringify(this.record), { flush: true });
@@ -60,7 +60,7 @@ export class TurnLog {
     else if (event.type !== "activity" && event.type !== "notice") this.#transcribe(event);
   }
 
-  /** Keeps the end of what the agent said, in memory and on disk, with secrets masked. */
+  /** Records how the turn ended. An agent that reported nothing on the way gets its last message as its transcript. */
   finish(end: TurnEnd): void {
     this.update({ end });
     forgetOutcome(this.folder);
@@ -69,7 +69,7 @@ export class TurnLog {
     }
   }
 
-  /** Agents repeat their counts as they stream, and each write waits for the disk. */
+  /** Writes only a usage that has changed: agents repeat theirs as they stream, and each write waits for the disk. */
   #count(usage: TurnRecord["usage"]): void {
     if (!isDeepStrictEqual(usage, this.record.usage)) this.update({ usage });
   }

@@ -8,10 +8,10 @@ import { changedFiles, fullDiff } from "../store/git/diff.ts";
 import { fenced } from "../text.ts";
 import { holdsResult, reportedPaths } from "./agents/result-block.ts";
 import { watchCheckout } from "./checkout-watch.ts";
-import { converse, type TurnFolder } from "./converse.ts";
 import { type JobIo, type JobResults, placeholder, type TurnJob, type TurnLeft, type TurnName } from "./jobs.ts";
 import { checkerFor, type Machine, repositoryOf } from "./machine.ts";
 import { toolsFor } from "./own-tools.ts";
+import { runAgent, type TurnFolder } from "./run-agent.ts";
 import { maskSecrets } from "./sandbox/mask.ts";
 import { releaseSettings, reserveSettings } from "./sandbox/trusted-settings.ts";
 import { TurnLog } from "./turn-log.ts";
@@ -26,38 +26,43 @@ export async function takeTurn(machine: Machine, job: TurnJob, io: JobIo): Promi
   try {
     const folder = await prepareFolder(machine, job, io.signal);
     const { cwd, note = "" } = folder;
-    // A session that has lost its folder starts afresh, and is given the history.
+    // An agent can continue a session only in the folder where it began. Elsewhere a new one starts, with the whole
+    // prompt.
     const { id, handle } =
       job.session?.place === digestOf(cwd) ? job.session : { id: `${layout.id}-${job.key}`, handle: undefined };
     const home = join(layout.homes, id);
     const resume = agent.capabilities.resume ? handle : undefined;
     const tools = await toolsFor(machine, job, cwd);
-    const localise = await saveAttachments(machine, job, job.place.kind === "empty" ? cwd : home, folder.commands);
-    const trespasses = repository && !sandbox.confined ? await watchCheckout(repository.store.repository) : undefined;
+    const fillIn = await saveAttachments(machine, job, job.place.kind === "empty" ? cwd : home, folder.commands);
+    const changesInCheckout =
+      repository && !sandbox.confined ? await watchCheckout(repository.store.repository) : undefined;
 
     io.signal.throwIfAborted();
-    const footing = job.place.kind === "build" ? job.place.on : undefined;
+    const on = job.place.kind === "build" ? job.place.on : undefined;
     const { writable, readable } = machine.folder;
     const settings =
       job.place.kind === "folder" && sandbox.confined && reserveSettings(cwd, writable, readable.length > 0);
     const log = new TurnLog(
       layout.turn(job.key),
-      { session: { id, agent: job.agent, cwd, handle }, footing, ...settings },
+      { session: { id, agent: job.agent, cwd, handle }, footing: on, ...settings },
       secrets,
     );
     const prompt = (resume && job.followUp) || job.prompt + tools.note;
-    const text = maskSecrets(localise(prompt) + note, secrets);
-    const preamble = maskSecrets(localise(job.preamble), secrets);
+    const text = maskSecrets(fillIn(prompt) + note, secrets);
+    const preamble = maskSecrets(fillIn(job.preamble), secrets);
     log.begin(text);
-    await converse(machine, job, io, { agent, folder, tools, log, prompt: text, preamble, home, resume });
-    reportTrespasses((await trespasses?.()) ?? [], io);
+    await runAgent(machine, job, io, { agent, folder, tools, log, prompt: text, preamble, home, resume });
+    warnOfChanges((await changesInCheckout?.()) ?? [], io);
   } catch (error) {
     if (!io.signal.aborted) throw error;
   }
   return recoverTurn(machine, job, io);
 }
 
-/** What a turn came to, from what is on disk. One that was cut off may still have finished, and is then not paid for again. */
+/**
+ * Reads a turn's result from disk. If the engine died during the turn, the agent may still have finished it. Its
+ * adapter then finds the result in its logs, so that the turn is not paid for twice.
+ */
 export async function recoverTurn(machine: Machine, job: TurnName, { report }: JobIo): Promise<TurnLeft | null> {
   const log = TurnLog.read(machine.layout.turn(job.key), machine.secrets);
   if (!log) return null;
@@ -73,7 +78,7 @@ export async function recoverTurn(machine: Machine, job: TurnName, { report }: J
     log.finish(found ?? { kind: "stopped", text: "" });
   }
 
-  const { end = { kind: "stopped", text: "" }, stop, usage, footing } = log.record;
+  const { end = { kind: "stopped", text: "" }, stop, usage, footing: on } = log.record;
   const { cwd, ...session } = log.record.session;
   for (const path of await releaseSettings(log.record)) {
     const text = `Settings that your tools would run unasked appeared during an agent's turn. Read ${path}, and rename it to use it.`;
@@ -81,7 +86,7 @@ export async function recoverTurn(machine: Machine, job: TurnName, { report }: J
   }
   const reported = "text" in end ? reportedPaths(end.text, job.token, cwd) : [];
   // The folder may have been deleted, or a power cut may have lost the record of what was checked out in it.
-  const snapshot = footing && (await snapshotOf(machine, job.workspace, reported));
+  const snapshot = on && (await snapshotOf(machine, job.workspace, reported));
   return {
     end,
     stall: stop?.kind === "stall" ? stop.reason : undefined,
@@ -89,11 +94,14 @@ export async function recoverTurn(machine: Machine, job: TurnName, { report }: J
     resumable: session.handle !== undefined && agent?.capabilities.resume === true,
     usage,
     cwd,
-    work: footing && (snapshot ? { on: footing, snapshot } : "lost"),
+    work: on && (snapshot ? { on, snapshot } : "lost"),
   };
 }
 
-/** It cannot be stopped. `reported` are the paths that the builder says it changed. */
+/**
+ * Stores a builder's files. It takes no signal, since a cancelled turn's work must be kept too. `reported` are the
+ * paths that the builder says it changed.
+ */
 export async function snapshotOf(
   machine: Machine,
   owner: string,
@@ -104,7 +112,8 @@ export async function snapshotOf(
   const base = await workspace.base();
   if (!base) return null;
   const snapshot = await workspace.snapshot(reported);
-  // The builder may have installed or removed packages, and the next one here may start without this change.
+  // The builder may have installed or removed packages, and the next task in this workspace may start without its
+  // change. So set-up has to run again.
   if ((await changedFiles(store, base, snapshot.tree)).some(({ path }) => MANIFEST.test(path))) workspace.expireSetUp();
   return { ...snapshot, base };
 }
@@ -131,8 +140,8 @@ async function prepareFolder(
   }
   const { commit, project } = place;
   const base = place.kind === "build" ? place.on.base : place.commit;
-  const keeps = place.kind === "build" && commit && (await workspace.base()) === base;
-  if (!keeps) await workspace.checkout({ base, commit }, signal);
+  const holdsWork = place.kind === "build" && commit && (await workspace.base()) === base;
+  if (!holdsWork) await workspace.checkout({ base, commit }, signal);
   const checker = checkerFor(machine, project);
   const setup = await checker.prepare(workspace, commit ?? base, signal);
   // Set-up is code of the change, and may have edited the files that are under review.
@@ -151,15 +160,15 @@ function describeCommands(cwd: string, { setup, tests }: { setup?: string; tests
   const lines = [
     setup && !failed && `The dependencies are installed, with \`${setup}\`.`,
     run ? `The project's tests run with ${run}.` : "The project has no test command so far.",
-    // The engine's own commands start that way.
+    // The engine activates this environment for its own commands, and the agent has to do the same.
     existsSync(join(cwd, ".venv/bin")) && "Start each Python command with `. .venv/bin/activate &&`.",
   ];
   return lines.filter(Boolean).join("\n");
 }
 
 /**
- * Saves what the prompt leaves out, and returns a function that puts what only this machine knows into a prompt. The turn goes
- * on without a file that cannot be written.
+ * Saves the diff and the whole prompt as files, where they are too long to send. The turn goes on without a file that
+ * cannot be written. Returns a function that replaces a prompt's placeholders with this machine's paths and commands.
  */
 async function saveAttachments(
   machine: Machine,
@@ -174,7 +183,7 @@ async function saveAttachments(
     diff: join(folder, "change.diff"),
     unabridged: join(folder, `prompt-${key}.md`),
   };
-  const localise = (prompt: string): string =>
+  const fillIn = (prompt: string): string =>
     (["documents", "diff", "unabridged", "commands"] as const).reduce(
       (text, name) => text.replaceAll(placeholder(name, token), () => local[name]),
       prompt,
@@ -187,12 +196,12 @@ async function saveAttachments(
   };
   await Promise.allSettled([
     diff && save(local.diff, fullDiff(repositoryOf(machine).store, diff.from, diff.to)),
-    unabridged && save(local.unabridged, localise(unabridged)),
+    unabridged && save(local.unabridged, fillIn(unabridged)),
   ]);
-  return localise;
+  return fillIn;
 }
 
-function reportTrespasses(paths: string[], { report }: JobIo): void {
+function warnOfChanges(paths: string[], { report }: JobIo): void {
   const named = paths.length > PATHS_NAMED ? [`${paths[0]} and ${paths.length - 1} other files`] : paths;
   const what = "in your checkout changed while an agent ran without the sandbox. If that was not you, it was an agent.";
   for (const name of named) report({ type: "notice", text: `${name} ${what}`, warning: true });

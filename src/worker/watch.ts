@@ -13,7 +13,7 @@ const LOOK_EVERY_MS = 250;
 /** The same action, failing this often with no edit between, is a loop. */
 const REPEATS = 5;
 
-/** Why a turn was stopped. A `stall` counts against its agent, and a `limit` of the machine does not. */
+/** Why the watch stopped a turn. A `stall` is the agent's fault. A `limit` is the machine's, such as a full disk. */
 export interface Stop {
   kind: "stall" | "limit";
   reason: string;
@@ -35,7 +35,7 @@ export function watchTurn(
   const stall = (reason: string): void => stop({ kind: "stall", reason });
 
   const began = awakeNow();
-  let lastSign = began;
+  let lastEventAt = began;
   let calls = 0;
   const open = new Map<string, AgentEvent & { type: "tool-start" }>();
   const failures = new Map<string, number>();
@@ -44,14 +44,14 @@ export function watchTurn(
     const now = awakeNow();
     if (fullDisk(layout.root)) stop({ kind: "limit", reason: "The disk is full." });
     else if (now - began >= ms) stall(`It ran past the turn's time limit of ${seconds(ms)}.`);
-    else if (turn.reportsTools && open.size === 0 && now - lastSign >= silenceMs) {
+    else if (turn.reportsTools && open.size === 0 && now - lastEventAt >= silenceMs) {
       stall(`It was silent for ${seconds(silenceMs)}.`);
     }
   };
   const timer = setInterval(look, LOOK_EVERY_MS);
 
   const see = (event: AgentEvent): void => {
-    lastSign = awakeNow();
+    lastEventAt = awakeNow();
     if (event.type === "usage" && tokens !== undefined && tokensOf(event.usage) >= tokens) {
       stall(`It went past the limit of ${tokens} tokens.`);
     }
@@ -80,7 +80,9 @@ export function watchTurn(
   return { see, end: () => clearInterval(timer) };
 }
 
-/** Scratch files elsewhere are the sandbox's concern, and never part of a candidate. */
+/**
+ * The paths that lie in the workspace, from its top. A file elsewhere never lands, and the sandbox decides about it.
+ */
 function pathsWithin(cwd: string, paths: string[] = []): string[] {
   return paths
     .map((path) => (isAbsolute(path) ? relative(cwd, path) : path.replace(/^\.\//, "")))

@@ -28,9 +28,9 @@ test.each([
 test("the default is the first agent that is installed, and never one from a relative PATH entry", async () => {
   const { env } = machineWith(["codex", "claude"]);
 
-  expect(await firstInstalled(env)).toBe("claude");
-  expect(await firstInstalled(machineWith(["codex"]).env)).toBe("codex");
-  expect(await firstInstalled({ PATH: relative(process.cwd(), env.PATH) })).toBeUndefined();
+  expect(firstInstalled(env)).toBe("claude");
+  expect(firstInstalled(machineWith(["codex"]).env)).toBe("codex");
+  expect(firstInstalled({ PATH: relative(process.cwd(), env.PATH) })).toBeUndefined();
 });
 
 test("only an agent with no model named gets a cheaper one", () => {

@@ -81,7 +81,7 @@ async function openTools({ settings: { tools }, roles, reveal }: MachineOptions)
     }));
     const skills: OwnTools["skills"] = [];
     for (const folder of folders) {
-      const found = await skillsIn(folder);
+      const found = skillsIn(folder);
       if (found.length === 0) {
         throw new DeputantError(
           "unknown-skill",

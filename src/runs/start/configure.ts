@@ -22,7 +22,7 @@ export interface Configured {
 export async function configure(root: string, recipe: Recipe, flags: Options[]): Promise<Configured> {
   const files = await loadFiles(root, process.env);
   const unnamed = Object.values(resolveSettings(files, flags, process.env).settings.roles).includes("");
-  const installed = unnamed ? await firstInstalled(process.env) : undefined;
+  const installed = unnamed ? firstInstalled(process.env) : undefined;
   const { settings, notices } = combine(files, flags, recipe, () => installed ?? "");
   if (installed) notices.push(`No agent is set, so this run uses ${installed}, the first that is installed.`);
   return { settings: { ...settings, salt: randomUUID() }, notices };

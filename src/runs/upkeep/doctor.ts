@@ -78,7 +78,7 @@ export async function tryAgents(options: RunOptions = {}, announce?: (text: stri
   const { repository, cwd } = await locate(options);
   const root = repository?.root ?? cwd;
   const { settings } = resolveSettings(await loadFiles(root, env), [parseFlags(flagsOf(options))], env);
-  const installed = (await firstInstalled(env)) ?? "";
+  const installed = firstInstalled(env) ?? "";
   const roles = Object.values(settings.roles).map((spec) => spec || installed);
   const { agents, fallback = "", escalate = "" } = settings;
   const specs = [...new Set([...roles, fallback, ...Object.values(agents), escalate])].filter(Boolean);

@@ -7,9 +7,6 @@ import { findExecutable, isExecutable } from "../../files.ts";
 import { shellWord } from "../../text.ts";
 import type { AgentContext } from "./agent.ts";
 
-/** For a CLI that finds the proxy by itself. With this on, Node 22 prints a warning in every test that the CLI runs. */
-export const QUIET_NODE = { NODE_USE_ENV_PROXY: "0" };
-
 /** What a sandbox must show for a program to start: the program, and the package that it came in. */
 export function installOf(executable: string): string[] {
   const real = realpathSync(executable);
@@ -60,7 +57,8 @@ export async function locateFiles(
     if (!(await stat(file).catch(() => undefined))?.isFile()) continue;
     const inWorkspace = join(workspace, path);
     if (!isAbsolute(path) && existsSync(inWorkspace)) {
-      // A builder must not be able to rewrite its reviewer. An equal copy is used, since it can reach its neighbours.
+      // The workspace's copy of a script runs only if it equals the user's, so that a builder cannot rewrite its
+      // reviewer. An equal copy is preferred, since it can import the files beside it.
       const isProgram = RUNS_NEXT_WORD.test(command.slice(0, match.index + lead.length));
       if (!isProgram || (await areEqual(file, inWorkspace))) continue;
     }

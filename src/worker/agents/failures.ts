@@ -1,3 +1,4 @@
+// Tells a provider's refusal, after which the run pauses or stops, from a failure of one turn.
 import type { Refusal } from "../../vocabulary.ts";
 import type { Exit } from "../sandbox/sandbox.ts";
 import type { TurnEnd } from "./agent.ts";
@@ -32,7 +33,7 @@ export function refusalOf(error: ProviderError, message: string, loginFix: strin
   return error.status === 404 ? cannotStart(shown) : undefined;
 }
 
-/** A refused login says how to mend it, and any other refusal when it ends, if that is known. */
+/** Ends a turn as refused. The message for a login says how to mend it; other refusals say when they end, if known. */
 export function refused(cause: Refusal, message: string, loginFix: string, resetsAt?: number): TurnEnd {
   if (cause === "login") return { kind: "refused", cause, message: `${message}\n${loginFix}` };
   return { kind: "refused", cause, message, ...(resetsAt ? { resetsAt } : {}) };
@@ -63,7 +64,7 @@ export function failureOf(subject: string, exit: Exit): string {
     .join("\n");
 }
 
-/** Another try would fail the same way, whatever the task, so the run stops with this cause. */
+/** Ends a turn whose agent would fail the same way on any task. The run stops, and shows this cause. */
 export function cannotStart(cause: string): TurnEnd {
   const message = `${cause}\nAnother try would fail too. To test a fix: deputant doctor --live`;
   return { kind: "refused", cause: "cannot-start", message };

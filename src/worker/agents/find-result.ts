@@ -38,7 +38,7 @@ export function findResult(text: string, token: string): Found | undefined {
     read += (end ?? text.length) - start;
     if (read > MOST_READ) break;
   }
-  // Valid JSON comes first, or a repair could make a result of a brace that is quoted inside it.
+  // Try every object as it is before repairing any. A repair could turn a brace inside a string into a result.
   for (const repair of [String, jsonrepair]) {
     for (const { start, end } of around) {
       const value = parseObject(text.slice(start, end), repair);

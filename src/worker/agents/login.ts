@@ -1,3 +1,4 @@
+// Lets an agent use the person's login, and carries a token that it refreshes back to the person's file.
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { orUndefined } from "../../errors.ts";
 import { digestOf, writeWhole } from "../../files.ts";
@@ -49,15 +50,18 @@ export async function withLogin(login: Login, home: string, run: () => Promise<T
   return afterRotation(end, rotated);
 }
 
-/** Agents that refresh at once race for one token. The losers need only try again with the winner's. */
+/**
+ * When two agents refresh a token at once, one is refused. If the login has changed meanwhile, that is no real refusal:
+ * the turn is reported as `overloaded`, so that the engine tries it again with the new token.
+ */
 function afterRotation(end: TurnEnd, rotated: boolean): TurnEnd {
   return end.kind === "refused" && end.cause === "login" && rotated ? { ...end, cause: "overloaded" } : end;
 }
 
-/** Carries a last rotation back and removes the copy. It also settles a turn that outlived the engine. */
+/** Saves a token that the agent has refreshed to the user's file, and removes the copy. Also call it after a crash. */
 export function returnLogin(login: Login, home: string): string {
   const current = sync(login, home);
-  for (const path of [login.copy, markOf(login)]) writeInHome(home, path, undefined);
+  for (const path of [login.copy, digestFileOf(login)]) writeInHome(home, path, undefined);
   return current;
 }
 
@@ -72,11 +76,14 @@ export function secretsIn(value: unknown, name = ""): string[] {
   return isObject(value) ? Object.entries(value).flatMap(([key, inner]) => secretsIn(inner, key)) : [];
 }
 
-/** A three-way merge in which the user's side wins. Returns a digest of what both sides then hold. */
+/**
+ * Copies whichever side has changed since the last sync to the other. If both have, the user's wins. Returns a digest
+ * of what both then hold.
+ */
 function sync(login: Login, home: string): string {
   const whole = readOriginal(login);
   const theirs = lentPart(login, whole);
-  const agreed = readInHome(home, markOf(login));
+  const agreed = readInHome(home, digestFileOf(login));
   let current = theirs;
 
   if (fingerprint(theirs) === agreed) {
@@ -87,7 +94,7 @@ function sync(login: Login, home: string): string {
   } else {
     writeInHome(home, login.copy, theirs && JSON.stringify(theirs));
   }
-  writeInHome(home, markOf(login), fingerprint(current));
+  writeInHome(home, digestFileOf(login), fingerprint(current));
   return fingerprint(current);
 }
 
@@ -122,6 +129,6 @@ function fingerprint(value: Json | undefined): string {
   return digestOf(JSON.stringify(value ?? null));
 }
 
-function markOf(login: Login): string {
+function digestFileOf(login: Login): string {
   return `${login.copy}.lent`;
 }

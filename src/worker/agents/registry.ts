@@ -1,3 +1,4 @@
+// Every agent that a spec can name: how to open it, how to install it, and what `doctor` says of it.
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -101,7 +102,7 @@ export function checkAgentName(spec: string): void {
 }
 
 /** The agent to use when no setting names one. */
-export async function firstInstalled(env: NodeJS.ProcessEnv): Promise<string | undefined> {
+export function firstInstalled(env: NodeJS.ProcessEnv): string | undefined {
   return PROGRAMS.find(({ executable }) => findExecutable(executable, env))?.name;
 }
 

@@ -7,7 +7,10 @@ import { findResult } from "./find-result.ts";
 /** Models often add the line to the file's name. */
 const LINE_IN_NAME = /(?::|#L)(\d+)(?:[-–:,]L?\d+)*$/;
 
-/** Whether a message that is still arriving already holds its result. Free text has no such sign. */
+/**
+ * Whether a message that is still arriving already holds its result. A delegate's is free text, so only its question
+ * counts.
+ */
 export function holdsResult({ role, token }: { role: Role; token: string }, text: string): boolean {
   const block = findResult(text, token);
   return block !== undefined && (role !== "delegate" || block.value.status === "question");
@@ -25,7 +28,7 @@ export function inRepository(path: string, cwd: string): string {
   return posix.normalize(relative.replace(LINE_IN_NAME, ""));
 }
 
-// Models vary in what does not matter, so descriptions are read leniently. What a gate turns on is read strictly.
+// Models vary in how they write descriptions, so those are read leniently. What decides a gate is read strictly.
 const words = z
   .unknown()
   .optional()

@@ -5,7 +5,7 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../errors.ts";
 import { addUsage, NO_USAGE, tokensOf, type Usage } from "../../vocabulary.ts";
-import { launcherFor } from "../converse.ts";
+import { launcherFor } from "../run-agent.ts";
 import { maskSecrets } from "../sandbox/mask.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Agent, Turn, TurnEnd } from "./agent.ts";

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { INSTRUCTION_FILES } from "../../vocabulary.ts";
+import { INSTRUCTION_FILES, isWriter } from "../../vocabulary.ts";
 import type { McpServer, Turn } from "./agent.ts";
 
 export type Ability = "read" | "search" | "edit" | "shell" | "web";
@@ -15,9 +15,12 @@ const NAMES_IN_PLANS: Record<Ability, string[]> = {
   web: ["webfetch", "websearch"],
 };
 
-/** Of the variables that carry an agent's login, those that its commands must not get. A reviewer runs code that nobody has vouched for. */
+/**
+ * The variables of an agent's login that its commands must not get. Only a writer's commands keep them: a reviewer runs
+ * code that has not passed review.
+ */
 export function withheldVariables({ role }: Pick<Turn, "role">, login: Record<string, string>): string[] {
-  return role === "builder" || role === "delegate" ? [] : Object.keys(login);
+  return isWriter(role) ? [] : Object.keys(login);
 }
 
 /**
@@ -32,6 +35,12 @@ export function abilitiesOf(turn: Pick<Turn, "readOnly" | "confined" | "allowedT
       !withheld.includes(ability) && (allowed?.some((name) => NAMES_IN_PLANS[ability].includes(name)) ?? true),
   );
 }
+
+/**
+ * Turns off Node's own use of the proxy, for a CLI that finds the proxy by itself. Left on, it makes Node 22 print a
+ * warning in every test that the CLI runs.
+ */
+export const QUIET_NODE = { NODE_USE_ENV_PROXY: "0" };
 
 /** How long one of the person's servers may take to start, since `npx` may first have to download it. */
 export const SERVER_START_MS = 120_000;

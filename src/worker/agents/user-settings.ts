@@ -1,3 +1,4 @@
+// Reads the settings of the person's own agent CLIs, from which the adapters take the provider, the model and the login.
 import { statSync } from "node:fs";
 import { z } from "zod";
 import { DeputantError, messageOf } from "../../errors.ts";
@@ -44,6 +45,6 @@ export function parseSettings(text: string): unknown {
 }
 
 /** A folder counts as no file: `.env` is also a usual name for a Python environment. */
-export function textOf(path: string): string | undefined {
+export function textIfFile(path: string): string | undefined {
   return statSync(path, { throwIfNoEntry: false })?.isFile() ? textIn(path) : undefined;
 }

@@ -17,13 +17,13 @@ import { z } from "zod";
 import { messageOf } from "../../../errors.ts";
 import type { Exit, Launched } from "../../sandbox/sandbox.ts";
 import type { Agent, Turn, TurnEnd } from "../agent.ts";
-import { cannotStart, failureOf, type ProviderError, refusalOf } from "../failures.ts";
+import { cannotStart, failureOf, type ProviderError, refusalOf, refused } from "../failures.ts";
 import { writeInHome } from "../home.ts";
 import { returnLogin, withLogin } from "../login.ts";
 import { noteOutcome, recoverOutcome, usageSchema } from "../outcome.ts";
 import { type Ability, abilitiesOf } from "../turn-setup.ts";
 import type { Preset } from "./preset.ts";
-import { Session } from "./session.ts";
+import { AcpSession } from "./session.ts";
 import { Transcript } from "./transcript.ts";
 
 // Extension notifications for what opencode leaves out of the protocol. assets/opencode-plugin.js sends them.
@@ -52,7 +52,7 @@ export function acpAgent(preset: Preset): Agent {
     login: loggedIn === undefined ? undefined : async () => ({ found: loggedIn, fix: loginFix }),
     async run(turn) {
       // Started without a login, an agent may begin to sign in and read the protocol as the person's answers.
-      if (loggedIn === false) return endOfNoLogin(`${preset.name} has no login.`, preset);
+      if (loggedIn === false) return refused("login", `${preset.name} has no login.`, loginFix);
       for (const [path, text] of loginFiles()) writeInHome(turn.home, path, text);
       const run = () => runTurn(turn, preset).finally(() => removeLoginFiles(turn.home));
       return login ? withLogin(login, turn.home, run) : run();
@@ -68,10 +68,10 @@ export function acpAgent(preset: Preset): Agent {
 async function runTurn(turn: Turn, preset: Preset): Promise<TurnEnd> {
   const launched = await turn.launch({ ...(await preset.prepare(turn)), interactive: true, spool: turn.spool });
   const transcript = new Transcript(turn, preset);
-  const refused = new AbortController();
-  const connection = connect(launched, turn, preset, transcript, refused);
-  const session = new Session(connection.agent, turn, preset);
-  const interruption = AbortSignal.any([turn.signal, refused.signal]);
+  const refusal = new AbortController();
+  const connection = connect(launched, turn, preset, transcript, refusal);
+  const session = new AcpSession(connection.agent, turn, preset);
+  const interruption = AbortSignal.any([turn.signal, refusal.signal]);
 
   async function converse(): Promise<TurnEnd> {
     let opened = false;
@@ -88,7 +88,8 @@ async function runTurn(turn: Turn, preset: Preset): Promise<TurnEnd> {
       const end = connection.signal.aborted
         ? endOfExit(await launched.stop(), transcript.text, preset)
         : endOfError(error, transcript.text, preset);
-      // A session that cannot be resumed is one turn's failure, which a fresh agent mends.
+      // An agent that fails before its first session opens would fail again. If only a resume failed, a fresh agent may
+      // work.
       return end.kind === "failed" && !opened && !turn.resume ? cannotStart(end.message) : end;
     }
   }
@@ -99,7 +100,7 @@ async function runTurn(turn: Turn, preset: Preset): Promise<TurnEnd> {
     const end = await Promise.race([conversation, cancelled]);
     const { text, usage } = await transcript.close();
     if (turn.signal.aborted) return { kind: "stopped", text };
-    if (!end || refused.signal.aborted) return refused.signal.reason;
+    if (!end || refusal.signal.aborted) return refusal.signal.reason;
     if (end.kind === "finished") await noteOutcome(turn.spool, { text, usage, handle: session.handle });
     return end;
   } finally {
@@ -109,13 +110,16 @@ async function runTurn(turn: Turn, preset: Preset): Promise<TurnEnd> {
   }
 }
 
-/** `refused` aborts, with the turn's end as its reason, on a refusal that the agent would sit out. */
+/**
+ * Some agents wait and try again when their provider refuses. `refusal` is then aborted, with the turn's end as its
+ * reason.
+ */
 function connect(
   launched: Launched,
   turn: Turn,
   preset: Preset,
   transcript: Transcript,
-  refused: AbortController,
+  refusal: AbortController,
 ): ClientConnection {
   return client({ name: "deputant" })
     .onNotification(methods.client.session.update, ({ params }) => transcript.update(params.update))
@@ -125,7 +129,7 @@ function connect(
     .onNotification(STEP, usageSchema, ({ params }) => transcript.spend(params))
     .onNotification(PROVIDER_ERROR, providerErrorSchema, ({ params }) => {
       const end = endOfProviderError(params, preset);
-      if (end) refused.abort(end);
+      if (end) refusal.abort(end);
     })
     .connect(ndJsonStream(Writable.toWeb(launched.stdin as Writable), ReadableStream.from(launched.stdout())));
 }
@@ -181,12 +185,10 @@ function endOfStop(reason: StopReason, text: string, { name }: Preset): TurnEnd 
 }
 
 function endOfExit(exit: Exit, text: string, preset: Preset): TurnEnd {
-  if (exit.code && exit.code === preset.loginExitCode) return endOfNoLogin(`${preset.name} could not log in.`, preset);
+  if (exit.code && exit.code === preset.loginExitCode) {
+    return refused("login", `${preset.name} could not log in.`, preset.loginFix);
+  }
   return { kind: "failed", text, message: failureOf(preset.name, exit) };
-}
-
-function endOfNoLogin(problem: string, { loginFix }: Preset): TurnEnd {
-  return { kind: "refused", cause: "login", message: `${problem}\n${loginFix}` };
 }
 
 /** The protocol has a code for a missing login only. Some agents use the provider's HTTP status as the code. */

@@ -4,7 +4,7 @@ import { parseEnv } from "node:util";
 import { z } from "zod";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
 import { readLogin, secretsIn } from "../login.ts";
-import { parseSettings, readUserSettings, textOf, variablesMatching } from "../user-settings.ts";
+import { parseSettings, readUserSettings, textIfFile, variablesMatching } from "../user-settings.ts";
 
 export const GEMINI_LOGIN_FIX =
   "Set GEMINI_API_KEY. With a Code Assist licence or Vertex AI, run `gemini` and sign in.";
@@ -35,7 +35,7 @@ export function geminiUser(userEnv: NodeJS.ProcessEnv): GeminiUser {
   const home = userEnv.HOME ?? "/";
   const folder = join(userEnv.GEMINI_CLI_HOME ?? home, ".gemini");
   const settings = readUserSettings(join(folder, "settings.json"), parseSettings, settingsSchema);
-  const all = { ...parseEnv(textOf(join(folder, ".env")) ?? textOf(join(home, ".env")) ?? ""), ...userEnv };
+  const all = { ...parseEnv(textIfFile(join(folder, ".env")) ?? textIfFile(join(home, ".env")) ?? ""), ...userEnv };
   const env = variablesMatching(all, (name) => VARIABLES.test(name));
 
   const authType = settings.security?.auth?.selectedType || authTypeOf(env);
@@ -73,7 +73,7 @@ export function geminiUser(userEnv: NodeJS.ProcessEnv): GeminiUser {
     hosts,
     secrets: [...keys, ...secretsIn(readLogin({ file }))],
     loggedIn: existsSync(file) || authType === "gateway" || (authType !== "oauth-personal" && keys.length > 0),
-    files: () => ({ [copy]: textOf(file) }),
+    files: () => ({ [copy]: textIfFile(file) }),
   };
 }
 

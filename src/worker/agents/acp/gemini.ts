@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { addUsage, type Effort, NO_USAGE, type Usage } from "../../../vocabulary.ts";
+import { addUsage, type Effort, isWriter, NO_USAGE, type Usage } from "../../../vocabulary.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
 import { installOf } from "../executable.ts";
 import { writeInHome } from "../home.ts";
@@ -58,11 +58,12 @@ export function geminiAgent(options: ProgramOptions): Agent {
       const flags = [
         ["--policy", join(turn.home, POLICY)],
         ["--allowed-mcp-server-names", servers.join() || "none"],
-        // Its file tools stay in the workspace, and a long diff lies in the home. A shell reaches that already.
+        // A long diff is saved in the home, which its file tools reach only with this flag. A shell needs no flag.
         abilitiesOf(turn).includes("shell") ? [] : ["--include-directories", turn.home],
         ...[turn.documents ?? [], turn.skillFolders ?? []].flat().map((folder) => ["--include-directories", folder]),
         model ? ["--model", model] : [],
-        // Trust lets a repository's settings run hooks, which can rewrite a verdict. MCP servers need it, though.
+        // MCP servers need a trusted folder. Otherwise it gets no trust, which would let the repository's hooks rewrite
+        // a verdict.
         servers.length > 0 ? ["--skip-trust"] : [],
       ];
       return {
@@ -81,10 +82,13 @@ export function geminiAgent(options: ProgramOptions): Agent {
   });
 }
 
-/** A server needs the folder to be trusted, and a change's set-up command can leave settings there for its reviewer. */
+/**
+ * Gemini CLI starts MCP servers only in a trusted folder, and then also obeys that folder's `.gemini/` settings. A
+ * change's set-up command could write those to steer its reviewer, so a reviewer that finds any gets no servers.
+ */
 function withoutUnsafeServers(turn: Turn): Turn {
   const hasSettings = ["settings.json", ".env"].some((name) => existsSync(join(turn.cwd, ".gemini", name)));
-  if (!hasSettings || !turn.ownServers?.length || turn.role === "builder" || turn.role === "delegate") return turn;
+  if (!hasSettings || !turn.ownServers?.length || isWriter(turn.role)) return turn;
   const text = `Gemini CLI works as ${turn.role} without your MCP servers, since with them it would obey the project's .gemini/ settings.`;
   turn.emit({ type: "notice", text });
   return { ...turn, ownServers: [] };

@@ -7,7 +7,8 @@ import { acpAgent } from "./acp.ts";
 import type { Preset } from "./preset.ts";
 
 const PLAIN: Pick<Preset, "capabilities" | "configures" | "usageOf"> = {
-  // What the protocol itself promises. An agent need not ask before it writes. One that cannot resume gives no handle.
+  // ACP does not oblige an agent to ask before it uses a tool, or to report tokens. If it cannot resume, it gives no
+  // handle.
   capabilities: { ...ALL_CAPABILITIES, toolAllowList: false, usage: false },
   configures: false,
   usageOf({ totalTokens, inputTokens, outputTokens, cachedReadTokens, cachedWriteTokens }) {

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { DeputantError } from "../../../errors.ts";
 import { hostsIn } from "../../sandbox/confine/hosts.ts";
 import { type Login, readLogin, secretsIn } from "../login.ts";
-import { parseSettings, parseUserSettings, readUserSettings, textOf, variablesMatching } from "../user-settings.ts";
+import { parseSettings, parseUserSettings, readUserSettings, textIfFile, variablesMatching } from "../user-settings.ts";
 
 export const OPENCODE_LOGIN_FIX = "Run `opencode auth login`, or set the provider's API key.";
 
@@ -103,7 +103,7 @@ function readConfig(folder: string, env: NodeJS.ProcessEnv): z.infer<typeof conf
   const parseIn = (base: string) => (text: string) =>
     parseSettings(
       text.replace(/\{(env|file):([^}]+)\}/g, (_, kind: string, name: string) => {
-        const value = kind === "env" ? env[name] : textOf(resolve(base, name.replace(/^~(?=\/)/, env.HOME ?? "~")));
+        const value = kind === "env" ? env[name] : textIfFile(resolve(base, name.replace(/^~(?=\/)/, env.HOME ?? "~")));
         return JSON.stringify(value?.trim() ?? "").slice(1, -1);
       }),
     );

@@ -27,7 +27,7 @@ export function opencodeAgent(options: ProgramOptions): Agent {
     loginFix: OPENCODE_LOGIN_FIX,
     loggedIn: user.loggedIn,
     login: user.login,
-    // Given in its settings alone, a model that it does not know is silently replaced with another.
+    // The model is also chosen through the session, since opencode silently replaces an unknown one in its settings.
     model: user.model,
     configures: true,
 
@@ -65,7 +65,8 @@ export function opencodeAgent(options: ProgramOptions): Agent {
       };
     },
 
-    // The response counts the last request only. The plugin has reported them all.
+    // opencode's response counts only the last request's tokens. The plugin has already reported those of every
+    // request.
     usageOf: () => undefined,
   });
 }

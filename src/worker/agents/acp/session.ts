@@ -22,8 +22,8 @@ const CANCEL_MS = 1500;
 /** The protocol reports a session's cost so far, so the handle remembers what earlier turns have accounted for. */
 const handleSchema = z.object({ id: z.string(), cost: z.number() });
 
-/** The requests of one turn, in their order. */
-export class Session {
+/** The requests that one turn sends to an ACP agent: open or load a session, prompt, and cancel. */
+export class AcpSession {
   private resumable = false;
   id = "";
   private cost = 0;

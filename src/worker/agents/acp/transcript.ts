@@ -9,7 +9,7 @@ import type {
 import { addUsage, NO_USAGE, type ToolKind, type Usage } from "../../../vocabulary.ts";
 import type { Turn } from "../agent.ts";
 import type { Preset } from "./preset.ts";
-import type { Session } from "./session.ts";
+import type { AcpSession } from "./session.ts";
 
 const KEPT_CHARACTERS = 1024 * 1024;
 const KINDS: Partial<Record<AcpToolKind, ToolKind>> = {
@@ -30,15 +30,15 @@ export class Transcript {
   private readonly started = new Date();
   private usage: Usage | undefined;
   private readonly calls = new Map<string, ToolCallUpdate & { started?: boolean }>();
-  /** Absent while the agent replays the session's history, and after the turn. */
-  private session: Session | undefined;
+  /** Updates count only while this is set: not while the agent replays the session's history, nor after the turn. */
+  private session: AcpSession | undefined;
 
   constructor(
     private readonly turn: Turn,
     private readonly preset: Preset,
   ) {}
 
-  begin(session: Session): void {
+  begin(session: AcpSession): void {
     this.session = session;
   }
 
@@ -101,7 +101,7 @@ export class Transcript {
     const earlier = this.calls.get(id);
     if (!earlier) this.endMessage();
     const call = { ...earlier, ...update };
-    // An agent that need not ask permission has a call pending only while the model writes its input.
+    // With a preset that configures its tools, a pending call is one whose input the model is still writing.
     const awaitsInput = call.status === "pending" && this.preset.configures;
     if (!call.started && !awaitsInput) {
       call.started = true;
@@ -126,7 +126,7 @@ export class Transcript {
     this.turn.emit({ type: "tool-end", id, failed: call.status === "failed", output: output.join("\n") });
   }
 
-  private count({ used, cost }: UsageUpdate, session: Session): void {
+  private count({ used, cost }: UsageUpdate, session: AcpSession): void {
     // `used` is the last request's input and output together.
     if (this.preset.loggedUsage) this.spend({ ...NO_USAGE, input: used });
     if (this.preset.configures || cost?.currency !== "USD") return;

@@ -41,7 +41,6 @@ export class Conversation {
 }
 
 // The SDK would print its warnings on stdout, which belongs to `--json` and to the MCP server.
-
 globalThis.AI_SDK_LOG_WARNINGS ??= false;
 
 const CUT_SHORT: Partial<Record<FinishReason, string>> = {
@@ -81,7 +80,7 @@ export async function ask(
   const providerOptions = endpoint.options(digestOf(system).slice(0, 32), turn.effort);
   const result = streamText({
     model: await endpoint.open(),
-    // A mark of its own lets other sessions read it from the cache.
+    // The system prompt gets its own cache mark, so that other sessions can read it from the provider's cache.
     system: { role: "system", content: system, providerOptions },
     messages,
     tools: Object.fromEntries(

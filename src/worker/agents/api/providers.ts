@@ -35,7 +35,7 @@ interface Provider {
   needsKey?: true;
   urlVariable: string;
   defaultUrl?: string;
-  /** The path of the API's version, which people leave out of an address as often as not. */
+  /** The version in the API's path. It is added to an address that lacks it. */
   version?: string;
   open(model: string, settings: Settings): Promise<LanguageModel>;
   options?(request: { cacheKey: string; effort?: Effort; model: string }): ProviderOptions;

@@ -129,7 +129,7 @@ function replaced(bytes: Buffer, old: string, replacement: string): Buffer {
 async function search(turn: Turn, pattern: string | undefined, path: string | undefined): Promise<string> {
   // Without the index it works in any folder, and runs no program that a repository's settings name.
   const grep = ["-c", "core.quotePath=false", "grep", "--no-index", "--exclude-standard"];
-  // Every file lacks a line that ends before it starts.
+  // To list all files, ask for those without a match (-L) of a pattern that nothing can match.
   const finding = pattern ? ["-nIE", "-e", pattern] : ["-LE", "-e", ".^"];
   const launched = await turn.launch({ argv: ["git", ...grep, ...finding, "--", path || "."], signal: turn.signal });
   const exit = await launched.exited;
@@ -154,7 +154,7 @@ const FILE_BYTES = 8 * 1024 * 1024;
 async function readBytes(turn: Turn, path: string): Promise<Buffer> {
   const script = `[ -f "$1" ] || { echo "There is no file at $1." >&2; exit 1; }; head -c ${FILE_BYTES + 1} < "$1"`;
   const launched = await turn.launch({ argv: ["sh", "-c", script, "sh", path], signal: turn.signal });
-  // The stream is exact, where an exit's copy of it is masked and cut.
+  // Read from the stream, since the output in `Exit` is masked and cut.
   const bytes = await buffer(launched.stdout());
   throwIfFailed(await launched.exited);
   if (bytes.length > FILE_BYTES) throw new Error(`${path} is larger than 8 MB. Use search or the shell.`);

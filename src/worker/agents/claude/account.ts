@@ -1,3 +1,4 @@
+// Finds how the person's own Claude Code logs in, and gives an agent that login and no other.
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { execa, execaSync } from "execa";
@@ -8,14 +9,16 @@ import type { Access } from "../../sandbox/sandbox.ts";
 import { type Login, readLogin } from "../login.ts";
 import { readUserSettings, variablesMatching } from "../user-settings.ts";
 
-/** Those that choose the provider, the key and the model. The variables of a calling session match none. */
+/**
+ * The variables that choose the provider, the key and the model. None of those that a calling Claude Code sets matches.
+ */
 const VARIABLES =
   /^(ANTHROPIC_\w+|CLAUDE_CODE_(OAUTH_TOKEN|SUBSCRIPTION_TYPE|AUTO_COMPACT_WINDOW|(USE|SKIP)_(BEDROCK|VERTEX|FOUNDRY)(_AUTH)?|EFFORT_LEVEL|MAX_OUTPUT_TOKENS|DISABLE_EXPERIMENTAL_BETAS)|MAX_THINKING_TOKENS|DISABLE_PROMPT_CACHING|API_TIMEOUT_MS)$/;
 const GIVES_A_LOGIN = /^(ANTHROPIC_(API_KEY|AUTH_TOKEN)|CLAUDE_CODE_(OAUTH_TOKEN|USE_\w+))$/;
 /** What Claude Code keeps in its login file for MCP servers and plugins. */
 const OTHER_LOGINS = '"(mcp[A-Z][A-Za-z]*|pluginSecrets)": *\\{($|[^}])';
 
-/** Hooks, plugins, MCP servers and allow rules are left behind. */
+/** The settings that carry over. The person's hooks, plugins, MCP servers and allow rules do not. */
 const settingsSchema = z.object({
   env: z.record(z.string(), z.coerce.string()).optional(),
   apiKeyHelper: z.string().optional(),
@@ -52,6 +55,7 @@ type LoginSource =
   | { kind: "helper"; command: string }
   /** Claude Code itself reads and refreshes this file. */
   | { kind: "shared"; file: string }
+  /** The agent gets a copy of its part of the file; see `Login`. */
   | ({ kind: "lent" } & Login)
   | { kind: "keychain"; suffix: string };
 
@@ -104,7 +108,7 @@ export function shareLogin(file: string, confined: boolean): Access {
   };
 }
 
-/** Asks grep, so that no token passes through deputant. */
+/** Whether the file matches the pattern. grep reads it, so that a subscription's token never enters this process. */
 function holds(file: string, pattern: string): boolean {
   return !execaSync("grep", ["-qE", pattern, file], { reject: false }).failed;
 }

@@ -4,11 +4,18 @@ import { hostsIn } from "../../sandbox/confine/hosts.ts";
 import { knownSecrets } from "../../sandbox/mask.ts";
 import type { Command } from "../../sandbox/sandbox.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
-import { installOf, QUIET_NODE } from "../executable.ts";
+import { installOf } from "../executable.ts";
 import { writeInHome } from "../home.ts";
 import { readLogin, returnLogin, secretsIn, withLogin, withSharedLogin } from "../login.ts";
 import { replayTurn, streamTurn } from "../stream/stream.ts";
-import { readInstructions, SERVER_START_MS, serversOf, withheldVariables, withoutPreamble } from "../turn-setup.ts";
+import {
+  QUIET_NODE,
+  readInstructions,
+  SERVER_START_MS,
+  serversOf,
+  withheldVariables,
+  withoutPreamble,
+} from "../turn-setup.ts";
 import { type Account, fetchKey, HANDLES_TOKENS, hasKey, readAccount, shareLogin } from "./account.ts";
 import { ClaudeDecoder, LOGIN_FIX } from "./decoder.ts";
 
@@ -20,7 +27,7 @@ const VARIABLES = {
   // As long as the engine lets a test command run.
   BASH_DEFAULT_TIMEOUT_MS: "1200000",
   BASH_MAX_TIMEOUT_MS: "1200000",
-  // Enough to refresh a token or ride out a dropped connection. Longer waits are the engine's.
+  // Two retries cover a token's refresh or a dropped connection. The engine handles longer waits.
   CLAUDE_CODE_MAX_RETRIES: "2",
   MCP_TIMEOUT: String(SERVER_START_MS),
   ...QUIET_NODE,
@@ -58,7 +65,7 @@ export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
       const settings = { ...account.settings, claudeMdExcludes: await writeSystemPrompt(turn) };
       const decoder = new ClaudeDecoder(turn);
       await decoder.meter.start(turn.resume);
-      // The variable, since one of the person's would outrank the flag.
+      // The effort is set through the variable, since the person's own value for it would outrank a flag.
       const effort = turn.effort && { CLAUDE_CODE_EFFORT_LEVEL: turn.effort };
       const shellStart = { CLAUDE_ENV_FILE: join(turn.home, SHELL_START) };
       const all = { ...variables, ...fetched, ...shared?.env, ...effort, ...VARIABLES, ...shellStart };
@@ -87,7 +94,7 @@ export function claudeAgent({ executable, model, env }: ProgramOptions): Agent {
 const TOOLS = ["Read", "Grep", "Glob", "Bash", "Edit", "Write", "NotebookEdit", "WebFetch"];
 const EDITING = ["Edit", "Write", "NotebookEdit"];
 
-/** Nothing here survives a resume, so every turn passes all of it. */
+/** A resumed session remembers none of these arguments, so every turn passes them all. */
 function argumentsFor(turn: Turn, model: string | undefined, settings: Account["settings"]): string[] {
   const rules = (turn.allowedTools ?? TOOLS).filter(
     (rule) => TOOLS.includes(toolOf(rule)) && !(turn.readOnly && EDITING.includes(toolOf(rule))),

@@ -15,7 +15,10 @@ const KINDS = new Map<string, ToolKind>([
   ["Bash", "shell"],
 ]);
 
-/** By the `error` of the CLI's notice, which is there even when no request was made or answered. */
+/**
+ * The refusal for each `error` in a notice of the CLI. Unlike an HTTP status, that is there even if no request was
+ * answered.
+ */
 const REFUSALS = new Map<string | undefined, Refusal>([
   ["authentication_failed", "login"],
   ["oauth_org_not_allowed", "login"],
@@ -42,7 +45,7 @@ export class ClaudeDecoder implements Decoder {
 
   read(line: unknown): boolean {
     const event = eventSchema.safeParse(line).data;
-    // Not from the first event: a session that is stopped that early was never saved, and cannot be resumed.
+    // The schema leaves out the CLI's first event on purpose: a session that is stopped that early cannot be resumed.
     if (event && "session_id" in event && event.session_id !== this.session) {
       this.session = event.session_id;
       this.turn.emit({ type: "session", handle: this.session });
@@ -133,12 +136,17 @@ class Meter {
     this.log = new SessionLog(home, ".claude/projects", 1);
   }
 
-  /** Call before the turn starts. Without it, only a result can give a cost. */
+  /**
+   * Notes the session's cost so far. Call it before the turn starts, or a turn that gives no result will have no cost.
+   */
   async start(session: string | undefined): Promise<void> {
     this.costBefore = (session && (await this.savedCost(session))) || 0;
   }
 
-  /** A request's counts are repeated as it streams, and only grow. Without `id` they belong to the latest. */
+  /**
+   * Returns the turn's usage so far. A request's counts are repeated as it streams, and only grow. Without `id` they
+   * belong to the latest request.
+   */
   count(tokens: Tokens, id = this.request?.id ?? ""): Usage {
     if (id !== this.request?.id) {
       this.done = this.streamed();

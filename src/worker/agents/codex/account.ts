@@ -1,3 +1,4 @@
+// Finds how the person's own Codex logs in, and gives an agent that login and no other.
 import { join } from "node:path";
 import { parse } from "smol-toml";
 import { z } from "zod";
@@ -5,7 +6,10 @@ import { hostsIn } from "../../sandbox/confine/hosts.ts";
 import { type Login, readLogin } from "../login.ts";
 import { readUserSettings, variablesMatching } from "../user-settings.ts";
 
-/** Those that choose the provider and the model. Hooks, MCP servers, plugins and trusted projects are left behind. */
+/**
+ * The settings that choose the provider and the model. Hooks, MCP servers, plugins and trusted projects do not carry
+ * over.
+ */
 const CARRIED_OVER =
   /^(model|model_(provider|reasoning_\w+|verbosity|context_window|auto_compact_\w+)|service_tier|(openai|chatgpt)_base_url|forced_(login_method|chatgpt_workspace_id))$/;
 
@@ -41,7 +45,8 @@ export function readAccount(env: NodeJS.ProcessEnv): Account {
   const whole = readUserSettings(join(folder, "config.toml"), parse, configSchema);
   const config = Object.fromEntries(Object.entries(whole).filter(([key]) => CARRIED_OVER.test(key)));
   const provider = whole.model_providers[whole.model_provider];
-  // Enough to ride out a dropped connection. Longer waits are the engine's. A built-in provider cannot be changed.
+  // One retry covers a dropped connection, and the engine handles longer waits. Codex lets us set this only for a
+  // custom provider.
   if (provider) {
     config.model_providers = { [whole.model_provider]: { ...provider, request_max_retries: 1, stream_max_retries: 1 } };
   }

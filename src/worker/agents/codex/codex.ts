@@ -2,11 +2,12 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import type { Command } from "../../sandbox/sandbox.ts";
 import { type Agent, ALL_CAPABILITIES, type ProgramOptions, type Turn } from "../agent.ts";
-import { installOf, QUIET_NODE } from "../executable.ts";
+import { installOf } from "../executable.ts";
+import { refused } from "../failures.ts";
 import { writeInHome } from "../home.ts";
 import { readLogin, returnLogin, secretsIn, withLogin } from "../login.ts";
 import { replayTurn, streamTurn } from "../stream/stream.ts";
-import { SERVER_START_MS, serversOf, variablesForServers } from "../turn-setup.ts";
+import { QUIET_NODE, SERVER_START_MS, serversOf, variablesForServers } from "../turn-setup.ts";
 import { type Account, readAccount } from "./account.ts";
 import { CodexDecoder } from "./decoder.ts";
 
@@ -20,7 +21,7 @@ export function codexAgent({ executable, model, env }: ProgramOptions): Agent {
     secrets: [...account.secrets, ...secretsIn(login && readLogin(login))],
 
     async run(turn) {
-      if (!account.hasLogin()) return { kind: "refused", cause: "login", message: `Codex has no login.\n${loginFix}` };
+      if (!account.hasLogin()) return refused("login", "Codex has no login.", loginFix);
       writeInHome(turn.home, ".codex/config.toml", configFor(turn, account, await variablesForServers(turn)));
       const decoder = new CodexDecoder(turn, loginFix);
       await decoder.start();
@@ -43,7 +44,7 @@ export function codexAgent({ executable, model, env }: ProgramOptions): Agent {
   };
 }
 
-/** Nothing here survives a resume, so every turn passes all of it. */
+/** A resumed session remembers none of these arguments, so every turn passes them all. */
 function argumentsFor(turn: Turn, model: string | undefined): string[] {
   const ownSandbox = turn.readOnly ? "read-only" : "workspace-write";
   return [

@@ -5,7 +5,7 @@ import { cannotStart, refusalOf, refused } from "../failures.ts";
 import { SessionLog } from "../stream/lines.ts";
 import type { Decoder } from "../stream/stream.ts";
 
-/** Always the whole session's. `input_tokens` includes both of the cache's shares. */
+/** Codex counts tokens for the whole session, never for one turn. `input_tokens` includes cache reads and writes. */
 const tokensSchema = z.object({
   input_tokens: z.number(),
   cached_input_tokens: z.number(),
@@ -71,7 +71,7 @@ class Rollout {
     if (total.input_tokens >= this.total.input_tokens) this.total = total;
   }
 
-  /** The latest turn's. Codex reports no cost. */
+  /** The latest turn's tokens. Codex reports no cost. */
   usage(): Usage {
     const used = (kind: keyof Tokens) => this.total[kind] - this.before[kind];
     const cacheRead = used("cached_input_tokens");
@@ -95,7 +95,7 @@ function errorIn(info: z.infer<typeof errorInfo>): Rollout["error"] {
 /** Codex has no code for a connection that it lost, or for the requests before a turn that fail in an outage. */
 const OUTAGE =
   /(stream disconnected|workspace routing discovery (failed|timed out)|Failed to load cloud config bundle).*/;
-/** Only its log says this. The model is told too, and carries on without tools. */
+/** Codex says only on stderr that its tools did not start, and the model then carries on without them. */
 const NO_TOOLS = /failed to spawn code-mode host.*/;
 
 const call = { id: z.string(), status: z.string().optional() };
@@ -162,7 +162,7 @@ export class CodexDecoder implements Decoder {
       this.session = event.thread_id;
       return false;
     }
-    // Not at once: a session that is stopped that early was never saved, and cannot be resumed.
+    // The handle is emitted only at the second event, since a session that is stopped at the first cannot be resumed.
     if (this.session && !this.announced) this.turn.emit({ type: "session", handle: this.session });
     this.announced = true;
 

@@ -48,7 +48,7 @@ export async function streamTurn(
   if (turn.signal.aborted) return { kind: "stopped", text: decoder.text };
   if (!end) {
     const message = failureOf(name, exit);
-    // A session that cannot be resumed is one turn's failure, which a fresh agent mends.
+    // A CLI that exits before its first event would do so again. If only a resume failed, a fresh agent may work.
     const neverSpoke = lastActivity === 0 && !turn.resume && exitedByItself(exit);
     return neverSpoke ? cannotStart(message) : { kind: "failed", text: decoder.text, message };
   }
@@ -65,10 +65,11 @@ export async function replayTurn(
   const stdout = (await readSpool(turn.spool))?.stdout ?? "";
   for await (const event of jsonLines([Buffer.from(stdout)])) if (await decoder.read(event)) break;
   const end = await decoder.conclude();
-  // A CLI may report being stopped as a failure, and a refusal may have lapsed.
+  // Only a finished turn is taken. A CLI may report being stopped as a failure, and a provider's refusal may be over by
+  // now.
   if (end?.kind !== "finished") return undefined;
 
-  // The engine saw the rest as it happened.
+  // The other events were logged as they happened, so only the last session and usage are passed on.
   for (const event of latest.values()) if (event.type === "session" || event.type === "usage") turn.emit(event);
   return end;
 }

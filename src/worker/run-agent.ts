@@ -1,4 +1,4 @@
-// Runs an agent under watch, in the sandbox.
+// Runs an agent for one turn: starts its processes in the sandbox, logs what it does, and stops it at its limits.
 
 import { once } from "node:events";
 import { messageOf } from "../errors.ts";
@@ -16,13 +16,13 @@ import { watchTurn } from "./watch.ts";
 export interface TurnFolder {
   cwd: string;
   access?: Access;
-  /** How the project is set up and tested in it. */
+  /** Tells the agent how the project is set up and tested in this folder. */
   commands?: string;
-  /** What the prompt has to add about it. */
+  /** Text to add to the prompt, such as the output of a set-up that failed. */
   note?: string;
 }
 
-interface Conversation {
+interface PreparedTurn {
   agent: Agent;
   folder: TurnFolder;
   tools: TurnTools;
@@ -35,13 +35,13 @@ interface Conversation {
 }
 
 /** How long an adapter has to cancel a turn through its protocol before the process is stopped for it. */
-const GOODBYE_MS = 3000;
+const CANCEL_MS = 3000;
 /** An adapter that has still not returned this long after a stop is left behind, so that it cannot hang the run. */
 const GIVE_UP_MS = 8000;
 
-/** Logs how the turn ended. No process of its outlasts the call. */
-export async function converse(machine: Machine, job: TurnJob, io: JobIo, conversation: Conversation): Promise<void> {
-  const { agent, folder, tools, log, prompt, preamble, home, resume } = conversation;
+/** Writes how the turn ended to its log. All of the turn's processes have ended when it resolves. */
+export async function runAgent(machine: Machine, job: TurnJob, io: JobIo, prepared: PreparedTurn): Promise<void> {
+  const { agent, folder, tools, log, prompt, preamble, home, resume } = prepared;
   const { sandbox, layout } = machine;
   const { role, task, gate, effort, token, readOnly, allowedTools } = job;
   const { channel, report } = io;
@@ -52,7 +52,7 @@ export async function converse(machine: Machine, job: TurnJob, io: JobIo, conver
 
   // The log can fail on a full disk. That must stop the turn, not throw into an adapter's callback.
   const faults: unknown[] = [];
-  const guarded = (write: () => void): void => {
+  const record = (write: () => void): void => {
     try {
       write();
     } catch (error) {
@@ -61,11 +61,11 @@ export async function converse(machine: Machine, job: TurnJob, io: JobIo, conver
     }
   };
   const watch = watchTurn(machine, { ...job.limits, cwd, reportsTools: agent.capabilities.turnLimit }, (stop) => {
-    if (!signal.aborted) guarded(() => log.update({ stop }));
+    if (!signal.aborted) record(() => log.update({ stop }));
     stopper.abort();
   });
   const see = (event: AgentEvent): void => {
-    guarded(() => log.see(event));
+    record(() => log.see(event));
     watch.see(event);
   };
   // What a delegate's children use counts against its own limits.
@@ -91,7 +91,8 @@ export async function converse(machine: Machine, job: TurnJob, io: JobIo, conver
     DEPUTANT_EFFORT: effort ?? "",
     DEPUTANT_TASK: task,
     DEPUTANT_SESSION: session,
-    // The code under review inherits this, and could print a verdict with it. A model has the token from its prompt.
+    // A reviewer's commands run the code under review, which could read the token here and print a verdict of its own.
+    // The model does not need the variable, since its prompt has the token.
     DEPUTANT_TURN: job.place.kind === "review" || readOnly ? "withheld" : token,
   };
   const grants = [folder.access, channel?.access, { readable: [layout.documents, ...tools.readable], env }];
@@ -112,7 +113,7 @@ export async function converse(machine: Machine, job: TurnJob, io: JobIo, conver
   over = true;
   watch.end();
   const denials = await close();
-  // A full disk is no fault of the agent's.
+  // A full disk is not the agent's fault, so the turn counts as stopped, not as failed.
   log.finish(end.kind === "failed" && fullDisk(layout.root) ? { kind: "stopped", text: end.text } : end);
   // Only the person can widen the sandbox, so they hear of what it denied.
   for (const text of denials.slice(0, 5)) report({ type: "notice", text });
@@ -124,7 +125,8 @@ async function runToEnd(agent: Agent, turn: Turn): Promise<TurnEnd> {
   try {
     const abandoned = once(delayed(turn.signal, GIVE_UP_MS), "abort").then(() => stopped);
     const end = await Promise.race([agent.run(turn), abandoned]);
-    // A stop counts against no limit, so one that nobody asked for could repeat without end.
+    // A stopped turn is taken again and counts against no limit. If nobody asked for the stop, that could repeat for
+    // ever.
     if (end.kind !== "stopped" || turn.signal.aborted) return end;
     return { kind: "failed", text: end.text, message: "It stopped before it had finished." };
   } catch (error) {
@@ -139,39 +141,40 @@ export function launcherFor(
   { cwd, home, readOnly, signal }: Pick<Turn, "cwd" | "home" | "readOnly" | "signal">,
   grants: (Access | undefined)[],
 ): { launch: Turn["launch"]; close(): Promise<string[]> } {
-  const overdue = delayed(signal, GOODBYE_MS);
+  const overdue = delayed(signal, CANCEL_MS);
   const launched = new Set<Launched>();
   const denials = new Set<string>();
   return {
     async launch(command) {
       // An agent may fetch a new key for each turn.
       secrets.push(...(agent.secrets ?? []).filter((secret) => !secrets.includes(secret)));
-      const process = await sandbox.launch({
+      const started = await sandbox.launch({
         ...command,
         cwd,
         home,
         readOnly,
         access: mergeAccess([...grants, command.access]),
         secrets,
-        // Unconfined, an agent's own sandbox may not reach a cache outside its home.
+        // Without our sandbox an agent uses its own, which may not let it write to a cache outside its home.
         cache: readOnly || !sandbox.confined ? undefined : "agents",
+        // An interactive process gets time to cancel through its protocol. Any other is stopped at once.
         signal: AbortSignal.any([command.interactive ? overdue : signal, command.signal ?? overdue]),
       });
-      launched.add(process);
-      void process.exited.then((exit) => {
-        launched.delete(process);
+      launched.add(started);
+      void started.exited.then((exit) => {
+        launched.delete(started);
         for (const denial of exit.denials) denials.add(denial);
       });
-      return process;
+      return started;
     },
     async close() {
-      await Promise.all([...launched].map((process) => process.stop()));
+      await Promise.all([...launched].map((each) => each.stop()));
       return [...denials];
     },
   };
 }
 
-/** A signal that follows this one after `ms`. */
+/** A signal that aborts `ms` after this one does. */
 function delayed(signal: AbortSignal, ms: number): AbortSignal {
   const later = new AbortController();
   const start = (): unknown => setTimeout(() => later.abort(), ms).unref();
