@@ -33,7 +33,7 @@ function briefing(state: RunState, task: TaskState): Section[] {
   const { baseline, head, run } = state;
   const red = task.role === "builder" && head === run.base && baseline?.passed === false;
   return [
-    section("Where this task sits in the plan", run.recipe.fromPlan ? outline(state, task) : ""),
+    section("Its place in the plan", run.recipe.fromPlan ? outline(state, task) : ""),
     ...earlierTasks(state, task),
     section("Files in conflict", conflictsOf(task)),
     section("These tests fail before any change, and must pass after yours", red ? describeCheck(baseline) : ""),
@@ -42,7 +42,7 @@ function briefing(state: RunState, task: TaskState): Section[] {
       "The tasks whose work this fixes. They still hold",
       task.id === state.final.fixTask ? touchedBy(state, task) : "",
     ),
-    section("The last report on this work", lastReports(task).at(-1)?.summary ?? (task.reopened ? task.reply : "")),
+    section("The last report", lastReports(task).at(-1)?.summary ?? (task.reopened ? task.reply : "")),
     section("What the stopped agent last said", task.failedTurn?.partial),
     { ...section("The coordinator's advice to you, the replacement builder", task.instructions), act: true },
   ];
