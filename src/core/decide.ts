@@ -9,9 +9,9 @@ import type { Input, Landing, NewEvent, Outcome, Resumed, Ruling, RunEvent } fro
 import { evolve } from "./evolve.ts";
 import { conflictVerdict } from "./landing.ts";
 import { atCheckpoint, isCurrent, isDue } from "./need.ts";
-import { gateOf, LANDING } from "./recipes.ts";
+import { commandGates, gateOf, LANDING } from "./recipes.ts";
 import { decideRequest } from "./requests.ts";
-import { describeFinding } from "./reviews.ts";
+import { describeFinding, isOpen } from "./reviews.ts";
 import { allowedToAny } from "./scope.ts";
 import type { Running, RunState, Verdict } from "./state.ts";
 import { type CheckStep, standingOn } from "./steps.ts";
@@ -23,7 +23,7 @@ export function decide(before: RunState, input: Input, at: number): { events: Ru
   let state = before;
   const add = (some: NewEvent[]): void => {
     for (const each of some) {
-      // As it will be read back, so that this process and a later one come to the same state.
+      // It goes through JSON first, so that this process comes to the same state as one that reads the journal.
       const event: RunEvent = JSON.parse(JSON.stringify({ ...each, at }));
       state = evolve(state, event);
       events.push(event);
@@ -86,7 +86,7 @@ function decideOutcome(state: RunState, running: Running, outcome: Outcome): New
   if (step.kind === "rebase" && outcome.kind === "rebase" && isCurrent(state, step)) {
     if (outcome.conflicts.length > 0) return sendBack(step.task, conflictVerdict(outcome.conflicts));
     // A clean rebase keeps the reviews, and never the commands' verdicts.
-    const commands = state.run.recipe.gates.filter(({ kind }) => kind === "command");
+    const commands = commandGates(state.run.recipe);
     return [
       { type: "candidate-rebased", task: step.task, change: outcome.change, standsOn: standingOn(step.atop) },
       { type: "work-outdated", task: step.task },
@@ -124,7 +124,7 @@ function decideCheck({ run }: RunState, step: CheckStep, check: CheckResult): Ne
 
 function decideLanding(state: RunState, { landed, rejected }: Landing): Ruling[] {
   const ids = new Set(landed.map(({ task }) => task));
-  // Work that was begun without one of these has to move onto it.
+  // Work that depends on a task which has just landed, and was begun without it, has to move onto the new head.
   const behind = state.tasks.filter(
     ({ id, work, end }) => work && !end && !ids.has(id) && state.order.get(id)?.after.some((other) => ids.has(other)),
   );
@@ -163,7 +163,7 @@ function whatToFix({ final }: RunState, { check, proof }: Verdict): string {
   if (proof) {
     return `The engine tried the tests of the whole change, and doubts it. Settle each point.\n\n${fenced(describeDoubts(proof, "result"))}`;
   }
-  const open = final.findings.filter((finding) => finding.state === "open");
+  const open = final.findings.filter(isOpen);
   const list = open.map((finding) => `- ${describeFinding({ ...finding, id: undefined })}`).join("\n");
   return `The review of the whole change found these. Fix each one, and nothing else.\n\n${list}`;
 }

@@ -1,7 +1,7 @@
 // Which of the waiting candidates land. The head only ever moves to a tree that passed the command gates.
 import type { CheckResult } from "../vocabulary.ts";
 import type { Landing } from "./events.ts";
-import type { CommandGate } from "./recipes.ts";
+import { type CommandGate, commandGates } from "./recipes.ts";
 import type { RunState, TaskState, Verdict, Verdicts } from "./state.ts";
 import { isManual, taskOf } from "./tasks.ts";
 
@@ -34,8 +34,9 @@ export async function land(
     }
   }
 
-  const gates = state.run.recipe.gates.filter((gate) => gate.kind === "command");
+  const gates = commandGates(state.run.recipe);
   const landing: Landing = { kind: "land", landed: [] };
+  // A bisection that tries the whole stack first. The lowest `good` layers pass together, and the lowest `bad` do not.
   for (let good = 0, bad = stack.length + 1, size = stack.length; size > good; size = Math.floor((good + bad) / 2)) {
     const layers = stack.slice(0, size);
     const untested = layers.slice(good);

@@ -74,11 +74,12 @@ function isOvertaken(state: RunState, task: TaskState, candidate: Candidate): bo
   return isUntried && !isMoved && !isStacked && !task.merge && candidate.base !== state.head;
 }
 
+/** In a stack, nothing goes on above a task that is red, blocked or waiting for the person. */
 function parksThoseAbove(state: RunState, task: TaskState): boolean {
   return isRed(state, task) || ["blocked", "person"].includes(ownNeed(state, task).kind);
 }
 
-/** What the run as a whole needs, once its tasks allow a look at it. */
+/** What the final gates need. They start once every task has ended or, where the recipe allows it, cannot go on. */
 export function finalNeed(state: RunState): Need {
   const { final, head, run } = state;
   const over = (task: TaskState): boolean =>
@@ -141,7 +142,7 @@ function mayStart(state: RunState, task: TaskState): boolean {
   return depth(task) <= most || (task.begun && most > 0);
 }
 
-/** Everything that comes before a task's own work and gates. */
+/** What keeps the task from its own work and gates: a hold, other tasks, an approval or a checkpoint. */
 function heldUp(state: RunState, task: TaskState): Need | undefined {
   const { hold } = task;
   if (hold?.kind === "blocked") return blocked(hold.reason);
@@ -275,6 +276,7 @@ function probesOf(task: TaskState): string {
     : "";
 }
 
+/** Someone else wrote an issue, so the person who approves is told which commands and agents it names. */
 function namedByIssue({ source }: RunState, task: TaskState): string {
   const named = partsOf(task).flatMap(({ fields: { verify = [], agent } }) => [
     ...verify.map((command) => `the command ${JSON.stringify(command)}`),

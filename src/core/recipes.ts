@@ -182,6 +182,11 @@ export const RECIPES: Record<Recipe["name"], Recipe> = {
   plan: { ...UNGATED, name: "plan", heading: "The goal", returns: "draft" },
 };
 
+/** A task's gates that run commands. */
+export function commandGates({ gates }: Recipe): CommandGate[] {
+  return gates.filter((gate) => gate.kind === "command");
+}
+
 /** The gate that a step runs: one of its task's or, without a task, of the whole. */
 export function gateOf({ gates, finalGates }: Recipe, step: { task?: string; gate?: string }): Gate | undefined {
   return (step.task === undefined ? finalGates : gates).find(({ name }) => name === step.gate);

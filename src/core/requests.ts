@@ -4,6 +4,7 @@ import type { NewEvent, Request, Ruling } from "./events.ts";
 import { allowanceOf } from "./limits.ts";
 import { atCheckpoint, finalNeed, needOf } from "./need.ts";
 import { openPoints } from "./points.ts";
+import { commandGates } from "./recipes.ts";
 import { isOpen } from "./reviews.ts";
 import type { OpenPoint, RunState, TaskState } from "./state.ts";
 import { tasksOf } from "./steps.ts";
@@ -145,9 +146,7 @@ function decideApproval(state: RunState, task: TaskState): Ruling[] {
 /** A command can fail for reasons outside the tree, which the person may have mended, so it runs again. */
 function decideRetry({ run }: RunState, { id, candidate, work }: TaskState): Ruling[] {
   if (!candidate || candidate.tree !== work?.tree) return [];
-  const failed = run.recipe.gates.filter(
-    ({ kind, name }) => kind === "command" && candidate.verdicts[name]?.passed === false,
-  );
+  const failed = commandGates(run.recipe).filter(({ name }) => candidate.verdicts[name]?.passed === false);
   return failed.map(({ name }) => ({ type: "verdict-withdrawn", task: id, gate: name }));
 }
 

@@ -39,7 +39,7 @@ function wantedSteps(state: RunState): Step[] {
   const rank = (task: TaskState): number => (state.settings.serial ? 0 : (state.order.get(task.id)?.rank ?? 0));
   const needs = state.tasks
     .filter((task) => !task.end)
-    .map((task) => ({ task, need: busy.has(task.id) ? besideOwn(state, task, active) : needOf(state, task) }))
+    .map((task) => ({ task, need: busy.has(task.id) ? needWhileBusy(state, task, active) : needOf(state, task) }))
     .filter(({ need }) => need.kind !== "nothing")
     .sort((a, b) => Number(b.task.begun) - Number(a.task.begun) || rank(b.task) - rank(a.task));
   const landing = needs.filter(({ need }) => need.kind === "landing").map(({ task }) => task.id);
@@ -62,8 +62,8 @@ function buildersGoFirst(state: RunState): boolean {
   return looksAhead(state) && state.tasks.filter(({ begun, end }) => begun && !end).length < 2 * state.settings.jobs;
 }
 
-/** A task takes one step at a time, except that gates of one candidate may run together. */
-function besideOwn(state: RunState, task: TaskState, active: Step[]): Need {
+/** What a task needs while it has a running step. That can only be further gates on the same candidate. */
+function needWhileBusy(state: RunState, task: TaskState, active: Step[]): Need {
   const own = active.filter((step) => tasksOf(step).includes(task.id));
   const judging = own.filter(isGate).filter((step) => isCurrent(state, step));
   const need = judging.length === own.length ? needOf(state, task) : undefined;
@@ -71,7 +71,7 @@ function besideOwn(state: RunState, task: TaskState, active: Step[]): Need {
   return { kind: "steps", steps: gates.filter(({ gate }) => !judging.some((other) => other.gate === gate)) };
 }
 
-/** `queued` counts the tasks that wait for the next landing. */
+/** Whether the step may start beside the `others`. `queued` counts the tasks that wait for the next landing. */
 function fits(state: RunState, step: Step, others: Step[], queued: number): boolean {
   const { serial, jobs } = state.settings;
   if (serial && others.some((other) => other.kind !== "wait")) return false;
@@ -89,13 +89,13 @@ function fits(state: RunState, step: Step, others: Step[], queued: number): bool
     if (atCheckpoint(state, underWay.filter((other) => !taskOf(state, other).begun).length)) return false;
   }
   if (!writes(step)) return true;
-  // With no gate to wait for, a change lands at once. Let it, so that the next builder starts from it and cannot conflict.
+  // In `spawn`, a change lands at once. Let it land first, so that the next builder starts from it and cannot conflict.
   const landsAtOnce = state.run.recipe.gates.every(({ kind }) => kind === "scope");
   const rivals = others.filter((other) => writes(other) || (other.kind === "land" && landsAtOnce));
   return rivals.flatMap(tasksOf).every((other) => mayOverlap(state, task, taskOf(state, other)));
 }
 
-/** There is one landing queue, and one of each step that concerns the whole run. */
+/** Whether both steps do the same job. Only one landing may run at a time, and one of each step on the whole run. */
 function isTwin(step: Step, other: Step): boolean {
   if (isGate(step) && isGate(other)) return step.gate === other.gate;
   if (step.kind === "turn" && other.kind === "turn") return step.role === other.role;

@@ -1,4 +1,6 @@
 // With `--lookahead`, tasks form a stack: each is built and judged on the candidates of the tasks below it.
+
+import { commandGates } from "./recipes.ts";
 import type { RunState, TaskState, Work } from "./state.ts";
 import { changeOf, type Layer } from "./steps.ts";
 import { dependenciesOf } from "./tasks.ts";
@@ -40,7 +42,7 @@ export function isBehind(state: RunState, task: TaskState, { standsOn = {} }: Wo
   return Object.entries(standsOn).some(isReplaced) || tasksBelow(state, task).some(({ id }) => !(id in standsOn));
 }
 
-/** Whether its candidate has failed a gate that runs code or looks at the tree. A review's finding does not make it red. */
+/** Whether its candidate has failed its scope, a command or its landing. A review or the proof does not make it red. */
 export function isRed({ run }: RunState, { candidate }: TaskState): boolean {
   const failed = Object.entries(candidate?.verdicts ?? {}).filter(([, { passed }]) => !passed);
   const isMild = (name: string): boolean =>
@@ -51,7 +53,7 @@ export function isRed({ run }: RunState, { candidate }: TaskState): boolean {
 /** Whether its candidate has passed every command, on what is below it now. */
 export function isGreen(state: RunState, task: TaskState): boolean {
   const { candidate } = task;
-  const commands = state.run.recipe.gates.filter(({ kind }) => kind === "command");
+  const commands = commandGates(state.run.recipe);
   return (
     candidate !== undefined &&
     !isBehind(state, task, candidate) &&

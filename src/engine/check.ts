@@ -1,8 +1,8 @@
 // The steps that run a project's commands.
-import { answersIn } from "../core/answers.ts";
+import { answersOf } from "../core/answers.ts";
 import type { Outcome } from "../core/events.ts";
 import { isDue } from "../core/need.ts";
-import { isOwnCommand } from "../core/own-gates.ts";
+import { isOwnCommand, ownCommands } from "../core/own-gates.ts";
 import { type CommandGate, gateOf } from "../core/recipes.ts";
 import type { RunState, TaskState } from "../core/state.ts";
 import { type CheckStep, isGate } from "../core/steps.ts";
@@ -44,16 +44,13 @@ export async function checkChange(
   const gate = gateOf(state.run.recipe, step);
   const runs = gate?.kind === "command" ? gate.runs : undefined;
   const task = taskOfStep(state, step);
-  // A merge is the run's whole work, put on what it merges in.
+  // A merge is judged as the run's whole work on top of the branch that it merges in.
   const base = task?.merge?.commit ?? step.change.base;
   const { change } = step;
   const commit = task ? await stackOn(store, state, change.base, [{ ...change, task: task.id }]) : change.commit;
   if (gate?.kind === "proof") {
-    const answers = answersIn(
-      [...(task && !task.merge ? [] : landedTasks(state)), ...(task ? [task] : [])].flatMap(({ reports }) =>
-        reports.flat(),
-      ),
-    );
+    // The proof of a merge or of the whole covers the landed tasks' changes too, so their answers count.
+    const answers = answersOf([...(task && !task.merge ? [] : landedTasks(state)), ...(task ? [task] : [])]);
     const job = {
       kind: "proof",
       base,
@@ -103,12 +100,7 @@ export async function runCheck(
   const tree = await treeOf(storeOf(engine), commit);
   const run = (verify: string[], withoutTests = true): Promise<CheckResult> =>
     send(engine, { kind: "check", commit, tree, base, verify, withoutTests, project: projectOf(state) }, { signal });
-  if (!runs) {
-    return run(
-      state.run.recipe.gates.filter(isOwnCommand).map((gate) => gate.runs.command),
-      false,
-    );
-  }
+  if (!runs) return run(ownCommands(state.run.recipe), false);
   if (runs !== "verify") return runs === "tests" ? run(verifyCommands(tasks), false) : run([runs.command]);
   // One at a time, since a check ends at its first failure.
   const all: CheckResult["runs"] = [];

@@ -19,14 +19,14 @@ import { landTasks, mergeBranch, publishHead, rebaseCandidate } from "./land.ts"
 import { recoverTurn, takeTurn } from "./turn.ts";
 import { captureByHand } from "./work.ts";
 
-/** Asks the core, starts steps and appends what they come to, until nothing can move. */
+/** Starts the steps that the core asks for and appends their outcomes, until nothing can move. */
 export async function drive(engine: Engine, signal?: AbortSignal): Promise<void> {
   const { journal, spending, layout } = engine;
   const active = new Map<number, { stop: AbortController; done: Promise<void> }>();
   const failures: unknown[] = [];
   const live = (): RunState => withLiveUsage(journal.state, spending, Date.now());
   let slept = sleptMs();
-  const heed = (): void => {
+  const recordSleepAndCancel = (): void => {
     const before = slept;
     slept = sleptMs();
     if (slept > before) journal.append({ type: "woke", slept: slept - before });
@@ -37,13 +37,13 @@ export async function drive(engine: Engine, signal?: AbortSignal): Promise<void>
   };
   const start = (running: Running, slot?: { release(): void }): void => {
     const stopper = new AbortController();
-    const done = settle(engine, running, stopper.signal)
+    const done = runStep(engine, running, stopper.signal)
       .finally(() => slot?.release())
       .then((ending) => {
         active.delete(running.id);
         spending.delete(running.id);
         // Ctrl-C also kills the git commands of a step. That is a cancellation, not the step's failure.
-        heed();
+        recordSleepAndCancel();
         journal.append(ending);
       })
       .catch((error: unknown) => void failures.push(error));
@@ -59,14 +59,14 @@ export async function drive(engine: Engine, signal?: AbortSignal): Promise<void>
     // Turns that went on elsewhere while no engine ran. Their keys find them again.
     for (const running of journal.state.running) start(running);
     for (let seen = -1; failures.length === 0; ) {
-      heed();
+      recordSleepAndCancel();
       journal.catchUp();
       if (seen !== journal.events.length || active.size === 0) {
-        // A turn without a slot is not started, so that its wait is no running time.
+        // A turn starts only once it has a slot, so that its wait does not count as running time.
         const slots = await engine.takeJobSlots?.(nextSteps(live()).filter(isTurn).length);
         const last = journal.state.counts.steps;
         try {
-          journal.transact(() => starts(live(), active.size === 0, slots?.length));
+          journal.transact(() => startsOrStop(live(), active.size === 0, slots?.length));
           for (const running of journal.state.running) {
             if (running.id > last) start(running, isTurn(running.step) ? slots?.pop() : undefined);
           }
@@ -74,7 +74,7 @@ export async function drive(engine: Engine, signal?: AbortSignal): Promise<void>
           for (const spare of slots ?? []) spare.release();
         }
         if (!journal.state.active) return;
-        // Another run frees a slot with no event here.
+        // A slot that another run frees adds no event to this journal, so a turn that waits for one is tried at each poll.
         seen = slots && nextSteps(live()).some(isTurn) ? -1 : journal.events.length;
         stop(stepsToStop(journal.state));
       }
@@ -110,7 +110,8 @@ export async function reconcile(engine: Engine, { goesOn = false } = {}): Promis
   }
 }
 
-function starts(state: RunState, idle: boolean, slots = Number.POSITIVE_INFINITY): Input[] {
+/** The steps to start, or the end of the run where nothing runs and nothing can. */
+function startsOrStop(state: RunState, idle: boolean, slots = Number.POSITIVE_INFINITY): Input[] {
   const wanted = nextSteps(state);
   if (idle && wanted.length === 0) return [{ type: "stopped" }];
   const waiting = wanted.filter(isTurn).slice(slots);
@@ -128,7 +129,7 @@ function isTurn({ kind }: Step): boolean {
 }
 
 /** A step that throws halts the run and stays open in the journal, so that a resume picks up what it left. */
-async function settle(engine: Engine, running: Running, signal: AbortSignal): Promise<Input> {
+async function runStep(engine: Engine, running: Running, signal: AbortSignal): Promise<Input> {
   const { id, step } = running;
   const needRoom = (): void => {
     const full = fullDisk(engine.layout.root);

@@ -12,7 +12,6 @@ import { hasCommit, tipOf } from "../../store/git/repository.ts";
 import { fenced, oneLine } from "../../text.ts";
 import { WORDS } from "../../views/words.ts";
 import { synthesise } from "../../views/written/synthesis.ts";
-import { makeRoom } from "../hold/release.ts";
 import type { PlanOptions, TextInput } from "../options.ts";
 import { locate, repositoryOf } from "../project.ts";
 import type { Run } from "../run.ts";
@@ -42,7 +41,6 @@ export async function implement(input: TextInput, options: PlanOptions = {}): Pr
     options.allowOutside,
   );
   const title = titleOf(text);
-  await makeRoom(context.project.layout);
   return start(context, {
     run: { ...base.where, title },
     source: { context: "", path, issue, digest: digestOf(text), documents },

@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { basename, dirname, parse } from "node:path";
 import { describePoint, MOST_POINTS, pointId } from "../../core/points.ts";
 import { RECIPES } from "../../core/recipes.ts";
-import type { RunState, Source } from "../../core/state.ts";
+import type { RunState, Source, TaskSeed } from "../../core/state.ts";
 import { runStatus } from "../../core/status.ts";
 import { digestOf } from "../../files.ts";
 import { needsSequencer } from "../../plan/sequence.ts";
@@ -13,7 +13,6 @@ import { isHeld } from "../../store/lease.ts";
 import { counted } from "../../views/format.ts";
 import { type PlanView, planView, readingNotices } from "../../views/plan-view.ts";
 import { type RunView, runView } from "../../views/view.ts";
-import { makeRoom } from "../hold/release.ts";
 import type { Place, PlanOptions, TextInput } from "../options.ts";
 import { readJournal, runsOf } from "../project.ts";
 import { Run } from "../run.ts";
@@ -51,20 +50,12 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
   );
   const running = tasks.filter((task) => !task.leftOut);
   if (running.length === 0) notices.push("No task is left to run: each is ticked, optional or not selected.");
-  const unchosen = new Set(tasks.filter((task) => task.leftOut === "not-selected").map((task) => task.unit.id));
-  const unbuilt = new Set(
-    running.flatMap(({ unit }) =>
-      unit.edges.filter(({ on, reason }) => reason === "stated" && unchosen.has(on)).map(({ on }) => on),
-    ),
-  );
-  if (unbuilt.size > 0) {
-    notices.push(`The chosen tasks depend on ${[...unbuilt].join(", ")}, which this run does not build.`);
-  }
+  const unbuilt = unselectedDependencies(tasks).join(", ");
+  if (unbuilt) notices.push(`The chosen tasks depend on ${unbuilt}, which this run does not build.`);
   const undecided = plan.openPoints
     .slice(0, running.length > 0 ? MOST_POINTS : 0)
     .map(({ line, text }) => `Line ${line} is undecided: ${text}`);
   notices.push(...undecided.map((point, index) => describePoint(pointId(index), point)));
-  await makeRoom(context.project.layout);
   return start(context, {
     run: { ...base.where, title: plan.title || name },
     source: { context: plan.context, path, issue, tracked, digest, documents, selection, undecided },
@@ -73,6 +64,13 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
     wantsSequencer: needsSequencer(running.map((task) => task.unit)),
     notices: [...earlier.notices, ...dirtyNotice(leftBehind, context), ...readingNotices(plan), ...notices],
   });
+}
+
+/** The tasks that `--only` leaves out, although the plan says that a chosen task depends on them. */
+function unselectedDependencies(tasks: TaskSeed[]): string[] {
+  const unselected = new Set(tasks.filter(({ leftOut }) => leftOut === "not-selected").map(({ unit }) => unit.id));
+  const edges = tasks.flatMap(({ unit, leftOut }) => (leftOut ? [] : unit.edges));
+  return [...new Set(edges.filter(({ on, reason }) => reason === "stated" && unselected.has(on)).map(({ on }) => on))];
 }
 
 /** Some tools give every plan the same file name, and name its folder instead. */
@@ -102,7 +100,7 @@ async function findEarlierRun(
   const notices: string[] = [];
   const recent = runsOf(context.project.layout).filter(({ id }) => id.startsWith("run-"));
   for (const layout of recent.slice(0, RECENT_RUNS)) {
-    // The lease first, so that a run which ends meanwhile is not taken for one that crashed.
+    // The lease is read first. The other way round, a run that ended in between would seem to have crashed.
     const held = isHeld(layout.lease);
     const journal = readJournal(layout);
     if (!journal) continue;
@@ -120,7 +118,9 @@ async function findEarlierRun(
       return { run: new Run(layout), notices: [text] };
     }
     const samePlan = state.source.digest === wanted.digest || (wanted.path && state.source.path === wanted.path);
-    if (samePlan && !state.finished && state.counts.begun > 0 && notices.length === 0) notices.push(mention(view));
+    if (samePlan && !state.finished && state.counts.begun > 0 && notices.length === 0) {
+      notices.push(describeEarlier(view));
+    }
     if (same) break;
   }
   return { notices };
@@ -140,7 +140,7 @@ async function hasSameBase(
   );
 }
 
-/** Whether the run has work to lose, and its branch has only gained commits since. */
+/** Whether the run has begun a task, and the branch that it started on has only gained commits since. */
 async function hasMovedOn(
   { options }: StartContext,
   { store, where }: Base,
@@ -151,7 +151,7 @@ async function hasMovedOn(
   return isAncestor(store.repository, run.base, where.base);
 }
 
-function mention({ id, status, tasks }: RunView): string {
+function describeEarlier({ id, status, tasks }: RunView): string {
   const landed = counted(tasks.filter((task) => task.status === "landed").length, "task");
   const command = status === "done" ? "finish merge" : "resume";
   return (

@@ -7,7 +7,6 @@ import { DeputantError } from "../../errors.ts";
 import { digestOf, isWithin } from "../../files.ts";
 import { distinctEdges, sharedFileEdges } from "../../plan/graph.ts";
 import { oneLine } from "../../text.ts";
-import { makeRoom } from "../hold/release.ts";
 import type { RunOptions } from "../options.ts";
 import { repositoryOf } from "../project.ts";
 import type { Run } from "../run.ts";
@@ -43,7 +42,6 @@ export async function spawn(job: SpawnJob | { path: string }, options: RunOption
     const unit = standaloneUnit({ ...part, edges: distinctEdges(edges.get(id) ?? []) });
     tasks.push({ unit, role: readOnly ? "reviewer" : "builder" });
   }
-  await makeRoom(context.project.layout);
   return start(context, {
     run: { ...where, title: oneLine(wanted.map((task) => task.description).join("; "), 72) },
     source: { context: "", digest: digestOf(text), documents: [] },

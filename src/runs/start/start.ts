@@ -17,6 +17,7 @@ import { acquire, isHeld, type Lease } from "../../store/lease.ts";
 import { checkerFor } from "../../worker/machine.ts";
 import { refuseBrokenFilters } from "../../worker/workspace/filters.ts";
 import { alreadyRunning, checkDetach, detach, letGo, operate } from "../hold/operate.ts";
+import { makeRoom } from "../hold/release.ts";
 import { standInsOf } from "../hold/secrets.ts";
 import { type ChannelOpener, type HeldRun, openServices } from "../hold/services.ts";
 import { flagsOf, type RunOptions } from "../options.ts";
@@ -75,6 +76,7 @@ export async function start(given: StartContext, drafted: NewRun): Promise<Run> 
   try {
     const { repository } = services.machine;
     const builds = draft.tasks.some(({ role }) => role === "builder");
+    if (builds) await makeRoom(project.layout);
     const commands = repository && builds ? await announceCommands(repository.store, run.base, settings) : [];
     if (repository) {
       const checker = checkerFor(services.machine, projectOf({ run, settings }));
