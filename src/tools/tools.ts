@@ -146,7 +146,7 @@ export function recipeTools(session: CallSession, options: PlanOptions): Record<
         "Tests the checkout's change, and checks that its tests prove it. Starts no agent. Use it before you call your own work done.",
       schema: z.strictObject({ base: z.string().optional().describe("Default: where the branch left main") }),
       hints: HINTS.reviews,
-      async run({ base }, call) {
+      async run({ base = options.base }, call) {
         const signal = AbortSignal.any([call.signal ?? [], options.signal ?? []].flat());
         const result = await verify({ ...options, base, signal, progress: call.progress });
         return { kind: "result", text: describeVerification(result) };
