@@ -5,11 +5,13 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import { execa } from "execa";
 
-/** The libraries that load at every start. Each is many files, and Node takes about half a millisecond for each. */
-// A CommonJS package that is loaded with `import()`, such as yaml, must stay out: bundled, it has only a default export.
+/**
+ * The libraries that load at every start. Each is many files, and Node takes about half a millisecond for each.
+ * Import them statically: from `import()`, a bundled CommonJS package gives only a default export.
+ */
 const BUNDLED = [
   ...["@modelcontextprotocol/server", "chalk", "cli-truncate", "commander", "execa", "jsonc-parser", "jsonrepair"],
-  ...["lru-cache", "mustache", "p-limit", "picomatch", "smol-toml", "string-width", "wrap-ansi", "zod"],
+  ...["lru-cache", "mustache", "p-limit", "picomatch", "smol-toml", "string-width", "wrap-ansi", "yaml", "zod"],
 ];
 const LICENCES_NOTE = "/*! The licences of the libraries in this file are in the nearest LICENSES.txt. */";
 /** Some of those libraries are CommonJS, and call `require` for Node's own modules. */

@@ -1,5 +1,6 @@
 import { join, relative } from "node:path/posix";
 import picomatch from "picomatch";
+import { parseDocument } from "yaml";
 import { z } from "zod";
 import { parseAs } from "../json.ts";
 import { shellWord } from "../text.ts";
@@ -90,9 +91,7 @@ async function monorepoOf({ path, outer }: ProjectFolder): Promise<Package | und
     const manifest = parseAs(manifestSchema, await folder.read("package.json"));
     if (!manifest) continue;
     const yaml = await folder.read("pnpm-workspace.yaml");
-    const listed = yaml
-      ? workspacesSchema.parse((await import("yaml")).parseDocument(yaml).toJS())
-      : manifest.workspaces;
+    const listed = yaml ? workspacesSchema.parse(parseDocument(yaml).toJS()) : manifest.workspaces;
     const patterns = (excluded: boolean) =>
       listed.flatMap((glob) => (glob.startsWith("!") === excluded ? join(glob.replace(/^!/, ""), "package.json") : []));
     const isMember = picomatch(patterns(false), { ignore: patterns(true) });

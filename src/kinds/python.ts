@@ -1,4 +1,5 @@
 import { dirname, join, relative } from "node:path/posix";
+import { parse } from "smol-toml";
 import { z } from "zod";
 import { shellWord } from "../text.ts";
 import { type Commands, type Folder, isInside, NO_COMMANDS, type ProjectFolder } from "./folder.ts";
@@ -123,7 +124,7 @@ async function installCommand(
 ): Promise<string | undefined> {
   const { has, read, isInstalled } = folder;
   const text = await read("pyproject.toml");
-  const pyproject = await parsePyproject(text);
+  const pyproject = parsePyproject(text);
   const older = `${await read("setup.py")}\n${await read("setup.cfg")}`
     .split(/extras_require/i)
     .slice(1)
@@ -205,9 +206,9 @@ function namesIn(poetry: Record<string, unknown> = {}): string[] {
   return Object.keys(poetry).filter((name) => name !== "python");
 }
 
-async function parsePyproject(text: string): Promise<Pyproject> {
+function parsePyproject(text: string): Pyproject {
   try {
-    return pyprojectSchema.parse(text ? (await import("smol-toml")).parse(text) : {});
+    return pyprojectSchema.parse(parse(text));
   } catch {
     // Installing a project whose manifest is broken fails, and pip says why.
     return { "dependency-groups": {}, "build-system": true };

@@ -1,5 +1,6 @@
 // A specialist is a Markdown file of instructions: one that is bundled, or a project's own under `.agents/`.
 import { readdirSync, readFileSync } from "node:fs";
+import { parse } from "yaml";
 import { z } from "zod";
 import type { Settings } from "../../config/resolve.ts";
 import type { TaskSeed } from "../../core/state.ts";
@@ -99,7 +100,7 @@ async function readSpecialist(name: string, source: string, path: string): Retur
 
   let value: unknown;
   try {
-    value = (await import("yaml")).parse(head ?? "");
+    value = parse(head ?? "");
   } catch (error) {
     throw refuse(`its front matter is not valid YAML: ${messageOf(error)}`);
   }
