@@ -76,6 +76,8 @@ interface Lane {
   /** The commit that it is set up for. Absent once a failure may have left files behind. */
   holds?: string;
   lastSetUp?: CommandRun;
+  /** It tries the proof's variants of a change. */
+  isExperiment?: boolean;
 }
 
 export function createChecker(options: CheckerOptions): Checker {
@@ -133,7 +135,8 @@ export function createChecker(options: CheckerOptions): Checker {
   async function enter(lane: Lane, commit: string): Promise<CommandRun | undefined> {
     if (lane.holds === commit) return undefined;
     await lane.workspace.checkout({ base: commit }, lane.signal);
-    lane.lastSetUp = await prepare(lane.workspace, commit, lane.signal);
+    const wanted = { commit, setup: await setUpFor(commit), isExperiment: lane.isExperiment };
+    lane.lastSetUp = await prepareWorkspace(options, lane.workspace, wanted, lane.signal);
     const failed = lane.lastSetUp?.passed === false ? lane.lastSetUp : undefined;
     lane.holds = failed ? undefined : commit;
     return failed;
@@ -252,6 +255,7 @@ export function createChecker(options: CheckerOptions): Checker {
     signal = new AbortController().signal,
   ): Promise<SuiteRun[]> {
     return inLane(signal, async (lane) => {
+      lane.isExperiment = true;
       const suites: SuiteRun[] = [];
       for (const command of commands ?? (await testsFor(commit))) {
         if (suites.at(-1)?.run.kind === "setup") break;

@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import { digestOf } from "../../files.ts";
+import { digestOf, findExecutable, realPath } from "../../files.ts";
 import { MANIFEST } from "../../kinds/table.ts";
 import type { CommandRun } from "../../vocabulary.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -19,7 +19,7 @@ const DEPENDENCY_SCRIPT = '"(pre|post)?install"[[:space:]]*:';
 export async function prepareWorkspace(
   options: CommandOptions & { setup?: string },
   workspace: Workspace,
-  { commit, setup }: { commit: string; setup?: string },
+  { commit, setup, isExperiment }: { commit: string; setup?: string; isExperiment?: boolean },
   signal?: AbortSignal,
 ): Promise<CommandRun | undefined> {
   if (!setup) return workspace.setUp<CommandRun>(undefined, signal);
@@ -29,13 +29,17 @@ export async function prepareWorkspace(
   const usesPnpm = [setup, ...manifests.flat()].some((text) => text.includes("pnpm"));
   const env = { ...workspace.access.env, ...(usesPnpm && PNPM_RUNS_SCRIPTS) };
   const place = { ...workspace, access: { ...workspace.access, env } };
+  const isInstall = options.setup === undefined || INSTALL.test(setup);
+  const programs = ["node", "python3"].map((name) => realPath(findExecutable(name, process.env) ?? name));
   return workspace.setUp(
     {
-      key: digestOf(JSON.stringify([setup, process.version, manifests])),
+      key: digestOf(JSON.stringify([setup, process.version, programs, options.sandbox.confined, manifests])),
       commit,
+      isInstall,
+      isExperiment,
       run: () => runCommand(options, place, { kind: "setup", command: setup }, signal),
       onlyDownloaded: async (read, made) =>
-        (options.setup === undefined || INSTALL.test(setup)) &&
+        isInstall &&
         read.every((path) => DATA_FILE.test(path)) &&
         (await lacksScripts(workspace, read, OWN_SCRIPT)) &&
         (await lacksScripts(workspace, made, DEPENDENCY_SCRIPT)),

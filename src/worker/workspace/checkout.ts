@@ -12,6 +12,7 @@ import { lastCheckout, lastSetUp, type WorkspaceContext, writeRecord } from "./c
 import { isPresent, leavesOf, removeTree, replaceFile } from "./files.ts";
 import { provideLfsObjects } from "./lfs.ts";
 import { runScript } from "./script.ts";
+import { keepingInstall } from "./set-up.ts";
 import { agentExcludes, exactPatterns, type GitSettings } from "./settings.ts";
 import { findSubmodules, type Submodule } from "./submodules.ts";
 
@@ -36,7 +37,7 @@ export async function checkout(
   signal?.throwIfAborted();
   // This fails once the claim is gone, so a former owner cannot wipe the next one's work.
   truncateSync(context.tokenFile);
-  await removeOtherRunsFiles(context, signal);
+  await removeOtherRunsFiles(context, commit, signal);
   const last = lastCheckout(context);
   const unchanged = last?.sealed ? last.commit : undefined;
   const carried = unchanged === commit ? [] : await writeFiles(context, { commit, unchanged }, signal);
@@ -87,16 +88,17 @@ function restoreFolder(path: string): void {
 
 /**
  * Where another run used the workspace last, removes all but the tracked files, which the checkout then resets.
- * Build output, caches and even dependencies may hold that run's work.
+ * Build output, caches and even dependencies may hold that run's work, so only an install that is known not to stays.
  */
-async function removeOtherRunsFiles(context: WorkspaceContext, signal?: AbortSignal): Promise<void> {
+async function removeOtherRunsFiles(context: WorkspaceContext, commit: string, signal?: AbortSignal): Promise<void> {
   const borrowed = textIn(join(context.gitDir, ALTERNATES));
   if (borrowed === undefined || borrowed === alternatesOf(context)) return;
-  for (const path of [context.checkoutFile, context.setUpFile, context.home]) await removeTree(path);
+  await removeTree(context.checkoutFile);
   // An agent may have put a link in the folder's place, or locked it against git.
-  if (lstatSync(context.path, { throwIfNoEntry: false })?.isDirectory()) {
-    await runScript(context, "untracked", { args: ["."], signal }).catch(() => removeTree(context.path));
-  }
+  restoreFolder(context.path);
+  await keepingInstall(context, commit, () =>
+    runScript(context, "untracked", { args: ["."], signal }).catch(() => removeTree(context.path)),
+  );
   for (const name of ["clone", "refs", "shallow"]) await removeTree(join(context.gitDir, name));
 }
 
@@ -110,6 +112,7 @@ function writeGitFolders(context: WorkspaceContext, { commit, settings, submodul
   const { refs, main, origin } = visibleRefsOf(context.store);
   const isTaken = Object.keys(refs).some((name) => /^refs\/heads\/work(\/|$)/i.test(name));
   const branch = `refs/heads/${isTaken ? "deputant-work" : "work"}`;
+  const config = [...formatOf(commit), ...DEFAULTS, ...remoteAt(origin), ...settings.config];
   const common = {
     HEAD: `ref: ${branch}\n`,
     [branch]: `${commit}\n`,
@@ -117,7 +120,7 @@ function writeGitFolders(context: WorkspaceContext, { commit, settings, submodul
       .map(([name, id]) => `${id} ${name}\n`)
       .join(""),
     ...(main?.startsWith("refs/remotes/origin/") && { "refs/remotes/origin/HEAD": `ref: ${main}\n` }),
-    config: configText([...formatOf(commit), ...DEFAULTS, ...remoteAt(origin), ...settings.config]),
+    config: configText(config),
     "info/attributes": settings.attributes,
     [ALTERNATES]: alternatesOf(context),
     ...(shallow !== undefined && { shallow }),
@@ -131,7 +134,12 @@ function writeGitFolders(context: WorkspaceContext, { commit, settings, submodul
   }
 
   writeAll(context.gitDir, { ...common, submodules: list, "info/exclude": settings.excludes });
-  writeAll(join(context.gitDir, "clone"), { ...common, "info/exclude": agentExcludes(settings, []) });
+  writeAll(join(context.gitDir, "clone"), {
+    ...common,
+    // Watching what set-up reads moves each change time. Git would then read every file, and all would seem to be inputs.
+    config: configText([...config, ["core.trustCtime", "false"]]),
+    "info/exclude": agentExcludes(settings, []),
+  });
 }
 
 const DEFAULTS: [string, string][] = [

@@ -33,6 +33,8 @@ interface WorkspacePaths {
   tokenFile: string;
   checkoutFile: string;
   setUpFile: string;
+  /** Lists the files of the commit that set-up ran on, which a later run's store may lack. */
+  setUpTreeFile: string;
 }
 
 /** A workspace's place in the pool. */
@@ -54,6 +56,7 @@ export function pathsOf({ folder, kind, token }: Slot): WorkspacePaths {
     tokenFile: join(folder, token),
     checkoutFile: join(folder, "checkout.json"),
     setUpFile: join(folder, "set-up.json"),
+    setUpTreeFile: join(folder, "set-up-tree"),
   };
 }
 
@@ -82,6 +85,10 @@ const setUpSchema = z.object({
   inputs: inputsSchema.optional(),
   /** Files; `folder/` for all of a folder; `folder/.` for an empty one. */
   made: z.array(z.string()),
+  /** A digest of the names in and below those. */
+  names: z.string().optional(),
+  /** When it ran, if it was a package manager's install. */
+  installedAt: z.number().optional(),
   /** What it left at the top of its home. */
   home: z.array(z.string()).optional(),
   /** While set-up runs: the untracked paths that were there before it. */

@@ -14,13 +14,24 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { orUndefined } from "../../errors.ts";
-import { fieldsOf, tryGit } from "../../store/git/git.ts";
-import { inStore } from "../../store/git/store.ts";
+import { textIn, writeWhole } from "../../files.ts";
+import { fieldsOf } from "../../store/git/git.ts";
+import { storeGit } from "../../store/git/store.ts";
 import type { SetUpInputs, WorkspaceContext } from "./context.ts";
 
 /** Git reads one of these to learn which commit is checked out, or what is in it. */
 const HISTORY = /^\.git\/(refs|packed-refs|index)(\/|$)/;
 const SUBMODULE = "160000";
+const INDEX = ".git/index";
+
+/**
+ * What set-up's output is wanted for, which decides how much of what cannot be observed has to be ruled out.
+ * - `agent`: nothing, since an agent can run set-up for itself.
+ * - `experiment`: not the commit's id, nor a file that is taken away though set-up never read or listed it.
+ * - `check`: all of it.
+ * - `other-run`: all of it, and anything read that the commit does not hold, such as tags and untracked files.
+ */
+export type Use = "agent" | "experiment" | "check" | "other-run";
 
 type Reads = Pick<SetUpInputs, "read" | "listed" | "edited">;
 
@@ -40,6 +51,10 @@ export function watchReads(root: string): () => Reads {
       unwatched.push(path);
     }
   };
+  // Git reads each file that is as new as its index, to see if it was edited. None has been yet.
+  const index = orUndefined(() => lstatSync(join(root, INDEX)));
+  const dateIndex = (ms: number) => index && orUndefined(() => lutimesSync(join(root, INDEX), 1, ms / 1000));
+  dateIndex(Date.now() + 2000);
   mark(".", true);
 
   return () => {
@@ -54,40 +69,64 @@ export function watchReads(root: string): () => Reads {
         reads.edited ||= !HISTORY.test(path) && (after?.mtimeMs !== before.mtimeMs || after.mode !== before.mode);
       }
     }
+    dateIndex(index?.mtimeMs ?? 0);
     return reads;
   };
 }
 
+/** Remembers the commit's files, for `isStale` to compare later commits with. */
+export async function rememberTree(context: WorkspaceContext, commit: string): Promise<void> {
+  writeWhole(context.setUpTreeFile, await listTree(context, commit));
+}
+
 /** Whether set-up might make something else of this commit than it did of the last. */
-export async function isStale(context: WorkspaceContext, inputs: SetUpInputs, commit: string): Promise<boolean> {
-  // A builder can run set-up for itself, so only a check has to rule out what could not be observed.
-  const isCheck = context.kind === "check";
-  if (isCheck && inputs.edited) return true;
-  if (commit === inputs.commit) return false;
+export async function isStale(
+  context: WorkspaceContext,
+  inputs: SetUpInputs,
+  commit: string,
+  use: Use,
+): Promise<boolean> {
+  if (use !== "agent" && inputs.edited) return true;
+  if (commit === inputs.commit && use !== "other-run") return false;
 
   const { recordsReads, recordsClones } = recordsOf(dirname(context.path));
-  const isUnknown =
-    !recordsReads || (inputs.ranCode && !recordsClones) || inputs.read.some((path) => HISTORY.test(path));
-  if (isCheck && isUnknown) return true;
+  if (use !== "agent" && (!recordsReads || (inputs.ranCode && !recordsClones))) return true;
+  if (use === "check" && inputs.read.some((path) => HISTORY.test(path))) return true;
 
-  const args = ["diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", inputs.commit, commit];
-  const { code, stdout } = await tryGit(context.store.path, args, inStore(context.store));
-  if (code !== 0) return true;
+  const remembered = textIn(context.setUpTreeFile);
+  if (remembered === undefined) return true;
+  const [before, after] = [entriesOf(remembered), entriesOf(await listTree(context, commit))];
+  if (use === "other-run" && !inputs.read.every((path) => before.has(path))) return true;
+
   const read = new Set(inputs.read);
   // Nearly every tool lists the top folder, to find its own settings.
   const listed = new Set(inputs.listed.filter((folder) => folder !== "."));
-  const fields = fieldsOf(stdout);
-  for (let index = 0; index < fields.length; index += 2) {
-    const [oldMode, newMode] = fields[index]?.slice(1).split(" ") ?? [];
-    const path = fields[index + 1] ?? "";
-    const cameOrWent = oldMode !== newMode;
-    if (read.has(path) || newMode === SUBMODULE) return true;
+  for (const path of new Set([...before.keys(), ...after.keys()])) {
+    const [old, now] = [before.get(path), after.get(path)];
+    const cameOrWent = old?.mode !== now?.mode;
+    if (!cameOrWent && old?.id === now?.id) continue;
+    if (read.has(path) || now?.mode === SUBMODULE) return true;
     // An installer lists a folder before it copies it, even where the copying leaves no record.
     if (listed.has(dirname(path)) && (cameOrWent || !recordsClones)) return true;
     // Asking whether a file exists leaves no record, and a script may ask about any.
-    if (isCheck && inputs.ranCode && cameOrWent) return true;
+    const isExcused = use === "agent" || (use === "experiment" && !now);
+    if (inputs.ranCode && cameOrWent && !isExcused) return true;
   }
   return false;
+}
+
+function listTree({ store }: WorkspaceContext, commit: string): Promise<string> {
+  return storeGit(store, ["ls-tree", "-r", "-t", "-z", commit]);
+}
+
+function entriesOf(tree: string): Map<string, { mode?: string; id?: string }> {
+  return new Map(
+    fieldsOf(tree).map((entry) => {
+      const tab = entry.indexOf("\t");
+      const [mode, , id] = entry.slice(0, tab).split(" ");
+      return [entry.slice(tab + 1), { mode, id }];
+    }),
+  );
 }
 
 /** A disk may be mounted `noatime`, and one that can clone a file need not count that as reading it. */

@@ -1,14 +1,13 @@
 // What set-up made in a workspace is learned by watching: the untracked paths after it, less those before it.
 import { statSync } from "node:fs";
-import { mkdir, realpath, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { execa } from "execa";
 import { digestOf, namesIn } from "../../files.ts";
 import { fieldsOf } from "../../store/git/git.ts";
 import { lastCheckout, lastSetUp, type SetUpRecord, type WorkspaceContext, writeRecord } from "./context.ts";
-import { isPresent, leavesOf, removeTree, replaceFile } from "./files.ts";
+import { leavesOf, removeTree, replaceFile } from "./files.ts";
 import { runScript } from "./script.ts";
-import { isStale, watchReads } from "./set-up-inputs.ts";
+import { isStale, rememberTree, type Use, watchReads } from "./set-up-inputs.ts";
+import { allPresent, isTamperedWith, namesOf, removeLaterFiles, setAside } from "./set-up-output.ts";
 import { agentExcludes } from "./settings.ts";
 
 export interface SetUpOutcome {
@@ -20,6 +19,10 @@ export interface SetUp<T> {
   key: string;
   /** The commit that the workspace holds. */
   commit: string;
+  /** It is a package manager's install, which people do not repeat for each commit or each day's work. */
+  isInstall: boolean;
+  /** The commit is one of the proof's variants of a change. */
+  isExperiment?: boolean;
   run(): Promise<T>;
   /** Whether a set-up that read and made these paths ran no code of the project or of a dependency. */
   onlyDownloaded(read: string[], made: string[]): Promise<boolean>;
@@ -32,10 +35,10 @@ export interface SetUp<T> {
 export const PNPM_HOME = "node_modules/.pnpm-home";
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|\.venv|[^/]+\.egg-info)\/$/;
-/** Where test runners and compilers keep their own files among the dependencies. */
-const CACHES = [".cache", ".vite*", ".tmp", "*.tsbuildinfo", "__pycache__"];
 /** Smaller folders are remembered file by file, so that what an agent or a test adds to them is told apart. */
 const LARGE_FOLDER = 300;
+/** Registries and toolchains move on, so an older install does not pass to another run. */
+const KEPT_MS = 24 * 60 * 60 * 1000;
 
 export async function setUp<T extends SetUpOutcome>(
   context: WorkspaceContext,
@@ -43,13 +46,14 @@ export async function setUp<T extends SetUpOutcome>(
   signal?: AbortSignal,
 ): Promise<T | undefined> {
   const last = lastSetUp(context);
-  const isIntact = !(await isTamperedWith(context, last.made));
+  // A builder may install what it likes.
+  const isIntact = context.kind === "build" || !(await isTamperedWith(context, last));
   const isCurrent =
     isIntact &&
     wanted &&
     last.inputs &&
     last.key === keyOf(context, wanted) &&
-    !(await isStale(context, last.inputs, wanted.commit)) &&
+    !(await isStale(context, last.inputs, wanted.commit, useOf(context, wanted))) &&
     (await allPresent(context, last.made));
   // Nothing that a test or an earlier set-up left, such as a dependency that has since been dropped, may help.
   for (const name of namesIn(context.home)) {
@@ -61,6 +65,42 @@ export async function setUp<T extends SetUpOutcome>(
   if (last.made.length > 0) await removeAndList(context, last.made, signal);
   if (last.key !== undefined || last.made.length > 0) await remember(context, { made: [] });
   return undefined;
+}
+
+/**
+ * Has `clear` remove another run's untracked files, but keeps its install where that holds none of its work: nothing has
+ * written to it, and all that it was made from is the same in this commit. If only the first holds, pnpm's store stays.
+ */
+export async function keepingInstall(
+  context: WorkspaceContext,
+  commit: string,
+  clear: () => Promise<unknown>,
+): Promise<void> {
+  const last = lastSetUp(context);
+  const isSound =
+    last.key !== undefined &&
+    Date.now() - (last.installedAt ?? 0) < KEPT_MS &&
+    last.made.some((path) => DEPENDENCY_FOLDER.test(path)) &&
+    (await allPresent(context, last.made)) &&
+    !(await isTamperedWith(context, last)) &&
+    (await removeLaterFiles(context, last.made));
+  const isCurrent = isSound && last.inputs && !(await isStale(context, last.inputs, commit, "other-run"));
+
+  await removeTree(context.setUpFile);
+  if (!isCurrent) await removeTree(context.home);
+  const putBack = await setAside(context, isCurrent ? last.made : isSound ? [PNPM_HOME] : []);
+  await clear();
+  const kept = await putBack();
+  if (isCurrent) writeRecord(context.setUpFile, last);
+  else if (kept.length > 0) {
+    const made = [`${dirname(PNPM_HOME)}/`];
+    writeRecord(context.setUpFile, { made, names: await namesOf(context, made) });
+  }
+}
+
+function useOf({ kind }: WorkspaceContext, { isInstall, isExperiment }: SetUp<unknown>): Use {
+  if (kind !== "check") return "agent";
+  return isInstall && isExperiment ? "experiment" : "check";
 }
 
 /** Carried files are in no commit, so they count through the key. */
@@ -78,37 +118,28 @@ async function runAfresh<T extends SetUpOutcome>(
 ): Promise<T> {
   const last = lastSetUp(context);
   writeRecord(context.setUpFile, { ...last, key: undefined });
-  const putBack = keepDownloads ? await setAside(context, PNPM_HOME) : undefined;
+  const putBack = await setAside(context, keepDownloads ? [PNPM_HOME] : []);
   const present = await removeAndList(context, last.made, signal);
   // After a kill, what the interrupted set-up made is already there.
   const before = last.before ?? present;
   writeRecord(context.setUpFile, { made: [], before });
 
   const readSince = watchReads(context.path);
-  await putBack?.();
+  await putBack();
   const outcome = await wanted.run();
   const reads = readSince();
   const known = new Set(before);
   const made = (await removeAndList(context, [], signal)).filter((path) => !known.has(path));
+  await rememberTree(context, wanted.commit);
   await remember(context, {
     key: outcome.passed ? keyOf(context, wanted) : undefined,
     inputs: { ...reads, commit: wanted.commit, ranCode: !(await wanted.onlyDownloaded(reads.read, made)) },
     made,
+    names: await namesOf(context, made),
+    installedAt: wanted.isInstall ? Date.now() : undefined,
     home: namesIn(context.home),
   });
   return outcome;
-}
-
-/** Moves a folder out of the workspace, unless a link leads to it. Resolves to a function that moves it back. */
-async function setAside(context: WorkspaceContext, folder: string): Promise<(() => Promise<void>) | undefined> {
-  const [path, aside] = [join(await realpath(context.path), folder), join(dirname(context.path), "aside")];
-  await removeTree(aside);
-  if ((await realpath(path).catch(() => undefined)) !== path) return undefined;
-  await rename(path, aside);
-  return async () => {
-    await mkdir(dirname(path), { recursive: true });
-    await rename(aside, path);
-  };
 }
 
 async function removeAndList(context: WorkspaceContext, stale: string[], signal?: AbortSignal): Promise<string[]> {
@@ -135,21 +166,4 @@ async function remember(context: WorkspaceContext, record: SetUpRecord): Promise
   const hidden = [...record.made, ...(lastCheckout(context)?.carried ?? [])];
   replaceFile(context.path, ".git/info/exclude", agentExcludes(await context.settings(), hidden));
   writeRecord(context.setUpFile, record);
-}
-
-async function allPresent(context: WorkspaceContext, paths: string[]): Promise<boolean> {
-  return (await Promise.all(paths.map((path) => isPresent(join(context.path, path))))).every(Boolean);
-}
-
-/** An edit to what set-up made must not reach a later check or review. No program can put a file's change time back. */
-async function isTamperedWith(context: WorkspaceContext, made: string[]): Promise<boolean> {
-  const paths = made.map((path) => `./${path.replace(/\/\.?$/, "")}`);
-  if (context.kind === "build" || paths.length === 0) return false;
-  const caches = CACHES.flatMap((name) => ["-name", name, "-prune", "-o"]);
-  const changed = ["!", "-type", "d", "-cnewer", context.setUpFile, "-print", "-quit"];
-  const { stdout, failed } = await execa("find", [...paths, ...caches, ...changed], {
-    cwd: context.path,
-    reject: false,
-  });
-  return failed || stdout !== "";
 }
