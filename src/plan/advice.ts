@@ -18,6 +18,8 @@ export interface Advice {
   suggestBatch: boolean;
 }
 
+type Judgement = Pick<Advice, "verdict" | "reasons">;
+
 /** Whether a plan is worth handing to agents, and the least that it will take. */
 export function advise(plan: Plan): Advice {
   const leftOut = new Set(plan.tasks.filter((task) => task.done || task.optional).map((task) => task.id));
@@ -39,21 +41,13 @@ export function advise(plan: Plan): Advice {
 }
 
 /** `tasks` are those left for agents. */
-function judge(
-  { openPoints }: Plan,
-  tasks: PlanTask[],
-  levels: Unit[][],
-  sequenced: boolean,
-): Pick<Advice, "verdict" | "reasons"> {
+function judge({ openPoints }: Plan, tasks: PlanTask[], levels: Unit[][], sequenced: boolean): Judgement {
   const say = (verdict: Advice["verdict"], ...reasons: string[]) => ({ verdict, reasons });
   if (!tasks.length) return say("by-hand", "No task is left for an agent.");
   if (openPoints.length) {
     const shown = openPoints.slice(0, 5).map(({ line, text }) => `Line ${line} is undecided: ${text}`);
-    return say(
-      "settle-first",
-      ...shown,
-      ...(openPoints.length > 5 ? [`So are ${openPoints.length - 5} more lines.`] : []),
-    );
+    if (openPoints.length > 5) shown.push(`So are ${openPoints.length - 5} more lines.`);
+    return say("settle-first", ...shown);
   }
   if (tasks.length === 1 && tasks.every(isTiny)) {
     return say("by-hand", "It is one tiny change: briefing and reviewing an agent would take longer than making it.");

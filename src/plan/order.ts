@@ -1,8 +1,8 @@
 // From what a plan says about order to the edges between its tasks.
 import { distinctEdges, sharedFileEdges, sortOrCycle } from "./graph.ts";
-import { type Dependency, type Draft, planError } from "./outline.ts";
+import { type Dependency, type Draft, planError, type Reference } from "./outline.ts";
 import type { Edge, PlanTask } from "./plan.ts";
-import { partIds, type Reference, type Remark, type Stated } from "./task/dependencies.ts";
+import { partIds, type Remark, type Stated } from "./task/dependencies.ts";
 
 /** A parallel group behind more tasks than this waits for its own first task, so that edges stay linear in number. */
 const WIDEST_JOIN = 24;
@@ -10,13 +10,8 @@ const WIDEST_JOIN = 24;
 /** Ranges can state quadratically many edges. Past this many, their tasks follow all earlier ones instead. */
 const MOST_EXPANDED = 50_000;
 
-interface StatedOrder {
-  edges: Edge[];
-  /** The edges are all of the task's dependencies. */
-  complete: boolean;
-  parallel: string | undefined;
-  rank: number | undefined;
-}
+/** A task, with its files and what it says of its dependencies. */
+type Said = Draft & Stated & Pick<PlanTask, "files">;
 
 const LONGEST_ID = 200;
 
@@ -28,33 +23,21 @@ interface Range {
   byPart?: boolean;
 }
 
-type OtherNames = Record<"aliases" | "titles" | "parts", Map<string, Range>>;
-
-/** Gives each task its edges in the safe order. A task that depends on a later one pulls that one ahead of itself. */
-export function orderSafely(
-  planned: PlanTask[],
-  drafts: Draft[],
-  own: Stated[],
-  remarks: Remark[],
-  name: string,
-): void {
-  const stated = statedOrder(drafts, own, remarks, name);
-  const tasks = planned.map((task, at) => {
-    const { edges = [], complete = false, parallel, rank = 0 } = stated[at] ?? {};
-    return { task, id: task.id, files: task.files, edges, complete, parallel, rank };
-  });
-  const result = sortOrCycle(tasks.sort((a, b) => a.rank - b.rank));
+/** Each task's edges in the safe order. A task that depends on a later one pulls that one ahead of itself. */
+export function safeOrder(drafts: Said[], remarks: Remark[], name: string): Map<string, Edge[]> {
+  const result = sortOrCycle(withStatedEdges(drafts, remarks, name).sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0)));
   if ("cycle" in result) {
     const ids = result.cycle.map((task) => task.id);
     const loop = [...(ids.length > 12 ? [...ids.slice(0, 11), "…"] : ids), ids[0]].join(" → ");
     const message = `these tasks depend on each other in a cycle: ${loop}.\nRemove one of the dependencies.`;
-    throw planError(name, result.cycle[0]?.task.line ?? 1, message);
+    throw planError(name, result.cycle[0]?.line ?? 1, message);
   }
 
   const shared = sharedFileEdges(result.sorted);
+  const edgesOf = new Map<string, Edge[]>();
   const sinks = new Set<string>();
   let group: { key: string | undefined; follows: string[] } | undefined;
-  for (const { task, id, edges, complete, parallel } of result.sorted) {
+  for (const { id, edges, complete, parallel } of result.sorted) {
     if (!parallel || parallel !== group?.key) group = undefined;
     let all = edges.concat(shared.get(id) ?? []);
     if (!complete) {
@@ -62,18 +45,16 @@ export function orderSafely(
       group ??= { key: parallel, follows: follows.length > WIDEST_JOIN ? [id] : follows };
       all = all.concat(follows.map((on): Edge => ({ on, reason: "order" })));
     }
-    task.edges = distinctEdges(all);
-    for (const { on } of task.edges) sinks.delete(on);
+    edgesOf.set(id, distinctEdges(all));
+    for (const { on } of all) sinks.delete(on);
     sinks.add(id);
   }
+  return edgesOf;
 }
 
-/** What the plan says about the order of each of its tasks. `own` holds what each task says itself. */
-function statedOrder(drafts: Draft[], own: Stated[], remarks: Remark[], name: string): StatedOrder[] {
+function withStatedEdges(drafts: Said[], remarks: Remark[], name: string): (Said & Pick<PlanTask, "edges">)[] {
   const locate = locator(drafts, name);
-  const orders = drafts.map(
-    ({ parallel, rank }, at): StatedOrder => ({ edges: [], complete: own[at]?.complete ?? false, parallel, rank }),
-  );
+  const orders = drafts.map((draft) => ({ ...draft, edges: [] as Edge[] }));
   let expanded = 0;
 
   const add = (at: number, { words, loose }: Dependency, range: Range) => {
@@ -91,7 +72,7 @@ function statedOrder(drafts: Draft[], own: Stated[], remarks: Remark[], name: st
   };
 
   drafts.forEach((draft, at) => {
-    for (const dependency of own[at]?.dependencies ?? []) {
+    for (const dependency of draft.dependencies) {
       const range = locate(dependency, draft);
       if (!range && !dependency.loose) throw unknownTask(name, draft, dependency, drafts);
       if (!range) continue;
@@ -170,7 +151,7 @@ function byId(drafts: Draft[], name: string): Map<string, Range> {
 }
 
 /** Aliases are `4` for `T004`, and a parent's id. Each name covers from the first task that has it to the last. */
-function otherNames(drafts: Draft[]): OtherNames {
+function otherNames(drafts: Draft[]): Record<"aliases" | "titles" | "parts", Map<string, Range>> {
   const index = (namesOf: (draft: Draft) => (string | undefined)[], byPart = false) => {
     const ranges = new Map<string, Range>();
     drafts.forEach((draft, last) => {

@@ -1,46 +1,34 @@
 import { DeputantError } from "../errors.ts";
 import type { Line } from "./markdown/lines.ts";
+import type { Plan, PlanTask } from "./plan.ts";
 
 const MAX_TASKS = 5000;
 
 /** Where a dialect's reader found the tasks. It is all that ticking needs; a `Plan` adds what the tasks say. */
-export interface Outline {
-  dialect: string;
-  title: string;
-  context: string;
+export interface Outline extends Pick<Plan, "dialect" | "title" | "context">, Partial<Pick<Plan, "companions">> {
   drafts: Draft[];
-  companions?: string[];
   /** What the plan calls a task, where it is not "task". */
   noun?: string;
   /** The lines outside every task, which may state dependencies between them. */
   remarks?: Line[];
-  /** Lines that look like tasks, and were not taken as tasks. */
-  passedOver?: Line[];
-  /** Lines that speak of finished work, where the tasks are open. */
-  mayBeDone?: Line[];
+  notices?: Pick<Plan, "passedOver" | "mayBeDone">;
   /** Why the tasks, or their progress, may have been misread. Such a plan is refused, but can still be ticked. */
   doubt?: { line: number; reason: string } | undefined;
 }
 
-export interface Draft {
+export interface Draft extends Pick<PlanTask, "id" | "title" | "text" | "line" | "done" | "optional"> {
   /** A Markdown section or list item, or a JSON or YAML record. */
   form: "section" | "item" | "record";
-  id: string;
   /** The start of its id, where ids begin again in each phase or tag. Its dependencies leave it out. */
   scope?: string | undefined;
-  title: string;
   /** What a record's dependents may call it, in place of its id. */
   names?: string[];
-  text: string;
-  line: number;
   /** The task's lines, without its code and the blank ones. */
   prose: Line[];
   /** Outermost first. Tasks under one parent share the object. */
   parents: Parent[];
-  done: boolean;
   /** What marks the task as done. */
   ticks: Edit[];
-  optional?: boolean;
   /** The dialect marks it as a person's work. */
   manual?: boolean | undefined;
   /** Neighbours with the same value are marked as parallel. */
@@ -64,10 +52,13 @@ export interface Parent {
   ticks: Edit[];
 }
 
-export interface Dependency {
+/** A task, or the range of them from `on` to `through`, named in some text. */
+export interface Reference {
   on: string;
-  /** The end of a range that starts at `on`. */
   through?: string | undefined;
+}
+
+export interface Dependency extends Reference {
   line: number;
   words: string;
   /** Read from a sentence, not a field: it is dropped unless it names an earlier task. */

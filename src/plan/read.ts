@@ -1,12 +1,12 @@
 import { DeputantError } from "../errors.ts";
 import { shellWord } from "../text.ts";
 import { readOutline } from "./dialects/detect.ts";
-import { excerptOf } from "./markdown/lines.ts";
+import { splitLines } from "./markdown/lines.ts";
 import { findOpenPoints } from "./open-points.ts";
-import { orderSafely } from "./order.ts";
+import { safeOrder } from "./order.ts";
 import { planError } from "./outline.ts";
 import type { Plan, PlanTask } from "./plan.ts";
-import { mentionFinder, ownDependencies, remarkedDependencies, type Stated } from "./task/dependencies.ts";
+import { mentionFinder, ownDependencies, remarkedDependencies } from "./task/dependencies.ts";
 import { readFields } from "./task/fields.ts";
 import { claimedFiles, consultedDocuments } from "./task/files.ts";
 import { isOptional, kindOf } from "./task/kind.ts";
@@ -15,6 +15,8 @@ import { pairFailingTests } from "./test-first.ts";
 import { ARCHIVE } from "./tick.ts";
 
 export const MAX_PLAN_BYTES = 5 * 1024 * 1024;
+/** Text copied from a terminal can hide a heading or a checkbox behind a colour code. */
+const BEHIND_COLOUR = /^\s*(?:\p{Cc}\[[\d;]*m\s*)+(?:#{1,6} |[-*] \[|\*\*|\d+\. )/u;
 
 /**
  * Reads a plan in any dialect. `name` is its path or "stdin": for errors, and to tell JSON and YAML by extension.
@@ -24,15 +26,11 @@ export function readPlan(text: string, name: string, state?: string): Plan {
   if (Buffer.byteLength(text) > MAX_PLAN_BYTES) {
     throw new DeputantError("plan-too-large", `${name} is over the limit of 5 MB.\nSplit it into smaller plans.`);
   }
-  // Text copied from a terminal can hide a heading or a checkbox behind a colour code.
-  const hidden = /^[ \t]{0,20}(?:\p{Cc}\[[\d;]{0,20}m[ \t]{0,20}){1,5}(?:#{1,6} |[-*] \[|\*\*|\d+\. )/mu.exec(text);
+  const hidden = splitLines(text).find((line) => BEHIND_COLOUR.test(line.text));
   if (hidden) {
-    const line = text.slice(0, hidden.index).split("\n").length;
-    throw planError(
-      name,
-      line,
-      "this line starts with a terminal colour code, which could hide a task.\nSave the plan as plain text.",
-    );
+    const message =
+      "this line starts with a terminal colour code, which could hide a task.\nSave the plan as plain text.";
+    throw planError(name, hidden.number, message);
   }
   const outline = text.trim() ? readOutline(text, name, state) : undefined;
   if (!outline) throw noTasks(text, name);
@@ -43,39 +41,27 @@ export function readPlan(text: string, name: string, state?: string): Plan {
 
   const { dialect, title, context, drafts, companions = [], remarks = [] } = outline;
   const find = mentionFinder(outline.noun);
-  const needs: Stated[] = [];
-  const tasks = drafts.map((draft): PlanTask => {
+  const said = drafts.map((draft) => {
     const labels = findLabels(draft.prose);
     // A record's free text is searched for files, but it has no fields: its keys say what it has to say.
     const fields = draft.form === "record" ? [] : labels;
-    const files = claimedFiles(draft, labels);
-    needs.push(ownDependencies(draft, fields, find));
-    return {
-      id: draft.id,
-      title: draft.title,
-      text: draft.text,
-      line: draft.line,
-      setting: draft.parents.map((parent) => parent.text).join("\n\n"),
-      done: draft.done,
-      optional: isOptional(draft),
-      kind: kindOf(draft, fields, files),
-      files,
-      edges: [],
-      fields: readFields(fields, name),
-    };
+    return { ...draft, ...ownDependencies(draft, fields, find), fields, files: claimedFiles(draft, labels) };
   });
-
-  orderSafely(tasks, drafts, needs, remarkedDependencies(remarks, find), name);
+  const edges = safeOrder(said, remarkedDependencies(remarks, find), name);
+  const tasks = said.map((draft): PlanTask => {
+    const { id, title, text, line, done, files, fields, parents } = draft;
+    const setting = parents.map((parent) => parent.text).join("\n\n");
+    const [optional, kind, limits] = [isOptional(draft), kindOf(draft, fields, files), readFields(fields, name)];
+    return { id, title, text, line, setting, done, optional, kind, files, edges: edges.get(id) ?? [], fields: limits };
+  });
   pairFailingTests(tasks, drafts);
 
-  const references = consultedDocuments(text, tasks);
-  const openPoints = findOpenPoints(text);
-  const passedOver = (outline.passedOver ?? []).map(excerptOf);
-  const mayBeDone = (outline.mayBeDone ?? []).map(excerptOf);
+  const { passedOver = [], mayBeDone = [] } = outline.notices ?? {};
   const open = drafts.filter(({ done, optional }) => !done && !optional);
   const archive = ARCHIVE.exec(name)?.[1];
   if (archive && open.length) mayBeDone.unshift({ line: 1, text: `(the plan is kept in ${archive})` });
   const unmarked = open.filter(({ ticks }) => !ticks.length).map(({ id }) => id);
+  const [references, openPoints] = [consultedDocuments(text, tasks), findOpenPoints(text)];
   return { dialect, title, context, tasks, companions, references, openPoints, passedOver, mayBeDone, unmarked };
 }
 

@@ -3,7 +3,7 @@ import { DeputantError } from "../errors.ts";
 import { STAND_IN } from "../text.ts";
 import { readOutline } from "./dialects/detect.ts";
 import { narrow, splitLines } from "./markdown/lines.ts";
-import { withoutStatus } from "./markdown/status.ts";
+import { STATUS_LINE } from "./markdown/status.ts";
 import { BOX_MARK } from "./markdown/syntax.ts";
 import type { Draft } from "./outline.ts";
 import type { PlanTask } from "./plan.ts";
@@ -58,7 +58,7 @@ export function sameTask(a: PlanTask, b: PlanTask): boolean {
 
 function unticked(text: string): string {
   return splitLines(text)
-    .map((line) => withoutStatus(narrow(line.raw)).replace(TICKED, ""))
+    .map((line) => narrow(line.raw).replace(STATUS_LINE, "$1").replace(TICKED, ""))
     .join("\n");
 }
 

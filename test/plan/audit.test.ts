@@ -81,6 +81,8 @@ test.each([
   ["## Now\n- [x] A\n- B\n## Ideas\n- C\n## Notes\n- D", [3, 4]],
   ["### Phase 1: A\n### Phase 2: B\n## Phase 2: More\n- [ ] C", [3, 4]],
   ["## Step 1: A\n## Step 2: B\n## References\n- A paper\n## Altro\n- C", [5]],
+  ["## Bugs\n- A\n## Now\n- B\n- [ ] C", [1, 4]],
+  ["# Now\n- [ ] A\n# Backlog\n- B\n# Success criteria\n- [ ] It is fast", [3, 6]],
   ["## Task 1: A\n## Clean up\n- B\n## Task 2: C", [2]],
   ["- [ ] T001 A\n## Notes\n- [P] tasks = different files", []],
   ["- [ ] Task 1\n## Task 1: A\n- [ ] a\n```\n- [ ] quoted\n```", []],

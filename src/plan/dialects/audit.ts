@@ -2,7 +2,7 @@
 // are named by their lines. Where the document outweighs or contradicts the reading, the plan is refused.
 import type { Reading, Span } from "../markdown/assemble.ts";
 import { ancestry, boxesIn, type Document, fillDocument, is, type Section } from "../markdown/document.ts";
-import { isProse, type Line } from "../markdown/lines.ts";
+import { excerptOf, isProse, type Line } from "../markdown/lines.ts";
 import { signOf } from "../markdown/status.ts";
 import { entryOf, numberedOf, taskStartOf } from "../markdown/syntax.ts";
 import type { Draft, Outline } from "../outline.ts";
@@ -31,7 +31,7 @@ export function audit(document: Document, reading: Reading, outline: Outline): O
   for (const draft of outline.drafts) {
     const scopes: Scope[] = [undefined, ...ancestry(document.sectionAt[draft.line - 1])];
     for (let span = spanAt[draft.line - 1]; span; span = span.under) scopes.push(span);
-    for (const scope of scopes) tasksOf.get(scope)?.push(draft) ?? tasksOf.set(scope, [draft]);
+    for (const scope of scopes) if (!tasksOf.get(scope)?.push(draft)) tasksOf.set(scope, [draft]);
     if (draft.form === "section") named.set(`task ${draft.id}`, spanAt[draft.line - 1]);
   }
   for (const scope of tasksOf.keys()) if (scope) named.set(nameOf(document.lines[scope.start]), scope);
@@ -40,7 +40,8 @@ export function audit(document: Document, reading: Reading, outline: Outline): O
   const survey = { ...document, ...reading, spanAt, tasksOf, named, freeForm };
   const [work, progress] = [workNotTaken(survey), progressNotShown(survey)];
   const doubt = reading.doubt ?? work.doubt ?? progress.doubt;
-  return { ...outline, doubt, passedOver: work.lines, mayBeDone: progress.lines };
+  const notices = { passedOver: work.lines.map(excerptOf), mayBeDone: progress.lines.map(excerptOf) };
+  return { ...outline, doubt, notices };
 }
 
 /** What looks like work, but is neither a task nor part of one, nor a second mention of one. */
@@ -53,33 +54,33 @@ function workNotTaken(survey: Survey): Findings {
   const explains = (section: Section) => is(section, "background", "description") && !is(section, "tasks", "later");
   const unexplained = sections.filter((each) => tasksOf.has(each.parent) && !holdsTask(each) && !explains(each));
   const outweighed = !fillDocument(survey, spans, [...spans, ...unexplained]);
+  const isMostlyItems = survey.dialect === "checklist" && (!outweighed || survey.workBoxes.every(({ done }) => done));
   const besideTasks = new Set(spans.map(({ start, form }) => form === "section" && sectionAt[start]?.parent));
   const prefix = /^\D*/.exec(spans[0]?.id ?? "")?.[0];
   const isEntry = (line: Line) => isProse(line) && (entryOf(line) !== undefined || line.text[0] === "|");
 
   const isLostHeading = (section: Section): boolean => {
-    const { numbered, parent, level, start, end, line } = section;
+    const { numbered, parent, start, end, line } = section;
     const mentioned = named.get(nameOf(line));
-    if (level === 1 || holdsTask(section)) return false;
+    if ((section.level === 1 && start < first) || holdsTask(section)) return false;
     if (mentioned && (explains(section) || sectionAt[mentioned.start]?.start !== mentioned.start)) return false;
     if (listed.has(start) || (numbered && (numbered.noun !== "number" || besideTasks.has(parent)))) return true;
     // Its open boxes are named themselves.
     if (boxesIn(survey, section).some(({ done }) => !done)) return false;
-    // A tool's own plan goes on with chapters of its template. What comes before the tasks introduces them.
+    // A tool's plan ends with the chapters of its template. Those before the tasks introduce them, except in a checklist.
     const mayGoOn = freeForm || start < last || (outweighed && survey.dialect === "task-sections");
-    const isSuspect = start > first && mayGoOn && tasksOf.has(parent) && !explains(section);
-    return (
-      (is(section, "later") && !signOf(line, false)) ||
-      (isSuspect && (outweighed || lines.slice(start, end).some(isEntry)))
-    );
+    const isSuspect = (start > first || isMostlyItems) && mayGoOn && tasksOf.has(parent) && !explains(section);
+    if (is(section, "later")) return !signOf(line, false);
+    return isSuspect && (outweighed || lines.slice(start, end).some(isEntry));
   };
   const isLostItem = (line: Line, at: number): boolean => {
     const [box, span, item] = [boxAt[at], spanAt[at], numberedOf(entryOf(line) ?? "")];
     if (box?.done || (item?.noun !== "number" && named.has(nameOf(line)))) return false;
     if (box || listed.has(at)) return !span && box?.text !== "";
-    // An item that has no box reads as more of the task above it, though it has a task's id or that task is done.
+    // An item with no box is part of the open task above it, unless it has a task's id.
     const hasTaskId = item?.noun === "task" || (item?.noun === "code" && prefix && item.id.startsWith(prefix));
-    return Boolean(hasTaskId || (freeForm && span && boxAt[span.start]?.done && isEntry(line)));
+    const isAmongBoxes = span ? boxAt[span.start]?.done : boxAt[at + 1]?.indent === 0;
+    return Boolean(hasTaskId || (freeForm && isAmongBoxes && isEntry(line)));
   };
   const lost = lines.filter((line, at) => {
     if (!isProse(line) || spanAt[at]?.start === at || spanAt[at]?.form === "section") return false;
@@ -106,9 +107,8 @@ function progressNotShown(survey: Survey): Findings {
   const tasks = tasksOf.get(undefined) ?? [];
   const isOpen = ({ done, optional }: Draft) => !done && !optional;
   const isUnmarked = (task: Draft) => isOpen(task) && !task.ticks.length;
-  const begun = new Set(
-    tasks.filter(({ done, line }) => done || boxesIn(survey, spanAt[line - 1]).some((b) => b.done)),
-  );
+  const hasTick = ({ done, line }: Draft) => done || boxesIn(survey, spanAt[line - 1]).some((box) => box.done);
+  const begun = new Set(tasks.filter(hasTick));
   const where = (test: (task: Draft) => boolean) =>
     new Set([...tasksOf].filter(([, each]) => each.some(test)).map(([scope]) => scope));
   const [open, unmarked, ticked] = [where(isOpen), where(isUnmarked), where((task) => begun.has(task))];
@@ -129,8 +129,9 @@ function progressNotShown(survey: Survey): Findings {
     if (binds ? claims || sign === "record" : claims && !ticked.has(scope)) {
       doubt ??= { line: line.number, reason: "this line says that work is done, but its tasks are not ticked" };
     }
-    const isBare = (sign === "hint" || sign === "record") && (span || scope === section || !direct);
-    return unmarked.has(scope) || claims || (!ticked.has(scope) && !isBare);
+    if (unmarked.has(scope) || claims || (sign === "remark" && direct && !scope)) return true;
+    // An open box outweighs a stray tick, and any loose words once ticking has begun.
+    return !ticked.has(scope) && (sign === "claim" || sign === "remark" || (!span && named.has(nameOf(line))));
   });
   return { lines: signs, doubt };
 }

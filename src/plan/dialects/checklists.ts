@@ -1,14 +1,5 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
-import {
-  ancestry,
-  boxesIn,
-  type Document,
-  fillDocument,
-  is,
-  itemEnd,
-  type Section,
-  sectionOf,
-} from "../markdown/document.ts";
+import { ancestry, boxesIn, type Document, fillDocument, is, itemEnd, sectionOf } from "../markdown/document.ts";
 import { titleOf } from "../markdown/lines.ts";
 import { stateOf } from "../markdown/status.ts";
 import { type Box, numberedOf } from "../markdown/syntax.ts";
@@ -48,17 +39,17 @@ export function readExecPlan(document: Document): Reading | undefined {
   return { dialect: "exec-plan", spans };
 }
 
-/** Boxes without ids. They are tasks where a heading says so, or where the document holds little else. */
+/** Boxes without ids. They are tasks under a phase, "Tasks" or a board's column, or where the document holds little else. */
 export function readChecklist(document: Document): Reading {
   const all = document.workBoxes;
   const phased = all.filter((box) => is(sectionOf(document, box.line), "phase"));
   // Where phases hold most of the boxes, the others are checks or notes.
   const whole =
     all.some(namesTask) || (phased.length * 2 <= all.length && fillDocument(document, nested(document, all)));
-  // The columns of a board vouch too: "In progress", "Done".
-  const vouches = (each: Section) =>
-    is(each, "phase", "tasks") || (/^[a-z ]{4,11}$/i.test(each.words) && stateOf(each.words));
-  const boxes = all.filter((box) => whole || ancestry(sectionOf(document, box.line)).some(vouches));
+  const isColumn = (words: string) => /^[a-z ]{4,11}$/i.test(words) && stateOf(words);
+  const isVouchedFor = ({ line }: Box) =>
+    ancestry(sectionOf(document, line)).some((each) => is(each, "phase", "tasks") || isColumn(each.words));
+  const boxes = whole ? all : all.filter(isVouchedFor);
   const companions = boxes.some((box) => CONDUCTOR.test(box.text)) ? ["spec.md"] : [];
   return { dialect: "checklist", companions, spans: nested(document, boxes) };
 }

@@ -35,7 +35,7 @@ export function readOutline(text: string, name: string, state?: string): Outline
     const [saved] = state ? parseJson(sourceOf(state, `the state.json of ${name}`)) : [];
     return parse(source)
       .map((root) => readRecords(source, root, get(saved, "currenttag")?.scalar))
-      .find((outline) => outline?.drafts.length);
+      .find((outline) => outline.drafts.length);
   }
 
   const document = readDocument(text);
@@ -56,7 +56,6 @@ export function readOutline(text: string, name: string, state?: string): Outline
 function dataParser(text: string, name: string): typeof parseJson | undefined {
   if (/\.ya?ml$/i.test(name)) return parseYaml;
   if (/\.jsonc?$/i.test(name) || /^\s*(?:\[\s*)?\{\s*"/.test(text)) return parseJson;
-  return !/\.(?:md|markdown)$/i.test(name) && /^\uFEFF?tasks:[ \t]*[\r\n]\s*- +\w+:/im.test(text)
-    ? parseYaml
-    : undefined;
+  const listsTasks = /^\uFEFF?tasks:[ \t]*[\r\n]\s*- +\w+:/im.test(text);
+  return listsTasks && !/\.(?:md|markdown)$/i.test(name) ? parseYaml : undefined;
 }

@@ -15,13 +15,11 @@ export function readAntigravity(document: Document): Reading | undefined {
   const holding = new Set([...changes].flatMap(ancestry));
   // Where only some of the phases name files in this way, the phases are the tasks.
   if (document.sections.some((each) => each.numbered?.noun === "phase" && !holding.has(each))) return undefined;
-  const isComponent = (section: Section) =>
-    section.level > 2 || (section.level > 1 && !is(section, "tasks", "changes"));
+  const holdsWork = (section: Section) => section.level > 1 && is(section, "tasks", "changes");
+  const isComponent = (section: Section) => section.level > 2 || (section.level > 1 && !holdsWork(section));
   const tasks = new Set([...changes].map((each) => (each.parent && isComponent(each.parent) ? each.parent : each)));
-  for (const holder of new Set([...tasks].map((task) => task.parent))) {
-    if (holder && holder.level > 1 && is(holder, "tasks", "changes")) {
-      for (const peer of holder.children) if (!is(peer, "background")) tasks.add(peer);
-    }
+  for (const holder of new Set([...tasks].flatMap(({ parent }) => (parent && holdsWork(parent) ? parent : [])))) {
+    for (const peer of holder.children) if (!is(peer, "background")) tasks.add(peer);
   }
   let end = 0;
   const spans = [...tasks]
@@ -51,11 +49,10 @@ export function readListedSteps(document: Document): Reading {
   const chapter = document.sections.find((section) => section.level > 1);
   const lines = document.lines.slice(0, chapter?.start);
   const spans = listItems(document, lines, NUMBERED_ITEM);
-  // A second list starts again, after text that is no item.
-  const single = spans.every(
-    ({ start }, at) => !at || spans[at - 1]?.end === start || !lines[start]?.text.startsWith("1."),
-  );
-  return { ...reading, spans: single && fillDocument(document, spans) ? spans : [] };
+  const firsts = spans.filter(({ start }) => lines[start]?.text.startsWith("1."));
+  // Markdown lets every item be numbered 1. Otherwise a second 1 starts another list.
+  const isOneList = firsts.length < 2 || firsts.length === spans.length;
+  return { ...reading, spans: isOneList && fillDocument(document, spans) ? spans : [] };
 }
 
 /** The entries under each chapter whose heading says that it holds the work. */
@@ -79,13 +76,8 @@ function stepsUnder(document: Document, holder: Section): Span[] {
 }
 
 function listItems(document: Document, lines: Line[], item: RegExp): Span[] {
-  const items = lines.filter(isProse).flatMap(
-    (line) =>
-      item
-        .exec(line.text)
-        ?.slice(1)
-        .map((text) => ({ line, text })) ?? [],
-  );
+  const starts = lines.filter((line) => isProse(line) && item.test(line.text));
+  const items = starts.map((line) => ({ line, text: item.exec(line.text)?.[1] ?? "" }));
   return itemSpans(document, items).map((span, index) => ({ ...span, id: String(index + 1) }));
 }
 

@@ -13,7 +13,7 @@ const BOOKKEEPING = new Set([...STATE, "updatedat"]);
 const BACKLOG_KEYS = ["assignee", "labels", "createddate", "dependencies"];
 
 /** Ralph's `prd.json`, Task Master's `tasks.json`, and ralphy's YAML or JSON. */
-export function readRecords(source: Source, root: Tree, currentTag?: string): Outline | undefined {
+export function readRecords(source: Source, root: Tree, currentTag?: string): Outline {
   const stories = get(root, "userstories", "stories");
   const list = stories ?? get(root, "tasks") ?? root;
   if (!list.items) return readTags(source, root, currentTag);
@@ -71,19 +71,17 @@ function frontMatter(document: Document, source: Source, keys: string[]): { root
  * Task Master's tags are separate lists, each numbered from 1. Ids outside `master` start with their tag. The current
  * tag is the plan, else the first with work left, and the tasks of the others are optional.
  */
-function readTags(source: Source, root: Tree, currentTag: string | undefined): Outline | undefined {
+function readTags(source: Source, root: Tree, currentTag: string | undefined): Outline {
   const tags = (root.entries ?? []).flatMap(({ key: tag, value: tree }) => {
     const list = get(tree, "tasks");
-    return list?.items?.length
-      ? [{ tag, about: describe(tree, list), drafts: draftsOf(source, list.items, "done") }]
-      : [];
+    const drafts = draftsOf(source, list?.items ?? [], "done");
+    return drafts.length ? [{ tag, about: describe(tree, list), drafts }] : [];
   });
   const others = root.entries?.filter(({ value }) => !get(value, "tasks")?.items?.length);
   const context = describe({ ...root, entries: others });
   const named = root.entries?.some(({ key }) => key === currentTag);
-  const [only, second] = tags;
-  if (!only) return undefined;
-  if (!second && (!named || only.tag === currentTag)) {
+  const [only] = tags;
+  if (only && tags.length === 1 && (!named || only.tag === currentTag)) {
     return { dialect: "task-master", title: "", context: `${context}\n${only.about}`.trim(), drafts: only.drafts };
   }
 

@@ -1,9 +1,11 @@
 import type { Reading, Span } from "../markdown/assemble.ts";
 import { ancestry, boxesIn, type Document, fillDocument, is, type Section, sectionOf } from "../markdown/document.ts";
-import { type Line, titleOf } from "../markdown/lines.ts";
+import { isProse, type Line, titleOf } from "../markdown/lines.ts";
 import { isNext, isSubTask, type Numbered, numberedOf, UNMARKED } from "../markdown/syntax.ts";
 import { itemSpans } from "./checklists.ts";
 import { taskRows } from "./tables.ts";
+
+const UNMARKED_HEADING = /^\*\*|^\p{L}{2,9} ?\d[\w.]{0,8} ?:/u;
 
 interface Start extends Pick<Numbered, "id" | "rest"> {
   line: Line;
@@ -19,7 +21,7 @@ export function readTaskSections(document: Document): Reading | undefined {
 
 /** The same, with bold or plain lines for headings. */
 export function readUnmarkedTasks(document: Document): Reading {
-  return { dialect: "task-sections", spans: spansFrom(document, startsOf(document, "task")) };
+  return { dialect: "task-sections", spans: spansFrom(document, startsOf(document, "task")), ambiguous: true };
 }
 
 /** Sections that go by an id alone: `### U1. Title`, `### T001 Title`, `### US-001: Title`. */
@@ -92,10 +94,13 @@ function startsOf(document: Document, noun: Numbered["noun"]): Start[] {
   const headed = document.sections.filter((section) => section.numbered?.noun === noun);
   const ids = new Set(headed.map((section) => section.numbered?.id));
   const starts: Start[] = [];
-  for (const { line, numbered } of document.starts.filter((start) => start.numbered.noun === noun)) {
-    const { id, rest } = numbered;
+  for (const line of document.lines.filter(isProse)) {
     const section = sectionOf(document, line);
-    if (section?.line === line) {
+    const isHeading = section?.line === line;
+    const numbered = isHeading ? section.numbered : UNMARKED_HEADING.test(line.text) && numberedOf(line.text);
+    if (!numbered || numbered.noun !== noun) continue;
+    const { id, rest } = numbered;
+    if (isHeading) {
       const isTitle = section.level === 1 && noun !== "task" && headed.length === 1;
       if (!isTitle) starts.push({ id, rest, line, level: section.level });
     } else if (!ids.has(id) && !is(section, "background")) {

@@ -4,12 +4,8 @@ import { isProse, type Line, splitLines } from "../markdown/lines.ts";
 import { stateOf, statusMark } from "../markdown/status.ts";
 import type { Mark } from "../markdown/syntax.ts";
 
-interface Cell {
-  /** As written, without the spaces around it. */
-  text: string;
-  /** Its offset in the plan. */
-  start: number;
-}
+/** As written, without the spaces around it, and its offset in the plan. */
+type Cell = Pick<Line, "text" | "start">;
 
 interface Table {
   /** In lower case. */
@@ -52,6 +48,7 @@ export function taskRows(document: Document): Span[] {
     const filled = rows.filter(({ cells }) => cells[title]?.text);
     return filled.map(({ line, cells }): Span => {
       const name = cells[title]?.text.replaceAll("**", "") ?? "";
+      const marked = cells[status < 0 ? id : status];
       // As `Header: value` lines, a row's cells are fields like any other task's.
       const fields = cells.flatMap(({ text }, at) =>
         text && ![id, title, status].includes(at) ? `${headers[at] ?? "note"}: ${text}` : [],
@@ -63,23 +60,17 @@ export function taskRows(document: Document): Span[] {
         id: idOf(cells, id),
         title: name,
         lines: splitLines([name, ...fields].join("\n")).map((each) => ({ ...each, number: line.number })),
-        marks: status < 0 ? idMarks(cells[id]) : statusMarks(cells[status], doneWord),
+        marks: marked ? markOf(marked, status < 0, doneWord) : [],
       };
     });
   });
 }
 
-/** A status is ticked as the table's finished rows are. */
-function statusMarks(cell: Cell | undefined, doneWord: string | undefined): Mark[] {
-  const mark =
-    cell &&
-    statusMark(cell.text, cell.start, doneWord?.replace(/[*`]/g, "") ?? (/\p{L}/u.test(cell.text) ? "Done" : "✅"));
+/** A status is ticked as the table's finished rows are. Without one, a row is ticked by a ✅ before its id. */
+function markOf({ text, start }: Cell, isId: boolean, doneWord = /\p{L}/u.test(text) ? "Done" : "✅"): Mark[] {
+  const tick = { start, end: start, text: "✅ " };
+  const mark = isId ? { done: text.startsWith("✅"), tick } : statusMark(text, start, doneWord.replace(/[*`]/g, ""));
   return mark ? [mark] : [];
-}
-
-/** Without a status, a row is ticked by a ✅ before its id. */
-function idMarks(cell: Cell | undefined): Mark[] {
-  return cell ? [{ done: cell.text.startsWith("✅"), tick: { start: cell.start, end: cell.start, text: "✅ " } }] : [];
 }
 
 function tablesIn({ lines }: Document): Table[] {

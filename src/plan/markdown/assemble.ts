@@ -1,5 +1,5 @@
 import { type Draft, type Outline, type Parent, refuseTooMany } from "../outline.ts";
-import { ancestry, boxesIn, type Document, type Section, sectionOf } from "./document.ts";
+import { ancestry, boxesIn, type Document, type Range, type Section, sectionOf } from "./document.ts";
 import { isProse, type Line, textOf, titleOf } from "./lines.ts";
 import { saysDone, statusOf } from "./status.ts";
 import { type Mark, ticksOf } from "./syntax.ts";
@@ -11,20 +11,14 @@ export interface Reading extends Pick<Outline, "dialect" | "companions" | "noun"
   ambiguous?: boolean;
 }
 
-export interface Span {
+export interface Span extends Range, Pick<Draft, "title" | "manual" | "files">, Partial<Pick<Draft, "optional">> {
   form: "section" | "item";
-  start: number;
-  end: number;
   /** The position is used without one. */
   id: string | undefined;
-  title: string;
   /** The list item that it sits under. */
   under?: Span | undefined;
   /** It only holds other spans, and is no task. */
   holder?: boolean;
-  optional?: boolean;
-  manual?: boolean;
-  files?: string[];
   /** What says whether it is done, where its boxes do not. */
   marks?: Mark[];
   /** What it says, where its own lines do not read as Markdown. */

@@ -9,7 +9,6 @@ const INTRODUCTION = 160;
 const ORNAMENT = /\([^()]*\)|[^\p{L}\p{N}\s-]/gu;
 /** The roles that a section passes on to those in it. */
 const INHERITED: Role[] = ["background", "criteria", "phase"];
-const UNMARKED_HEADING = /^\*\*|^\p{L}{2,9} ?\d[\w.]{0,8} ?:/u;
 
 /** A Markdown file, as far as plans need it. Positions are indexes into `lines`, and ends are exclusive. */
 export interface Document {
@@ -24,8 +23,6 @@ export interface Document {
   boxes: Box[];
   /** The boxes that are not under a heading or a bold label such as "Acceptance criteria". */
   workBoxes: Box[];
-  /** The headings that start with an id, and the bold or plain lines that do and so may stand for one. */
-  starts: { line: Line; numbered: Numbered }[];
 }
 
 export interface Section {
@@ -42,7 +39,7 @@ export interface Section {
   children: Section[];
 }
 
-type Range = Pick<Section, "start" | "end">;
+export type Range = Pick<Section, "start" | "end">;
 
 export function readDocument(source: string): Document {
   const lines = splitLines(source);
@@ -50,20 +47,17 @@ export function readDocument(source: string): Document {
   markFences(lines);
 
   const sections: Section[] = [];
-  const starts: Document["starts"] = [];
   let current: Section | undefined;
   const sectionAt = lines.map((line, start) => {
-    if (!isProse(line)) return current;
-    const heading = headingOf(line);
-    const numbered = heading || UNMARKED_HEADING.test(line.text) ? numberedOf(heading?.text ?? line.text) : undefined;
-    if (numbered) starts.push({ line, numbered });
+    const heading = isProse(line) && headingOf(line);
     if (!heading) return current;
+    const numbered = numberedOf(heading.text);
     for (; current && current.level >= heading.level; current = current.parent) current.end = start;
     const { level, text } = heading;
     const words = (numbered?.noun === "number" ? numbered.rest : text).replace(ORNAMENT, "").trim();
     const roles = current?.roles.filter((role) => INHERITED.includes(role)) ?? [];
     // A title, a task or a phase may be about anything.
-    const topical = level > 1 && (numbered?.noun ?? "number") === "number";
+    const topical = (level > 1 || sections[0]?.level === 1) && (numbered?.noun ?? "number") === "number";
     roles.push(...rolesOf(words).filter((role) => topical || !INHERITED.includes(role)));
     if (level > 1 && numbered?.noun === "phase") roles.push("phase");
     current = { line, level, text, words, roles, numbered, start, end: lines.length, parent: current, children: [] };
@@ -84,7 +78,7 @@ export function readDocument(source: string): Document {
   });
   const top = sections.find((section) => section.level === 1 && section.numbered?.noun !== "task");
   const title = top ? titleOf(top.line, top.text) : "";
-  return { lines, frontMatter, title, sections, sectionAt, boxAt, boxes, workBoxes, starts };
+  return { lines, frontMatter, title, sections, sectionAt, boxAt, boxes, workBoxes };
 }
 
 /** The section and those around it, outermost first. */

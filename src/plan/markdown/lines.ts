@@ -38,14 +38,9 @@ export function isRule({ text }: Line): boolean {
 
 /** The lines word for word, without blank lines or a rule at either end. */
 export function textOf(lines: readonly Line[]): string {
-  return lines
-    .slice(Math.max(lines.findIndex(says), 0), lines.findLastIndex(says) + 1)
-    .map((line) => line.raw)
-    .join("\n");
-}
-
-function says(line: Line): boolean {
-  return line.text !== "" && !isRule(line);
+  const says = (line: Line) => line.text !== "" && !isRule(line);
+  const kept = lines.slice(Math.max(lines.findIndex(says), 0), lines.findLastIndex(says) + 1);
+  return kept.map((line) => line.raw).join("\n");
 }
 
 export function excerptOf({ number, raw }: Line): Excerpt {

@@ -20,7 +20,7 @@ const STATE = new RegExp(
 const TICK = /[✅✓✔☑]|\[x\]/iu;
 const NO_TICK = /^(?:[\s*`⬜☐🔲⏳🚧🔄—–-]|\uFE0F|\[ ?\])*$/u;
 const PARTLY = /\b(?:partial\w*|except|but|not|needs|mostly)\b|\d%/i;
-const STATUS_LINE =
+export const STATUS_LINE =
   /^([\s>#*_-]{0,8}(?:status|estado|statut|статус|상태|[状狀][態态]|ステータス|\p{L}{1,12} ?\(status\))[*_]{0,2}:[*_]{0,2}\s*)(.+)/iu;
 /** A tick or a strike leads the title, or a tick ends it. In the middle, a tick is part of what it says. */
 const DONE_SIGN = new RegExp(
@@ -33,8 +33,7 @@ const SOME_DONE = new RegExp(`${TICK.source}|(?<![a-z未])(?:${FINISHED})(?![a-z
 const DONE_HEADING = /^#+ \W*(?:Completed|Implemented|Done\W*$|已完成)|\b(?:DONE|COMPLETED?)\W*(?:$|\()/;
 /** A ticked box, or a cell that holds a word for done. */
 const RECORD = new RegExp(String.raw`\B\[x\]|\|[^|\w]*(?:${FINISHED})[\s*]*\|`, "iu");
-const ENDED =
-  "done|completed?|finished|implemented|shipped|merged|landed|superseded|archived|obsolete|abandoned|cancell?ed|skipped";
+const ENDED = `${FINISHED}|landed|superseded|archived|obsolete|abandoned|cancell?ed|skipped`;
 /** A sentence that reports on the work, a bare word that does, or a pointer to another file that does. */
 const REMARK = new RegExp(
   String.raw`\b(?:plan|document|phases?|tasks?|steps?|milestones?|work|implementation|all)\b[\s\d,–&-]*(?:(?:and|to|through|is|are|was|were|has|have|been|now|already|fully|all|below|above)\b[\s\d]*)*(?:${ENDED})\b(?! \p{L}+s\b)|` +
@@ -89,7 +88,7 @@ export function saysDone(title: string): boolean {
 
 /**
  * How a line speaks of finished work. A title or a status claims it; a box, a cell or "(done)" records it; a sentence
- * remarks on it; a bare tick, which may be decoration, only hints at it. A status must be known to mean "open" to be no sign at all.
+ * remarks on it; a bare tick, which may be decoration, hints at it. Only a status known to mean "open" is no sign.
  */
 export function signOf(line: Line, inCriteria: boolean): "claim" | "record" | "remark" | "hint" | undefined {
   const { text } = line;
@@ -109,9 +108,4 @@ export function signOf(line: Line, inCriteria: boolean): "claim" | "record" | "r
   if (inCriteria) return undefined;
   if (REMARK.test(prose) && !CONDITION.test(prose)) return "remark";
   return saysDone(prose) || HINT.test(prose) ? "hint" : undefined;
-}
-
-/** The text without what ticking changes in a status line. */
-export function withoutStatus(line: string): string {
-  return line.replace(STATUS_LINE, "$1");
 }

@@ -1,10 +1,11 @@
 // What the words of a plan say about which task needs which.
 import type { Line } from "../markdown/lines.ts";
 import { boxOf, headingOf, indentOf, isSubTask, NOUNS, taskStartOf } from "../markdown/syntax.ts";
-import type { Dependency, Draft } from "../outline.ts";
+import type { Dependency, Draft, Reference } from "../outline.ts";
 import { type Labelled, valuesOf } from "./labels.ts";
 
-type Find = (text: string) => Mentions;
+/** Finds the tasks that a text names. `only` says that it holds nothing else. */
+type Find = (text: string) => { references: Reference[]; only: boolean };
 
 export interface Stated {
   dependencies: Dependency[];
@@ -27,18 +28,6 @@ const FOLLOWS = /\b(?:depends? on|requires?|needs?|after|blocked by|waits? (?:fo
 const PRECEDES = /\b(?:before|(?:un)?blocks?|precedes?|enables?)\b|-+>|→|=>|⇒/i;
 const NEGATED = /\b(?:not|no|never|independent\w*)\b|n't/i;
 
-/** A task, or a range of them, named in some text. */
-export interface Reference {
-  on: string;
-  through?: string | undefined;
-}
-
-interface Mentions {
-  references: Reference[];
-  /** The text holds nothing else. */
-  only: boolean;
-}
-
 const ID = String.raw`(?:[a-z]{1,5}-?)?\d+(?:\.\d+)*[a-z]?`;
 const JOINER = /^(?:[\s,;/&+、。.*_`]|\b(?:and|only|both|completed?|done)\b|と|和|及び?|完了|完成)*$/i;
 
@@ -50,18 +39,13 @@ export function ownDependencies(draft: Draft, labels: Labelled[], find: Find): S
   const ofParts = new Set(linesOfParts(draft));
   const dependencies = [...subtasksNeed];
   let complete: boolean | undefined;
-  const add = (statement: Stated) => {
-    dependencies.push(...statement.dependencies);
-    complete = (complete ?? true) && statement.complete;
-  };
   for (const field of fields) {
+    const ofPart = ofParts.has(field.line);
     for (const words of valuesOf(field)) {
       const statement = readStatement(words, field.line, FIELD.test(field.label), find);
-      if (!ofParts.has(field.line)) add(statement);
-      else {
-        dependencies.push(...statement.dependencies.map((each) => ({ ...each, ofPart: true })));
-        if (!statement.complete) complete = false;
-      }
+      dependencies.push(...statement.dependencies.map((each) => ({ ...each, ofPart })));
+      // What a part needs may not be all that its task needs.
+      if (!ofPart || !statement.complete) complete = (complete ?? true) && statement.complete;
     }
   }
   const heading = draft.prose[0];
@@ -69,7 +53,8 @@ export function ownDependencies(draft: Draft, labels: Labelled[], find: Find): S
   if (inline) {
     // Within a phase, a remark names the task's nearest needs, and takes the earlier phases for granted.
     const remark = readStatement(inline, heading.number, false, find);
-    add({ ...remark, complete: remark.complete && (complete !== undefined || !draft.parents.length) });
+    dependencies.push(...remark.dependencies);
+    complete = remark.complete && (complete ?? !draft.parents.length);
   }
   return { dependencies, complete: complete ?? false };
 }
@@ -111,7 +96,7 @@ function readStatement(words: string, line: number, strict: boolean, find: Find)
  * Makes a function that finds the tasks that a text names. A bare number counts only where it cannot be anything
  * else: after the word for a task, in a list that began with one, or in a text with no other words.
  */
-export function mentionFinder(noun: string | undefined): (text: string) => Mentions {
+export function mentionFinder(noun: string | undefined): Find {
   const words = noun === "step" || noun === "phase" ? `${NOUNS.task}|${NOUNS[noun]}` : NOUNS.task;
   const name = String.raw`(?:(?:${words})s?\s?#?|(?<!\b(?:pr|issue|request) ?)#)`;
   const range = String.raw`\s?(?:[-–—~〜]|\.{2,3}|to|through|から|至|到)\s?`;
