@@ -23,7 +23,7 @@ export interface Kind {
   needsNoMarker?: boolean;
   commands(folder: ProjectFolder): Promise<Commands>;
   /** One of its test commands, made to run only these files. It is tried before it is relied on, so it may be a guess. */
-  only?(command: string, files: string[], folder: Folder): Promise<string> | string | undefined;
+  only?(command: string, files: string[], folder: Folder): Promise<string | undefined> | string | undefined;
   /** Whether a test command gives each test file a process or a context of its own. */
   isolates?(command: string, folder: Folder): Promise<boolean>;
 }
