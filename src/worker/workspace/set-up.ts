@@ -79,12 +79,13 @@ export async function keepingInstall(
   const last = lastSetUp(context);
   const isSound =
     last.key !== undefined &&
-    Date.now() - (last.installedAt ?? 0) < KEPT_MS &&
+    last.installedAt !== undefined &&
     last.made.some((path) => DEPENDENCY_FOLDER.test(path)) &&
     (await allPresent(context, last.made)) &&
     !(await isTamperedWith(context, last)) &&
     (await removeLaterFiles(context, last.made));
-  const isCurrent = isSound && last.inputs && !(await isStale(context, last.inputs, commit, "other-run"));
+  const isRecent = Date.now() - (last.installedAt ?? 0) < KEPT_MS;
+  const isCurrent = isSound && isRecent && last.inputs && !(await isStale(context, last.inputs, commit, "other-run"));
 
   await removeTree(context.setUpFile);
   if (!isCurrent) await removeTree(context.home);
