@@ -53,7 +53,10 @@ export async function prepareSync(run: StoredRun, options: SyncOptions): Promise
   const branch = options.branch ?? state.pullRequest?.into ?? state.run.target;
   if (!branch || branch === state.branch) {
     const problem = branch ? `${branch} is the run's own branch.` : "The run did not start on a branch.";
-    throw new DeputantError("no-target", `${problem}\nName the one to merge in: deputant sync BRANCH`);
+    throw new DeputantError(
+      "no-target",
+      `${problem}\nName the one to merge in: deputant sync BRANCH --run ${state.run.id}`,
+    );
   }
   const own = await ownCommits(store, run.layout, state);
   const edited = own.find((input) => input.type === "branch-edited");
@@ -177,7 +180,10 @@ async function feedbackOn(
   signal?: AbortSignal,
 ): Promise<{ text: string; taken: string[]; notices: Input[] }> {
   if (!state.pullRequest) {
-    throw new DeputantError("no-pr", `The run ${state.run.id} has no pull request.\nOpen one: deputant finish pr`);
+    throw new DeputantError(
+      "no-pr",
+      `The run ${state.run.id} has no pull request.\nOpen one: deputant finish pr --run ${state.run.id}`,
+    );
   }
   const { url } = await findOpen(repository, state.pullRequest.url, signal);
   const { items, strangers } = await readFeedback(url, { cwd: repository.root, signal });
@@ -188,7 +194,10 @@ async function feedbackOn(
   const leftOut = strangers > 0 ? [`Comments left out, since their authors have no write access: ${strangers}.`] : [];
   if (fresh.length === 0) {
     const problem = `${url} has no failed check or open comment that no amendment has taken.`;
-    throw new DeputantError("no-feedback", [problem, ...leftOut, 'To ask for a change: deputant amend "…"'].join("\n"));
+    throw new DeputantError(
+      "no-feedback",
+      [problem, ...leftOut, `To ask for a change: deputant amend "…" --run ${state.run.id}`].join("\n"),
+    );
   }
 
   let room = FEEDBACK_CHARS;

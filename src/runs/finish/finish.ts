@@ -48,7 +48,7 @@ export async function finish(
   if (how === "discard" && options.confirm !== "discard") {
     throw new DeputantError(
       "not-confirmed",
-      "Discarding deletes the run's branch and all its work, for good.\nTo go ahead: deputant finish discard --confirm discard",
+      `Discarding deletes the branch and all the work of ${layout.id}, for good.\nTo go ahead: deputant finish discard --confirm discard --run ${layout.id}`,
     );
   }
   // It is checked again under the lease. This check keeps a discarded run from being given a new, empty store.
@@ -89,17 +89,18 @@ function bodyOf(details: RunDetails): string {
 }
 
 function checkReady(state: RunState, { unfinished }: FinishOptions): void {
+  const { id } = state.run;
   if (!state.branch || state.head === state.run.base) {
     throw new DeputantError(
       "nothing-landed",
-      "The run has landed no change.\nEnd it with: deputant finish keep, or deputant finish discard",
+      `The run has landed no change.\nEnd it with: deputant finish keep --run ${id}, or deputant finish discard --run ${id}`,
     );
   }
   const status = runStatus(state, false);
   if (status === "done" || unfinished) return;
   throw new DeputantError(
     "not-done",
-    `The run has not passed all its gates (it is ${status}).\nSee why with: deputant status\nTo take what has landed all the same, add --unfinished.`,
+    `The run has not passed all its gates (status: ${status}).\nSee why with: deputant status --run ${id}\nTo take what has landed all the same, add --unfinished.`,
   );
 }
 
@@ -181,7 +182,7 @@ async function propose(held: HeldRun, report: string, options: FinishOptions): P
   if (tip !== commit && !(await publish(store, commit, branch)).ok) {
     throw new DeputantError(
       "branch-moved",
-      `${branch} is checked out or was edited, and lacks what the run landed last, so nothing was pushed.\nFirst: deputant resume`,
+      `${branch} is checked out or was edited, and lacks what the run landed last, so nothing was pushed.\nFirst: deputant resume --run ${state.run.id}`,
     );
   }
   if (into && (await tipOf(repository, into))) {

@@ -43,7 +43,7 @@ export async function resume(
     else if (finished) {
       const advice = objectionToAdding(journal.state)
         ? "Start another with: deputant run PLAN"
-        : 'To change its work: deputant amend "…"';
+        : `To change its work: deputant amend "…" --run ${run.id}`;
       throw new DeputantError("finished", `The run ${run.id} has been finished (${finished.how}).\n${advice}`);
     }
     const flags = [...journal.state.flags, ...(Object.keys(given).length > 0 ? [given] : [])];
