@@ -43,7 +43,7 @@ export function asksOf({ tasks, points, status, error, finished }: RunView): Ask
   const waiting = tasks.flatMap(({ id, title, question, detail, waitingFor, with: leader }): Ask[] => {
     if (question === undefined || leader) return [];
     const kind = waitingFor === "answer" ? "answer" : "approval";
-    const heading = oneLine(`Task ${id} ${kind === "answer" ? "asks" : "waits for you"}: ${title}`, 300);
+    const heading = oneLine(`Task ${id} (${oneLine(title, 50)}) ${kind === "answer" ? "asks" : "waits for you"}:`, 300);
     return [{ task: id, kind, heading, text: inert(detail ? `${question}\n(${detail})` : question).trim() }];
   });
   // The run does not wait for the plan's unclear points, so they are asked only while it is running.

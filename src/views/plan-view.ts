@@ -14,7 +14,7 @@ export interface PlanView
 
 const LINES_SHOWN = 10;
 const VERDICTS: Record<Advice["verdict"], string> = {
-  delegate: "delegate it",
+  delegate: "run it",
   serial: "run it serially",
   "by-hand": "do it by hand",
   "settle-first": "settle the open points first",

@@ -155,7 +155,7 @@ function describeEarlier({ id, status, tasks }: RunView): string {
   const landed = counted(tasks.filter((task) => task.status === "landed").length, "task");
   const command = status === "done" ? "finish merge" : "resume";
   return (
-    `This is a new run, although the run ${id} of this plan is ${status} with ${landed} landed. ` +
+    `This is a new run, although the run ${id} of this plan is ${status === "failed" ? "stuck" : status} with ${landed} landed. ` +
     `To use that one instead, cancel this one, then: deputant ${command} --run ${id}`
   );
 }

@@ -17,7 +17,7 @@ describe.skipIf(!hasTmux)("in a pseudo-terminal (skipped without tmux)", () => {
     });
     const tty = await terminal(cwd, deputant("run", "plan.md", ...flags));
 
-    await tty.shows(/Task 1 asks: Step 1\n端数はどう丸めますか\? red\n[\s\S]*Ctrl-D leaves it for later/);
+    await tty.shows(/Task 1 \(Step 1\) asks:\n端数はどう丸めますか\? red\n[\s\S]*Ctrl-D leaves it for later/);
     await tty.type("四捨五人");
     await tty.press("BSpace");
     await tty.paste("入\nhalf up");
@@ -44,11 +44,11 @@ describe.skipIf(!hasTmux)("in a pseudo-terminal (skipped without tmux)", () => {
     const { cwd, flags, agent } = project({ plan: planOf("Approval: required", "Approval: required") });
     const tty = await terminal(cwd, deputant("run", "plan.md", ...flags), { env: { NO_COLOR: "1" } });
 
-    await tty.shows(/Task 1 waits for you[\s\S]*Tab: next of 2 · Ctrl-D/);
+    await tty.shows(/Task 1 \(Step 1\) waits for you[\s\S]*Tab: next of 2 · Ctrl-D/);
     await tty.press("Enter", "n", "Enter", "Tab");
-    await tty.shows(/Task 2 waits for you/);
+    await tty.shows(/Task 2 \(Step 2\) waits for you/);
     await tty.press("s", "k", "i", "p", "Enter");
-    await tty.shows(/Resumed[\s\S]*- 2 +skipped[\s\S]*Task 1 waits for you[\s\S]*Ctrl-D/);
+    await tty.shows(/Resumed[\s\S]*- 2 +skipped[\s\S]*Task 1 \(Step 1\) waits for you[\s\S]*Ctrl-D/);
     await tty.press("C-d");
 
     expect(await tty.shows(/exit 3\nicanon/)).toContain("deputant approve 1");
