@@ -5,7 +5,7 @@ import { DeputantError } from "../errors.ts";
 import type { PlanOptions } from "../index.ts";
 import { confirm, type Globals, hasTerminal } from "./output.ts";
 
-/** As commander gives them. */
+/** The flags of a command that starts agents, as commander parses them. */
 export type Flags = Omit<PlanOptions, "sandbox"> & Globals & { sandbox?: boolean };
 
 /** The library's options for these flags. Ctrl-C and a request to terminate cancel the run. */
@@ -21,7 +21,7 @@ export function optionsOf({ json, run, sandbox, allowOutside, ...flags }: Flags)
   };
 }
 
-/** Starting runs and deciding for them is for people. */
+/** Throws if an agent's turn ran this command. Only people may start runs and decide for them. */
 export function refuseAgents(): void {
   if (!process.env.DEPUTANT_TURN) return;
   throw new DeputantError(
@@ -30,7 +30,10 @@ export function refuseAgents(): void {
   );
 }
 
-/** Inside a delegate's turn, its socket to the engine. What goes through it runs as the delegate does, so no flag applies. */
+/**
+ * The socket to the engine, if a delegate's turn ran this command. Work that goes through it gets the delegate's own
+ * settings, so any flag is refused.
+ */
 export function channelOf(command: Command): string | undefined {
   const { channel = process.env.DEPUTANT_CHANNEL, callTimeout, ...flags } = command.opts();
   if (!channel || Object.keys(flags).every((name) => command.getOptionValueSource(name) === "default")) return channel;
@@ -39,7 +42,10 @@ export function channelOf(command: Command): string | undefined {
 
 let interrupted: AbortSignal | undefined;
 
-/** The first signal lets work be stored. A second Ctrl-C ends the process, and a resume picks up from there. */
+/**
+ * Aborts at the first Ctrl-C or request to terminate, so that a run can store its work. A second one ends the process
+ * at once, and a resume picks up from there.
+ */
 export function interruption(): AbortSignal {
   if (interrupted) return interrupted;
   const controller = new AbortController();
@@ -61,7 +67,12 @@ export function issueIn(word: string): { issue: string } | undefined {
   return isIssue ? { issue: word.trim().replace(/^#/, "") } : undefined;
 }
 
-/** A quoted message may begin with dashes. A lone word that does is a mistyped flag. */
+/** What an argument that takes a plan or a brief names: an issue, or else a file. */
+export function inputIn(word: string): { issue: string } | { path: string } {
+  return issueIn(word) ?? { path: word };
+}
+
+/** Joins the words of a message. Among several words, one such as `--jsno` is refused as a mistyped flag. */
 export function textOf(words: string[]): string {
   const flag = words.length > 1 && words.find((word) => /^--\S+$/.test(word));
   if (flag) {

@@ -16,25 +16,25 @@ import { type Line, narrator } from "../views/narrate.ts";
 import { summary } from "../views/summary.ts";
 import { interruption } from "./flags.ts";
 import { canDraw, showLive } from "./live/live.ts";
-import { type Globals, print, say } from "./output.ts";
+import { type Globals, print, printText, say } from "./output.ts";
 
-type Tell = (event: RunEvent) => string[];
+type LinesOf = (event: RunEvent) => string[];
 
 const EXIT_CODES: Record<RunStatus, number> = { running: 0, done: 0, failed: 1, waiting: 3, cancelled: 130 };
 
 /**
- * Shows a run that this command started until it stops, and sets the exit code from how it ends. Where the person
- * answers in place and the run goes on, `run` still reads all of it.
+ * Shows a run that this command started until it stops, and sets the exit code from how it ends. If the person answers
+ * a question on the screen, the run is resumed and still followed.
  */
 export async function follow(run: Run, flags: Globals & { detach?: boolean }): Promise<RunView> {
   const events = run.history();
-  // What happened before this start or resume has been told already.
+  // Events from before this start or resume were printed by an earlier command.
   const since = flags.detach ? 0 : events.findLastIndex(({ type }) => type === "resumed" || type === "started");
-  const tell = teller(since);
+  const linesOf = linesSince(since);
   const live = !flags.detach && (await canDraw(flags));
-  if (live) await showLive(run, false, keeping(tell));
-  else if (flags.detach) await printOpening(run, tell);
-  else await printLines(run, tell);
+  if (live) await showLive(run, false, forScrollback(linesOf));
+  else if (flags.detach) await printOpening(run, linesOf);
+  else await printLines(run, linesOf);
 
   const view = run.view();
   if (view.error?.code === "red-baseline") throw new DeputantError(view.error.code, view.error.message);
@@ -42,22 +42,27 @@ export async function follow(run: Run, flags: Globals & { detach?: boolean }): P
   return view;
 }
 
+/** Follows a run, and then prints its result. */
+export async function followToResult(run: Run, flags: Globals & { detach?: boolean }): Promise<void> {
+  await printResult(run, await follow(run, flags), flags);
+}
+
 /** Shows a run that another process drives, until it stops or the person leaves. Ctrl-C leaves it running. */
 export async function watch(run: Run, globals: Globals): Promise<void> {
-  const tell = teller(run.history().length);
-  if (await canDraw(globals)) await showLive(run, true, keeping(tell));
-  else for await (const event of run.events({ signal: interruption() })) tell(event).forEach(say);
+  const linesOf = linesSince(run.history().length);
+  if (await canDraw(globals)) await showLive(run, true, forScrollback(linesOf));
+  else for await (const event of run.events({ signal: interruption() })) linesOf(event).forEach(say);
   process.exitCode = EXIT_CODES[run.view().status];
 }
 
-/** Prints how a run ended, in the form that its recipe promises. */
+/** Prints how a run ended: the recipe's own report where it has one, and the summary. */
 export async function printResult(run: Run, view: RunView, globals: Globals): Promise<void> {
-  const promisesText = view.returns === "report" || view.returns === "synthesis";
-  if (!promisesText || view.status === "running") return printSummary(run, view, globals);
+  const hasReport = view.returns === "report" || view.returns === "synthesis";
+  if (!hasReport || view.status === "running") return printSummary(run, view, globals);
   const details = run.details();
   if (globals.json) return printSummary(run, { ...view, ...resultData(details) }, globals);
   // What to type next goes to stderr, so that stdout can be saved as the report.
-  print(globals, undefined, () => resultText(details));
+  printText(resultText(details));
   say(`\n${summary(view, await flagFor(run), await run.workspaces())}`);
 }
 
@@ -76,7 +81,7 @@ export async function printSummary(run: Run, view: RunView, globals: Globals, le
   print(globals, { ...view, tasks }, () => `${lead}${summary(view, flag, workspaces)}`);
 }
 
-/** What to add to a command so that it acts on this run. */
+/** The `--run` flag that a suggested command needs to act on this run. Empty where this run is the default. */
 export async function flagFor(run: Run): Promise<string> {
   const usual = await openRun().catch(() => undefined);
   return usual?.id === run.id ? "" : ` --run ${run.id}`;
@@ -86,8 +91,8 @@ export function formatLine({ at, task, text }: Line, since = at): string {
   return `${formatTime(Math.max(0, at - since)).padStart(7)}  ${task === undefined ? "" : `[${task}] `}${text}`;
 }
 
-/** Returns a function to give every event to, in order. It has no lines for the first `since`. */
-function teller(since: number): Tell {
+/** Returns a function that gives each event's lines. Call it with every event, in order; the first `since` get none. */
+function linesSince(since: number): LinesOf {
   const narrate = narrator();
   let index = 0;
   let start: number | undefined;
@@ -100,26 +105,28 @@ function teller(since: number): Tell {
 }
 
 /** The live view shows the tasks' progress itself, and keeps only the lines about the run and the person's requests. */
-function keeping(tell: Tell): Tell {
-  return (event) => tell(event).filter(() => !/^(step|gate|round|task)-/.test(event.type));
+function forScrollback(linesOf: LinesOf): LinesOf {
+  return (event) => linesOf(event).filter(() => !/^(step|gate|round|task)-/.test(event.type));
 }
 
-async function printLines(run: Run, tell: Tell): Promise<void> {
+async function printLines(run: Run, linesOf: LinesOf): Promise<void> {
   let seen = 0;
   for await (const event of run.events()) {
-    tell(event).forEach(say);
+    linesOf(event).forEach(say);
     seen++;
   }
   // Tidying up after the run has stopped can leave notices too.
   await run.result();
-  run.history().slice(seen).flatMap(tell).forEach(say);
+  run.history().slice(seen).flatMap(linesOf).forEach(say);
 }
 
-/** A detached run is left once it is past what could still refuse it. */
-async function printOpening(run: Run, tell: Tell): Promise<void> {
+/**
+ * Prints the start of a detached run. It first waits for the baseline tests, since those could still refuse the run.
+ */
+async function printOpening(run: Run, linesOf: LinesOf): Promise<void> {
   await run.accepted();
   for (const event of run.history()) {
-    const lines = tell(event);
+    const lines = linesOf(event);
     if (event.type === "started" || event.type === "notice") lines.forEach(say);
   }
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { DeputantError, messageOf } from "../errors.ts";
-import { print, say } from "./output.ts";
+import { printJson, say } from "./output.ts";
 import { createProgram } from "./program.ts";
 
 // A reader that goes away, as `head` does, must not end a run.
@@ -19,9 +19,9 @@ function report(error: unknown): number {
   const usage = error instanceof CommanderError;
   const code = usage ? "bad-usage" : error instanceof DeputantError ? error.code : "unexpected";
   const message = usage ? program.explain(error) : messageOf(error);
-  if (process.argv.includes("--json")) print({ json: true }, { error: { code, message } }, () => "");
+  if (process.argv.includes("--json")) printJson({ error: { code, message } });
   else say(message);
-  // Anything else that is not the system's own complaint is a bug, and its report needs the trace.
+  // An error that has no code, neither ours nor the system's, is a bug. Its report needs the stack trace.
   if (code === "unexpected" && error instanceof Error && !("code" in error)) say(error.stack ?? "");
   return ["unexpected", "merge-failed", "disk-full"].includes(code) ? 1 : 2;
 }

@@ -2,17 +2,30 @@
 import { createInterface } from "node:readline/promises";
 import { inert } from "../text.ts";
 
+/** The flags that every command takes. */
 export interface Globals {
   json?: boolean;
   run?: string;
 }
 
-export function print({ json }: Globals, value: unknown, asText = (): string => ""): void {
-  const text = json ? JSON.stringify(value, undefined, process.stdout.isTTY ? 2 : undefined) : inert(asText());
+/** Prints a result: the value with `--json`, and otherwise its text. */
+export function print({ json }: Globals, value: unknown, asText: () => string): void {
+  if (json) printJson(value);
+  else printText(asText());
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, undefined, process.stdout.isTTY ? 2 : undefined)}\n`);
+}
+
+export function printText(given: string): void {
+  const text = inert(given);
   if (text) process.stdout.write(text.endsWith("\n") ? text : `${text}\n`);
 }
 
-/** For text that is data, such as a patch: exact in a pipe, and inert on a terminal. */
+/**
+ * Prints text that a program may read, such as a patch. It stays exact in a pipe, and loses its escapes on a terminal.
+ */
 export function printExact(text: string): void {
   process.stdout.write(process.stdout.isTTY ? inert(text) : text);
 }
@@ -30,6 +43,7 @@ export async function printStream({ json }: Globals, field: string, pieces: Asyn
   if (json) process.stdout.write(`${opening}"}\n`);
 }
 
+/** Tells the person something that is no part of the result. */
 export function say(text: string): void {
   process.stderr.write(`${inert(text)}\n`);
 }

@@ -12,7 +12,7 @@ export interface Server {
 }
 
 export interface Places {
-  /** The first that exists is used, else the first. */
+  /** The names that its settings file may have. If none exists, the first is created. */
   settings: [string, ...string[]];
   skills: string;
 }
@@ -28,7 +28,7 @@ export interface Host {
   /** After this long it gives up on a tool call. */
   timeoutSeconds: number;
   entry(server: Server): Entry;
-  /** What is left for the person to do before it reads a project's entry. */
+  /** What the person still has to do before the host reads a project's entry. */
   projectStep?: string;
 }
 

@@ -1,3 +1,4 @@
+// `deputant install`: adds the MCP server and the skill to a host's settings, and takes them out again.
 import { existsSync } from "node:fs";
 import { access, constants, lstat, mkdir, readFile, rm, rmdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
@@ -16,9 +17,9 @@ export interface InstallOptions {
   /** Use the project's files, not the user's. */
   project?: boolean;
   undo?: boolean;
-  /** For `deputant mcp`. */
+  /** The flags to pass on to `deputant mcp`. */
   flags: string[];
-  /** The same as settings, so that a bad one is refused now and not each time that the host starts. */
+  /** Those flags as options. They are checked now, so that a bad one does not fail each time the host starts. */
   options: unknown;
 }
 
@@ -30,7 +31,7 @@ export interface Change {
 }
 
 const NAME = "deputant";
-/** In the skill for as long as `install` may replace or remove it. */
+/** `install` replaces or removes a skill only if it holds this mark. */
 const SKILL_MARK = "<!-- Written by `deputant install`.";
 
 /** Registers the server with a host and gives it the skill, or takes both back. */
@@ -86,7 +87,7 @@ async function addServer(
   }
   const next = settings.with([key, NAME], merged(earlier ?? {}, entry));
   if (next === settings) return "unchanged";
-  // A host puts keys in this file.
+  // A new file is for its owner alone, since the host may later store API keys in it.
   await additions.write(next.path, next.text, 0o600);
   if (!settings.at(key)) additions.made.add(`${settings.path}#${key}`);
   if (settings.text === "") additions.made.add(`${settings.path}#`);
@@ -128,8 +129,6 @@ async function setSkill(path: string, text: string, wanted: string, additions: A
   return text ? "updated" : "added";
 }
 
-// Writing among a person's own files, in a way that can be taken back.
-
 /** Empty where there is no such file. Text that would not be written back byte for byte is refused. */
 async function readText(path: string): Promise<string> {
   try {
@@ -140,7 +139,10 @@ async function readText(path: string): Promise<string> {
   }
 }
 
-/** The files, folders and settings that were not there before an install, so that undoing it removes no others. */
+/**
+ * Remembers what an install created, so that undoing it removes nothing else. `made` holds the paths of new files and
+ * folders, `FILE#KEY` for a new setting, and `FILE#` for a file that was empty.
+ */
 class Additions {
   private constructor(
     readonly path: string,

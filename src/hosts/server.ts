@@ -9,7 +9,7 @@ import type { Entry, Host, Server } from "./hosts.ts";
 const MAIN = packagePath("dist/cli/main.js");
 const PROGRAMS = ["node", "git", "gh", "bwrap", "socat", "rg", ...AGENT_EXECUTABLES];
 
-/** Asked for even while they are not set, so that setting one later takes no new install. */
+/** The host is told to pass these on even if they are not set now, so that setting one later needs no new install. */
 const USUAL = [
   ...[
     "ANTHROPIC_API_KEY",
@@ -42,7 +42,10 @@ export function isInstalled({ command, args = [] }: Entry): boolean {
   return /cli\/main\.js\nmcp\n--call-timeout\n/.test([command, args].flat().join("\n"));
 }
 
-/** For the server, as it starts. The host's own PATH comes first, since it may name a project's toolchain. */
+/**
+ * The server calls this as it starts, to add the folders that `install` found to its PATH. The host's own PATH stays
+ * first, since it may name a project's toolchain.
+ */
 export function settleEnvironment(folders: string): void {
   const { env } = process;
   env.PATH = [...new Set(`${env.PATH ?? ""}${delimiter}${folders}`.split(delimiter).filter(Boolean))].join(delimiter);
@@ -56,7 +59,10 @@ function isNeeded(name: string): boolean {
   return FOR_AGENTS.test(name) || isInherited(name);
 }
 
-/** A package manager's link outlives the versioned folder behind it; fnm's lasts only as long as its shell. */
+/**
+ * The path of Node to write into the settings. A package manager's link is preferred, since it survives an upgrade of
+ * Node. fnm's link is not, since it lasts only as long as its shell.
+ */
 function stableNode(): string {
   const link = findExecutable("node", process.env);
   return link && realpathSync(link) === process.execPath && !link.includes("fnm_multishells") ? link : process.execPath;

@@ -14,6 +14,7 @@ const FORMATS = {
 /** A host's settings, as text. Every edit is read back, and refused unless it changed just what was meant. */
 export class SettingsText {
   readonly values: Entry;
+  /** The byte-order mark, if the file starts with one. */
   readonly #mark: string;
   readonly #body: string;
 
@@ -34,7 +35,7 @@ export class SettingsText {
     return table;
   }
 
-  /** With the table at a path replaced, or with `undefined` removed. */
+  /** A copy in which the table at a path is replaced, or removed if `value` is undefined. */
   with(path: [string] | [string, string], value: Entry | undefined): SettingsText {
     if (isDeepStrictEqual(this.at(...path), value)) return this;
     const { add, remove } = FORMATS[this.format];

@@ -1,4 +1,4 @@
-// Serving the tools over MCP.
+// ServeOptions the tools over MCP.
 import {
   acceptedContent,
   type CallToolResult,
@@ -15,7 +15,7 @@ import { DeputantError, messageOf } from "../errors.ts";
 import { digestOf } from "../files.ts";
 import type { Call, Tool } from "./tools.ts";
 
-interface Serving {
+interface ServeOptions {
   version: string;
   /** How long the host lets a call take, such as `60s`. */
   callTimeout: string;
@@ -27,12 +27,18 @@ const HEARTBEAT_MS = 10_000;
 
 const consent = z.object({ agree: z.boolean().meta({ title: "Yes, do it" }) });
 
-/** Ends a call that needs the person. The client asks them, and makes the call again with their answer. */
-class Unasked extends Error {}
+/**
+ * Thrown to end a call that needs the person's consent. The client asks them, and repeats the call with their answer.
+ */
+class NeedsConsent extends Error {}
 
 /** Serves the tools on stdio, until the client goes away or the signal ends it. */
-export async function serve(tools: Record<string, Tool>, { version, callTimeout, signal }: Serving): Promise<void> {
+export async function serve(
+  tools: Record<string, Tool>,
+  { version, callTimeout, signal }: ServeOptions,
+): Promise<void> {
   const callTimeoutMs = timeoutOf(callTimeout);
+  // A call returns its id a little before the host would give up on it.
   const patienceMs = callTimeoutMs - Math.min(callTimeoutMs / 6, 30_000);
   const connection = serveStdio(
     () => {
@@ -73,7 +79,7 @@ async function handle(
   const heartbeat = setInterval(progress, HEARTBEAT_MS);
 
   const confirm = async (question: string): Promise<boolean> => {
-    if (!mcpReq.inputResponses?.[keyOf(question)]) throw new Unasked(question);
+    if (!mcpReq.inputResponses?.[keyOf(question)]) throw new NeedsConsent(question);
     return acceptedContent(mcpReq.inputResponses, keyOf(question), consent)?.agree === true;
   };
   const envelope: Record<string, unknown> = mcpReq.envelope ?? {};
@@ -85,7 +91,7 @@ async function handle(
     return { content: [{ type: "text", text }], isError: kind === "aborted", _meta: { "deputant/id": id } };
   } catch (error) {
     const message = messageOf(error);
-    if (!(error instanceof Unasked)) return { content: [{ type: "text", text: message }], isError: true };
+    if (!(error instanceof NeedsConsent)) return { content: [{ type: "text", text: message }], isError: true };
     const request = inputRequired.elicit({ message, requestedSchema: consent });
     return inputRequired({ inputRequests: { [keyOf(message)]: request } });
   } finally {
@@ -93,7 +99,7 @@ async function handle(
   }
 }
 
-/** An answer counts only for the very question that the person saw. */
+/** An answer is filed under a digest of its question, so that it counts only for the very text that the person saw. */
 function keyOf(question: string): string {
   return digestOf(question).slice(0, 16);
 }

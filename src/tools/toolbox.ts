@@ -10,6 +10,7 @@ import { delegate } from "../runs/recipes/delegate.ts";
 import type { Run } from "../runs/run.ts";
 import { recipeTools, type Tool, toolsOf } from "./tools.ts";
 
+// For the CLI, which may not import from runs/.
 export { replyOf } from "../runs/calls/reply.ts";
 export { readInput } from "../runs/start/read-input.ts";
 export { remoteCaller };
@@ -49,7 +50,7 @@ export function remoteTools(channel: string): Toolbox {
   return { tools: toolsOf(remoteCaller(channel)), close: async () => undefined };
 }
 
-/** All the tools. The options are the person's, and no argument of a tool changes them. */
+/** All the tools. They run with the person's options, which no argument of a tool can change. */
 export function openTools(given: PlanOptions): Toolbox {
   const options = { ...given, shareJobs: true };
   parseFlags(flagsOf(options));

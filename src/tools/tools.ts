@@ -1,4 +1,4 @@
-// The tools that agents call, in no protocol's terms.
+// The tools that agents call. `mcp.ts` serves them over MCP, and `toolbox.ts` gives them to programs.
 
 import { readFile } from "node:fs/promises";
 import { z } from "zod";

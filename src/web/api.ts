@@ -1,4 +1,4 @@
-// What the page asks for, an overview first and all else on demand, and the decisions that it sends.
+// The dashboard's API: the views that the page reads, and the decisions that it sends.
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
@@ -18,7 +18,7 @@ const DECISION_BYTES = 1_000_000;
 export function api(runs: OpenRuns, cwd?: string): Hono {
   const app = new Hono();
   const list = runLister(runs, cwd);
-  const look = (path: string, model: (run: Run, c: Context) => unknown): void => {
+  const getView = (path: string, model: (run: Run, c: Context) => unknown): void => {
     app.get(`/runs/:id${path}`, async (c) => plain(c, model(await runs.get(c.req.param("id") ?? ""), c)));
   };
 
@@ -26,18 +26,19 @@ export function api(runs: OpenRuns, cwd?: string): Hono {
     const scope = c.req.query("scope");
     return plain(c, await list(scope === "all" || scope === "project" ? scope : undefined));
   });
-  look("", (run) => run.overview());
-  look("/timeline", (run) => timelineOf(run.view(), historyOf(run.history())));
-  look("/outcome", (run) => runOutcome(run.details()));
-  look("/costs", (run) => costsByRole(run.details()));
-  look("/turns/:turn{[0-9]+}", (run, c) => run.turn(Number(c.req.param("turn"))));
-  look("/sheet", (run, c) => {
+  getView("", (run) => run.overview());
+  getView("/timeline", (run) => timelineOf(run.view(), historyOf(run.history())));
+  getView("/outcome", (run) => runOutcome(run.details()));
+  getView("/costs", (run) => costsByRole(run.details()));
+  getView("/turns/:turn{[0-9]+}", (run, c) => run.turn(Number(c.req.param("turn"))));
+  getView("/sheet", (run, c) => {
     const task = c.req.query("task");
     const sheet = run.sheet(task);
     if (!sheet) throw new DeputantError("bad-request", `The run has no task ${task}.`);
     return sheet;
   });
-  // Code goes out exact, and the page spells out its hidden characters: a reader has to see those.
+  // Code is sent unchanged, unlike other text. A reviewer has to see its hidden characters, so the page spells them
+  // out.
   app.get("/runs/:id/diff", async (c) => {
     const run = await runs.get(c.req.param("id"));
     return c.json(await patchOf(run.streamDiff(c.req.query("task"))));

@@ -8,7 +8,9 @@ const LINE_CHARS = 2000;
 /** A line of a file cannot pass for a header, since it starts with its sign. */
 const NEXT_FILE = /(?<=\n)(?=diff --git )/;
 
-/** Each file is whole, or only named. One that is too large costs the others nothing. */
+/**
+ * Cuts a diff down to what a page can take. A file that does not fit is left out whole, and only its header is kept.
+ */
 export async function patchOf(pieces: AsyncIterable<string>): Promise<Patch> {
   const patch: Patch = { text: "", omitted: [] };
   const add = (file: string): void => {
@@ -20,7 +22,7 @@ export async function patchOf(pieces: AsyncIterable<string>): Promise<Patch> {
     const files = (open + piece).split(NEXT_FILE);
     open = files.pop() ?? "";
     files.forEach(add);
-    // Only its header is still needed, and its end, which may be the start of the next one's.
+    // This file will be left out. Keep its header, and its last characters, which may be the start of the next header.
     if (open.length > FILE_CHARS) open = `${open.slice(0, FILE_CHARS - 20)} ${open.slice(-20)}`;
   }
   add(open);

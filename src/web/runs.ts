@@ -1,6 +1,6 @@
 // The runs that the dashboard holds open, and its list of them.
 
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as letOthersRun } from "node:timers/promises";
 import { messageOf } from "../errors.ts";
 import { listRuns, openRun, type Run } from "../index.ts";
 import { type RunRow, runRow, runTree } from "../views/run-list.ts";
@@ -13,12 +13,12 @@ interface Entry {
   run: Run;
   /** Its last decision, which the next one waits for. */
   deciding: Promise<unknown>;
-  /** The last of them that may resume it. */
+  /** Its last decision of a kind that may resume it. */
   resuming?: Promise<unknown>;
   timer: NodeJS.Timeout;
 }
 
-/** Keeps the journals that a page is following open, so that each look reads only what is new. */
+/** Keeps open the journals that a page is following, so that each request reads only the events that are new. */
 export class OpenRuns {
   readonly #entries = new Map<string, Entry>();
   readonly #closing = new AbortController();
@@ -28,7 +28,10 @@ export class OpenRuns {
     return (await this.#entry(id)).run;
   }
 
-  /** While a run is handed to its own process, nobody holds its lease, and a look would take it for one that crashed. */
+  /**
+   * Waits for a resume to finish. While a run is handed to its new process nobody holds its lease, so it would be shown
+   * as crashed.
+   */
   async settled(id: string): Promise<void> {
     await this.#entries.get(id)?.resuming;
   }
@@ -89,7 +92,7 @@ export function runLister(open: OpenRuns, cwd?: string): (scope?: Scope) => Prom
       return row;
     } finally {
       await run.close();
-      await breathe();
+      await letOthersRun();
     }
   };
 

@@ -5,7 +5,7 @@ import { type FinishOptions, openRun, type Request, type Run } from "../../index
 import { readInput } from "../../tools/toolbox.ts";
 import { type CliCommand, withAgentFlags } from "../command.ts";
 import { type Flags, interruption, optionsOf, refuseAgents, textOf } from "../flags.ts";
-import { flagFor, follow, printResult, printSummary } from "../follow.ts";
+import { flagFor, followToResult, printSummary } from "../follow.ts";
 import { ask, type Globals, hasTerminal, print, say } from "../output.ts";
 
 const ENDINGS = ["merge", "pr", "keep", "discard"] as const;
@@ -40,10 +40,10 @@ export function addControlCommands(program: CliCommand): void {
     .option("--from-pr", "take the pull request's failed checks, and the open comments of people with write access")
     .handle(async ({ fromPr, ...flags }: Flags & { fromPr?: boolean }, words: string[]) => {
       const options = optionsOf(flags);
-      // Every word may be a flag here, since no task's id comes first.
+      // `textOf` takes a single word for a message. Here even that may be a mistyped flag, so it gets an empty one too.
       const given = textOf(["", ...words]).trim();
       const { text } = given === "-" ? await readInput({ path: given }, "amendment") : { text: given };
-      await carryOn(flags, (run) => run.amend(text, { ...options, fromPr }));
+      await addToRun(flags, (run) => run.amend(text, { ...options, fromPr }));
     });
 
   withAgentFlags(program.command("sync"))
@@ -52,7 +52,7 @@ export function addControlCommands(program: CliCommand): void {
     .argument("[branch]", "the branch to merge in, which becomes the target (default: the run's target)")
     .handle(async (flags: Flags, branch?: string) => {
       const options = optionsOf(flags);
-      await carryOn(flags, (run) => run.sync({ ...options, branch }));
+      await addToRun(flags, (run) => run.sync({ ...options, branch }));
     });
 
   forTask("answer", "answer a task's question")
@@ -112,12 +112,12 @@ export function addControlCommands(program: CliCommand): void {
     });
 }
 
-/** Follows the run where this command set it going. One that was live goes on in its own process. */
-async function carryOn(flags: Flags, add: (run: Run) => Promise<Run>): Promise<void> {
+/** Adds work to a run. A stopped run is resumed and followed here, and a live one goes on in its own process. */
+async function addToRun(flags: Flags, add: (run: Run) => Promise<Run>): Promise<void> {
   const before = await openRun(flags.run);
   const seen = before.history().length;
   const run = await add(before);
-  if (run !== before) return printResult(run, await follow(run, flags), flags);
+  if (run !== before) return followToResult(run, flags);
   for (const event of run.history().slice(seen)) {
     if (event.type === "notice") say(event.text);
     if (event.type === "task-added") say(`Added task ${event.task}. The run picks it up now.`);

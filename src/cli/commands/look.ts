@@ -3,7 +3,7 @@
 import { writeFile } from "node:fs/promises";
 import { Option } from "commander";
 import { DeputantError, messageOf } from "../../errors.ts";
-import { listRuns, openRun, type Run, type RunDetails, type RunView } from "../../index.ts";
+import { listRuns, openRun, type Run, type RunDetails, type RunEvent, type RunView } from "../../index.ts";
 import { oneLine } from "../../text.ts";
 import { type Line, narrator } from "../../views/narrate.ts";
 import { progressOf } from "../../views/standing.ts";
@@ -13,7 +13,7 @@ import { toMarkdown } from "../../views/written/markdown.ts";
 import { fullReport } from "../../views/written/result.ts";
 import type { CliCommand } from "../command.ts";
 import { formatLine, printSummary, resultData, watch } from "../follow.ts";
-import { type Globals, print, printStream, say } from "../output.ts";
+import { type Globals, print, printJson, printStream, printText, say } from "../output.ts";
 
 interface ReportFlags extends Globals {
   format?: "markdown" | "md" | "json" | "html";
@@ -110,34 +110,31 @@ async function printLogs(run: Run, wanted: string | undefined, follow: boolean, 
   const task = found && (found.with ?? found.id);
 
   const narrate = narrator();
-  const turns = new Set<number>();
+  const steps = new Set<number>();
   const all: Line[] = [];
   for await (const event of run.events({ follow })) {
     const lines = narrate(event).filter((line) => task === undefined || line.task === task);
     if (task !== undefined && event.type === "step-started" && "task" in event.step && event.step.task === task) {
-      turns.add(event.id);
+      steps.add(event.id);
     }
-    if (event.type === "step-ended" && turns.has(event.id)) {
-      const output =
-        event.outcome.kind === "check"
-          ? event.outcome.check.runs.map(({ output: text }) => ({ at: event.at, text }))
-          : [];
-      const said = run.turn(event.id).transcript.flatMap((entry) => {
-        return entry.type === "tool-end"
-          ? []
-          : { at: entry.at, text: entry.type === "text" ? entry.text : `> ${entry.name} ${oneLine(entry.input, 200)}` };
-      });
-      lines.unshift(
-        ...[...said, ...output].map(({ at, text }) => ({
-          at,
-          text: `  ${text.trim().replaceAll("\n", "\n           ")}`,
-        })),
-      );
-    }
+    if (event.type === "step-ended" && steps.has(event.id)) lines.unshift(...outputOf(run, event));
     if (globals.json) all.push(...lines);
-    else for (const line of lines) print(globals, line, () => formatLine(line, startedAt));
+    else for (const line of lines) printText(formatLine(line, startedAt));
   }
-  if (globals.json) print(globals, { id: run.id, lines: all });
+  if (globals.json) printJson({ id: run.id, lines: all });
+}
+
+/** What a step's agent said and did, or what its commands printed, indented to stand below the run's own lines. */
+function outputOf(run: Run, { id, at, outcome }: RunEvent & { type: "step-ended" }): Line[] {
+  const said = run.turn(id).transcript.flatMap((entry) => {
+    if (entry.type === "tool-end") return [];
+    return { at: entry.at, text: entry.type === "text" ? entry.text : `> ${entry.name} ${oneLine(entry.input, 200)}` };
+  });
+  const printed = outcome.kind === "check" ? outcome.check.runs.map(({ output }) => ({ at, text: output })) : [];
+  return [...said, ...printed].map((line) => ({
+    ...line,
+    text: `  ${line.text.trim().replaceAll("\n", "\n           ")}`,
+  }));
 }
 
 async function report({ run, json, format, html, lang }: ReportFlags): Promise<void> {
@@ -148,11 +145,11 @@ async function report({ run, json, format, html, lang }: ReportFlags): Promise<v
     await writeFile(html, page()).catch((error: unknown) => {
       throw new DeputantError("unwritable", `Cannot write the report to ${html}: ${messageOf(error)}`);
     });
-    return json ? print({ json }, { path: html }) : say(`Wrote ${html}.`);
+    return json ? printJson({ path: html }) : say(`Wrote ${html}.`);
   }
   const wantsPage = html !== undefined || format === "html";
   if (json || format === "json") {
-    return print({ json: true }, { ...details, ...resultData(details), html: wantsPage ? page() : undefined });
+    return printJson({ ...details, ...resultData(details), html: wantsPage ? page() : undefined });
   }
-  print({}, undefined, wantsPage ? page : () => toMarkdown(fullReport(details)));
+  printText(wantsPage ? page() : toMarkdown(fullReport(details)));
 }

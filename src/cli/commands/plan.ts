@@ -7,7 +7,7 @@ import { DeputantError } from "../../errors.ts";
 import { checkPlan, demo, draftPlan, findCommands, openRun, type Run, type RunView, runPlan } from "../../index.ts";
 import { describePlan } from "../../views/plan-view.ts";
 import { type CliCommand, withAgentFlags, withBaseFlags, withPlanFlags } from "../command.ts";
-import { type Flags, interruption, issueIn, optionsOf, refuseAgents } from "../flags.ts";
+import { type Flags, inputIn, interruption, issueIn, optionsOf, refuseAgents } from "../flags.ts";
 import { follow, printResult } from "../follow.ts";
 import { confirm, type Globals, hasTerminal, print, say } from "../output.ts";
 
@@ -20,7 +20,7 @@ export function addPlanCommands(program: CliCommand): void {
     .argument("<plan>", "a plan's file, - for stdin, or an issue's number or address")
     .option("--mermaid", "print the order as a Mermaid chart")
     .handle(async (flags: Globals & { mermaid?: boolean }, path: string) => {
-      const view = await checkPlan(issueIn(path) ?? { path });
+      const view = await checkPlan(inputIn(path));
       const commands = await findCommands();
       const lines = commands ? ["", ...commands.lines, ...(commands.problem ? [commands.problem] : [])] : [];
       print(flags, { ...view, commands }, () =>
@@ -70,7 +70,7 @@ export function addPlanCommands(program: CliCommand): void {
       await show(
         await draftPlan(issueIn(goal ?? "") ?? goal ?? "", {
           ...optionsOf(flags),
-          from: from ? (issueIn(from) ?? { path: from }) : undefined,
+          from: from ? inputIn(from) : undefined,
         }),
         flags,
         output,
@@ -84,7 +84,7 @@ export function addPlanCommands(program: CliCommand): void {
     .argument("<plan>", "a plan's file, - for stdin, or an issue's number or address")
     .handle(async (flags: Flags, path: string) => {
       const attempt = async (more?: Partial<Flags>): Promise<void> =>
-        show(await runPlan(issueIn(path) ?? { path }, optionsOf({ ...flags, ...more })), flags);
+        show(await runPlan(inputIn(path), optionsOf({ ...flags, ...more })), flags);
       await attempt().catch(async (error: unknown) => {
         if (!(error instanceof DeputantError && error.code === "red-baseline" && hasTerminal(flags))) throw error;
         say(error.message);

@@ -8,6 +8,8 @@ import {
   fixFindings,
   implement,
   openRun,
+  type PlanOptions,
+  type Run,
   review,
   spawn,
   synthesise,
@@ -18,9 +20,9 @@ import {
 import { readInput, remoteCaller, replyOf } from "../../tools/toolbox.ts";
 import type { Reply } from "../../tools/tools.ts";
 import { type CliCommand, withAgentFlags, withBaseFlags } from "../command.ts";
-import { channelOf, type Flags, interruption, issueIn, optionsOf, refuseAgents } from "../flags.ts";
-import { follow, printResult, printSummary } from "../follow.ts";
-import { type Globals, print, printExact, say } from "../output.ts";
+import { channelOf, type Flags, inputIn, interruption, optionsOf, refuseAgents } from "../flags.ts";
+import { follow, followToResult, printResult, printSummary } from "../follow.ts";
+import { type Globals, print, printExact, printJson, say } from "../output.ts";
 
 const EXIT_CODES: Record<Reply["kind"], number> = { result: 0, running: 0, aborted: 1, question: 3 };
 
@@ -60,8 +62,8 @@ export function addRecipeCommands(program: CliCommand): void {
       const options = optionsOf(flags);
       const run = /^review-[a-z\d]{11}$/.test(path)
         ? await fixFindings(await openRun(path), options)
-        : await implement(issueIn(path) ?? { path }, options);
-      await printResult(run, await follow(run, flags), flags);
+        : await implement(inputIn(path), options);
+      await followToResult(run, flags);
     });
 
   withBaseFlags(withAgentFlags(program.command("spawn")))
@@ -70,8 +72,7 @@ export function addRecipeCommands(program: CliCommand): void {
     .takesNoRun()
     .argument("<file>", 'JSON as in {"tasks": [{"description": "…", "prompt": "…"}]}, or - for stdin')
     .handle(async (flags: Flags, path: string) => {
-      const run = await spawn({ path }, optionsOf(flags));
-      await printResult(run, await follow(run, flags), flags);
+      await followToResult(await spawn({ path }, optionsOf(flags)), flags);
     });
 
   withAgentFlags(program.command("review"))
@@ -92,8 +93,7 @@ export function addRecipeCommands(program: CliCommand): void {
         return;
       }
       say(`To read the findings: deputant report --run ${run.id}`);
-      const fixing = await fixFindings(run, { ...optionsOf(flags), base: undefined });
-      await printResult(fixing, await follow(fixing, flags), flags);
+      await followToResult(await fixFindings(run, { ...optionsOf(flags), base: undefined }), flags);
     });
 
   withAgentFlags(program.command("delegate"))
@@ -104,7 +104,7 @@ export function addRecipeCommands(program: CliCommand): void {
       const flags = command.optsWithGlobals<Flags>();
       const channel = channelOf(command);
       const { text: prompt } = await readInput(given === "-" ? { path: given } : { text: given }, "prompt");
-      await (channel ? throughChannel(channel, prompt, flags) : directly(prompt, flags));
+      await (channel ? delegateThroughChannel(channel, prompt, flags) : delegateHere(prompt, flags));
     });
 
   program
@@ -133,15 +133,15 @@ function describeUndone({ id, restored, removed, kept, ignored, notStored, repla
   return [...lists, ...(replaced ? [`What was there until now is in ${replaced}`] : [])].join("\n");
 }
 
-async function directly(prompt: string, flags: Flags): Promise<void> {
+async function delegateHere(prompt: string, flags: Flags): Promise<void> {
   const options = optionsOf(flags);
-  const run = flags.run ? await continued(flags.run, prompt, options) : await delegate({ prompt }, options);
+  const run = flags.run ? await continueDelegate(flags.run, prompt, options) : await delegate({ prompt }, options);
   const view = await follow(run, flags);
   if (flags.json || view.status === "running") return printSummary(run, view, flags);
   printExact(`${(await replyOf(run)).text}\n`);
 }
 
-async function continued(id: string, text: string, options: ReturnType<typeof optionsOf>): ReturnType<typeof openRun> {
+async function continueDelegate(id: string, text: string, options: PlanOptions): Promise<Run> {
   const run = await openRun(id);
   if (run.view().returns !== "text") {
     throw new DeputantError("bad-usage", `${id} is not a delegate's run. Use: deputant tell TASK TEXT --run ${id}`);
@@ -150,11 +150,11 @@ async function continued(id: string, text: string, options: ReturnType<typeof op
   return run.request({ type: "tell", task: "1", text }).live ? run : run.resume(options);
 }
 
-async function throughChannel(channel: string, prompt: string, flags: Flags): Promise<void> {
+async function delegateThroughChannel(channel: string, prompt: string, flags: Flags): Promise<void> {
   const caller = remoteCaller(channel);
   const call = { signal: interruption() };
   const reply = await (flags.run ? caller.send(flags.run, prompt, call) : caller.delegate({ prompt }, call));
-  if (flags.json) print(flags, reply);
+  if (flags.json) printJson(reply);
   else printExact(`${reply.text}\n`);
   process.exitCode = EXIT_CODES[reply.kind];
 }

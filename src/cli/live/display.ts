@@ -27,12 +27,13 @@ const HOW_TO = {
 /** Keeps a run on the screen, and takes what the person types, until it is closed. */
 export class Display {
   readonly #screen = new Screen(process.stderr);
-  readonly #news = attentionWatcher();
+  readonly #attention = attentionWatcher();
   readonly #actions = new Map<number, Action | undefined>();
   readonly #timers: NodeJS.Timeout[];
   readonly keyboard: Keyboard;
+  /** Lines to print above the frame at the next draw. */
   #above: string[] = [];
-  #told = 0;
+  #eventsSeen = 0;
   #soon?: NodeJS.Immediate;
   /** What the typed line will be taken as a reply to. */
   #ask?: Ask & { printed?: boolean };
@@ -61,21 +62,21 @@ export class Display {
     clearImmediate(this.#soon);
     process.stderr.off("resize", this.#draw);
     this.keyboard.close();
-    const view = this.#look();
+    const view = this.#readRun();
     this.#screen.draw([...(keepBoard ? [...this.#board(view, 2), ""] : []), ""], 0, this.#above);
-    // A person who leaves a question open is at the terminal already.
+    // No notification where a question is still open: the person has just chosen to leave it, so they are here.
     const ending = attentionWatcher()(view).find(({ event }) => event === "ended");
     if (ending && asksOf(view).length === 0) this.#screen.notify(ending.message);
   }
 
-  /** Keys that arrive together cost one frame. */
+  /** Draws once for all the keys that arrive together, as in a paste. */
   #drawSoon(): void {
     clearImmediate(this.#soon);
     this.#soon = setImmediate(this.#draw);
   }
 
   #draw = (): void => {
-    const view = this.#look();
+    const view = this.#readRun();
     const asks = asksOf(view);
     const ask = this.#focus(asks);
     const { columns, rows } = this.#screen.size;
@@ -93,12 +94,12 @@ export class Display {
   };
 
   /** Reads the run, and passes on what is new in it. */
-  #look(): RunView {
+  #readRun(): RunView {
     const view = this.run.view();
     const events = this.run.history();
-    this.#above.push(...events.slice(this.#told).flatMap(this.controls.keep));
-    this.#told = events.length;
-    const moment = this.#news(view).find(({ event }) => event === "needs-person");
+    this.#above.push(...events.slice(this.#eventsSeen).flatMap(this.controls.keep));
+    this.#eventsSeen = events.length;
+    const moment = this.#attention(view).find(({ event }) => event === "needs-person");
     if (moment) this.#screen.notify(moment.message);
     return view;
   }
@@ -115,7 +116,10 @@ export class Display {
     return ["", ...drawBoard(board, columns)];
   }
 
-  /** Stays on one question while it is open. What was typed for another, or for none, is never its reply. */
+  /**
+   * The question to show. It stays the same while that is open. When it changes, what was typed is cleared, so that it
+   * cannot be sent as the answer to another.
+   */
   #focus(asks: Ask[]): (Ask & { printed?: boolean }) | undefined {
     if (asks.some(({ task, text }) => task === this.#ask?.task && text === this.#ask.text)) return this.#ask;
     this.keyboard.clear();

@@ -93,7 +93,9 @@ function bar({ landed, busy, held, total }: Board["progress"], width: number): s
   ].join("");
 }
 
-/** `middle` takes the width that is left, and is cut one short of it: a cut through a wide character runs one over. */
+/**
+ * `middle` gets the width that is left. It is cut one column short, since a cut through a wide character runs one over.
+ */
 function line(width: number, left: string, middle: string, right = ""): string {
   const room = width - stringWidth(left + right);
   return truncate(`${left}${padded(truncate(middle, room - 1), room)}${right}`.trimEnd(), width);

@@ -15,7 +15,7 @@ export interface KeyHandlers {
 
 /** Node's line editor, with its text drawn by the caller. A line break in pasted text submits nothing. */
 export class Keyboard {
-  // It is given keys one by one, so that none of them can close it.
+  // The editor does not read stdin itself. `#onKey` passes it keys, and holds back those that would close it.
   readonly #editor = createInterface({ input: new PassThrough(), terminal: true, historySize: 0 });
   #pasting = false;
   /** The pasted lines before the one that is being edited. */

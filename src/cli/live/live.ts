@@ -1,3 +1,4 @@
+// Follows a run on a terminal, with a board of its tasks and a line in which to answer their questions.
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import type { Run, RunEvent, RunView } from "../../index.ts";
@@ -8,7 +9,7 @@ import { Display } from "./display.ts";
 
 const POLL_MS = 200;
 
-/** A job in the background would be stopped by the system as soon as it took the keyboard. */
+/** Whether this is a terminal's foreground job. The system stops a background job as soon as it reads the keyboard. */
 export async function canDraw(globals: Globals): Promise<boolean> {
   if (!hasTerminal(globals) || process.env.TERM === "dumb") return false;
   const { stdout = "" } = await execa("ps", ["-o", "pgid=", "-o", "tpgid=", "-p", `${process.pid}`], { reject: false });

@@ -90,7 +90,7 @@ function byName(paths: string[]): Map<string, string> {
   );
 }
 
-async function readSpecialist(name: string, source: string, path: string): ReturnType<Specialists["fieldsOf"]> {
+function readSpecialist(name: string, source: string, path: string): Pick<TaskFields, "specialist" | "approval"> {
   const refuse = (problem: string): Error => new DeputantError("bad-specialist", `${path}: ${problem}`);
   const text = source.replace(/\r\n?/g, "\n").trim();
   if (text.includes("\0")) throw refuse("it is not UTF-8 text.\nSave it as UTF-8.");

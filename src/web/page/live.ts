@@ -19,8 +19,8 @@ export const refusal = shared<string | undefined>(undefined);
 const pauses = shared(0);
 
 /**
- * Follows a model: asks again `every` so many milliseconds and after each decision, or once for each `version`.
- * A lost connection is no `error` of the model's: the page says that once.
+ * Fetches a view from the server. With `every`, it fetches again at that interval and after each decision; without, only
+ * when `version` changes. A lost connection does not set `error`, since the page reports that in one place.
  */
 export function useLive<Model>(path?: string, every?: number, version?: unknown): { data?: Model; error?: string } {
   const [seen, setSeen] = useState<{ path?: string; text?: string; data?: Model; error?: string }>({ path });
@@ -60,8 +60,9 @@ export function useLive<Model>(path?: string, every?: number, version?: unknown)
 }
 
 /**
- * `send` says whether the decision was accepted. While `paused` it takes no click: during another decision, and just
- * after one or after the buttons have moved, when a click was aimed at something else. A key in a field cannot miss.
+ * `send` resolves to whether the decision was accepted. Clicks are ignored while `paused`: during another decision, just
+ * after one, and just after the buttons have moved, since the click was probably meant for what was there before.
+ * Ctrl+Enter in a text field is never ignored.
  */
 export function useDecision(run: string): {
   send(decision: Decision, by?: Gesture): Promise<boolean>;
