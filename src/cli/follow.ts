@@ -13,7 +13,9 @@ import {
 } from "../index.ts";
 import { formatTime } from "../views/format.ts";
 import { type Line, narrator } from "../views/narrate.ts";
-import { summary } from "../views/summary.ts";
+import { unmetOf } from "../views/notes.ts";
+import { type Blockage, summary } from "../views/summary.ts";
+import { WORDS } from "../views/words.ts";
 import { interruption } from "./flags.ts";
 import { canDraw, showLive } from "./live/live.ts";
 import { type Globals, print, printText, say } from "./output.ts";
@@ -63,7 +65,7 @@ export async function printResult(run: Run, view: RunView, globals: Globals): Pr
   if (globals.json) return printSummary(run, { ...view, ...resultData(details) }, globals);
   // What to type next goes to stderr, so that stdout can be saved as the report.
   printText(resultText(details));
-  say(`\n${summary(view, await flagFor(run), await run.workspaces())}`);
+  say(`\n${summary(view, await flagFor(run), await blockagesOf(run, view))}`);
 }
 
 /** What JSON output adds to a run: the result as Markdown, and a synthesis as data too. */
@@ -72,13 +74,20 @@ export function resultData(details: RunDetails): { report: string; synthesis?: S
 }
 
 export async function printSummary(run: Run, view: RunView, globals: Globals, lead = ""): Promise<void> {
-  const blocked = view.tasks.some((task) => task.status === "blocked");
-  const workspaces = blocked ? await run.workspaces() : {};
+  const blockages = await blockagesOf(run, view);
   const tasks = view.tasks.map((task) =>
-    task.status === "blocked" ? { ...task, workspace: workspaces[task.with ?? task.id] } : task,
+    task.status === "blocked" ? { ...task, workspace: blockages[task.with ?? task.id]?.workspace } : task,
   );
   const flag = globals.json ? "" : await flagFor(run);
-  print(globals, { ...view, tasks }, () => `${lead}${summary(view, flag, workspaces)}`);
+  print(globals, { ...view, tasks }, () => `${lead}${summary(view, flag, blockages)}`);
+}
+
+async function blockagesOf(run: Run, { tasks, lang }: RunView): Promise<Record<string, Blockage>> {
+  if (!tasks.some(({ status }) => status === "blocked")) return {};
+  const workspaces = await run.workspaces();
+  return Object.fromEntries(
+    run.details().tasks.map((task) => [task.id, { workspace: workspaces[task.id], unmet: unmetOf(task, WORDS[lang]) }]),
+  );
 }
 
 /** The `--run` flag that a suggested command needs to act on this run. Empty where this run is the default. */

@@ -33,6 +33,12 @@ export function notesOf({ tasks, whole, proof }: RunDetails, words: Words): Note
   ];
 }
 
+/** Why a gate sent its work back, a line each. Empty once it has a newer candidate that no gate has failed. */
+export function unmetOf({ verdicts, history }: TaskDetails, words: Words): string[] {
+  const last = history.findLast(({ kind }) => kind === "rejected");
+  return last && Object.values(verdicts).some(({ passed }) => !passed) ? noteOn(last, words).lines : [];
+}
+
 /** A verdict in a word or, for a proof, in a line. */
 export function outcomeOf({ passed, check, proof }: Verdict, words: Words): string {
   if (proof) return describeProof(proof, words.lang);

@@ -8,21 +8,32 @@ import { WORDS } from "./words.ts";
 
 const MOST_PROOFS = 8;
 const MOST_FACTS = 12;
+const MOST_UNMET = 5;
 
 /** A run's tasks, a line each. */
 export function taskTable({ tasks }: RunView): string {
   const width = tasks.reduce((widest, { id }) => Math.max(widest, id.length), 0);
+  const standingWidth = tasks.reduce((widest, { standing }) => Math.max(widest, standing.length), "reviewing".length);
   const note = (task: TaskView): string => {
     const text = noteOn(task);
     return text ? `  (${text})` : "";
   };
   return tasks
-    .map((task) => `  ${task.id.padEnd(width)}  ${task.standing.padEnd(9)}  ${oneLine(task.title, 60)}${note(task)}`)
+    .map(
+      (task) =>
+        `  ${task.id.padEnd(width)}  ${task.standing.padEnd(standingWidth)}  ${oneLine(task.title, 60)}${note(task)}`,
+    )
     .join("\n");
 }
 
+/** What a person needs to fix a blocked task by hand. */
+export interface Blockage {
+  workspace?: string;
+  unmet: string[];
+}
+
 /** What landed, what it cost, what is in the way, and what to type next. `flag` picks this run in those commands. */
-export function summary(view: RunView, flag: string, workspaces: Record<string, string> = {}): string {
+export function summary(view: RunView, flag: string, blockages: Record<string, Blockage> = {}): string {
   const { tasks, standing, branch, final, error, finished, rejections } = view;
   const skipped = tasks.filter((task) => task.status === "skipped" && !task.leftOut).map(({ id }) => id);
   const { landed, total } = progressOf(view);
@@ -43,7 +54,7 @@ export function summary(view: RunView, flag: string, workspaces: Record<string, 
   ];
   const inTheWay = [
     ...(error ? ["", error.message] : []),
-    ...tasks.filter((task) => !task.with).flatMap((task) => obstacle(task, flag, workspaces[task.id])),
+    ...tasks.filter((task) => !task.with).flatMap((task) => obstacle(task, flag, blockages[task.id])),
     ...(final?.reason
       ? ["", final.reason, ...(final.status === "failed" ? [`  deputant retry final${flag}`] : [])]
       : []),
@@ -83,13 +94,16 @@ function noteOn({ status, detail, with: leader, tested, worker }: TaskView): str
   return status === "blocked" || status === "waiting" ? undefined : detail;
 }
 
-function obstacle({ id, status, question, detail, waitingFor }: TaskView, flag: string, workspace?: string): string[] {
+function obstacle({ id, status, question, detail, waitingFor }: TaskView, flag: string, blockage?: Blockage): string[] {
   const task = shellWord(id);
   if (status === "blocked") {
+    const { workspace, unmet = [] } = blockage ?? {};
     const byHand = workspace ? [`  Or fix it in ${workspace}, then: deputant retry ${task} --as-is${flag}`] : [];
     return [
       "",
       `Task ${id} is blocked. ${detail}`,
+      ...unmet.slice(0, MOST_UNMET).map((reason) => `  Still to fix: ${oneLine(reason, 300)}`),
+      ...(unmet.length > MOST_UNMET ? [`  The report has ${unmet.length - MOST_UNMET} more.`] : []),
       `  deputant retry ${task}${flag}, or deputant skip ${task}${flag}`,
       ...byHand,
     ];

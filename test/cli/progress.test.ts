@@ -4,7 +4,7 @@ import { boardOf } from "../../src/views/board.ts";
 import { narrator } from "../../src/views/narrate.ts";
 import { project } from "../support/project.ts";
 
-test("progress names the first run of the tests, and never says that a run waits for you when it does not", async () => {
+test("a run says that it is testing the base, that its coordinator has no advice, and what a blocked task fails", async () => {
   const p = project({
     script: ({ role, done }) => {
       if (role === "builder") return done({ "broken.txt": "Same.\n" });
@@ -23,4 +23,9 @@ test("progress names the first run of the tests, and never says that a run waits
 
   expect(lines).toContain("the coordinator has no advice: I cannot tell.");
   expect(standing()).toBe("0/1 landed · 1 blocked");
+  expect((await p.cli(["status"])).stdout).toMatch(
+    /Task 1 is blocked\. No progress.*\n {2}Still to fix: `until .*`: failed\n/,
+  );
+  // Without the id, this advice would discard the latest run, which may be another.
+  await expect(run.finish("discard")).rejects.toThrow(`deputant finish discard --confirm discard --run ${run.id}`);
 });
