@@ -9,6 +9,9 @@ import type { Draft, Outline } from "../outline.ts";
 import { stepLists } from "./plan-mode.ts";
 import { taskRows } from "./tables.ts";
 
+const NO_PLAN =
+  /(?:^|: )\W?\$ARGUMENTS\W*$|^#+ constitution check|^# .*(?:(?:validation|quality|review|acceptance|QA) checklist|验收清单)/i;
+
 /** What a line can speak of: a task, the tasks under an item or a heading, or (undefined) the whole plan. */
 type Scope = Span | Section | undefined;
 type Findings = Pick<Outline, "doubt"> & { lines: Line[] };
@@ -39,9 +42,18 @@ export function audit(document: Document, reading: Reading, outline: Outline): O
   const freeForm = ["plan-mode", "checklist", "table"].includes(reading.dialect);
   const survey = { ...document, ...reading, spanAt, tasksOf, named, freeForm };
   const [work, progress] = [workNotTaken(survey), progressNotShown(survey)];
-  const doubt = reading.doubt ?? work.doubt ?? progress.doubt;
+  const kind = freeForm || reading.ambiguous ? otherKind(document) : undefined;
+  const doubt = kind ?? reading.doubt ?? work.doubt ?? progress.doubt;
   const notices = { passedOver: work.lines.map(excerptOf), mayBeDone: progress.lines.map(excerptOf) };
   return { ...outline, doubt, notices };
+}
+
+/** Other documents have steps or boxes too: an agent's command or skill, a review's checklist, and spec-kit's design. */
+function otherKind({ lines, frontMatter }: Document): Outline["doubt"] {
+  const key = (name: RegExp) => frontMatter.flat().find(({ text }) => name.test(text));
+  const described = key(/^(?:title|status):/i) ? undefined : key(/^(?:description|allowed-tools|globs):/i);
+  const sign = described ?? lines.find(({ text }) => NO_PLAN.test(text));
+  return sign && { line: sign.number, reason: "this line marks a procedure or a design, not a list of work" };
 }
 
 /** What looks like work, but is neither a task nor part of one, nor a second mention of one. */

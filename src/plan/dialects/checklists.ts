@@ -47,7 +47,8 @@ export function readChecklist(document: Document): Reading {
   const whole =
     all.some(namesTask) || (phased.length * 2 <= all.length && fillDocument(document, nested(document, all)));
   const isColumn = (words: string) => /^[a-z ]{4,11}$/i.test(words) && stateOf(words);
-  const isVouchedFor = ({ line }: Box) =>
+  const isVouchedFor = ({ line, text }: Box) =>
+    numberedOf(text)?.noun === "phase" ||
     ancestry(sectionOf(document, line)).some((each) => is(each, "phase", "tasks") || isColumn(each.words));
   const boxes = whole ? all : all.filter(isVouchedFor);
   const companions = boxes.some((box) => CONDUCTOR.test(box.text)) ? ["spec.md"] : [];

@@ -52,16 +52,14 @@ export function readStepSections(document: Document): Reading | undefined {
 
 /** Steps and phases also describe how a program works, or one of several options. Work is one unbroken series. */
 function sectionsAs(noun: "step" | "phase", document: Document, spans: Span[]): Reading {
-  const { sections, sectionAt } = document;
-  // spec-kit's plan.md has the phases of its own drafting. Its work is in tasks.md.
-  const drafting = sections.some(({ text }) => /^constitution check/i.test(text));
+  const { sectionAt } = document;
   const start = spans[0]?.start ?? 0;
   const around = ancestry(sectionAt[start]).filter((each) => each.level > 1 && each.start < start);
   const placed = !around.length || around.some((each) => is(each, "series")) || fillDocument(document, spans);
   const stray = spans.find(({ start, id = "" }, at) => {
     const before = spans[at - 1];
     const isFirst = /(?<![1-9])[01]$|a$/i.test(id);
-    if (!before) return drafting || !placed || (!isFirst && spans.length === 1);
+    if (!before) return !placed || (!isFirst && spans.length === 1);
     if (isFirst && noun === "step" && is(sectionAt[start], "phase")) return false;
     return !isNext(before.id, id) || sectionAt[before.start]?.level !== sectionAt[start]?.level;
   });

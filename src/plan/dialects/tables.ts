@@ -15,7 +15,7 @@ interface Table {
 
 const DIVIDER = /^(?=.*\|)(?=.*-)[\s|:-]+$/;
 const ID = /^(?:✅\s?)?[*`]*((?:[a-z]{1,8}[-_]?){0,2}\d[\w.-]{0,12}?)\.?[*`]*$/iu;
-const ID_COLUMN = /^(?:(?:task )?(?:id|#|no\.?)|task|step|番号|编号)$/;
+const ID_COLUMN = /^(?:(?:task )?(?:id|#|no\.?)|task|ticket|step|番号|编号)$/;
 const TASK_COLUMN = /^(?:task(?: name| title| description)?|work item|タスク名?|任务(?:名称)?)$/;
 const TITLE_COLUMN = /^(?:title|name|description|summary|action|what|内容|描述)$/;
 const STATUS_COLUMN = /^(?:status|state|done\??|completed?|[✓✅]|状態|ステータス|状态)$/u;
@@ -40,7 +40,7 @@ export function taskRows(document: Document): Span[] {
     if (!first || title === undefined || (id < 0 && status < 0)) return [];
     const section = sectionOf(document, first.line);
     const vouched = column(TASK_COLUMN) >= 0 || /^t(?:ask)?-?\d/i.test(idOf(first.cells, id) ?? "");
-    if (is(section, "background") || !(vouched || is(section, "tasks"))) return [];
+    if (is(section, "background") || !(vouched || is(section, "tasks", "later"))) return [];
 
     const doneWord = rows
       .map(({ cells }) => cells[status]?.text ?? "")

@@ -30,7 +30,7 @@ const DONE_SIGN = new RegExp(
 const DONE_REMARK = new RegExp(String.raw`(?:[([【]|\s[—–-] )\**(?:${FINISHED})\**(?:$|[)\]】]|,? [(\d—–-])`, "i");
 const SOME_DONE = new RegExp(`${TICK.source}|(?<![a-z未])(?:${FINISHED})(?![a-z])`, "iu");
 /** Where these words stand elsewhere in a heading, they may name a feature: "Hide completed rows". */
-const DONE_HEADING = /^#+ \W*(?:Completed|Implemented|Done\W*$|已完成)|\b(?:DONE|COMPLETED?)\W*(?:$|\()/;
+const DONE_HEADING = /^#+ \W*(?:(?:Tasks )?Completed|Implemented|Done\W*$|已完成)|\b(?:DONE|COMPLETED?)\W*(?:$|\()/;
 /** A ticked box, or a cell that holds a word for done. */
 const RECORD = new RegExp(String.raw`\B\[x\]|\|[^|\w]*(?:${FINISHED})[\s*]*\|`, "iu");
 const ENDED = `${FINISHED}|landed|superseded|archived|obsolete|abandoned|cancell?ed|skipped`;
