@@ -51,10 +51,9 @@ export function watchReads(root: string): () => Reads {
       unwatched.push(path);
     }
   };
-  // Git reads each file that is as new as its index, to see if it was edited. None has been yet.
+  // Git reads each file that is as new as its index, to see if it was edited. None has been yet, so the index is dated ahead.
   const index = orUndefined(() => lstatSync(join(root, INDEX)));
-  const dateIndex = (ms: number) => index && orUndefined(() => lutimesSync(join(root, INDEX), 1, ms / 1000));
-  dateIndex(Date.now() + 2000);
+  dateIndex(root, Date.now() + 2000);
   mark(".", true);
 
   return () => {
@@ -69,7 +68,7 @@ export function watchReads(root: string): () => Reads {
         reads.edited ||= !HISTORY.test(path) && (after?.mtimeMs !== before.mtimeMs || after.mode !== before.mode);
       }
     }
-    dateIndex(index?.mtimeMs ?? 0);
+    if (index) dateIndex(root, index.mtimeMs);
     return reads;
   };
 }
@@ -148,4 +147,9 @@ function recordsOf(folder: string): { recordsReads: boolean; recordsClones: bool
 function markUnread(path: string): Stats {
   lutimesSync(path, 1, lstatSync(path).mtimeMs / 1000);
   return lstatSync(path);
+}
+
+/** An agent may have removed the git folder, or put a link in its place. */
+function dateIndex(root: string, ms: number): void {
+  orUndefined(() => lstatSync(join(root, ".git")).isDirectory() && lutimesSync(join(root, INDEX), 1, ms / 1000));
 }
