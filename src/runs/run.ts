@@ -21,7 +21,7 @@ import { addWithoutResume, prepareAmendment, prepareSync, takesRequests } from "
 import { finish } from "./finish/finish.ts";
 import { diffOf, sourceOf, workspacesOf } from "./finish/work.ts";
 import { stopOrphans } from "./hold/operate.ts";
-import { saveAndRelease, withStoppedRun } from "./hold/release.ts";
+import { stopRemoteTurns } from "./hold/release.ts";
 import { secretsOf } from "./hold/secrets.ts";
 import type { ChannelOpener } from "./hold/services.ts";
 import type { AmendOptions, FinishOptions, Place, PlanOptions, RunOptions, SyncOptions } from "./options.ts";
@@ -178,10 +178,7 @@ export class Run {
     await this.result();
     await stopOrphans(this.layout);
     const { settings, running } = this.journal.state;
-    // A dead engine's turns go on at its workers.
-    if (settings.cluster && running.length > 0 && !isHeld(this.layout.lease)) {
-      await withStoppedRun(this.layout, saveAndRelease);
-    }
+    if (settings.cluster && running.length > 0 && !isHeld(this.layout.lease)) await stopRemoteTurns(this.layout);
     return this.view();
   }
 

@@ -81,7 +81,10 @@ export async function operate(
     turn = await waitForFolder(held, signal);
     await (turn && !turn.borrowed ? driveInFolder(held, signal) : drive(held, signal));
     await releaseUnused(held);
-    if (runStatus(held.journal.state, false) === "done") await removeTree(held.layout.caches);
+    if (runStatus(held.journal.state, false) === "done") {
+      held.cluster?.forget();
+      await removeTree(held.layout.caches);
+    }
   } finally {
     await held.close();
     turn?.release();

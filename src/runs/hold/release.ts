@@ -40,6 +40,17 @@ export async function saveAndRelease(held: HeldRun): Promise<void> {
   await storeWorkspaces(held);
 }
 
+/** The turns of an engine that died go on at their workers. This stops them, and stores what they have done. */
+export function stopRemoteTurns(layout: RunLayout): Promise<void> {
+  return withStoppedRun(layout, async (held) => {
+    if (held.cluster || held.journal.state.run.recipe.place === "folder") return saveAndRelease(held);
+    throw new DeputantError(
+      "unreachable",
+      "The run is cancelled, but its server or git remote is out of reach, so its workers may still be at work.\nOnce that is mended: deputant cancel",
+    );
+  });
+}
+
 /** Stores what each of the run's workspaces holds under a ref, then frees them. Its builders get them back. */
 export async function storeWorkspaces(held: HeldRun): Promise<void> {
   const { journal, layout } = held;

@@ -37,7 +37,7 @@ export async function importHistory(store: Store, { base, commit, shared }: Star
   if (tips.some((tip) => tip !== linked)) {
     await packObjects(root, linked ? [...tips, `^${linked}`] : tips, join(store.path, "objects"));
   }
-  writeWhole(join(store.path, VISIBLE_REFS), JSON.stringify(visible), { flush: true });
+  saveVisibleRefs(store, visible);
   await keepCommit(store, `refs/imported/${commit}`, commit);
 }
 
@@ -189,6 +189,10 @@ async function findVisibleRefs(repository: Repository, base: string, commit: str
   const tags = await listRefs(root, [...tips.map((tip) => `--merged=${tip}`), "refs/tags"]);
   const refs = Object.fromEntries([...chosen, ...tags].map(([name, { id }]) => [name, id]));
   return { refs, main: main[0], origin: publicAddress(url.stdout) };
+}
+
+export function saveVisibleRefs(store: Store, visible: VisibleRefs): void {
+  writeWhole(join(store.path, VISIBLE_REFS), JSON.stringify(visible), { flush: true });
 }
 
 export function visibleRefsOf(store: Store): VisibleRefs {

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { DeputantError } from "../../errors.ts";
 import { fieldsOf, git, tryGit } from "../../store/git/git.ts";
 import { lfsFolderOf, lfsObjectPath, lfsPointers } from "../../store/git/lfs.ts";
+import type { Repository } from "../../store/git/repository.ts";
 import type { Store } from "../../store/git/store.ts";
 import type { Pool } from "./pool.ts";
 import { filtersIn, readGitSettings } from "./settings.ts";
@@ -15,14 +16,10 @@ export async function refuseBrokenFilters(
   setUp: (workspace: Workspace) => Promise<unknown>,
 ): Promise<void> {
   const { root } = store.repository;
-  const configured = filtersIn(await readGitSettings(store.repository));
-  const used: string[] = [];
-  for (const name of new Set(["lfs", ...configured])) {
-    const paths = fieldsOf(await git(root, ["ls-files", "-z", "--", `:(attr:filter=${name})`]));
-    if (paths.length === 0) continue;
-    if (name === "lfs") await refuseMissingContent(store, commit, paths, configured.includes("lfs"));
-    used.push(name);
-  }
+  const filters = await filtersUsed(store.repository);
+  const lfs = filters.find(({ name }) => name === "lfs");
+  if (lfs) await refuseMissingContent(store, commit, lfs.paths, lfs.isSetUp);
+  const used = filters.map(({ name }) => name);
   if (used.length === 0) return;
 
   try {
@@ -41,6 +38,19 @@ export async function refuseBrokenFilters(
         "Work in a clone that lacks the filter, such as a locked one for git-crypt, or use deputant delegate.",
     );
   }
+}
+
+/** The filters that files of the checkout are under. Only LFS counts where it is not set up. */
+export async function filtersUsed(
+  repository: Repository,
+): Promise<{ name: string; paths: string[]; isSetUp: boolean }[]> {
+  const configured = filtersIn(await readGitSettings(repository));
+  const used = [];
+  for (const name of new Set(["lfs", ...configured])) {
+    const paths = fieldsOf(await git(repository.root, ["ls-files", "-z", "--", `:(attr:filter=${name})`]));
+    if (paths.length > 0) used.push({ name, paths, isSetUp: configured.includes(name) });
+  }
+  return used;
 }
 
 async function refuseMissingContent(store: Store, commit: string, paths: string[], isSetUp: boolean): Promise<void> {

@@ -1,0 +1,14 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  root: fileURLToPath(new URL("../../", import.meta.url)),
+  test: {
+    include: ["cluster/test/*.test.ts"],
+    setupFiles: ["test/support/isolate.ts"],
+    // These tests mostly wait for timeouts.
+    maxWorkers: 3,
+    testTimeout: 240_000,
+    hookTimeout: 90_000,
+  },
+});

@@ -1,0 +1,36 @@
+// What the package in cluster/ builds on. It is no public API: the two packages only work at the same version.
+
+export { awakeNow } from "./clock.ts";
+export { stateFolder } from "./config/folders.ts";
+export { definesAgent } from "./config/load.ts";
+export type { Settings } from "./config/resolve.ts";
+export { DeputantError, messageOf } from "./errors.ts";
+export { namesIn, textIn, writeWhole } from "./files.ts";
+export { parseAs } from "./json.ts";
+export type { Cluster, ClusterPackage, ClusterRun, ClusterWorker } from "./runs/hold/cluster.ts";
+export { openMachine } from "./runs/hold/machine.ts";
+export { revealPassedOn, secretsOf } from "./runs/hold/secrets.ts";
+export { changedFiles } from "./store/git/diff.ts";
+export { copiedSecrets } from "./store/git/facts.ts";
+export { FETCH, git, tryGit } from "./store/git/git.ts";
+export { saveVisibleRefs, visibleRefsOf } from "./store/git/history.ts";
+export { emptyTreeLike, readFileAt, treeOf } from "./store/git/objects.ts";
+export { openStore, type Store, storeBytes, storeGit } from "./store/git/store.ts";
+export { layoutAt, type RunLayout, runLayout, TURN_FILES } from "./store/layout.ts";
+export { acquire } from "./store/lease.ts";
+export { oneLine } from "./text.ts";
+export { ROLES, type Usage } from "./vocabulary.ts";
+export { resolveAgent } from "./worker/agents/registry.ts";
+export type { Job, JobIo, JobResults, TurnJob, TurnLeft, TurnName } from "./worker/jobs.ts";
+export { LocalWorker } from "./worker/local.ts";
+export type { Machine } from "./worker/machine.ts";
+export { maskSecrets, maskWithin } from "./worker/sandbox/mask.ts";
+export { stopSurvivors } from "./worker/sandbox/open.ts";
+export { sandboxProblem } from "./worker/sandbox/support.ts";
+export { readTurn } from "./worker/turn-log.ts";
+export { carriedPaths } from "./worker/workspace/checkout.ts";
+export { removeTree } from "./worker/workspace/files.ts";
+export { filtersUsed } from "./worker/workspace/filters.ts";
+export { releaseWorkspaces } from "./worker/workspace/pool.ts";
+export { readGitSettings } from "./worker/workspace/settings.ts";
+export { findSubmodules } from "./worker/workspace/submodules.ts";
