@@ -86,6 +86,7 @@ export function withAgentFlags(command: CliCommand): CliCommand {
     .option("--test <command>", 'the test command, or "" for none (default: detected)')
     .option("--setup <command>", 'the set-up command, or "" for none (default: detected)')
     .option("--known-failures", "let tests that already fail go on failing")
+    .option("--partial-undo", "let a delegate work in a folder that is too large for undo to copy")
     .option("--lang <en|ja>", "the language of reports (default: from the locale)")
     .option("--no-sandbox", "run agents and tests with all your access")
     .option("--detach", "run in the background");

@@ -85,6 +85,7 @@ function explain(issue: z.core.$ZodIssue): string {
 function userOnlySetting(project: Options): string | undefined {
   if (project.sandbox) return '"sandbox"';
   if (project.notify) return '"notify"';
+  if (project.partialUndo) return '"partialUndo"';
   if (project.tools) return '"tools"';
   if (project.temporal !== undefined) return '"temporal"';
   if (project.gitRemote) return '"gitRemote"';

@@ -27,6 +27,7 @@ export interface Settings {
   checkpoint?: number;
   allowRed: boolean;
   knownFailures?: boolean;
+  partialUndo?: boolean;
   lang: "en" | "ja";
   limits: Limits;
   sandbox: { enabled: boolean } & Record<SandboxList, string[]>;
@@ -118,6 +119,7 @@ export function resolveSettings({ user, project }: SettingFiles, flags: Options[
     checkpoint: last("checkpoint"),
     allowRed: last("allowRed") ?? false,
     knownFailures: last("knownFailures"),
+    partialUndo: last("partialUndo"),
     lang: last("lang") ?? ((env.LC_ALL || env.LC_MESSAGES || env.LANG)?.startsWith("ja") ? "ja" : "en"),
     limits,
     sandbox: {

@@ -103,6 +103,7 @@ export const optionsSchema = z
     checkpoint: whole(1).describe("Wait for the person after this many tasks."),
     allowRed: flag.describe("Start although the tests fail on the base."),
     knownFailures: flag.describe("Go on from tests that fail on the base, and block only on new failures."),
+    partialUndo: flag.describe("Let a delegate work in a folder too large for undo to copy. Only in the user's file."),
     lang: z.enum(["en", "ja"], "must be en or ja").describe("The language of reports."),
     maxRounds: whole(0).describe("Fix rounds per task. A replacement builder takes over after three."),
     maxFinalRounds: whole(1).describe("Rounds of the final review."),

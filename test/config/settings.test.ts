@@ -63,6 +63,7 @@ test.each([
   { agents: { mine: "api:https://example.com/model" } },
   { sandbox: { enabled: false } },
   { notify: "true" },
+  { partialUndo: true },
 ])("a project's file cannot define a command or widen the sandbox: %j", async (project) => {
   await expect(settle({ project })).rejects.toThrow(/deputant\.json: a project's file cannot set/);
   await expect(settle({ user: project })).resolves.toBeDefined();

@@ -18,7 +18,7 @@ import { stopSurvivors } from "../../worker/sandbox/open.ts";
 import { removeTree } from "../../worker/workspace/files.ts";
 import { releaseWorkspaces } from "../../worker/workspace/pool.ts";
 import type { RunOptions } from "../options.ts";
-import { recordChanges, storeFolder } from "../undo/record.ts";
+import { PARTIAL, recordChanges, storeFolder } from "../undo/record.ts";
 import { standInsOf } from "./secrets.ts";
 import type { ChannelOpener, HeldRun } from "./services.ts";
 
@@ -109,7 +109,14 @@ export function folderLease({ project }: RunLayout): string {
 async function driveInFolder(held: HeldRun, signal?: AbortSignal): Promise<void> {
   const { journal, layout } = held;
   const { folder } = journal.state.run;
-  const { linked, left } = await storeFolder(layout, folder);
+  const stored = await storeFolder(layout, folder, journal.state.settings.partialUndo ? PARTIAL : undefined).catch(
+    (error: unknown) => {
+      if (!(error instanceof DeputantError)) throw error;
+      journal.append({ type: "halted", code: error.code, message: error.message });
+      return { linked: [], left: [] };
+    },
+  );
+  const { linked, left } = stored;
   if (linked.length > 0) {
     notice(held, `Too much to copy, so undo cannot take back an edit in place to: ${named(linked)}.`);
   }

@@ -14,7 +14,7 @@ import {
 import { constants, cp, mkdir, readlink, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { stateFolder } from "../../config/folders.ts";
-import { hasCode, orUndefined } from "../../errors.ts";
+import { DeputantError, hasCode, orUndefined } from "../../errors.ts";
 import { digestOf, isWithin, realPath, textIn, writeWhole } from "../../files.ts";
 import { INSTALLED, listFolder } from "../../store/git/folder-files.ts";
 import type { RunLayout } from "../../store/layout.ts";
@@ -46,19 +46,24 @@ interface Listing {
 /** The fingerprint of a file whose content was not seen. No file matches it. */
 export const UNKNOWN = "unknown";
 
-const BUDGET = { files: 50_000, bytes: 1_000_000_000 };
+/** A folder that holds more is refused, unless the person accepts a partial undo. */
+const LIMIT = { files: 200_000, bytes: 4_000_000_000 };
+/** How much a partial undo copies. */
+export const PARTIAL = { files: 50_000, bytes: 1_000_000_000 };
 /** An engine shows life every second, and its agent is stopped just after it dies. */
 const DYING_MS = 3000;
 
 /**
- * Copies the folder's files within the budget, those in ignored folders last, and links to the rest. A link takes no
- * room, and keeps a file that is deleted or replaced, but not one that is edited in place.
+ * Copies the folder's files. With a `budget`, it copies only so many, those in ignored folders last, and links to the
+ * rest. A link takes no room, and keeps a file that is deleted or replaced, but not one that is edited in place.
  */
-export async function storeFolder(layout: RunLayout, folder: string, budget = BUDGET): Promise<Shortfall> {
+export async function storeFolder(layout: RunLayout, folder: string, budget?: typeof LIMIT): Promise<Shortfall> {
   await recordAfterCrash(layout, folder);
   const { copies, listing } = placesOf(layout);
   const { files, ignored } = await statFolder(folder);
   const inIgnored = statIgnored(folder, ignored);
+  if (!budget) refuseTooMuch(folder, [...files, ...inIgnored.files]);
+  const most = budget ?? LIMIT;
   await rm(copies, { recursive: true, force: true });
   await mkdir(copies, { recursive: true, mode: 0o700 });
 
@@ -70,7 +75,7 @@ export async function storeFolder(layout: RunLayout, folder: string, budget = BU
   try {
     for (const [path, stats] of [...newestFirst(files), ...newestFirst(inIgnored.files)]) {
       const [file, copy] = [join(folder, path), join(copies, nameOf(path))];
-      const fits = stats.isSymbolicLink() || (count < budget.files && bytes + Number(stats.size) <= budget.bytes);
+      const fits = stats.isSymbolicLink() || (count < most.files && bytes + Number(stats.size) <= most.bytes);
       if (!keep(file, stats, copy, fits ? "copy" : "link")) left.push(path);
       else if (!fits) linked.push(path);
       else [count, bytes] = [count + 1, bytes + Number(stats.size)];
@@ -82,6 +87,22 @@ export async function storeFolder(layout: RunLayout, folder: string, budget = BU
   }
   writeWhole(listing, JSON.stringify({ at: Date.now(), stamps, ignored, linked } satisfies Listing));
   return { linked, left };
+}
+
+function refuseTooMuch(folder: string, files: [string, BigIntStats][]): void {
+  const bytes = files.reduce((sum, [, { size }]) => sum + Number(size), 0);
+  if (files.length <= LIMIT.files && bytes <= LIMIT.bytes) return;
+  const shares = new Map<string, number>();
+  for (const [path, { size }] of files) {
+    const top = path.replace(/\/.*/s, "/");
+    shares.set(top, (shares.get(top) ?? 0) + 1 / LIMIT.files + Number(size) / LIMIT.bytes);
+  }
+  const [largest] = [...shares].reduce((a, b) => (b[1] > a[1] ? b : a));
+  throw new DeputantError(
+    "folder-too-large",
+    `Undo copies a folder before a delegate works in it, and ${folder} holds over ${LIMIT.files} files or ${LIMIT.bytes / 1e9} GB. The largest part is ${largest}
+Work in a subfolder. Or pass --partial-undo, or set "partialUndo" in your user config file: undo then cannot take back an edit in place to what does not fit.`,
+  );
 }
 
 /** Resolves to what has changed since `storeFolder`, and adds it to the run's record. Edits after `until` are not the agent's. */
@@ -215,7 +236,6 @@ export type Files = Map<string, BigIntStats>;
 
 /** Tools leave these in folders that they can make again, and backup programs heed the first. */
 const REMADE = ["CACHEDIR.TAG", "pyvenv.cfg"];
-const MOST_IGNORED = 200_000;
 const UNREACHABLE = ["ENOENT", "ENOTDIR", "EACCES", "ELOOP"];
 
 /** The files outside ignored folders, and those folders. */
@@ -234,7 +254,7 @@ function statIgnored(folder: string, ignored: string[]): { files: Files; unread:
   for (const prefix of queue) {
     if ([".git/", ...INSTALLED].includes(`${basename(prefix)}/`)) continue;
     const entries =
-      paths.length < MOST_IGNORED &&
+      paths.length <= LIMIT.files &&
       orUndefined(() => readdirSync(join(folder, prefix), { withFileTypes: true }), ...UNREACHABLE);
     if (!entries) unread.push(prefix);
     if (!entries || entries.some(({ name }) => REMADE.includes(name))) continue;
