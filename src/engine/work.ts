@@ -8,7 +8,7 @@ import { changedFiles } from "../store/git/diff.ts";
 import { copiedSecrets, inspectChange, largeFiles } from "../store/git/facts.ts";
 import { keepCommit } from "../store/git/store.ts";
 import type { WorkBase } from "../worker/jobs.ts";
-import { maskSecrets } from "../worker/sandbox/mask.ts";
+import { formsOf, maskSecrets } from "../worker/sandbox/mask.ts";
 import type { Snapshot } from "../worker/workspace/snapshot.ts";
 import { type Engine, ownerOf, send, storeOf } from "./engine.ts";
 import { withoutPlanEdit } from "./plan-file.ts";
@@ -84,7 +84,7 @@ export async function storeWork(
   const problems = [
     ...snapshot.problems,
     ...large.problems,
-    ...(await copiedSecrets(store, { base, tree, files }, engine.secrets)),
+    ...(await copiedSecrets(store, { base, tree, files }, formsOf(engine.secrets))),
     ...conflictMarkers.map((path) => `${path} has conflict markers.`),
   ];
   const message = task.work?.message ?? (snapshot.message && maskSecrets(snapshot.message, engine.secrets));

@@ -8,10 +8,14 @@ const ORDINARY = /^(.{0,7}|[a-z]{8,9})$/;
 /** A Claude subscription's tokens, which deputant does not read and so knows only by their shape. */
 const LOGIN_TOKEN = /sk-ant-o[ar]t\d+-[\w-]{40,}/g;
 
-/** Replaces each login token and stand-in, and each secret, as it is and as it appears inside a JSON string. */
+/** Each secret as it is, and as it appears inside a JSON string. */
+export function formsOf(secrets: string[]): string[] {
+  return [...new Set(secrets.filter(Boolean).flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))];
+}
+
+/** Replaces each login token and stand-in, and each form of each secret. */
 export function maskSecrets(text: string, secrets: string[]): string {
-  const forms = secrets.filter(Boolean).flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
-  return [...new Set(forms)]
+  return formsOf(secrets)
     .sort((a, b) => b.length - a.length)
     .reduce((masked, form) => masked.replaceAll(form, "[masked]"), text)
     .replace(LOGIN_TOKEN, "[masked]")
