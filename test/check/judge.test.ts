@@ -20,7 +20,7 @@ async function scratchChecker(files, options) {
   const start = { commit: world.base, tree: gitIn(world.root, "rev-parse", "HEAD^{tree}"), verify: [] };
   const check = async (changes, verify = []) =>
     open().check({ ...(await world.commit(changes)), base: world.base, verify });
-  return { ...world, check, baseline: () => open().check(start) };
+  return { ...world, open, check, baseline: () => open().check(start) };
 }
 const suite = (tests) =>
   Object.entries(tests)
@@ -61,6 +61,24 @@ test("a flaky old test passes, on the baseline too, and a flaky new one fails", 
     passed: false,
     failed: ["a.js > added"],
   });
+});
+
+test("without the flag, a test that failed on the base still fails a change", async () => {
+  const { check } = await scratchChecker({ test: "node a.js", "a.js": suite({ broken: FAIL }) });
+  expect(await check({ b: "" })).toMatchObject({ passed: false, failed: ["a.js > broken"] });
+});
+
+test("known failures excuse neither a lost report nor a tree that passed only as a baseline", async () => {
+  const files = { test: "node a.js", "a.js": suite({ good: "" }) };
+  const { open, commit, base, check } = await scratchChecker(files, { knownFailures: true });
+  const broken = { ...(await commit({ "a.js": suite({ good: FAIL }) })), verify: [] };
+
+  expect((await open().check(broken)).passed).toBe(true);
+  expect((await open().check({ ...broken, base })).passed).toBe(false);
+  const lose = `for report in "$DEPUTANT_REPORTS"/*; do : >"$report"; done`;
+  expect(
+    await check({ test: `node a.js; ${lose}; node b.js`, "a.js": suite({ bad: FAIL }), "b.js": suite({ good: "" }) }),
+  ).toMatchObject({ passed: false });
 });
 
 test("what a failed try leaves behind does not help the next", async () => {

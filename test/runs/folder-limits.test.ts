@@ -38,11 +38,23 @@ test("a settings file that the person's git brings during a turn stays, unless i
   expect(readdirSync(cwd).sort().join(" ")).toBe(".git .mcp.json a.txt lefthook.yml.proposed opencode.json.proposed");
 });
 
+test("a folder that an agent has shaped like a repository does not vouch for a settings file", async () => {
+  const cwd = scratch();
+  const settings = reserveSettings(cwd, [], true);
+  writeFiles(cwd, { ".mcp.json": "{}" });
+  gitIn(cwd, "init", "-q", "--bare");
+  gitIn(cwd, "config", "core.bare", "false");
+  gitIn(cwd, "config", "core.worktree", cwd);
+  gitIn(cwd, "add", ".mcp.json");
+
+  expect(await releaseSettings(settings)).toEqual([join(cwd, ".mcp.json.proposed")]);
+});
+
 test.each([
   ["nothing", true, () => {}],
   ["a hook", false, (cwd) => writeFiles(cwd, { ".git/hooks/pre-commit": "" })],
   ["a setting", false, (cwd) => gitIn(cwd, "config", "core.fsmonitor", "./watch")],
-  ["another git folder", false, (cwd) => writeFiles(cwd, { ".git/commondir": "../other" })],
+  ["a rebase", false, (cwd) => writeFiles(cwd, { ".git/rebase-merge/git-rebase-todo": "exec true" })],
   ["a submodule", false, (cwd) => gitIn(cwd, "update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},in`)],
 ])("a repository made during a turn, with %s that could run a program, stays: %s", async (_, stays, change) => {
   const cwd = scratch();

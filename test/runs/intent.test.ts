@@ -88,12 +88,13 @@ test("time asleep counts as neither running time nor a timeout", async () => {
   const { now } = Date;
   const [wall, steady] = [vi.spyOn(Date, "now"), vi.spyOn(performance, "now")];
   onTestFinished(() => void vi.restoreAllMocks());
-  const p = projectWith(async ({ role }) => {
+  const p = projectWith(async ({ role, signal }) => {
     if (role !== "builder") return;
     // Both clocks jump by a day, as they do on a Mac that wakes.
     wall.mockImplementation(() => now() + 86_400_000);
     steady.mockImplementation(() => process.uptime() * 1000 + 86_400_000);
     await sleep(600);
+    if (signal.aborted) return { kind: "stopped", text: "" };
   });
   const { status, elapsed } = await p.run();
 
