@@ -75,6 +75,15 @@ test("a skipped test is put down to its own file, and a new test file does not a
   expect(proof.doubts).toMatchObject([{ kind: "gone", files: ["a.test.js"], answered: false }]);
 });
 
+test("verify names the tests that fail, and the way to go on if they failed before", async () => {
+  const p = project({ files: { ...LIBRARY, "b.test.js": testOf("was red", "assert(false)") } });
+  const { stdout, stderr, exitCode } = await p.cli(["verify", "--test", OPTIONS.test, "--no-sandbox"]);
+
+  expect(exitCode).toBe(1);
+  expect(stdout).toMatch(/The tests fail: node --test\n\n- b.test.js > was red$/);
+  expect(stderr).toContain("pass --known-failures");
+});
+
 test("verify does not let a change pick its own test command, or guess a base", async () => {
   const p = project({ files: { "deputant.json": '{ "test": "exit 1" }' } });
   const options = { cwd: p.cwd, sandbox: OPTIONS.sandbox };

@@ -43,6 +43,9 @@ export function addRecipeCommands(program: CliCommand): void {
       try {
         const result = await verify({ ...options, progress: say });
         print(flags, result, () => describeVerification(result));
+        if (result.check.failed?.length && !result.check.known && !options.knownFailures) {
+          say("\nIf they also fail without your change, pass --known-failures: then only new failures count.");
+        }
         if (!result.passed) process.exitCode = 1;
       } catch (error) {
         if (!options.signal?.aborted) throw error;
