@@ -98,7 +98,15 @@ export interface Proof {
   oldTests: { broken: string[]; gone: string[]; kept?: number };
   mutants: { caught: number; survived: { file: string; line: number; change: string }[] };
   /** Why it is unproven. `detail` says what kept an experiment from running. */
-  reason?: "no-tests" | "no-test-changed" | "only-tests" | "no-source" | "answered" | "only-loads" | "could-not-run";
+  reason?:
+    | "no-tests"
+    | "no-code"
+    | "no-test-changed"
+    | "only-tests"
+    | "no-source"
+    | "answered"
+    | "only-loads"
+    | "could-not-run";
   detail?: string;
   doubts: Doubt[];
   answers: Answers;
@@ -112,6 +120,11 @@ export interface Doubt {
   /** The changed files that it is about. */
   files: string[];
   answered: boolean;
+}
+
+/** Whether a proof is not worth a line among others: the project has no tests, or the change has no code. */
+export function hadNothingToProve({ reason }: Proof): boolean {
+  return reason === "no-tests" || reason === "no-code";
 }
 
 export interface Answers {

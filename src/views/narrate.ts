@@ -9,7 +9,7 @@ import type { RunState } from "../core/state.ts";
 import { type Step, type TurnStep, tasksOf } from "../core/steps.ts";
 import { partsOf, taskOf } from "../core/tasks.ts";
 import { oneLine } from "../text.ts";
-import type { CheckResult, Proof } from "../vocabulary.ts";
+import { type CheckResult, hadNothingToProve, type Proof } from "../vocabulary.ts";
 import { counted } from "./format.ts";
 import { History } from "./history.ts";
 import { describeCounts } from "./notes.ts";
@@ -122,7 +122,7 @@ function describeTurn(
 }
 
 function describeProofGate(proof: Proof, { settings: { lang } }: RunState): string[] {
-  if (proof.reason === "no-tests") return [];
+  if (hadNothingToProve(proof)) return [];
   return [describeProof(proof, lang), ...describeOpenDoubts(proof), ...describeAnswers(proof, lang)];
 }
 

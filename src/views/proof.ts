@@ -1,21 +1,21 @@
 // A proof in plain words, for every interface.
-import type { Doubt, Proof } from "../vocabulary.ts";
+import { type Doubt, hadNothingToProve, type Proof } from "../vocabulary.ts";
 import { counted } from "./format.ts";
 import type { RunView } from "./view.ts";
 
 type Lang = keyof typeof WORDS;
 
-/** Each task's proof, then that of the whole. Where a project has no tests, the views say that once, and not here. */
+/** Each task's proof, then that of the whole. One with nothing to prove is left out, unless its author gave a reason. */
 export function proofsOf({ tasks, proof: whole }: Pick<RunView, "tasks" | "proof">): { task?: string; proof: Proof }[] {
   return [
     ...tasks.flatMap(({ id, proof, with: leader }) => (proof && !leader ? { task: id, proof } : [])),
     ...(whole ? [{ proof: whole }] : []),
-  ].filter(({ proof }) => proof.reason !== "no-tests" || describeAnswers(proof).length > 0);
+  ].filter(({ proof }) => !hadNothingToProve(proof) || describeAnswers(proof).length > 0);
 }
 
 /** Such as "Proven: 3 new tests fail without it; 84 old tests kept; 7 of 8 mutants caught". */
 export function describeProof(proof: Proof, lang: Lang = "en"): string {
-  const { verdict, reason, detail, doubts, failsWithout, failingTests, oldTests, mutants } = proof;
+  const { reason, detail, doubts, failsWithout, failingTests, oldTests, mutants } = proof;
   const words = WORDS[lang];
   const tried = mutants.caught + mutants.survived.length;
   const parts = [
@@ -25,11 +25,11 @@ export function describeProof(proof: Proof, lang: Lang = "en"): string {
     oldTests.kept && words.kept(oldTests.kept),
     tried && words.caught(mutants.caught, tried),
   ];
-  return `${words.verdict[verdict]}: ${[...new Set(parts.filter(Boolean))].join(words.separator)}`;
+  return `${describeVerdict(proof, lang)}: ${[...new Set(parts.filter(Boolean))].join(words.separator)}`;
 }
 
-export function describeVerdict({ verdict }: Proof, lang: Lang): string {
-  return WORDS[lang].verdict[verdict];
+export function describeVerdict({ verdict, reason }: Proof, lang: Lang): string {
+  return reason === "no-code" ? WORDS[lang].nothingToProve : WORDS[lang].verdict[verdict];
 }
 
 /** The first paragraph of each doubt that the author has not answered. The rest is the tests' output. */
@@ -48,7 +48,9 @@ export function describeAnswers({ answers }: Proof, lang: Lang = "en"): string[]
 
 const en = {
   verdict: { proven: "Proven", unproven: "Unproven", doubtful: "Doubtful" },
+  nothingToProve: "Nothing to prove",
   reason: {
+    "no-code": "no code changed",
     "no-tests": "the project has no test command",
     "no-test-changed": "no test was added or changed",
     "only-tests": "only tests changed",
@@ -76,7 +78,9 @@ const en = {
 
 const ja: typeof en = {
   verdict: { proven: "実証済み", unproven: "未実証", doubtful: "疑義あり" },
+  nothingToProve: "実証は不要",
   reason: {
+    "no-code": "コードの変更がありません",
     "no-tests": "テストコマンドがありません",
     "no-test-changed": "テストの追加・変更がありません",
     "only-tests": "変更はテストのみです",

@@ -1,4 +1,5 @@
 // What the prompt of a gate's reviewer quotes from the run's state.
+
 import { answersOf, proofIn, trailersOf } from "../../core/answers.ts";
 import type { ReviewGate } from "../../core/recipes.ts";
 import { describeFinding, isOpen } from "../../core/reviews.ts";
@@ -6,6 +7,7 @@ import { looksAhead } from "../../core/stack.ts";
 import type { ReviewHistory, RunState, TaskState, Verdicts } from "../../core/state.ts";
 import { fullReports, hasLanded, landedChanges, landedTasks, partsOf } from "../../core/tasks.ts";
 import { filesOverlap } from "../../plan/graph.ts";
+import { hadNothingToProve } from "../../vocabulary.ts";
 import type { Section } from "./assignment.ts";
 import { describeCheck, describeFiles, describeReports, earlierTasks, openFindings, section } from "./sections.ts";
 
@@ -101,12 +103,12 @@ function answersToJudge(tasks: TaskState[], verdicts?: Verdicts): Section {
 
 function gapsInTests(judged: (Verdicts | undefined)[]): Section {
   const lines = judged.flatMap((verdicts) => {
-    const { reason = "no-tests", detail, mutants } = proofIn(verdicts) ?? {};
+    const proof = proofIn(verdicts);
+    if (!proof || hadNothingToProve(proof)) return [];
+    const { reason, detail, mutants } = proof;
     return [
-      ...(reason === "no-tests" ? [] : [`Unproven: ${detail ?? reason.replaceAll("-", " ")}.`]),
-      ...(mutants?.survived ?? []).map(
-        ({ file, line, change }) => `${file}:${line}: they pass after changing ${change}`,
-      ),
+      ...(reason ? [`Unproven: ${detail ?? reason.replaceAll("-", " ")}.`] : []),
+      ...mutants.survived.map(({ file, line, change }) => `${file}:${line}: they pass after changing ${change}`),
     ];
   });
   return section("What the tests do not show. It is a finding where it leaves behaviour untested", lines.join("\n"));

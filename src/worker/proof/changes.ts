@@ -58,7 +58,7 @@ export async function readEdits(store: Store, { base, commit, plan }: Subject, c
 
   const sides: Edit[] = [];
   for (const { path, status, lines } of files) {
-    const [before = "", after = ""] = [old, now].map((side) => side.get(path)?.content.toString());
+    const [before = "", after = ""] = [old, now].map((side) => decode(side.get(path)?.content));
     const isRunner = scripts.includes(path) && !holdsTests(path, before);
     const role = isRunner ? "setting" : (testRoleOf(path) ?? (scripts.includes(path) ? "test" : codeRoleOf(path)));
     sides.push(...(await sidesOf({ path, status, role, before, after, lines, undo: { from: base } })));
@@ -68,6 +68,11 @@ export async function readEdits(store: Store, { base, commit, plan }: Subject, c
   const edits: Edit[] = [];
   for (const side of sides) if (!(await isCosmetic(side))) edits.push(side);
   return edits;
+}
+
+/** `readEdits` leaves out prose, so this is about the rest of the docs, such as their pictures. */
+export function isInDocs({ path, role }: Edit): boolean {
+  return role === "other" && /^docs?\//.test(path) && !languageOf(path);
 }
 
 /** Whether it brings anything new. A comment does not, nor does removing tests or moving them within their file. */
@@ -142,10 +147,15 @@ async function testScripts(store: Store, base: string, commands: string[]): Prom
     /^(package\.json|Makefile)$/.test(basename(path)),
   );
   const started = [...(await readFiles(store, base, manifests))].flatMap(([path, { content }]) =>
-    scriptsStartedBy(sharedSettingsOf(path)?.partOf(content.toString()) ?? "").map((name) => join(dirname(path), name)),
+    scriptsStartedBy(sharedSettingsOf(path)?.partOf(decode(content)) ?? "").map((name) => join(dirname(path), name)),
   );
   // A script that builds or generates is part of the code.
   return [...scriptsStartedBy(commands.join("\n")), ...started.filter((path) => /test|check|spec|\bci\b/i.test(path))];
+}
+
+/** Drops a byte-order mark, as npm does. With one, a `package.json` would seem to have no scripts. */
+function decode(content?: Uint8Array): string {
+  return new TextDecoder().decode(content);
 }
 
 function addedLines(patch: string): number[] {

@@ -4,7 +4,7 @@ import { sidelineOf } from "../../kinds/languages.ts";
 import { readFiles } from "../../store/git/objects.ts";
 import type { Doubt, Proof } from "../../vocabulary.ts";
 import type { TestResult } from "../check/runners.ts";
-import { addsLines, type Edit, holdsTests, isTestSide } from "./changes.ts";
+import { addsLines, type Edit, holdsTests, isInDocs, isTestSide } from "./changes.ts";
 import { type Mutant, mutantsOf, pickMutants } from "./mutants.ts";
 import {
   among,
@@ -84,6 +84,7 @@ export async function tryChangedFiles(setting: Setting): Promise<Trial | undefin
 /** `tried` stands if it ran every test that the change brings. Otherwise the whole suites are tried. */
 export async function tryNewTests(experiment: Experiment, tried?: Trial): Promise<NewTests> {
   const { edits, after, answers, run } = experiment;
+  if (edits.every(isInDocs)) return { ...NOT_TRIED, reason: "no-code" };
   const isUnreported = after.some(({ tests }) => tests.length === 0);
   // Where tests are plain scripts, the script that runs them may be where they are written.
   const changed = edits.filter(
