@@ -6,7 +6,8 @@ import { isWithin } from "../../files.ts";
 import type { RunLayout } from "../../store/layout.ts";
 import { acquire } from "../../store/lease.ts";
 import { listRuns, openRun } from "../find.ts";
-import { folderLease, takeOver } from "../hold/operate.ts";
+import { folderLease } from "../hold/in-folder.ts";
+import { takeOver } from "../hold/operate.ts";
 import type { Place } from "../options.ts";
 import { locate } from "../project.ts";
 import {
