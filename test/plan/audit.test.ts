@@ -30,6 +30,8 @@ test.each([
   ["## Task 1: Show ✅ on a row\n## Task 2: Filter (done, open)", ["Show ✅ on a row", "Filter (done, open)"]],
   [`${PROSE}## Phases\n- [x] Phase 1: A\n- [ ] Phase 2: B`, ["Phase 2: B"]],
   ["## Sprint backlog\n| Ticket | Description | Status |\n|-|-|-|\n| S3-1 | A | Planned |", ["A"]],
+  [`## Solution\n${PROSE}## Implementation\n### 1. A\n### 2. B`, ["A", "B"]],
+  [`## Story\n${PROSE}## Tasks / Subtasks\n- [ ] A`, ["A"]],
   ["## Steps\n1. ~~A~~\n2. B", ["B"]],
   [`${PROSE}## To do\n- [ ] A\n## Exit checks\n- [ ] The tests pass`, ["A"]],
   ["## Changes\n### 1. A\n### 2. B\n## Steps\n1. Branch\n2. Commit", ["A", "B"]],
@@ -70,8 +72,9 @@ test.each([
   ["a command", "Review the issue: $ARGUMENTS\n## Steps\n1. Read it", 1],
   ["a review's checklist", "# Specification quality checklist\n- [ ] It is clear", 1],
   ["a report of finished tasks", "## Tasks Completed\n| # | Task |\n|-|-|\n| 1 | A |", 1],
+  ["the steps of a process", "## Process\n### Step 1: Ask\n### Step 2: Listen", 2],
   ["two bare lists", "1. A\n2. B\n\nRules:\n\n1. C", 1],
-  ["the steps of two options", "## Option A\n### Step 1: A\n## Option B\n### Step 1: B", 4],
+  ["the steps of two options", "## Plan A\n### Step 1: A\n## Plan B\n### Step 1: B", 4],
 ])("%s: the plan is refused, and --from is named", (_, text, line) => {
   expect(() => read(text)).toThrow(new RegExp(`^plan.md:${line}: .*deputant plan --from plan.md`, "s"));
 });
@@ -99,6 +102,8 @@ test.each([
 test.each([
   ["## Task 1: A\n## Task 2: B\n- [x] b\n## Task 3: C", [1]],
   ["Tasks 1 and 2 are already done.\n## Task 1: A\n## Task 2: B\n## Task 3: C", [1]],
+  ["> **Status update:** two are left.\n> Step 1 (#953) merged in June.\n## Step 1: A\n## Step 2: B", [1, 2]],
+  ["---\nstate: DONE\n---\n# Task 1: A\n- [ ] a", [2]],
   ["Progress is kept in STATUS.md.\n## Step 1: A\n## Step 2: B", [1]],
   ["> Superseded by the new exporter.\n\n- [ ] A", [1]],
   ["Estado: concluido\n## Task 1: A\n- [ ] a", [1]],
@@ -121,6 +126,10 @@ test("check says where progress may be kept outside the plan", () => {
   expect(describePlan(planView(plan))).toMatch(
     /may be done already.*kept in archive\/.*no box or status to tick: 2\n/s,
   );
+});
+
+test("the steps of a file among an agent's commands are no plan", () => {
+  expect(() => readPlan("## Step 1: A\n## Step 2: B", ".claude/commands/a.md")).toThrow("reads as a procedure");
 });
 
 test("a record whose status is unknown is refused", () => {

@@ -9,6 +9,7 @@ import type { Draft, Outline } from "../outline.ts";
 import { stepLists } from "./plan-mode.ts";
 import { taskRows } from "./tables.ts";
 
+const AGENT_FOLDER = /(?:^|\/)\.[\w-]+\/(?:commands|skills|prompts|workflows|rules)\//;
 const NO_PLAN =
   /(?:^|: )\W?\$ARGUMENTS\W*$|^#+ constitution check|^# .*(?:(?:validation|quality|review|acceptance|QA) checklist|验收清单)/i;
 
@@ -26,7 +27,7 @@ interface Survey extends Document, Reading {
   freeForm: boolean;
 }
 
-export function audit(document: Document, reading: Reading, outline: Outline): Outline {
+export function audit(document: Document, reading: Reading, outline: Outline, name: string): Outline {
   const spanAt: Survey["spanAt"] = document.lines.map(() => undefined);
   for (const span of reading.spans) spanAt.fill(span, span.start, span.end);
   const tasksOf: Survey["tasksOf"] = new Map();
@@ -42,18 +43,18 @@ export function audit(document: Document, reading: Reading, outline: Outline): O
   const freeForm = ["plan-mode", "checklist", "table"].includes(reading.dialect);
   const survey = { ...document, ...reading, spanAt, tasksOf, named, freeForm };
   const [work, progress] = [workNotTaken(survey), progressNotShown(survey)];
-  const kind = freeForm || reading.ambiguous ? otherKind(document) : undefined;
+  const kind = freeForm || reading.ambiguous ? otherKind(document, name) : undefined;
   const doubt = kind ?? reading.doubt ?? work.doubt ?? progress.doubt;
   const notices = { passedOver: work.lines.map(excerptOf), mayBeDone: progress.lines.map(excerptOf) };
   return { ...outline, doubt, notices };
 }
 
 /** Other documents have steps or boxes too: an agent's command or skill, a review's checklist, and spec-kit's design. */
-function otherKind({ lines, frontMatter }: Document): Outline["doubt"] {
+function otherKind({ lines, frontMatter }: Document, name: string): Outline["doubt"] {
   const key = (name: RegExp) => frontMatter.flat().find(({ text }) => name.test(text));
   const described = key(/^(?:title|status):/i) ? undefined : key(/^(?:description|allowed-tools|globs):/i);
-  const sign = described ?? lines.find(({ text }) => NO_PLAN.test(text));
-  return sign && { line: sign.number, reason: "this line marks a procedure or a design, not a list of work" };
+  const sign = AGENT_FOLDER.test(name) ? lines[0] : (described ?? lines.find(({ text }) => NO_PLAN.test(text)));
+  return sign && { line: sign.number, reason: "this reads as a procedure or a design, not as a list of work" };
 }
 
 /** What looks like work, but is neither a task nor part of one, nor a second mention of one. */
@@ -101,7 +102,8 @@ function workNotTaken(survey: Survey): Findings {
 
   // Items are no better evidence than another list of items. Nor are a few steps than the chapters that outweigh them.
   const untaken = lists.filter((list) => !list.some(({ start, end }) => spanAt.slice(start, end).some(Boolean)));
-  const unvouched = ambiguous && outweighed && !ancestry(sectionAt[first]).some((each) => is(each, "tasks"));
+  const vouches = (each: Section) => is(each, "tasks") || (is(each, "changes") && spans[0]?.form === "section");
+  const unvouched = ambiguous && outweighed && !ancestry(sectionAt[first]).some(vouches);
   const [rival] = [
     ...(freeForm && spans[0]?.form === "item" ? untaken.flat() : []),
     ...(unvouched ? unexplained.toSorted((a, b) => b.end - b.start - (a.end - a.start)) : []),

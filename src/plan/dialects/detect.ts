@@ -48,7 +48,7 @@ export function readOutline(text: string, name: string, state?: string): Outline
     // GSD writes a plan's summary once it has run the plan, and never ticks it.
     const isGsd = reading.dialect === "gsd" || /\d-PLAN\.md$/.test(name);
     if (isGsd && state !== undefined) for (const draft of outline.drafts) draft.done = true;
-    return audit(document, reading, outline);
+    return audit(document, reading, outline, name);
   }
   return undefined;
 }

@@ -51,11 +51,10 @@ export function readStepSections(document: Document): Reading | undefined {
 }
 
 /** Steps and phases also describe how a program works, or one of several options. Work is one unbroken series. */
-function sectionsAs(noun: "step" | "phase", document: Document, spans: Span[]): Reading {
-  const { sectionAt } = document;
+function sectionsAs(noun: "step" | "phase", { sectionAt }: Document, spans: Span[]): Reading {
   const start = spans[0]?.start ?? 0;
   const around = ancestry(sectionAt[start]).filter((each) => each.level > 1 && each.start < start);
-  const placed = !around.length || around.some((each) => is(each, "series")) || fillDocument(document, spans);
+  const placed = !around.length || around.some((each) => is(each, "series"));
   const stray = spans.find(({ start, id = "" }, at) => {
     const before = spans[at - 1];
     const isFirst = /(?<![1-9])[01]$|a$/i.test(id);

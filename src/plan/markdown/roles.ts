@@ -7,7 +7,7 @@ const CRITERIA =
 const WORDS = {
   tasks:
     "^(?:(?:implementation|execution|development|detailed|proposed|remaining|open|current|active|pending) )?" +
-    "(?:steps|tasks|to[ -]?dos?(?: list)?|task (?:list|breakdown)|work(?: items| breakdown)?|action items|backlog)$|" +
+    "(?:steps|tasks(?: +subtasks)?|to[ -]?dos?(?: list)?|task (?:list|breakdown)|work(?: items| breakdown)?|action items|backlog)$|" +
     "^implementation (?:checklist|units)$|^(?:実装|作業|实施|实现|开发)?(?:手順|ステップ|タスク(?:一覧|リスト)?|步骤|任务(?:列表|清单)?)$",
   // These also head descriptions, so their entries need numbers.
   changes:

@@ -33,14 +33,20 @@ const SOME_DONE = new RegExp(`${TICK.source}|(?<![a-z未])(?:${FINISHED})(?![a-z
 const DONE_HEADING = /^#+ \W*(?:(?:Tasks )?Completed|Implemented|Done\W*$|已完成)|\b(?:DONE|COMPLETED?)\W*(?:$|\()/;
 /** A ticked box, or a cell that holds a word for done. */
 const RECORD = new RegExp(String.raw`\B\[x\]|\|[^|\w]*(?:${FINISHED})[\s*]*\|`, "iu");
-const ENDED = `${FINISHED}|landed|superseded|archived|obsolete|abandoned|cancell?ed|skipped`;
-/** A sentence that reports on the work, a bare word that does, or a pointer to another file that does. */
+const ENDED = `${FINISHED}|landed|resolved|superseded|archived|obsolete|abandoned|cancell?ed|skipped`;
+/** Words for ended work: after a task's number or a label, said of the work, or alone. Or a note on progress, or on its file. */
 const REMARK = new RegExp(
-  String.raw`\b(?:plan|document|phases?|tasks?|steps?|milestones?|work|implementation|all)\b[\s\d,–&-]*(?:(?:and|to|through|is|are|was|were|has|have|been|now|already|fully|all|below|above)\b[\s\d]*)*(?:${ENDED})\b(?! \p{L}+s\b)|` +
-    String.raw`(?:^[>#*_\W]*|[([—–] ?)(?:${ENDED})(?:[*_]*(?:$|[:.,)\]])| (?:on|in|by) | \d)|` +
+  [
+    String.raw`(?:^(?!#).*\b(?:phase|task|step|stage|milestone)s? ?\d|^\W*(?:\w+ )?(?:state|status|progress)\W*:).{0,60}\b(?:${ENDED})\b`,
+    String.raw`\b(?:plan|document|phases?|tasks?|steps?|work|implementation|all)\b(?: (?:is|are|was|were|has|have|been|now|already|fully|below|above))* (?:${ENDED})\b(?! \p{L}+s\b)`,
+    String.raw`(?:^[>#*_\W]*|[([—–] ?)(?:${ENDED})(?:[*_]*(?:$|[:.,)\]])| (?:on|in|by|for) | \d)`,
     String.raw`\b(?:progress|status)\b.{0,40}\.md\b|已(?:全部)?完成|完了済|実装済|완료됨`,
+  ].join("|"),
   "iu",
 );
+/** A later note on where things stand: "Status update:", "Update (2026-03-01):". */
+const UPDATE =
+  /^[\s>#*_]*(?:(?:status|progress) (?:update|note|as of)|(?:update|status|progress|note|[状狀][態态])\W{1,4}20\d\d-)/i;
 /** A tick in a cell, or a heading of work that is under way. */
 const HINT = /\|[\s*]*[✅✓✔☑]|^#.*\b(?:in progress\W*$|phase.*current\))/iu;
 const CONDITION =
@@ -106,6 +112,6 @@ export function signOf(line: Line, inCriteria: boolean): "claim" | "record" | "r
   const prose = text.replace(/`[^`]*`|"[^"]*"/g, "code");
   if (RECORD.test(prose) || saysDone(prose.replace(/[✅✓✔☑]/gu, ""))) return "record";
   if (inCriteria) return undefined;
-  if (REMARK.test(prose) && !CONDITION.test(prose)) return "remark";
+  if (UPDATE.test(prose) || (REMARK.test(prose) && !CONDITION.test(prose))) return "remark";
   return saysDone(prose) || HINT.test(prose) ? "hint" : undefined;
 }
