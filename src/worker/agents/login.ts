@@ -23,7 +23,7 @@ type Json = Record<string, unknown>;
 
 const SYNC_EVERY_MS = 200;
 /** No refresh changes these. With another key or server, the user's own later prompts would go to somebody else. */
-const NEVER_ROTATES = /key$|url$/i;
+const NEVER_ROTATES = /(^|api_?)key$|url$/i;
 
 /** Takes a turn in which the CLI itself reads and refreshes the user's login file. */
 export async function withSharedLogin(file: string, run: () => Promise<TurnEnd>): Promise<TurnEnd> {
