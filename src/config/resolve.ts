@@ -161,7 +161,7 @@ function effortOf(role: Role | "escalate", layers: Options[]): [string, Effort][
   return chosen ? [[role, chosen]] : [];
 }
 
-/** Those of the role's group, and its own. */
+/** The role's tools: those of its group, `builder` or `reviewer`, and its own. */
 function toolsOf(role: Role, layers: Options[], env: NodeJS.ProcessEnv): Tools {
   const all = layers.flatMap(({ tools = {} }) => [tools[groupOf(role) ?? role] ?? {}, tools[role] ?? {}]);
   return {
@@ -175,7 +175,7 @@ function groupOf(role: Role): "builder" | "reviewer" | undefined {
   return REVIEWERS.some((each) => each === role) ? "reviewer" : undefined;
 }
 
-/** A repository's text may lower a limit, never raise it. */
+/** Flags win. The project's file may lower a limit but never raise it, since anyone who can commit could edit it. */
 function resolveLimits(
   user: Options,
   project: Options,

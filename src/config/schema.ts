@@ -3,7 +3,7 @@ import { EFFORTS } from "../vocabulary.ts";
 
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, min: 60_000, h: 3_600_000 };
 const PART = /(\d+(?:\.\d+)?) ?(ms|s|min|m|h) ?/gi;
-/** Timers overflow a little later. */
+/** A Node timer overflows at about 596 hours. */
 const LONGEST = 500 * 3_600_000;
 const DURATION = "must be a time with a unit, such as 90s, 30m or 2h (at most 500h)";
 
@@ -19,10 +19,20 @@ const command = z.string("must be text").trim();
 const LIST = "must be a list of strings";
 const list = z.array(text, LIST);
 const flag = z.boolean("must be true or false");
-const ROLES = ["spec", "quality", "final", "compliance", "coordinator", "sequencer", "planner", "delegate"] as const;
+/** The roles that `roles` can name. The builder and the reviewers as a group have settings of their own. */
+const SINGLE_ROLES = [
+  "spec",
+  "quality",
+  "final",
+  "compliance",
+  "coordinator",
+  "sequencer",
+  "planner",
+  "delegate",
+] as const;
 
 /** `builder` also stands for the delegate, and `reviewer` for every review. */
-const ROLES_AND_GROUPS = ["builder", "reviewer", ...ROLES] as const;
+const ROLES_AND_GROUPS = ["builder", "reviewer", ...SINGLE_ROLES] as const;
 
 const GATE = 'must be an object such as {"name": "lint", "command": "npm run lint"}';
 const gate = z
@@ -77,7 +87,7 @@ export const optionsSchema = z
     builder: text.describe("The agent that builds."),
     reviewer: text.describe("The agent for every review."),
     roles: z
-      .partialRecord(z.enum(ROLES), text, 'must be an object such as {"final": "claude:opus"}')
+      .partialRecord(z.enum(SINGLE_ROLES), text, 'must be an object such as {"final": "claude:opus"}')
       .describe("An agent for single roles."),
     agents: z
       .record(z.string(), text, 'must be an object such as {"strong": "claude:opus"}')

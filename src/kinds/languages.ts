@@ -168,7 +168,7 @@ export function testRoleOf(path: string): "test" | "fixture" | "setting" | undef
   return language ? "test" : "fixture";
 }
 
-/** The language of a file that may hold tests, be it a fixture. */
+/** The language of a file that may hold tests, even if the file is a fixture. */
 export function testLanguageOf(path: string): Language | undefined {
   const language = languageOf(path);
   return language?.inline || language?.tests?.test(path) || testRoleOf(path) === "test" ? language : undefined;
@@ -193,14 +193,17 @@ export function isVendored(path: string): boolean {
   return OTHER_PEOPLES.test(withoutPackages(path));
 }
 
-/** The folder of docs, examples, fixtures, benchmarks or end-to-end tests that the path lies in, if any. */
+/**
+ * A sideline is a folder of docs, examples, fixtures, benchmarks or end-to-end tests, whose tests are not the project's
+ * main ones. Returns the sideline that the path lies in, if any.
+ */
 export function sidelineOf(path: string): string | undefined {
   const matches = SIDELINES.map((pattern) => pattern.exec(withoutPackages(path)));
   const ends = matches.flatMap((match) => (match ? match.index + match[0].length - 1 : []));
   return ends.length > 0 ? path.slice(0, Math.min(...ends)) : undefined;
 }
 
-/** Java's packages are folders, and `com/example` is no example. */
+/** Cuts off a Java package's folders, so that `com/example` is not taken for a folder of examples. */
 function withoutPackages(path: string): string {
   return path.replace(/(\bsrc\/\w+\/(java|kotlin|groovy|scala)\/).*/, "$1");
 }

@@ -1,3 +1,4 @@
+// Finds a Node package's package manager, its install command and its test scripts.
 import { join, relative } from "node:path/posix";
 import picomatch from "picomatch";
 import { parseDocument } from "yaml";
@@ -56,7 +57,7 @@ const TEST_SCRIPT = /^(tests?|unit|spec|jest|mocha|vitest|e2e)([:_-]|$)|[:_-]tes
 const UNIT_SCRIPT = /^(test[:_-]unit|unit([:_-]tests?)?)$/;
 const END_TO_END = /\b(e2e|integration|browser|playwright|cypress|wdio|nightwatch|testcafe)\b/;
 const INTERACTIVE = /watch(All)?\b(?!=| false)|\b(debug|ui|dev|update|u|build|clean|lint|serve|setup)$/;
-/** Runs the same tests as another script, where there is one. */
+/** A script with such a name usually runs the same tests as another, so it is used only if there is no other. */
 const VARIANT = /\b(ci|all|run|once|cov|coverage|verbose)$/;
 const REACHES_MEMBERS =
   /workspace|\s(-ws?|-r|--recursive|--filter|-F)\b|\b(turbo|lerna|nx|wireit|jest|vitest)\b|packages\//;
@@ -154,7 +155,7 @@ function testScripts(manifest: Manifest): string[] {
   return distinct.length > 0 ? distinct : usable.slice(0, 1);
 }
 
-/** Those that the `test` script does not start. It is one itself if it only drives a browser. */
+/** The end-to-end scripts that `test` does not start. `test` itself counts as one if it only drives a browser. */
 function endToEndScripts(manifest: Manifest): string[] {
   const whole = withCalledScripts(manifest, "test");
   return Object.entries(manifest.scripts).flatMap(([name, text]) => {
@@ -177,7 +178,10 @@ function testsItsMembers(manifest: Manifest): boolean {
   return testScripts(manifest).some((name) => REACHES_MEMBERS.test(withCalledScripts(manifest, name)));
 }
 
-/** Whose tests load built files, which git ignores and no script on the way builds. */
+/**
+ * Whether `build` has to run before the tests, because they load files that git ignores and that no script builds on
+ * the way. Those files are the package's `own`, or those of its monorepo's `members`.
+ */
 async function buildNeededBy(
   folder: ProjectFolder,
   manifest: Manifest,

@@ -1,3 +1,4 @@
+// Finds how a Python project is installed, and whether pytest, unittest or Django runs its tests.
 import { dirname, join, relative } from "node:path/posix";
 import { parse } from "smol-toml";
 import { z } from "zod";
@@ -87,7 +88,7 @@ function pythonOf(folder: Folder, owner = folder): string {
   return `PATH="$PWD/${join(relative(folder.path, owner.path), ".venv/bin")}:$PATH" python3`;
 }
 
-/** Django's runner or unittest, but only where it would find every test: where it finds none, it passes. */
+/** Django's runner or unittest, but only if it would find every test. Both pass when they find none. */
 function plainRunner({ has, paths, inner }: ProjectFolder, tests: string[], texts: string[]): string | undefined {
   if (paths.some((path) => /(^|\/)conftest\.py$/.test(path) && !sidelineOf(path))) return undefined;
   if (texts.some((text) => /^(import pytest|from pytest|(async )?def test|class Test\w*:)/m.test(text))) {

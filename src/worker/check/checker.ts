@@ -1,3 +1,4 @@
+// Runs a commit's set-up, tests and Verify commands in a workspace where no agent has written, and stores the results.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { aborted } from "node:util";
@@ -21,7 +22,7 @@ export interface CheckerOptions extends CommandOptions {
   /** The person's own commands, which replace the detected ones. An empty one means none. */
   setup?: string;
   test?: string;
-  /** Its test command always runs, so that no candidate can choose its own. */
+  /** The commit that the run started on. Its test commands always run, so that no change can swap them for others. */
   base: string;
   /** Whether tests that fail on a request's base may go on failing. */
   knownFailures?: boolean;
@@ -69,7 +70,7 @@ export interface Checker {
 /** Only the checker writes these, and each one whole. */
 const storedSchema = z.object({ isBaseline: z.boolean(), judged: z.custom<Judged>() });
 
-/** A claimed workspace of a check. */
+/** A workspace that one check has claimed. */
 interface Lane {
   workspace: Workspace;
   signal: AbortSignal;
@@ -125,7 +126,8 @@ export function createChecker(options: CheckerOptions): Checker {
       }
     });
     // A cancelled job leaves the queue at once. One that has started stops its processes first.
-    // The listener stays, so it goes on a signal of its own: a proof runs many jobs under one.
+    // `aborted` never removes its listener, and a proof runs many jobs under one signal. So each job gets a signal of
+    // its own.
     await Promise.race([result, aborted(AbortSignal.any([signal]), result)]);
     if (!owner) signal.throwIfAborted();
     return result;
@@ -168,7 +170,7 @@ export function createChecker(options: CheckerOptions): Checker {
     step: SuiteStep,
   ): Promise<Judged> {
     const isTest = step.kind === "test";
-    // A task's own command has to pass outright.
+    // Known failures excuse only test commands. A Verify command has to pass outright.
     const keepGoing = knownFailures && isTest;
     let tries = 0;
     const judged = await judge({
@@ -222,7 +224,7 @@ export function createChecker(options: CheckerOptions): Checker {
     if (passes.every((pass) => pass !== undefined) && !onlySetUp) return resultOf(passes);
 
     return inLane(signal, async (lane) => {
-      // A download can fail by chance too.
+      // A set-up that fails is tried once more, since a download can fail by chance.
       if (await enter(lane, commit)) await enter(lane, commit);
       const runs = lane.lastSetUp ? [lane.lastSetUp] : [];
       const judged: Judged[] = [];

@@ -26,11 +26,11 @@ export interface CommandStep extends Pick<CommandRun, "kind" | "command"> {
   /** Shell code that runs first. */
   prelude?: string;
   access?: Access;
-  /** Keeps as much output as for a failure, where the exit code does not settle it. */
+  /** Keeps as much output as for a failure. Set it where the command exits 0 even if tests fail. */
   mayHaveFailed?: boolean;
 }
 
-// One stream keeps messages in order. A virtual environment is active, as it would be in the person's shell.
+// Stderr goes to stdout, which keeps their order. A virtual environment is activated, as in the person's own shell.
 const START = 'exec 2>&1; if [ -d .venv/bin ]; then PATH="$PWD/.venv/bin:$PATH"; fi';
 // People write for bash, and a pipe must not hide a failure. Set-up has no `pipefail`, which `yes | install` would fail.
 const STRICT_SHELL = '"$(command -v bash || echo sh)" -o pipefail';

@@ -71,7 +71,7 @@ export async function surveyTests(store: Store, commit: string): Promise<Survey>
     const missed = files.filter((path) => !covered.some((folder) => isInside(path, folder)));
     const isMinor = covered.length > 0 || (language.endToEnd && runsTests);
     const placeOf = (path: string) => sidelineOf(path) ?? (isMinor ? path.split("/")[0] : undefined);
-    // Beside a suite that runs, a program in a test folder is more likely its tool than a test.
+    // Where other tests do run, a program in a test folder is more likely their helper than a test.
     const isTest = (path: string, text: string) =>
       holdsTest(language, text) || (!runsTests && isTestProgram(path, text));
     for (const place of new Set(missed.map(placeOf))) {

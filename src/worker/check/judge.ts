@@ -1,13 +1,10 @@
 // Decides what a command's results mean, given the base's: a pass, a flake, a known failure or a fault.
-import { oneLine } from "../../text.ts";
 import type { CheckResult, CommandRun } from "../../vocabulary.ts";
-import { cutPass } from "./output.ts";
+import { bounded, cutPass } from "./output.ts";
 import type { SuiteRun, TestResult } from "./runners.ts";
 
-/** Tries in all. A test that fails one time in three is then blamed one time in 27. */
+/** How often a failing command is run, at most. A test that fails one time in three is then blamed one time in 27. */
 const TRIES = 3;
-const MOST_NAMES = 20;
-const NAME_LENGTH = 300;
 const RAN_NONE = "[This command ran no test, although it ran some before the change.]";
 const CUT_SHORT = "[Fewer tests ran than before the change, beside one that already failed. That can hide a crash.]";
 
@@ -22,7 +19,7 @@ export interface Judged {
   flaky: string[];
 }
 
-export interface Trial {
+export interface JudgeOptions {
   /** Runs the command. Each call after the first starts from a clean checkout. */
   attempt(): Promise<SuiteRun>;
   /** Absent for a baseline, whose tests are all old. Called only when needed, since it may run the base. */
@@ -33,7 +30,7 @@ export interface Trial {
   mustRunTests: boolean;
 }
 
-export async function judge({ attempt, baseTests, knownFailures, mustRunTests }: Trial): Promise<Judged> {
+export async function judge({ attempt, baseTests, knownFailures, mustRunTests }: JudgeOptions): Promise<Judged> {
   let base: TestResult[] = [];
   let onBase = new Map<string, TestResult["status"]>();
   const isKnown = (name: string) => knownFailures && onBase.get(name) === "failed";
@@ -81,17 +78,14 @@ export function summarize(judged: Judged[]): Omit<CheckResult, "passed" | "teste
   const suites = judged.filter(({ run }) => run.kind === "test");
   const tests = suites.flatMap((suite) => suite.tests);
   const count = (status: TestResult["status"]) => tests.filter((test) => test.status === status).length;
-  const bounded = (all: string[]) => {
-    const names = [...new Set(all)].slice(0, MOST_NAMES).map((name) => oneLine(name, NAME_LENGTH));
-    return names.length > 0 ? names : undefined;
-  };
+  const namesIn = (all: string[]) => (all.length > 0 ? bounded(all) : undefined);
   return {
     counts:
       tests.length > 0 ? { passed: count("passed"), failed: count("failed"), skipped: count("skipped") } : undefined,
-    failed: bounded(judged.flatMap(({ failed }) => failed)),
-    known: bounded(judged.flatMap(({ known }) => known)),
-    flaky: bounded(judged.flatMap(({ flaky }) => flaky)),
-    unreported: bounded(suites.flatMap(({ run, tests }) => (tests.length > 0 ? [] : run.command))),
+    failed: namesIn(judged.flatMap(({ failed }) => failed)),
+    known: namesIn(judged.flatMap(({ known }) => known)),
+    flaky: namesIn(judged.flatMap(({ flaky }) => flaky)),
+    unreported: namesIn(suites.flatMap(({ run, tests }) => (tests.length > 0 ? [] : run.command))),
   };
 }
 
@@ -103,7 +97,10 @@ function ranAny(tests: TestResult[]): boolean {
   return tests.some(({ status, loadError }) => status !== "skipped" && !loadError);
 }
 
-/** A crash can hide behind a known failure in its file, or anywhere in a command that the failure ended. */
+/**
+ * Whether fewer tests ran than on the base, in a file that has a failure or in a command that a failure ended. A crash
+ * could otherwise hide behind a known failure.
+ */
 function isCutShort({ run, tests, stopped }: SuiteRun, base: TestResult[]): boolean {
   if (run.passed) return false;
   const failing = new Set(tests.flatMap(({ status, file }) => (status === "failed" && file) || []));

@@ -1,6 +1,8 @@
 // Turns what a command printed into text for prompts and the journal.
 import { stripVTControlCharacters } from "node:util";
+import { oneLine } from "../../text.ts";
 
+export const MOST_NAMES = 20;
 const PASS_LENGTH = 400;
 const FAILURE_LENGTH = 6000;
 const END_LENGTH = 2000;
@@ -21,6 +23,12 @@ export function plainText(raw: string, standIns: [path: string, standIn: string]
   return longestFirst.reduce((text, [path, standIn]) => text.replaceAll(path, standIn), lines.join("\n")).trim();
 }
 
+/** The first few names of tests or files, each short enough for the journal. */
+export function bounded(names: string[]): string[] {
+  return [...new Set(names)].slice(0, MOST_NAMES).map((name) => oneLine(name, 300));
+}
+
+/** Keeps the last lines, which is where a runner puts its totals. */
 export function cutPass(text: string): string {
   if (text.length <= PASS_LENGTH) return text;
   const lines = text.split("\n").map((line) => shorten(line, PASS_LENGTH / 2));

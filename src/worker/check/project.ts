@@ -10,12 +10,17 @@ import { type Store, storeGit } from "../../store/git/store.ts";
 /** Object ids by path. */
 export type Listing = ReadonlyMap<string, string>;
 
-/** Besides manifests and tests. A file or folder named `test` or `check` can hide a Makefile's target. */
+/**
+ * The other files that detection looks at. One named `test` or `check` matters, since it can hide a Makefile's target.
+ */
 const ALSO_READ = /(^|\/)(conftest\.py|__init__\.py|pytest\.ini|\.gitignore)$|(^|\/)(test|check)(\/|$)/;
 
 const latest = new WeakMap<Store, { commit: string; listing: Listing }>();
 
-/** Found as a difference from the last commit asked about, so the size of the repository hardly counts. */
+/**
+ * Lists the commit's manifests and test files. It starts from the last commit that it listed and applies the
+ * difference, so a large repository is hardly slower.
+ */
 export async function listProject(store: Store, commit: string): Promise<Listing> {
   const from = latest.get(store) ?? { commit: emptyTreeLike(commit), listing: new Map() };
   if (from.commit === commit) return from.listing;

@@ -77,8 +77,8 @@ export async function runSuite(
   { keepGoing, ...step }: SuiteStep,
   signal?: AbortSignal,
 ): Promise<SuiteRun> {
-  // Outside the work tree, so no report is ever part of a change. At one path, since build caches compare PATH.
-  // Coverage tools pass over whatever lies in a `node_modules`.
+  // The hooks lie outside the work tree, so that no report becomes part of a change. Their path never varies, since
+  // build caches compare PATH, and it ends in `node_modules`, since coverage tools ignore such a folder.
   const hooks = join(dirname(workspace.path), "reporters", "node_modules");
   const folder = join(hooks, "reports");
   await installHooks(hooks);
@@ -110,6 +110,7 @@ export async function runSuite(
   }
 
   const failing = reports.filter(({ results }) => results.some(({ status }) => status === "failed"));
+  // A hook writes `forgiven` when it turns a failed exit into 0. A failed test must then show in some report.
   const lostReport = failing.length === 0 && existsSync(join(folder, "forgiven"));
   const explained = failing.some(({ stops }) => stops || !keepGoing) && !run.timedOut;
   const broke = lostReport || (!run.passed && !explained);
@@ -134,7 +135,10 @@ async function installHooks(hooks: string): Promise<void> {
   }
 }
 
-/** Of plain files written since then, oldest first. Tested code wrote here, so no link is followed. */
+/**
+ * The texts of the files that match and were written since then, oldest first. No link is followed, since the code
+ * under test could have made it.
+ */
 async function textsIn(folder: string, pattern: string, since: number): Promise<string[]> {
   if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
   const { glob } = await import("tinyglobby");

@@ -3,10 +3,11 @@ import type { Store } from "../../store/git/store.ts";
 import { oneLine } from "../../text.ts";
 import type { Answers, Proof } from "../../vocabulary.ts";
 import type { Checker } from "../check/checker.ts";
+import { bounded } from "../check/output.ts";
 import { readEdits, type Subject, variantOf } from "./changes.ts";
 import { NOT_TRIED, tryChangedFiles, tryNewTests } from "./new-tests.ts";
 import { tryOldTests } from "./old-tests.ts";
-import { bounded, CannotRun, commandsOf, type Experiment, type Results, type Setting, testsOf } from "./results.ts";
+import { CannotRun, commandsOf, type Experiment, type Results, type Setting, testsOf } from "./results.ts";
 import { checkStillRun } from "./still-run.ts";
 
 export interface ProofRequest extends Subject {

@@ -1,8 +1,8 @@
 // What the experiments share: their setting, and ways to compare one run of the tests with another.
 import { basename } from "node:path/posix";
 import type { Store } from "../../store/git/store.ts";
-import { oneLine } from "../../text.ts";
 import type { Answers } from "../../vocabulary.ts";
+import { bounded, MOST_NAMES } from "../check/output.ts";
 import type { SuiteRun, TestResult } from "../check/runners.ts";
 import { type Edit, isNamedByFunction } from "./changes.ts";
 
@@ -34,8 +34,6 @@ export interface RunOptions {
 
 /** An experiment that says nothing of the change. */
 export class CannotRun extends Error {}
-
-const MOST_NAMES = 20;
 
 export function commandsOf(results: Results[]): string[] {
   return results.map(({ run }) => run.command);
@@ -77,11 +75,6 @@ export function writtenIn(path: string, text: string): (test: TestResult) => boo
 /** Whether the author has said that this file, or a folder that holds it, changed on purpose. */
 export function isDeclared({ changedTests }: Answers, path: string): boolean {
   return changedTests.some(({ file }) => `${path}/`.startsWith(file.replace(/\/?$/, "/")));
-}
-
-/** The first few, each short enough for the journal. */
-export function bounded(names: string[]): string[] {
-  return [...new Set(names)].slice(0, MOST_NAMES).map((name) => oneLine(name, 300));
 }
 
 export function listed(names: string[]): string {

@@ -8,7 +8,7 @@ import { DeputantError } from "../../errors.ts";
 import { packagePath } from "../../files.ts";
 import { loopbackServers } from "./confine/hosts.ts";
 import { endFamily, markOf, withMarks } from "./processes.ts";
-import type { Reply, Request, Setup } from "./protocol.ts";
+import type { KeeperConfig, Reply, Request } from "./protocol.ts";
 import type { Command, Exit, Launched, Sandbox, SandboxOptions } from "./sandbox.ts";
 import { sandboxProblem } from "./support.ts";
 
@@ -17,8 +17,8 @@ const HOST = /^(\*|(\*\.)?[\w.-]+|\[[\da-f:]+\])(:\d{1,5})?$/i;
 
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   if (options.confined) options.extra.hosts.forEach(checkHost);
-  const setup = { options, env: { ...process.env }, realHome: homedir() };
-  let connection = new Connection(setup);
+  const config = { options, env: { ...process.env }, realHome: homedir() };
+  let connection = new Connection(config);
   let closed = false;
 
   const problem = options.confined ? await sandboxProblem() : undefined;
@@ -31,7 +31,7 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
     keepsApart: options.confined && process.platform === "linux" && loopbackServers(options.extra.hosts).length === 0,
     async launch(command) {
       if (closed) throw new Error("The sandbox is closed.");
-      if (!connection.open) connection = new Connection(setup);
+      if (!connection.open) connection = new Connection(config);
       return launch(connection, command);
     },
     close() {
@@ -50,23 +50,22 @@ Write a host as example.com, *.example.com or example.com:8443, and a server on 
   );
 }
 
-/** The same file whether this one runs from src/ or from dist/. */
 const KEEPER = packagePath("dist/worker/sandbox/keeper/main.js");
 
-/** The keepers of this engine, which are nobody's survivors. */
+/** The keepers that this process started, which `stopSurvivors` must leave alone. */
 const ownKeepers = new Set<number>();
 
-/** The engine's line to one keeper. */
+/** The engine's connection to one keeper. */
 class Connection {
   private readonly keeper: ChildProcess;
   private readonly listeners = new Map<string, (reply: Reply) => void>();
   private readonly gone: Promise<void>;
   private outbox: Request[] = [];
 
-  constructor(setup: Setup) {
+  constructor(config: KeeperConfig) {
     this.keeper = fork(KEEPER, {
       cwd: "/",
-      env: { PATH: setup.env.PATH, ...withMarks(setup.env, markOf("keeper", setup.options.owner)) },
+      env: { PATH: config.env.PATH, ...withMarks(config.env, markOf("keeper", config.options.owner)) },
       execArgv: [],
       // In a session of its own, a signal to the engine's process group does not reach it.
       detached: true,
@@ -78,7 +77,7 @@ class Connection {
     this.gone = new Promise((resolve) => this.keeper.on("close", resolve).on("error", resolve)).then(() =>
       this.endOrphans(),
     );
-    this.keeper.send([{ type: "open", setup }], () => {});
+    this.keeper.send([{ type: "open", config }], () => {});
     this.holdEventLoop(false);
   }
 
@@ -129,7 +128,7 @@ class Connection {
   }
 }
 
-/** Asks the keeper to start a command, and stands for that process in the engine. */
+/** Asks the keeper to start a command, and returns a handle on that process. */
 function launch(connection: Connection, { signal, ...job }: Command): Launched {
   const id = randomUUID();
   const arrived: Uint8Array[] = [];

@@ -1,9 +1,12 @@
+// Finds and ends all the processes that a command has started. Each inherits a mark in its environment, by which it is
+// found even after it has left its parent and its process group.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { orUndefined } from "../../errors.ts";
 import { digestOf } from "../../files.ts";
 
+/** The processes that carry a mark. */
 export interface Family {
   mark: string;
   /** Members of this process group belong too, even if they cleared their environment. */

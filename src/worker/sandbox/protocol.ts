@@ -5,7 +5,7 @@ import type { Command, Exit, SandboxOptions } from "./sandbox.ts";
 
 export type Job = Omit<Command, "signal">;
 
-export interface Setup {
+export interface KeeperConfig {
   options: SandboxOptions;
   /** The engine's environment. Commands get only an allow-listed part of it. */
   env: NodeJS.ProcessEnv;
@@ -14,7 +14,7 @@ export interface Setup {
 
 /** Requests travel in batches, so that a reader's first `read` arrives together with its `launch`. */
 export type Request =
-  | { type: "open"; setup: Setup }
+  | { type: "open"; config: KeeperConfig }
   | { type: "launch"; id: string; job: Job }
   | { type: "write"; id: string; bytes: Uint8Array }
   | { type: "endInput" | "read" | "endReading" | "stop"; id: string };

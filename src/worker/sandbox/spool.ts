@@ -1,3 +1,4 @@
+// A spool is the folder to which the keeper writes a command's output and exit code.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";

@@ -1,4 +1,5 @@
-// The user's own git, editor and agents are not confined, and run whatever their settings in a folder name.
+// The user's own git, editor and agents are not confined, and run the programs that a folder's settings name. An agent
+// that works in the user's folder must therefore not write those settings.
 
 import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -69,7 +70,8 @@ export async function releaseSettings({ absent = [], reserved = {} }: AbsentSett
   for (const path of absent) {
     const identity = identityOf(path);
     if (!identity) continue;
-    // The sandbox holds a folder, not its name. One that was removed and made again was open to the agent.
+    // The sandbox protects a folder, not its name. If the folder was removed and made again, the agent could write to
+    // it.
     if (identity === reserved[path]) orUndefined(() => rmdirSync(path), "ENOTEMPTY", "EEXIST", "ENOENT");
     else if (basename(path) === ".git" && (await runsNothing(path))) ownsIndex = false;
     else if (!ownsIndex || !(await isStaged(path))) renamed.push(setAside(path));

@@ -45,7 +45,7 @@ export async function checkout(
   writeFileSync(context.tokenFile, base, { flag: "r+" });
 }
 
-/** Resolves to the files that were carried in. */
+/** Resolves to the untracked files that it copied in from the user's checkout. */
 async function writeFiles(
   context: WorkspaceContext,
   { commit, unchanged = "" }: { commit: string; unchanged?: string },
@@ -106,7 +106,9 @@ function alternatesOf({ store }: WorkspaceContext): string {
   return `${join(store.path, "objects")}\n`;
 }
 
-/** Writes the engine's git folder, and in its `clone/` the model for the agent's. */
+/**
+ * Writes the engine's git folder. Its `clone/` is the template from which the checkout script makes the agent's `.git`.
+ */
 function writeGitFolders(context: WorkspaceContext, { commit, settings, submodules }: Contents): void {
   const shallow = textIn(join(context.store.path, "shallow"));
   const { refs, main, origin } = visibleRefsOf(context.store);

@@ -1,3 +1,4 @@
+// Where a workspace's parts lie, and the records of its last checkout and its last set-up.
 import { join } from "node:path";
 import { z } from "zod";
 import { textIn, writeWhole } from "../../files.ts";
@@ -29,7 +30,10 @@ interface WorkspacePaths {
   home: string;
   /** The LFS content of the checked-out commit. */
   lfsContent: string;
-  /** Holds the base of the holder's last completed checkout. */
+  /**
+   * Its name says who holds the workspace; see `pool.ts`. It contains the base of that holder's last completed
+   * checkout.
+   */
   tokenFile: string;
   checkoutFile: string;
   setUpFile: string;
@@ -62,8 +66,9 @@ export function pathsOf({ folder, kind, token }: Slot): WorkspacePaths {
 
 const checkoutSchema = z.object({
   commit: z.string(),
+  /** The untracked files that were copied in from the user's checkout. */
   carried: z.array(z.string()),
-  /** Only the sandbox's read-only processes have been in the workspace since. */
+  /** Only read-only, confined processes have run in the workspace since the checkout, so its files are unchanged. */
   sealed: z.boolean(),
 });
 
@@ -83,7 +88,7 @@ const setUpSchema = z.object({
   /** Present once set-up has succeeded. */
   key: z.string().optional(),
   inputs: inputsSchema.optional(),
-  /** Files; `folder/` for all of a folder; `folder/.` for an empty one. */
+  /** What set-up created. An entry is a file, `folder/` for all of a folder, or `folder/.` for an empty one. */
   made: z.array(z.string()),
   /** A digest of the names in and below those. */
   names: z.string().optional(),

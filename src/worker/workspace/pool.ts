@@ -31,7 +31,10 @@ export interface Pool {
   claim(kind: WorkspaceKind, owner: string): Promise<Workspace>;
   /** Frees the owner's workspaces of every kind. What is in them is lost at the next checkout. */
   release(owner: string): Promise<void>;
-  /** Makes `count` free workspaces ready, adding those that are missing. A claim waits for one sooner than add more. */
+  /**
+   * Prepares `count` free workspaces, and adds any that are missing. A claim that comes meanwhile waits for one of
+   * these, and adds none.
+   */
   warm(kind: WorkspaceKind, count: number, prepare: Prepare): Promise<void>;
 }
 
@@ -143,7 +146,7 @@ function readSlots(pool: string, only?: WorkspaceKind): Slot[] {
   return slots.sort((a, b) => a.kind.localeCompare(b.kind) || a.number - b.number);
 }
 
-/** Undefined if someone else got there first. The new holder finds the token empty. */
+/** Renames the slot's token, and empties it. Undefined if another process renamed it first. */
 function handOver(slot: Slot, token: string): Slot | undefined {
   try {
     truncateSync(join(slot.folder, slot.token));

@@ -143,7 +143,7 @@ function recordsOf(folder: string): { recordsReads: boolean; recordsClones: bool
   return { recordsReads, recordsClones };
 }
 
-/** Systems record a read at least where the last one is older than the file's contents. */
+/** Sets the access time far back. Even a `relatime` mount then updates it at the next read. */
 function markUnread(path: string): Stats {
   lutimesSync(path, 1, lstatSync(path).mtimeMs / 1000);
   return lstatSync(path);

@@ -104,7 +104,7 @@ function useOf({ kind }: WorkspaceContext, { isInstall, isExperiment }: SetUp<un
   return isInstall && isExperiment ? "experiment" : "check";
 }
 
-/** Carried files are in no commit, so they count through the key. */
+/** The files that are copied in from the user's checkout are in no commit, so their times go into the key. */
 function keyOf(context: WorkspaceContext, { key }: SetUp<unknown>): string {
   const carried = (lastCheckout(context)?.carried ?? []).map((path) => join(context.store.repository.root, path));
   return digestOf(JSON.stringify([key, carried.map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs)]));
@@ -144,7 +144,7 @@ async function runAfresh<T extends SetUpOutcome>(
 }
 
 async function removeAndList(context: WorkspaceContext, stale: string[], signal?: AbortSignal): Promise<string[]> {
-  // What is in a folder that set-up left empty is someone else's.
+  // Set-up left such a folder empty, so whatever it holds now is not set-up's to remove.
   const args = stale.filter((path) => !isEmptyFolder(path));
   const { stdout } = await runScript(context, "untracked", { args, signal });
   return (await Promise.all(fieldsOf(stdout).map((path) => expand(context.path, path)))).flat();

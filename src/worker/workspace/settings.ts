@@ -13,7 +13,7 @@ export interface GitSettings {
 
 const WANTED = String.raw`^(filter\..*|core\.(excludesfile|ignorecase|precomposeunicode))$`;
 
-/** In place of the user's, which may skip content. What a workspace was not given stays a pointer, with no download. */
+/** These replace the user's LFS settings, which may skip content. A file whose content is not given stays a pointer. */
 const LFS: GitSettings["config"] = [
   ["filter.lfs.process", "git-lfs filter-process"],
   ["filter.lfs.required", "true"],

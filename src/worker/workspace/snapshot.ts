@@ -1,3 +1,4 @@
+// Stores a workspace's files as a tree. Git reads them inside the sandbox, and only the pack that it makes comes out.
 import { constants } from "node:fs";
 import { open, realpath } from "node:fs/promises";
 import { join, relative } from "node:path";
@@ -17,7 +18,7 @@ export interface Snapshot {
   /** Sentences for the builder. Any of them fails the check. */
   problems: string[];
   refused?: boolean;
-  /** That of the first commit that the agent made since the checkout. */
+  /** The message of the first commit that the agent made since the checkout. */
   message?: string;
 }
 

@@ -7,7 +7,7 @@ import { askOnce, inStore, type Store } from "../../store/git/store.ts";
 
 export interface Submodule {
   path: string;
-  /** In the store. Empty where the user has no copy. */
+  /** Its tree in the store. That is the empty tree where the user has no copy of the submodule. */
   tree: string;
 }
 

@@ -17,9 +17,9 @@ async function wrap(job = {}) {
   mkdirSync(home);
   const folders = { cache: home, temp: scratch(), sockets: scratch() };
   const confinement = new Confinement({ options, env: {}, realHome }, { paths: [], registries: "" });
-  const cell = confinement.cellFor({ argv: ["env"], cwd, home, ...job }, folders);
-  onTestFinished(() => cell.gateway.close());
-  const { argv, env, java } = await wrapInSeatbelt(cell);
+  const policy = confinement.policyFor({ argv: ["env"], cwd, home, ...job }, folders);
+  onTestFinished(() => policy.gateway.close());
+  const { argv, env, java } = await wrapInSeatbelt(policy);
 
   const standIn = join(scratch(), "sandbox-exec");
   writeFileSync(standIn, `#!/bin/sh\nprintf %s "$2" > "$0.sb"; shift 2; exec "$@"`, { mode: 0o755 });

@@ -1,13 +1,14 @@
+// Confines a command on Linux, with bubblewrap.
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { findExecutable, isWithin, realPath } from "../../../files.ts";
 import { NAMESPACES } from "../support.ts";
-import { type Cell, proxySettings, type Wrapped } from "./cell.ts";
 import { loopbackServers } from "./hosts.ts";
+import { type Policy, proxySettings, type Wrapped } from "./policy.ts";
 import { conceals, type Region } from "./view.ts";
 
-// The library's own bubblewrap command leaves hidden folders writable, lets a readable folder bury a writable one
-// inside it, and starts the command before its proxy listens. So on Linux only the proxy is the library's.
+// sandbox-runtime's own bubblewrap command leaves hidden folders writable, lets a readable folder bury a writable one
+// inside it, and starts the command before its proxy listens. So on Linux we use only its proxy.
 
 /** Above the ports that the kernel hands out, and unlikely to be wanted by a test. */
 const PROXY_PORT = 61128;
@@ -24,8 +25,8 @@ while [ "$1" != -- ]; do
 done
 shift; exec "$@"`;
 
-export async function wrapInBubblewrap(cell: Cell): Promise<Wrapped> {
-  const { job, view, hosts, gateway, sockets, env } = cell;
+export async function wrapInBubblewrap(policy: Policy): Promise<Wrapped> {
+  const { job, view, hosts, gateway, sockets, env } = policy;
   const servers = loopbackServers(hosts);
   await gateway.listenAsProxy({ path: join(sockets, `${PROXY_PORT}`) });
   for (const server of servers) await gateway.listenAsRelay(join(sockets, `${server.port}`), server);
@@ -38,7 +39,7 @@ export async function wrapInBubblewrap(cell: Cell): Promise<Wrapped> {
       ...["--new-session", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
       ...view.regions.flatMap(mount),
       ...(job.access?.mounts ?? []).flatMap(({ file, at }) => ["--bind", file, at]),
-      ...straySockets(cell).flatMap((path) => mount({ path, right: "hidden" })),
+      ...straySockets(policy).flatMap((path) => mount({ path, right: "hidden" })),
       ...view.links.flatMap(({ path, target }) => ["--symlink", target, path]),
       ...hiddenFolders.flatMap((path) => ["--remount-ro", path]),
       ...["--chdir", job.cwd, "--", "/bin/sh", "-c", ENTRY, "sh", findExecutable("socat", env) ?? "socat", sockets],
@@ -46,12 +47,12 @@ export async function wrapInBubblewrap(cell: Cell): Promise<Wrapped> {
       "--",
       ...job.argv,
     ],
-    ...proxySettings(cell, PROXY_PORT),
+    ...proxySettings(policy, PROXY_PORT),
   };
 }
 
 /** Sockets of this machine that the command would see. A read-only mount does not keep it from connecting. */
-function straySockets({ job, view, sockets }: Cell): string[] {
+function straySockets({ job, view, sockets }: Policy): string[] {
   const granted = [sockets, ...(job.access?.sockets ?? [])].flatMap((path) => realPath(path) ?? []);
   const bound = readFileSync("/proc/net/unix", "utf8").matchAll(/^\S+: (?:\S+ +){6}(\/.*)$/gm);
   return [...new Set([...bound].map(([, path = ""]) => path))]

@@ -1,12 +1,12 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { realPath } from "../../../files.ts";
-import type { Job, Setup } from "../protocol.ts";
+import type { Job, KeeperConfig } from "../protocol.ts";
 import { TRUSTED_SETTINGS } from "../trusted-settings.ts";
 import { wrapInBubblewrap } from "./bubblewrap.ts";
-import type { Cell, Folders, Wrapped } from "./cell.ts";
 import { Gateway } from "./gateway.ts";
 import { DOWNLOAD_HOSTS, hostsIn, PUBLIC_REGISTRIES } from "./hosts.ts";
+import type { Folders, Policy, Wrapped } from "./policy.ts";
 import { wrapInSeatbelt } from "./seatbelt.ts";
 import { toolchainPaths } from "./toolchains.ts";
 import { View } from "./view.ts";
@@ -23,10 +23,10 @@ export class Confinement {
 
   /** `named` holds what the user's toolchain and registry settings point to. */
   constructor(
-    private readonly setup: Setup,
+    private readonly config: KeeperConfig,
     named: { paths: string[]; registries: string },
   ) {
-    const { env, options, realHome } = setup;
+    const { env, options, realHome } = config;
     this.hidden = [realHome, env.TMPDIR || "/tmp", options.cacheFolder, ...options.hidden, ...SHARED_FOLDERS];
     // A PATH that lists the home folder itself must not open it.
     const closed = new Set(this.hidden.map(realPath));
@@ -37,8 +37,8 @@ export class Confinement {
     this.hosts = [...PUBLIC_REGISTRIES, ...hostsIn(named.registries), ...options.extra.hosts];
   }
 
-  cellFor(job: Job, folders: Folders): Cell {
-    const { env, options, realHome } = this.setup;
+  policyFor(job: Job, folders: Folders): Policy {
+    const { env, options, realHome } = this.config;
     const { access = {}, cwd } = job;
     if (realPath(cwd) === realPath(realHome)) {
       throw new Error(`${cwd} is your home folder, which the sandbox hides. Work in a folder of its own.`);
@@ -51,7 +51,7 @@ export class Confinement {
         (paths) => paths ?? [],
       ),
       writable: [cwd, job.home, folders.cache, folders.runCache, folders.temp, ...granted],
-      frozen: job.readOnly ? [cwd] : this.runUnasked(cwd).filter((path) => !granted.includes(path)),
+      frozen: job.readOnly ? [cwd] : this.trustedSettingsIn(cwd).filter((path) => !granted.includes(path)),
     });
     const hosts = [...this.hosts, ...(job.purpose === "setup" ? DOWNLOAD_HOSTS : []), ...(access.hosts ?? [])];
     return {
@@ -65,12 +65,13 @@ export class Confinement {
     };
   }
 
-  wrap(cell: Cell): Promise<Wrapped> {
-    return LINUX ? wrapInBubblewrap(cell) : wrapInSeatbelt(cell);
+  wrap(policy: Policy): Promise<Wrapped> {
+    return LINUX ? wrapInBubblewrap(policy) : wrapInSeatbelt(policy);
   }
 
-  private runUnasked(cwd: string): string[] {
-    const isCheckout = this.setup.options.hidden.some((folder) => realPath(folder) === realPath(cwd));
+  /** In the user's own checkout, the files that their unconfined tools obey. A command may not write to these. */
+  private trustedSettingsIn(cwd: string): string[] {
+    const isCheckout = this.config.options.hidden.some((folder) => realPath(folder) === realPath(cwd));
     if (!isCheckout) return [];
     const repositories = readdirSync(cwd).map((name) => join(name, ".git"));
     return [...TRUSTED_SETTINGS, ...repositories].map((name) => join(cwd, name));

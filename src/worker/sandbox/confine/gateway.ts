@@ -50,7 +50,8 @@ export class Gateway {
     return server.on("error", () => {});
   }
 
-  // The library's `SandboxManager` has one allow-list for a whole process, so its parts are used one by one.
+  // sandbox-runtime's `SandboxManager` has one allow-list for a whole process, and we need one for each command. So the
+  // proxy is put together from its parts.
   private async createProxy(proxyAuthToken: string | undefined): Promise<HttpServer> {
     const [{ createHttpProxyServer }, { matchesDomainPatternWithPort }, parent, guard] = await Promise.all([
       import("@anthropic-ai/sandbox-runtime/dist/sandbox/http-proxy.js"),

@@ -1,9 +1,10 @@
+// Confines a command on macOS, with Seatbelt.
 import { randomUUID } from "node:crypto";
 import { dirname } from "node:path";
 import { getJavaProxyAgentJarPathAsync } from "@anthropic-ai/sandbox-runtime/dist/sandbox/java-proxy-agent.js";
 import { wrapCommandWithSandboxMacOS } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 import { quote } from "@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js";
-import { type Cell, proxySettings, type Wrapped } from "./cell.ts";
+import { type Policy, proxySettings, type Wrapped } from "./policy.ts";
 
 const DEVICES = ["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd", "/dev/tty", "/dev/dtracehelper"];
 /** Go and pip check certificates through the first. Codex and Python read preferences and proxies through the rest. */
@@ -16,23 +17,23 @@ const SERVICES = [
 /** Apple's `mktemp` ignores TMPDIR. The rest of this folder belongs to the user's other programs, and stays closed. */
 const MKTEMP = ["/private/var/folders/*/*/T/tmp.*", "/private/var/folders/*/*/T/tmp.*/**"];
 
-export async function wrapInSeatbelt(cell: Cell): Promise<Wrapped> {
-  const { job, gateway, temp, env } = cell;
+export async function wrapInSeatbelt(policy: Policy): Promise<Wrapped> {
+  const { job, gateway, temp, env } = policy;
   // Every process on the machine shares its loopback, so a password keeps this command's hosts to itself.
   const password = randomUUID();
   const port = await gateway.listenAsProxy({ host: "127.0.0.1", port: 0 }, password);
-  const proxy = proxySettings(cell, port, `srt:${password}`);
-  // Java can give a proxy's password only from code, which the library ships.
+  const proxy = proxySettings(policy, port, `srt:${password}`);
+  // Java can give a proxy's password only from code, which sandbox-runtime ships.
   const jar = await getJavaProxyAgentJarPathAsync();
 
-  // The library sets these two for itself, so they are set again inside the sandbox.
+  // sandbox-runtime sets these two for itself, so they are set again inside the sandbox.
   const restore = `TMPDIR=${quote([temp])} JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS $DEPUTANT_JAVA"`;
   const script = `cd ${quote([job.cwd])} && export ${restore} && exec ${quote(job.argv)}`;
   return {
     argv: [
       "/bin/sh",
       "-c",
-      `export DEPUTANT_JAVA="$JAVA_TOOL_OPTIONS"; exec ${confined(script, cell, jar ? [jar] : [])}`,
+      `export DEPUTANT_JAVA="$JAVA_TOOL_OPTIONS"; exec ${confined(script, policy, jar ? [jar] : [])}`,
     ],
     env: {
       ...proxy.env,
@@ -48,13 +49,14 @@ export async function wrapInSeatbelt(cell: Cell): Promise<Wrapped> {
   };
 }
 
-/** The shell command that runs a script under the cell's profile. */
-function confined(script: string, { job, view, temp, sockets }: Cell, alsoReadable: string[]): string {
+/** The shell command that runs a script under the policy's profile. */
+function confined(script: string, { job, view, temp, sockets }: Policy, alsoReadable: string[]): string {
   const writable = view.pathsWith("writable");
   const frozen = view.pathsWith("frozen", "hidden");
   const readable = [...view.pathsWith("readable", "writable", "frozen"), ...view.links.map(({ path }) => path)];
 
-  // The library write-protects git's hooks and some dotfiles below the process's own folder. This one is empty.
+  // sandbox-runtime write-protects git's hooks and some dotfiles below this process's current folder. So it is called
+  // from an empty folder.
   const before = process.cwd();
   process.chdir(sockets);
   const command = wrapCommandWithSandboxMacOS({

@@ -2,7 +2,10 @@ import { existsSync, lstatSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isWithin, namesIn, pathFolders, realPath } from "../../../files.ts";
 
-/** What a `bin` folder needs beside it. The folder above is not opened whole: `~/.cargo` holds a login too. */
+/**
+ * The folders beside a `bin` that its programs need. Their parent is not opened whole, since one such as `~/.cargo`
+ * also holds a login.
+ */
 const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "pyvenv.cfg", "ssl", "conda-meta", "boot", "conf/logging"];
 /** Where the links and scripts in a `bin` folder lead. */
 const INSTALLED_TOOLS = [

@@ -23,7 +23,7 @@ const PRECEDENCE: Right[] = ["hidden", "private", "readable", "writable", "froze
 
 /** The file system as one command sees it: readable, except where the deepest region around a path says otherwise. */
 export class View {
-  /** Real paths, outermost first. Each changes the right that it would otherwise inherit. */
+  /** Real paths, outermost first. A region that would have the same right as the one around it is left out. */
   readonly regions: Region[] = [];
   /** Symbolic links on the way to a region that lie in a concealed folder, and so have to be put back. */
   readonly links: Link[];

@@ -6,11 +6,11 @@ import { dirname, join } from "node:path";
 import { hasCode, orUndefined } from "../../../errors.ts";
 import { digestOf } from "../../../files.ts";
 import { clearPath } from "../clear-path.ts";
-import type { Cell, Folders } from "../confine/cell.ts";
 import { Confinement } from "../confine/confinement.ts";
+import type { Folders, Policy } from "../confine/policy.ts";
 import { knownSecrets } from "../mask.ts";
 import { markOf, withMarks } from "../processes.ts";
-import type { Job, Setup } from "../protocol.ts";
+import type { Job, KeeperConfig } from "../protocol.ts";
 import { denialsOf } from "./denials.ts";
 import {
   cacheVariables,
@@ -28,7 +28,7 @@ export interface Prepared {
   env: Record<string, string>;
   /** A folder of the keeper's own, which goes away with the command. */
   root: string;
-  /** The first process only holds the sandbox open, and its end would kill the others without warning. */
+  /** Whether the first process is bubblewrap. It is stopped last, since its end kills the others without warning. */
   wrapped: boolean;
   denials(output: string): string[];
   /** Never rejects. */
@@ -38,49 +38,49 @@ export interface Prepared {
 /** A Unix socket's path has about 100 bytes, and sockets are made in a command's temporary folder. */
 const LONGEST_TMPDIR = 50;
 
-/** What all the commands of one sandbox share. It gives each its folders, its environment and its confinement. */
+/** Prepares each command of one sandbox: its folders, its environment and its confinement. */
 export class CommandFactory {
   private readonly inherited: Record<string, string>;
   private readonly settings: ToolSettings;
   private readonly confinement: Confinement | undefined;
 
-  constructor(private readonly setup: Setup) {
-    this.inherited = inheritedVariables(setup);
-    this.settings = readToolSettings(setup);
+  constructor(private readonly config: KeeperConfig) {
+    this.inherited = inheritedVariables(config);
+    this.settings = readToolSettings(config);
     const { paths, registries } = namedByVariables(this.inherited);
     const named = {
       paths: [...paths, ...pathsIn(this.settings.named)],
       registries: `${registries}\n${this.settings.named}`,
     };
-    this.confinement = setup.options.confined ? new Confinement(setup, named) : undefined;
+    this.confinement = config.options.confined ? new Confinement(config, named) : undefined;
   }
 
   secretsOf(job: Job): string[] {
-    const { env, options } = this.setup;
+    const { env, options } = this.config;
     const given = [...(options.secrets ?? []), ...(job.secrets ?? [])];
     return [...given, ...knownSecrets(env), ...knownSecrets(job.access?.env ?? {})];
   }
 
   async prepare(id: string, job: Job): Promise<Prepared> {
-    const { options, env: engineEnv } = this.setup;
+    const { options, env: engineEnv } = this.config;
     if (!statSync(job.cwd).isDirectory()) throw new Error(`${job.cwd} is not a folder`);
 
     const parent = engineEnv.TMPDIR && engineEnv.TMPDIR.length <= LONGEST_TMPDIR ? engineEnv.TMPDIR : "/tmp";
     const root = mkdtempSync(join(parent, "deputant-"));
-    let cell: Cell | undefined;
+    let policy: Policy | undefined;
     let gradle: GradleHome | undefined;
     const release = () => {
       gradle?.release();
-      cell?.gateway.close();
+      policy?.gateway.close();
       return rm(root, { recursive: true, force: true }).catch(() => {});
     };
     try {
       const folders = this.makeFolders(job, root);
-      cell = this.confinement?.cellFor(job, folders);
-      const wrapped = cell && (await this.confinement?.wrap(cell));
+      policy = this.confinement?.policyFor(job, folders);
+      const wrapped = policy && (await this.confinement?.wrap(policy));
       const caches = cacheVariables(folders);
       if (job.cache) {
-        if (cell && process.platform === "linux") gradle = await claimGradleHome(folders.cache);
+        if (policy && process.platform === "linux") gradle = await claimGradleHome(folders.cache);
         const home = gradle?.name ?? "gradle";
         caches.GRADLE_USER_HOME = join(folders.runCache, home);
         for (const path of SHARED_DOWNLOADS) share(folders, path);
@@ -109,7 +109,7 @@ export class CommandFactory {
         env,
         root,
         wrapped: options.confined && process.platform === "linux",
-        denials: (output) => denialsOf(output, withheld, cell),
+        denials: (output) => denialsOf(output, withheld, policy),
         release,
       };
     } catch (error) {
@@ -120,7 +120,7 @@ export class CommandFactory {
 
   private makeFolders(job: Job, root: string): Folders {
     makeFolder(job.home);
-    const { cacheFolder, runCacheFolder } = this.setup.options;
+    const { cacheFolder, runCacheFolder } = this.config.options;
     const named = (folder?: string) => job.cache && folder && makeFolder(join(folder, encodeURIComponent(job.cache)));
     const [cache, runCache] = [named(cacheFolder), named(runCacheFolder)];
     return {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { isWithin, realPath } from "../../../files.ts";
-import type { Cell } from "../confine/cell.ts";
+import type { Policy } from "../confine/policy.ts";
 import { conceals } from "../confine/view.ts";
 
 const MOST = 10;
@@ -15,7 +15,7 @@ const LOOPBACK_PORT = /(?:localhost|127\.0\.0\.1|::1)\W{0,4}(?:port )?(\d{2,5})/
  * A sentence for each thing that the sandbox kept from a command. Only the proxy knows its refusals for certain;
  * the rest is read from the command's own complaints. `withheld` names the variables that were not passed on.
  */
-export function denialsOf(output: string, withheld: string[], cell: Cell | undefined): string[] {
+export function denialsOf(output: string, withheld: string[], policy: Policy | undefined): string[] {
   const lines = output.split(/\n|\\n/).filter((line) => line.length < 1000);
   const complaints = (pattern: RegExp) => lines.filter((line) => pattern.test(line)).slice(-100);
   const words = new Set(complaints(UNSET).flatMap((line) => line.match(/\b[A-Z][A-Z\d_]{3,}\b/g) ?? []));
@@ -23,27 +23,27 @@ export function denialsOf(output: string, withheld: string[], cell: Cell | undef
   const sentences = withheld
     .filter((name) => words.has(name))
     .map((name) => sentence(`did not pass on the variable ${name}`, "env"));
-  if (cell) {
+  if (policy) {
     const paths = (pattern: RegExp) => complaints(pattern).flatMap((line) => line.match(PATH) ?? []);
     const refused = [...complaints(REFUSED_CONNECTION).join("\n").matchAll(LOOPBACK_PORT)];
     const ports = [...new Set(refused.map(([, port]) => port))].slice(0, MOST);
     sentences.unshift(
-      ...[...cell.gateway.denied].map((host) => sentence(`blocked the host ${host}`, "hosts")),
+      ...[...policy.gateway.denied].map((host) => sentence(`blocked the host ${host}`, "hosts")),
       ...ports
-        .filter((port) => !cell.hosts.some((host) => host.endsWith(`:${port}`)) && listensOutside(Number(port)))
+        .filter((port) => !policy.hosts.some((host) => host.endsWith(`:${port}`)) && listensOutside(Number(port)))
         .map((port) => sentence(`blocked the server at localhost:${port}`, "hosts")),
       ...paths(REFUSED_WRITE)
-        .filter((path) => cell.view.rightAt(path) !== "writable" && !isWithin(path, cell.job.cwd))
+        .filter((path) => policy.view.rightAt(path) !== "writable" && !isWithin(path, policy.job.cwd))
         .map((path) => sentence(`blocked a write to ${path}`, "writable")),
       ...paths(REFUSED_READ)
-        .filter((path) => isHidden(path, cell))
+        .filter((path) => isHidden(path, policy))
         .map((path) => sentence(`hid ${path}`, "readable")),
     );
   }
   return [...new Set(sentences)].slice(0, MOST);
 }
 
-function isHidden(path: string, { view }: Cell): boolean {
+function isHidden(path: string, { view }: Policy): boolean {
   const real = realPath(path);
   return real !== undefined && conceals(view.rightAt(real));
 }

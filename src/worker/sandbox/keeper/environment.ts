@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import type { Folders } from "../confine/cell.ts";
-import type { Setup } from "../protocol.ts";
+import type { Folders } from "../confine/policy.ts";
+import type { KeeperConfig } from "../protocol.ts";
 
 const BASICS = /^(PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|USER|LOGNAME|SHELL|GIT_CONFIG_NOSYSTEM)$/;
 const PROXIES = /^(https?|all|no)_proxy$/i;
@@ -59,7 +59,7 @@ export const SPLIT_MAVEN_REPOSITORY = [
 ];
 
 /** The part of the engine's environment that every command gets. */
-export function inheritedVariables({ env, realHome, options }: Setup): Record<string, string> {
+export function inheritedVariables({ env, realHome, options }: KeeperConfig): Record<string, string> {
   const variables: Record<string, string> = {};
   for (const [name, folders] of Object.entries(UNDER_HOME)) {
     const path = [env[name] ?? folders.map((folder) => join(realHome, folder))].flat().find(existsSync);

@@ -6,7 +6,10 @@ import { Supervised } from "./supervised.ts";
 
 // The keeper's entry point. The engine forks it once for each sandbox; see ../protocol.ts.
 
-/** When the engine dies, the news of a command that has just exited may be on its way. It must not count as stopped. */
+/**
+ * After the engine dies, the keeper waits this long before it stops the commands, so that one which has just exited is
+ * recorded as finished and not as stopped.
+ */
 const SETTLE_MS = 200;
 
 const running = new Map<string, Supervised>();
@@ -25,7 +28,7 @@ if (process.platform === "darwin") {
 
 function handle(request: Request): void {
   if (leaving) return;
-  if (request.type === "open") factory = new CommandFactory(request.setup);
+  if (request.type === "open") factory = new CommandFactory(request.config);
   else if (request.type !== "launch") running.get(request.id)?.handle(request);
   else if (factory) {
     const command = new Supervised(request.id, request.job, factory, reply);

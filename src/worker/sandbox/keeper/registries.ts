@@ -7,7 +7,7 @@ import * as toml from "smol-toml";
 import * as yaml from "yaml";
 import { orUndefined } from "../../../errors.ts";
 import { findExecutable, namesIn, realPath } from "../../../files.ts";
-import type { Setup } from "../protocol.ts";
+import type { KeeperConfig } from "../protocol.ts";
 import { withoutLogins } from "./environment.ts";
 
 export interface SettingsFile {
@@ -52,7 +52,7 @@ const JAVA_OPTIONS = ["JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JAVA_OPTS", "MAVEN_
 /** A Gradle script is a program, which cannot be cut down. One that may hold a login is left out. */
 const MAY_LOG_IN = /credential|passw|token|secret|authoriz|api_?key/i;
 
-export function readToolSettings({ env, realHome }: Setup): ToolSettings {
+export function readToolSettings({ env, realHome }: KeeperConfig): ToolSettings {
   const home = (path: string) => join(realHome, path);
   const config = (path: string) => join(env.XDG_CONFIG_HOME ?? home(".config"), path);
   const library = (path: string) => join(home("Library/Application Support"), path);

@@ -14,7 +14,7 @@ import { Recorder, Tail } from "./recorder.ts";
 const COULD_NOT_START = 127;
 /** How far a command may run ahead of its reader. */
 const READ_AHEAD = 256 * 1024;
-/** How long to wait for pipes that are held by a process which nothing can trace to the command. */
+/** How long to wait for the output to end. A process that escaped `endFamily` may hold the pipes open for ever. */
 const DRAIN_MS = 500;
 
 /** One command, from its start until none of its descendants is left and its exit is recorded. */
@@ -61,7 +61,7 @@ export class Supervised {
       if (!this.stopping.signal.aborted) code = await this.run(prepared, job);
     } catch (error) {
       this.recorder.add("stderr", Buffer.from(`Could not start ${job.argv[0]}: ${messageOf(error)}\n`));
-      // A start that a signal cut short was stopped, like any other step of the command.
+      // If a signal interrupted the start, the command counts as stopped, not as unable to start.
       if (!(error as { signal?: string }).signal) code = COULD_NOT_START;
     }
     const output = this.recorder.output();
@@ -121,7 +121,7 @@ export interface Spawned {
   stderr: Readable;
 }
 
-/** Every read lands here, so a flood of output leaves no garbage. */
+/** One buffer serves every read, so that a flood of output allocates no memory. */
 const buffer = Buffer.allocUnsafe(64 * 1024);
 
 /** Spawns a command in a process group of its own. `child.stdin` exists only for an interactive job. */

@@ -15,12 +15,12 @@ export interface Folders {
   sockets: string;
 }
 
-/** All that an operating system's sandbox needs to know about one command. */
-export interface Cell extends Folders {
+/** What one command may read, write and reach. Each operating system's sandbox is built from this. */
+export interface Policy extends Folders {
   job: Job;
   view: View;
   hosts: string[];
-  /** The user's settings allow hosts of their own, which tests may then need. */
+  /** Whether the user has set `sandbox.hosts`, which suggests that the tests need the network. */
   listsHosts: boolean;
   gateway: Gateway;
   /** The engine's environment. */
@@ -36,11 +36,14 @@ export interface Wrapped {
 
 const DIRECT = "localhost,127.0.0.1,::1,0.0.0.0";
 const VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
-/** These answer a test's requests by their host, and miss those that a client such as axios sends to a proxy. */
+/**
+ * These libraries mock a test's requests by host name. They miss a request that a client such as axios sends to a
+ * proxy.
+ */
 const REQUEST_MOCKS = ["nock", "msw", ".pnpm/node_modules/nock", ".pnpm/node_modules/msw"];
 
-/** What tells each kind of program to use the sandbox's proxy. */
-export function proxySettings({ job, listsHosts }: Cell, port: number, login = ""): Omit<Wrapped, "argv"> {
+/** The variables and Java options that send each kind of program through the sandbox's proxy. */
+export function proxySettings({ job, listsHosts }: Policy, port: number, login = ""): Omit<Wrapped, "argv"> {
   const proxy = `http://${login && `${login}@`}127.0.0.1:${port}`;
   const isTest = job.purpose === "test";
   const mocksRequests = isTest && REQUEST_MOCKS.some((name) => existsSync(join(job.cwd, "node_modules", name)));
@@ -51,7 +54,8 @@ export function proxySettings({ job, listsHosts }: Cell, port: number, login = "
       no_proxy: DIRECT,
       YARN_HTTP_PROXY: proxy,
       YARN_HTTPS_PROXY: proxy,
-      // With this, every Node 22 process prints a warning, which would fail a test that reads stderr.
+      // This makes Node 22 print a warning, which would fail a test that reads stderr. So tests get it only where
+      // needed.
       ...((!isTest || listsHosts) && { NODE_USE_ENV_PROXY: "1" }),
     },
     java: [
