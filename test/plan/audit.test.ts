@@ -92,6 +92,7 @@ test.each([
   ["## Step 1: A\n## Step 2: B\n## References\n- A paper\n## Altro\n- C", [5]],
   ["## Bugs\n- A\n## Now\n- B\n- [ ] C", [1, 4]],
   ["# Now\n- [ ] A\n# Backlog\n- B\n# Success criteria\n- [ ] It is fast", [3, 6]],
+  ["## Work\n- [x] Task 1: A\n- [x] Task 2: B\n## QA results\n- [ ] Consider a cache", [5]],
   ["## Task 1: A\n## Clean up\n- B\n## Task 2: C", [2]],
   ["- [ ] T001 A\n## Notes\n- [P] tasks = different files", []],
   ["- [ ] Task 1\n## Task 1: A\n- [ ] a\n```\n- [ ] quoted\n```", []],

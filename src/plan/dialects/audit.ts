@@ -84,7 +84,7 @@ function workNotTaken(survey: Survey): Findings {
     const mayGoOn = freeForm || start < last || (outweighed && survey.dialect === "task-sections");
     const isSuspect = (start > first || isMostlyItems) && mayGoOn && tasksOf.has(parent) && !explains(section);
     if (is(section, "later")) return !signOf(line, false);
-    return isSuspect && (outweighed || lines.slice(start, end).some(isEntry));
+    return isSuspect && ((outweighed && ambiguous) || lines.slice(start, end).some(isEntry));
   };
   const isLostItem = (line: Line, at: number): boolean => {
     const [box, span, item] = [boxAt[at], spanAt[at], numberedOf(entryOf(line) ?? "")];

@@ -42,15 +42,14 @@ export function readExecPlan(document: Document): Reading | undefined {
 /** Boxes without ids. They are tasks under a phase, "Tasks" or a board's column, or where the document holds little else. */
 export function readChecklist(document: Document): Reading {
   const all = document.workBoxes;
-  const phased = all.filter((box) => is(sectionOf(document, box.line), "phase"));
-  // Where phases hold most of the boxes, the others are checks or notes.
-  const whole =
-    all.some(namesTask) || (phased.length * 2 <= all.length && fillDocument(document, nested(document, all)));
-  const isColumn = (words: string) => /^[a-z ]{4,11}$/i.test(words) && stateOf(words);
-  const isVouchedFor = ({ line, text }: Box) =>
-    numberedOf(text)?.noun === "phase" ||
-    ancestry(sectionOf(document, line)).some((each) => is(each, "phase", "tasks") || isColumn(each.words));
-  const boxes = whole ? all : all.filter(isVouchedFor);
+  const around = ({ line }: Box) => ancestry(sectionOf(document, line));
+  const named = all.filter((box) => namesTask(box) || numberedOf(box.text)?.noun === "phase");
+  const lists = new Set(named.map((box) => around(box).at(-1)));
+  const isWork = (box: Box) => lists.has(around(box).at(-1)) || around(box).some((each) => is(each, "phase", "tasks"));
+  const inColumn = (box: Box) => around(box).some(({ words }) => /^[a-z ]{4,11}$/i.test(words) && stateOf(words));
+  // Where most of the boxes are called work, the others are checks or notes.
+  const whole = all.filter(isWork).length * 2 <= all.length && fillDocument(document, nested(document, all));
+  const boxes = all.filter((box) => whole || isWork(box) || inColumn(box));
   const companions = boxes.some((box) => CONDUCTOR.test(box.text)) ? ["spec.md"] : [];
   return { dialect: "checklist", companions, spans: nested(document, boxes) };
 }

@@ -39,7 +39,7 @@ const REMARK = new RegExp(
   [
     String.raw`(?:^(?!#).*\b(?:phase|task|step|stage|milestone)s? ?\d|^\W*(?:\w+ )?(?:state|status|progress)\W*:).{0,60}\b(?:${ENDED})\b`,
     String.raw`\b(?:plan|document|phases?|tasks?|steps?|work|implementation|all)\b(?: (?:is|are|was|were|has|have|been|now|already|fully|below|above))* (?:${ENDED})\b(?! \p{L}+s\b)`,
-    String.raw`(?:^[>#*_\W]*|[([—–] ?)(?:${ENDED})(?:[*_]*(?:$|[:.,)\]])| (?:on|in|by|for) | \d)`,
+    String.raw`(?:^\P{L}*|[([—–] ?)(?:${ENDED})(?:[*_]*(?:$|[:.,)\]])| (?:on|in|by|for) | \d)`,
     String.raw`\b(?:progress|status)\b.{0,40}\.md\b|已(?:全部)?完成|完了済|実装済|완료됨`,
   ].join("|"),
   "iu",
