@@ -58,7 +58,7 @@ export function folderOf({ home }, id) {
 }
 
 /** How often a run has run set-up and tests, whole or in part. Each leaves a folder of logs. */
-export function commandsOf(folder) {
+function commandsOf(folder) {
   const logs = existsSync(join(folder, "checks")) ? readdirSync(join(folder, "checks")) : [];
   const count = (kind) => logs.filter((name) => name.startsWith(`${kind}-`)).length;
   return { installs: count("setup"), testRuns: count("test") };

@@ -1,9 +1,13 @@
+import type { LookupAddress, LookupAllOptions } from "node:dns";
+import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import type { Server as HttpServer } from "node:http";
 import { type AddressInfo, connect, createServer, type ListenOptions, type Server, type Socket } from "node:net";
 import { pipeline } from "node:stream";
+import { callbackify } from "node:util";
 
 const MOST_DENIED = 10;
+const ADDRESSES_KEPT_MS = 30_000;
 
 /** One command's only way to the network: a filtering proxy, and relays to listed servers on this machine. */
 export class Gateway {
@@ -11,6 +15,7 @@ export class Gateway {
   readonly denied = new Set<string>();
   private readonly servers: Server[] = [];
   private readonly sockets = new Set<Socket>();
+  private readonly lookups = new Map<string, Promise<LookupAddress[]>>();
   private proxy: Promise<HttpServer> | undefined;
 
   constructor(
@@ -50,6 +55,17 @@ export class Gateway {
     return server.on("error", () => {});
   }
 
+  /** Through a proxy, pnpm connects anew for each package. Name servers drop such a burst, and each retry takes seconds. */
+  private addressesOf(host: string, options: LookupAllOptions): Promise<LookupAddress[]> {
+    const known = this.lookups.get(host);
+    if (known) return known;
+    const addresses = lookup(host, options);
+    const forget = () => this.lookups.delete(host);
+    this.lookups.set(host, addresses);
+    addresses.then(() => setTimeout(forget, ADDRESSES_KEPT_MS).unref(), forget);
+    return addresses;
+  }
+
   // sandbox-runtime's `SandboxManager` has one allow-list for a whole process, and we need one for each command. So the
   // proxy is put together from its parts.
   private async createProxy(proxyAuthToken: string | undefined): Promise<HttpServer> {
@@ -68,7 +84,10 @@ export class Gateway {
         if (denied.size < MOST_DENIED) denied.add(parent.formatAuthority(host, port, 443));
         return false;
       },
-      lookupFor: guard.createResolvedAddressGuard({ allowedDomains: hosts }).lookupFor,
+      lookupFor: guard.createResolvedAddressGuard({
+        allowedDomains: hosts,
+        resolve: callbackify((host: string, options: LookupAllOptions) => this.addressesOf(host, options)),
+      }).lookupFor,
       parentProxy: parent.resolveParentProxy({
         http: env.HTTP_PROXY ?? env.http_proxy,
         https: env.HTTPS_PROXY ?? env.https_proxy,
