@@ -54,7 +54,7 @@ async function run(names, scale, options) {
   const git = (await execa("git", ["--version"])).stdout;
   const machine = `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, ${type()}`;
   console.log(`${machine}, Node ${process.version}, ${git}.`);
-  if (names.some((name) => name !== "reviews")) {
+  if (names.some((name) => ["real", "long-builds", "conflicts"].includes(name))) {
     console.log(
       `Agent time is simulated: ${+agent.build.toFixed(3)} s a build, ${+agent.review.toFixed(3)} s a review.`,
     );
