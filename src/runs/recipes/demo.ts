@@ -29,7 +29,7 @@ export async function demo({ wait = false, signal }: { wait?: boolean; signal?: 
     checkpoint: 100,
     maxRounds: 5,
     test: "node --test",
-    setup: "true",
+    setup: "",
   };
   const run = await runPlan(
     { path: "plan.md" },
