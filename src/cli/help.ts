@@ -59,15 +59,15 @@ const FLAGS: Record<string, string[]> = {
 /** Up to this many flags read best as one list. */
 const FEW_FLAGS = 8;
 
-const GATE_FLAGS = ["--builder", "--reviewer", "--escalate", "--test", "--setup", "--known-failures", "--max-rounds"];
-
 /** Every command that starts agents parses the same flags, so that a script can pass one list. These do nothing there. */
-const NOT_SHOWN: Record<string, string[]> = {
-  plan: [...GATE_FLAGS, "--jobs", "--serial"],
-  delegate: [...GATE_FLAGS, "--serial"],
-  install: ["--detach"],
-  mcp: ["--detach"],
-};
+const NOT_SHOWN = [
+  { commands: ["plan", "delegate"], flags: ["--builder", "--reviewer", "--escalate", "--max-rounds", "--serial"] },
+  { commands: ["plan", "delegate"], flags: ["--test", "--setup", "--known-failures"] },
+  { commands: ["plan"], flags: ["--jobs"] },
+  { commands: ["delegate"], flags: ["--temporal", "--git-remote", "--worker-timeout"] },
+  { commands: ["plan", "run", "implement", "spawn", "review", "amend", "sync"], flags: ["--partial-undo"] },
+  { commands: ["install", "mcp"], flags: ["--detach"] },
+];
 
 const COMMAND_ORDER = Object.values(COMMANDS).flatMap(Object.keys);
 const FLAG_ORDER = Object.values(FLAGS).flat();
@@ -79,10 +79,11 @@ export function groupHelp(program: Command): void {
     for (const [heading, summaries] of Object.entries(COMMANDS)) {
       if (summaries[name]) command.helpGroup(heading).summary(summaries[name]);
     }
+    const hidden = NOT_SHOWN.flatMap(({ commands, flags }) => (commands.includes(name) ? flags : []));
     for (const option of command.options) {
       const heading = Object.keys(FLAGS).find((key) => FLAGS[key]?.includes(option.long ?? ""));
       option.helpGroup((command.options.length > FEW_FLAGS && heading) || "Options:");
-      if (NOT_SHOWN[name]?.includes(option.long ?? "")) option.hideHelp();
+      if (hidden.includes(option.long ?? "")) option.hideHelp();
     }
   }
 }

@@ -40,6 +40,8 @@ test("a command's many flags are grouped, with its own first", () => {
 
 test("a command's help offers no flag that it ignores or refuses", () => {
   expect(helpOf("delegate")).not.toContain("--test");
+  expect(helpOf("delegate")).toContain("--partial-undo");
+  expect(helpOf("run")).not.toContain("--partial-undo");
   expect(helpOf("install")).not.toContain("--detach");
   expect(groupsOf(helpOf("run"))["Global Options"]).toEqual(["--json"]);
   expect(groupsOf(helpOf("status"))["Global Options"]).toEqual(["--json", "--run"]);
