@@ -145,7 +145,8 @@ function decideApproval(state: RunState, task: TaskState): Ruling[] {
 
 /** A command can fail for reasons outside the tree, which the person may have mended, so it runs again. */
 function decideRetry({ run }: RunState, { id, candidate, work }: TaskState): Ruling[] {
-  if (!candidate || candidate.tree !== work?.tree) return [];
+  // A rebase gives the candidate another tree, though its builder has not touched the work.
+  if (!candidate || !(candidate.tree === work?.tree || candidate.submitted === work?.commit)) return [];
   const failed = commandGates(run.recipe).filter(({ name }) => candidate.verdicts[name]?.passed === false);
   return failed.map(({ name }) => ({ type: "verdict-withdrawn", task: id, gate: name }));
 }

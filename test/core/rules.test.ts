@@ -110,3 +110,15 @@ test("a finding that several parts of a review make keeps its gravest severity",
 
   expect(joinReviews(["critical", "important", "minor"].map(part)).findings).toMatchObject([{ severity: "critical" }]);
 });
+
+test("a retry runs the failed check again, also where the candidate was rebased first", () => {
+  const run = runOfOne();
+  run.play(built("one"));
+  run.state = { ...run.state, head: "later" };
+  const rebased = { kind: "rebase", conflicts: [], change: { base: "later", commit: "moved", tree: "moved" } };
+  run.play(rebased, { kind: "check", check: { passed: false, tested: true, runs: [] } });
+  run.emit({ type: "task-blocked", task: "1", reason: "The database is down." });
+  run.emit({ type: "retry", task: "1" });
+
+  expect(run.next()).toEqual(["check"]);
+});
