@@ -34,7 +34,7 @@ test("a killed engine collects what finished meanwhile, takes up what still runs
   expect(t.network.refs()).toEqual([]);
 });
 
-test("cancel stops the turns that a killed engine left at its workers", async () => {
+test("cancel stops the turns that a killed engine left at its workers, and the run can go on at home", async () => {
   const t = await team({ script: waits });
   await t.worker("ada");
   const running = t.run();
@@ -45,6 +45,10 @@ test("cancel stops the turns that a killed engine left at its workers", async ()
   expect((await t.json(["cancel"])).status).toBe("cancelled");
   expect(() => process.kill(t.agent.calls("builder")[0].pid, 0)).toThrow();
   expect(t.network.refs()).toEqual([]);
+
+  t.agent.mark("go-1");
+  expect((await t.cli(["resume", "--temporal", ""])).exitCode).toBe(0);
+  expect(t.machinesOf("builder")).toEqual(["ada", "laptop"]);
 });
 
 test("a server that restarts, with its database and then without, delays the run and loses nothing", async () => {

@@ -55,25 +55,28 @@ test("a worker that is stopped hands its unfinished work on, and one that is kil
   expect(t.read("1.txt")).toBe("turn 1\nturn 2\nturn 3\nturn 4");
 });
 
-test("a late result from a worker that was given up for lost is ignored", async () => {
-  const t = await team({ script: secondTurnWaits });
-  const ada = await t.worker("ada");
-  const running = t.run();
-  await t.agent.until("turn-2");
-  await t.worker("bob");
-  ada.cut();
-  t.agent.mark("go-2");
+test.each(["has finished", "is still at work"])(
+  "a worker that was given up for lost, and %s, is ignored",
+  async (state) => {
+    const t = await team({ script: secondTurnWaits });
+    const ada = await t.worker("ada");
+    const running = t.run();
+    await t.agent.until("turn-2");
+    await t.worker("bob");
+    ada.cut();
+    if (state === "has finished") t.agent.mark("go-2");
 
-  await t.agent.until("turn-3");
-  ada.mend();
-  await ada.says("is no longer wanted, so its result is dropped.");
-  t.agent.mark("go-3");
+    await t.agent.until("turn-3");
+    ada.mend();
+    await ada.says("is no longer wanted, so its result is dropped.");
+    t.agent.mark("go-3");
 
-  expect((await running).exitCode).toBe(0);
-  expect(t.machinesOf("builder")).toEqual(["ada", "ada", "bob"]);
-  expect(t.read("1.txt")).toBe("turn 1\nturn 3");
-  expect(t.network.refs()).toEqual([]);
-});
+    expect((await running).exitCode).toBe(0);
+    expect(t.machinesOf("builder")).toEqual(["ada", "ada", "bob"]);
+    expect(t.read("1.txt")).toBe("turn 1\nturn 3");
+    expect(t.network.refs()).toEqual([]);
+  },
+);
 
 test("a check whose worker is killed runs on another", async () => {
   const t = await team({ plan: planOf("") });

@@ -3,20 +3,25 @@ import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
 import { planOf, statuses } from "../../test/support/project.ts";
-import { writeFiles } from "../../test/support/scratch.ts";
+import { scratch, writeFiles } from "../../test/support/scratch.ts";
 import { until } from "./network.js";
 import { team, withSessions } from "./team.ts";
 
 test("two sandboxed workers build, test, prove and review a plan, and nothing is left behind", async () => {
+  const slots = scratch();
   const t = await team({
+    data: { slots },
     plan: planOf(...[1, 2, 3].map((n) => `Files: \`src/${n}.js\`, \`test/${n}.test.js\`\nFollow \`notes.md\`.`)),
     files: { "package.json": '{"scripts":{"test":"node --test"}}', "test/old.test.js": "require('node:test')('old')" },
-    script: async ({ role, task, n, prompt, fs, sh, done, fail, mark, until }) => {
+    script: async ({ role, task, n, prompt, data, fs, sh, done, fail, sleep }) => {
       if (role === "spec" && task === "1" && n === 1) return fail("Try again.");
       if (role !== "builder") return undefined;
-      // With one slot each, only two machines get past this.
-      mark(task);
-      await until(task === "1" ? "2" : "1");
+      // Each worker has one slot. So a second builder on it would fail here, and only two machines get any further.
+      const slot = `${data.slots}/${/\/(ada|bob)\//.exec(process.cwd())[1]}`;
+      fs.mkdirSync(slot);
+      process.on("exit", () => fs.rmdirSync(slot));
+      fs.writeFileSync(`${data.slots}/task-${task}`, "");
+      while (fs.readdirSync(data.slots).filter((name) => name.startsWith("task")).length < 2) await sleep(10);
       const notes = fs.readFileSync(/\/\S+notes\.md/.exec(prompt)[0], "utf8");
       return done({
         [`src/${task}.js`]: `// ${notes} ${sh("git describe --abbrev=0").trim()}, turn ${n}\nexports.double = (x) => x * 2;\n`,
@@ -28,7 +33,7 @@ test("two sandboxed workers build, test, prove and review a plan, and nothing is
   writeFiles(t.cwd, { "notes.md": "Not committed." });
   const owner = {
     args: ["--agent", t.agent.spec, "--jobs", "1"],
-    settings: { sandbox: { writable: [t.agent.folder] } },
+    settings: { sandbox: { writable: [t.agent.folder, slots] } },
   };
   const workers = await Promise.all([t.worker("ada", owner), t.worker("bob", owner)]);
 
@@ -39,6 +44,7 @@ test("two sandboxed workers build, test, prove and review a plan, and nothing is
   expect(view.tasks.map(({ proof }) => proof.verdict)).toEqual(["proven", "proven", "proven"]);
   expect(t.read("src/1.js")).toContain("// Not committed. v1, turn 2");
   expect(new Set(t.machinesOf("builder"))).toEqual(new Set(["ada", "bob"]));
+  expect(t.agent.calls("builder")).toHaveLength(4);
   const [first, fix] = t.agent.calls("builder", "1");
   expect(fix).toMatchObject({ session: first.session, cwd: first.cwd });
 

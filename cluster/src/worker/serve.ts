@@ -50,7 +50,8 @@ export async function serve({ settings, cluster, name = hostname(), signal, prog
   }
   const problem = settings.sandbox.enabled && (await sandboxProblem());
   if (problem) throw new DeputantError("no-sandbox", problem);
-  const folder = join(stateFolder(process.env), "workers", name);
+  // `clean` takes "workers" for a project's folder, so no name in it may be one that a project has.
+  const folder = join(stateFolder(process.env), "workers", `as-${name}`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const lease = await acquire(join(folder, "lease"), 1000);
   if (!lease) {
