@@ -9,8 +9,10 @@ import { startNetwork, until } from "./test/network.js";
 const TASKS = 64;
 const SLOTS = 4;
 const WORKERS = 4;
+/** Of both runs. It is more than the slots, so that a job always waits for one that comes free. */
+const RUN_JOBS = 24;
 /** Long enough that one host has the CPU to play all the machines. */
-const SECONDS = { build: 12, review: 2 };
+const SECONDS = { build: 13, review: 2 };
 
 const folder = mkdtempSync(join(tmpdir(), "deputant-bench-"));
 const network = await startNetwork(folder);
@@ -34,7 +36,7 @@ try {
     if (count !== 1 && count !== WORKERS) continue;
 
     const cwd = writeProject(`project-${count}`);
-    const flags = [...network.flags, "--agent", agent, "--jobs", `${WORKERS * SLOTS}`, "--test", "test -d tasks"];
+    const flags = [...network.flags, "--agent", agent, "--jobs", `${RUN_JOBS}`, "--test", "test -d tasks"];
     const { exitCode, all, durationMs } = await laptop.deputant(["run", "plan.md", ...flags], { cwd });
     if (exitCode !== 0) throw new Error(all);
     times.push(durationMs / 1000);
