@@ -4,7 +4,7 @@ import Database from "libsql";
 import { resolveSettings } from "../dist/config/resolve.js";
 import { decide } from "../dist/core/decide.js";
 import { fold } from "../dist/core/evolve.js";
-import { RECIPES } from "../dist/core/recipes.js";
+import { gateOf, RECIPES } from "../dist/core/recipes.js";
 import { nextSteps } from "../dist/core/schedule.js";
 import { standaloneUnit } from "../dist/core/tasks.js";
 import { Journal } from "../dist/store/journal.js";
@@ -12,7 +12,16 @@ import { projectLayout, runLayout } from "../dist/store/layout.js";
 
 const LISTS = "needs changedFiles planMapping testsRun deviations judgmentCalls openIssues notesForLaterTasks";
 const DONE = { ...Object.fromEntries(LISTS.split(" ").map((name) => [name, []])), status: "done", summary: "Built." };
+const PROVEN = {
+  verdict: "proven",
+  failsWithout: true,
+  oldTests: { broken: [], gone: [] },
+  mutants: { caught: 3, survived: [] },
+  doubts: [],
+  answers: { changedTests: [] },
+};
 const CHAINS = 6;
+const MOST_STEPS_A_TASK = 30;
 
 /** A run of `count` tasks in a few chains, all landed. Every seventh task needs a fix round. */
 export function simulateRun(stateFolder, count) {
@@ -36,6 +45,7 @@ export function simulateRun(stateFolder, count) {
     }
     const [next] = state.running.toSorted((one, other) => ends.get(one.id) - ends.get(other.id));
     if (!next) break;
+    if (next.id > MOST_STEPS_A_TASK * count) throw new Error(`The run does not get past ${JSON.stringify(next.step)}.`);
     emit({ type: "step-ended", id: next.id, outcome: outcomeOf(state, next) }, ends.get(next.id));
   }
   emit({ type: "stopped" });
@@ -76,11 +86,17 @@ function startOf(id, count) {
 function outcomeOf(state, { id, step }) {
   const commit = String(id).padStart(40, "0");
   if (step.kind === "publish") return { kind: "publish", branch: state.branch };
-  if (step.kind === "land") return { kind: "land", landed: step.tasks.map((task) => ({ task, commit })) };
-  if (step.kind !== "turn") {
-    const run = { kind: "test", command: "npm test", passed: true, timedOut: false, ms: 1, output: "ok", log: "" };
-    return { kind: "check", check: { passed: true, tested: true, runs: [run] } };
+  const run = { kind: "test", command: "npm test", passed: true, timedOut: false, ms: 1, output: "ok", log: "" };
+  const check = { passed: true, tested: true, runs: [run] };
+  const verdicts = { check: { passed: true, check, commit } };
+  if (step.kind === "rebase") {
+    return { kind: "rebase", change: { base: step.onto, commit, tree: commit }, conflicts: [] };
   }
+  if (step.kind === "land") return { kind: "land", landed: step.tasks.map((task) => ({ task, commit, verdicts })) };
+  if (step.kind === "check" && gateOf(state.run.recipe, step)?.kind === "proof") {
+    return { kind: "proof", proof: PROVEN };
+  }
+  if (step.kind !== "turn") return { kind: "check", check };
   const file = `${step.task ?? 1}.txt`;
   const turn = {
     kind: "turn",
