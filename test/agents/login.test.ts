@@ -54,6 +54,7 @@ test.each([
   ["a cleared token", JSON.stringify({ oauth: { ...tokens("new"), refreshToken: "" } })],
   ["another account", JSON.stringify({ oauth: tokens("new", "someone") })],
   ["another API key", JSON.stringify({ oauth: { ...tokens("new"), OPENAI_API_KEY: "theirs" } })],
+  ["another bare key", JSON.stringify({ oauth: { ...tokens("new"), key: "theirs" } })],
   ["another server", JSON.stringify({ oauth: { ...tokens("new"), enterpriseUrl: "theirs.example" } })],
   ["a half-written file", '{"oauth":'],
 ])("%s never reaches the user", async (_name, text) => {
@@ -62,6 +63,14 @@ test.each([
   await during(() => writeFileSync(copy, text));
 
   expect(readFileSync(login.file, "utf8")).toBe(before);
+});
+
+test("a key that is no API key may rotate with the tokens", async () => {
+  const { login, copy, during } = setUp();
+  const oauth = { ...tokens("new"), signingKey: "new-key" };
+  await during(() => writeFileSync(copy, JSON.stringify({ oauth })));
+
+  expect(read(login.file).oauth).toEqual(oauth);
 });
 
 test("a rotation that the engine did not live to see is carried back by the next turn", async () => {

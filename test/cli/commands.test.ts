@@ -19,6 +19,7 @@ test("demo shows a question, both kinds of rejection and parallel work, and leav
   ]) {
     expect(stderr).toMatch(shown);
   }
+  expect(stderr).not.toContain("Set-up:");
   expect(gitIn(folder, "show", `${branch}:src/split.js`)).toContain("throw");
 });
 

@@ -74,7 +74,8 @@ test.each([
   ["a report of finished tasks", "## Tasks Completed\n| # | Task |\n|-|-|\n| 1 | A |", 1],
   ["the steps of a process", "## Process\n### Step 1: Ask\n### Step 2: Listen", 2],
   ["two bare lists", "1. A\n2. B\n\nRules:\n\n1. C", 1],
-  ["the steps of two options", "## Plan A\n### Step 1: A\n## Plan B\n### Step 1: B", 4],
+  ["the steps of two options", "## Option A\n### Step 1: A\n## Option B\n### Step 1: B", 2],
+  ["the steps of two plans", "## Plan A\n### Step 1: A\n## Plan B\n### Step 1: B", 4],
 ])("%s: the plan is refused, and --from is named", (_, text, line) => {
   expect(() => read(text)).toThrow(new RegExp(`^plan.md:${line}: .*deputant plan --from plan.md`, "s"));
 });

@@ -7,12 +7,13 @@ import { Gateway } from "../../src/worker/sandbox/confine/gateway.ts";
 
 vi.mock("node:dns/promises", { spy: true });
 
-test("many connections to one host cost one look-up of its name, and one that failed is made again", async () => {
+test("many connections to one host cost one look-up of its name, and one that failed or is old is made again", async () => {
   const server = createServer((socket) => socket.on("error", () => {}).end()).listen(0, "127.0.0.1");
   await once(server, "listening");
   const host = `localhost:${server.address().port}`;
   const gateway = new Gateway([host], {});
   onTestFinished(() => {
+    vi.useRealTimers();
     gateway.close();
     server.close();
   });
@@ -26,8 +27,13 @@ test("many connections to one host cost one look-up of its name, and one that fa
     return response.statusCode;
   }
 
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   lookup.mockRejectedValueOnce(new Error("EAI_AGAIN"));
   expect(await connect()).toBe(502);
   expect(await Promise.all(Array.from({ length: 20 }, connect))).toEqual(Array(20).fill(200));
   expect(lookup).toHaveBeenCalledTimes(2);
+
+  vi.advanceTimersByTime(30_000);
+  expect(await connect()).toBe(200);
+  expect(lookup).toHaveBeenCalledTimes(3);
 });
