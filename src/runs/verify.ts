@@ -2,7 +2,8 @@
 
 import { z } from "zod";
 import { loadFiles, parseFlags } from "../config/load.ts";
-import { resolveSettings } from "../config/resolve.ts";
+import { resolveSettings, type Settings } from "../config/resolve.ts";
+import { type Options, optionsSchema } from "../config/schema.ts";
 import { answersInMessages } from "../core/answers.ts";
 import { RECIPES } from "../core/recipes.ts";
 import type { RunInfo } from "../core/state.ts";
@@ -18,7 +19,7 @@ import { runLayout } from "../store/layout.ts";
 import { acquire, type Lease } from "../store/lease.ts";
 import type { Verification } from "../views/verification.ts";
 import type { Answers, Proof } from "../vocabulary.ts";
-import { detectSuites, joinCommands } from "../worker/check/detect.ts";
+import { detectSuites, joinCommands, type Suite } from "../worker/check/detect.ts";
 import { removeTree } from "../worker/workspace/files.ts";
 import { openServices } from "./hold/services.ts";
 import { flagsOf, type RunOptions } from "./options.ts";
@@ -43,7 +44,8 @@ export async function verify({ progress, ...options }: VerifyOptions = {}): Prom
   const project = await locate(options);
   const repository = repositoryOf(project);
   const files = await loadFiles(repository.root, process.env);
-  const { settings } = resolveSettings(files, [parseFlags(flagsOf(options))], process.env);
+  const flags = [parseFlags(flagsOf(options))];
+  const { settings } = resolveSettings(files, flags, process.env);
   const { head, base } = await endsOf(repository, options.base);
   const messages = await git(repository.root, ["log", "--reverse", "--format=%B", `${base}..${head}`, "--"]);
   const answers = answersInMessages(messages);
@@ -73,8 +75,9 @@ export async function verify({ progress, ...options }: VerifyOptions = {}): Prom
       const { runs, ...check } = await worker.run({ kind: "check", ...job, tree, verify: [] }, io);
       if (check.passed && check.tested) progress?.("The tests pass. Trying them on other code.");
       const tried = check.passed ? await worker.run({ kind: "proof", ...job, answers }, io) : notTried(answers);
-      const swapsTests = options.test === undefined && (await swapsTestCommand(store, base, files.project.test));
-      const proof = swapsTests ? withSwappedCommand(tried) : tried;
+      const before = resolveSettings({ ...files, project: await settingsAt(store, base) }, flags, process.env);
+      const bent = bentSettings(before.settings, settings, await detectSuites(store, base));
+      const proof = bent.length > 0 ? withBentSettings(tried, bent) : tried;
       return {
         passed: check.passed && proof.verdict !== "doubtful",
         base,
@@ -108,18 +111,33 @@ async function endsOf(repository: Repository, given?: string): Promise<{ head: s
   return { head, base: base ?? head };
 }
 
-/** Whether the change names another test command. `verify` reads its settings from the change, which could so dodge its tests. */
-async function swapsTestCommand(store: Store, base: string, command?: string): Promise<boolean> {
+/** The project's settings for the check, as the base has them. */
+async function settingsAt(store: Store, base: string): Promise<Options> {
   const { value } = parseJsonc((await readFileAt(store, base, SETTINGS)) ?? "{}");
-  const named = z.object({ test: z.string() }).safeParse(value).data?.test;
-  if (named === command) return false;
-  const old = named ?? joinCommands(await detectSuites(store, base), "test");
-  return Boolean(old) && old !== command;
+  const { test, setup, knownFailures, commandTimeout } = optionsSchema.shape;
+  return z.object({ test, setup, knownFailures, commandTimeout }).safeParse(value).data ?? {};
 }
 
-function withSwappedCommand(proof: Proof): Proof {
+/** `verify` reads its settings from the change, which could so dodge its tests. These are the ones that may let it. */
+function bentSettings(before: Settings, after: Settings, suites: Suite[]): string[] {
+  const oldCommand = (step: "setup" | "test"): string => before[step] ?? joinCommands(suites, step) ?? "";
+  const isSwapped = (step: "setup" | "test"): boolean =>
+    after[step] !== before[step] && after[step] !== oldCommand(step);
+  // A project that had no tests has none to dodge.
+  if (!oldCommand("test")) return [];
+  const bent = {
+    test: isSwapped("test"),
+    setup: isSwapped("setup"),
+    knownFailures: after.knownFailures && !before.knownFailures,
+    // The proof's experiments can run out of time without failing the check.
+    commandTimeout: after.limits.commandTimeout < before.limits.commandTimeout,
+  };
+  return Object.entries(bent).flatMap(([name, isBent]) => (isBent ? name : []));
+}
+
+function withBentSettings(proof: Proof, names: string[]): Proof {
   const answered = proof.answers.changedTests.some(({ file }) => file === SETTINGS);
-  const text = `The change names another test command, in ${SETTINGS}.`;
+  const text = `The change alters how it is checked, with "${names.join('", "')}" in ${SETTINGS}.`;
   const doubts = [...proof.doubts, { kind: "settings" as const, text, files: [SETTINGS], answered }];
   return answered ? { ...proof, doubts } : { ...proof, doubts, verdict: "doubtful", reason: undefined };
 }

@@ -103,3 +103,18 @@ test("answers are read back from the lines that a commit gets", () => {
     answers,
   );
 });
+
+test("verify does not let a change bend the check with another setting", async () => {
+  const p = project({ files: { "deputant.json": '{ "test": "true" }' } });
+  const doubtsWith = async (more, flags = {}) => {
+    writeFiles(p.cwd, { "deputant.json": JSON.stringify({ test: "true", ...more }) });
+    const { proof } = await verify({ cwd: p.cwd, sandbox: OPTIONS.sandbox, ...flags });
+    return proof.doubts.map(({ text }) => text).join();
+  };
+
+  expect(await doubtsWith({ setup: ":", knownFailures: true, commandTimeout: "5m" })).toContain(
+    '"setup", "knownFailures", "commandTimeout"',
+  );
+  // A flag overrides the file, and the other settings let no more through than before.
+  expect(await doubtsWith({ setup: ":", knownFailures: false, jobs: 1 }, { setup: "" })).toBe("");
+});
