@@ -12,8 +12,8 @@ import {
   commandsOf,
   type Experiment,
   listed,
+  type ProofContext,
   type Results,
-  type Setting,
   testsOf,
   without,
   writtenIn,
@@ -60,14 +60,14 @@ const MISSING_NAME =
   /is not a (function|constructor)|has no attribute|ImportError|ModuleNotFoundError|undefined method/;
 
 /** Tries the changed test files by themselves, which needs no result of the check. Undefined where they cannot run so. */
-export async function tryChangedFiles(setting: Setting): Promise<Trial | undefined> {
-  const { edits, before, run } = setting;
+export async function tryChangedFiles(context: ProofContext): Promise<Trial | undefined> {
+  const { edits, before, run } = context;
   const changed = edits.filter((edit) => isTestSide(edit) && edit.role !== "setting" && addsLines(edit));
   const areTests = changed.length > 0 && changed.every(({ role }) => role === "test");
   if (!areTests || undoneOf(edits).length === 0 || timeOf(before) < WORTH_NARROWING_MS) return undefined;
 
   const narrow = await narrowed(
-    setting,
+    context,
     commandsOf(before),
     changed.map(({ path }) => path),
   );
@@ -78,7 +78,7 @@ export async function tryChangedFiles(setting: Setting): Promise<Trial | undefin
   const control = await run([], commands);
   const tests = testsOf(control, "passed").filter(ownedBy(changed, before, control));
   if (tests.length === 0 || !control.every((each) => each.run.passed) || hasHelper(changed, control)) return undefined;
-  return trySelection(setting, { commands, suites: commandsOf(suites), tests, ms: timeOf(control) });
+  return trySelection(context, { commands, suites: commandsOf(suites), tests, ms: timeOf(control) });
 }
 
 /** `tried` stands if it ran every test that the change brings. Otherwise the whole suites are tried. */
@@ -174,9 +174,9 @@ function covers(narrow: Selection, whole: Selection): boolean {
   return without(whole.tests, narrow.tests).length === 0 && whole.suites.every((each) => narrow.suites.includes(each));
 }
 
-async function trySelection(setting: Setting, selection: Selection): Promise<Trial> {
-  const old = outcomeOf(selection, await setting.run(undoneOf(setting.edits), selection.commands));
-  return { selection, old, mutants: old.kind === "passed" ? undefined : await tryMutants(setting, selection) };
+async function trySelection(context: ProofContext, selection: Selection): Promise<Trial> {
+  const old = outcomeOf(selection, await context.run(undoneOf(context.edits), selection.commands));
+  return { selection, old, mutants: old.kind === "passed" ? undefined : await tryMutants(context, selection) };
 }
 
 function outcomeOf({ tests }: Selection, results: Results[]): Outcome {
@@ -194,7 +194,7 @@ function outcomeOf({ tests }: Selection, results: Results[]): Outcome {
 }
 
 async function tryMutants(
-  { run, store, commit, edits, before }: Setting,
+  { run, store, commit, edits, before }: ProofContext,
   selection: Selection,
 ): Promise<Proof["mutants"]> {
   const sources = edits.filter(({ role }) => role === "source");

@@ -7,7 +7,7 @@ import { bounded } from "../check/output.ts";
 import { readEdits, type Subject, variantOf } from "./changes.ts";
 import { NOT_TRIED, tryChangedFiles, tryNewTests } from "./new-tests.ts";
 import { tryOldTests } from "./old-tests.ts";
-import { CannotRun, commandsOf, type Experiment, type Results, type Setting, testsOf } from "./results.ts";
+import { CannotRun, commandsOf, type Experiment, type ProofContext, type Results, testsOf } from "./results.ts";
 import { checkStillRun } from "./still-run.ts";
 
 export interface ProofRequest extends Subject {
@@ -33,7 +33,7 @@ export async function prove(
       return otherwise;
     });
   const runWithin =
-    (limitMs: number): Setting["run"] =>
+    (limitMs: number): ProofContext["run"] =>
     async (replaced, commands, { timeoutMs = limitMs, plain } = {}) => {
       if (commands.length === 0) return [];
       const variant = await variantOf(store, commit, replaced);
@@ -45,7 +45,7 @@ export async function prove(
   if (before.length + (await checker.commandsFor(commit)).tests.length === 0) {
     return { verdict: "unproven", ...NOT_TRIED, oldTests: { broken: [], gone: [] }, reason: "no-tests", answers };
   }
-  const setting: Setting = {
+  const context: ProofContext = {
     store,
     commit,
     answers,
@@ -56,9 +56,9 @@ export async function prove(
 
   // Two runs of one test could otherwise fight over a port, and the loser would seem to have caught something.
   if (!checker.keepsApart) await checker.resultsOf(commit, signal);
-  const tried = await unlessBlocked(tryChangedFiles(setting), undefined);
+  const tried = await unlessBlocked(tryChangedFiles(context), undefined);
   const after = await checker.resultsOf(commit, signal);
-  const experiment: Experiment = { ...setting, after, run: runWithin(limitFor([...before, ...after])) };
+  const experiment: Experiment = { ...context, after, run: runWithin(limitFor([...before, ...after])) };
 
   const old = await unlessBlocked(tryOldTests(experiment), { broken: [], doubts: [] });
   const fresh = await unlessBlocked(tryNewTests(experiment, tried), NOT_TRIED);

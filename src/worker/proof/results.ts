@@ -1,4 +1,4 @@
-// What the experiments share: their setting, and ways to compare one run of the tests with another.
+// What the experiments share: their context, and ways to compare one run of the tests with another.
 import { basename } from "node:path/posix";
 import type { Store } from "../../store/git/store.ts";
 import type { Answers } from "../../vocabulary.ts";
@@ -10,7 +10,7 @@ import { type Edit, isNamedByFunction } from "./changes.ts";
 export type Results = Pick<SuiteRun, "run" | "tests">;
 
 /** What an experiment can use while the change's own check is still running. */
-export interface Setting {
+export interface ProofContext {
   store: Store;
   commit: string;
   edits: Edit[];
@@ -21,7 +21,7 @@ export interface Setting {
   run(replaced: Pick<Edit, "path" | "undo">[], commands: string[], options?: RunOptions): Promise<Results[]>;
 }
 
-export interface Experiment extends Setting {
+export interface Experiment extends ProofContext {
   /** What the check of the change found. */
   after: Results[];
 }

@@ -4,9 +4,9 @@ import { type Folder, isInside } from "../../kinds/folder.ts";
 import { KINDS, type Kind } from "../../kinds/table.ts";
 import { detectSuites, fromTop } from "../check/detect.ts";
 import { openProject } from "../check/project.ts";
-import type { Setting } from "./results.ts";
+import type { ProofContext } from "./results.ts";
 
-type Commit = Pick<Setting, "store" | "commit">;
+type Commit = Pick<ProofContext, "store" | "commit">;
 
 /** Each command, cut down to these test files. Undefined for one that has none of them, or cannot be cut down. */
 export async function narrowed(at: Commit, commands: string[], files: string[]): Promise<(string | undefined)[]> {

@@ -129,7 +129,7 @@ class Connection {
 }
 
 /** Asks the keeper to start a command, and returns a handle on that process. */
-function launch(connection: Connection, { signal, ...job }: Command): Launched {
+function launch(connection: Connection, { signal, ...spec }: Command): Launched {
   const id = randomUUID();
   const arrived: Uint8Array[] = [];
   let ended = false;
@@ -178,7 +178,7 @@ function launch(connection: Connection, { signal, ...job }: Command): Launched {
     },
   });
 
-  connection.send({ type: "launch", id, job });
+  connection.send({ type: "launch", id, spec });
   if (signal?.aborted) void stop();
   else signal?.addEventListener("abort", stop);
   return { stdin, stdout, exited, stop };

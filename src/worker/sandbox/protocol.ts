@@ -3,7 +3,8 @@ import type { Command, Exit, SandboxOptions } from "./sandbox.ts";
 // Commands are children of a keeper: one small process for each sandbox, which outlives a killed engine
 // just long enough to record what has finished and to stop the rest. This is what the two say to each other.
 
-export type Job = Omit<Command, "signal">;
+/** A command as it is sent to the keeper. */
+export type CommandSpec = Omit<Command, "signal">;
 
 export interface KeeperConfig {
   options: SandboxOptions;
@@ -15,7 +16,7 @@ export interface KeeperConfig {
 /** Requests travel in batches, so that a reader's first `read` arrives together with its `launch`. */
 export type Request =
   | { type: "open"; config: KeeperConfig }
-  | { type: "launch"; id: string; job: Job }
+  | { type: "launch"; id: string; spec: CommandSpec }
   | { type: "write"; id: string; bytes: Uint8Array }
   | { type: "endInput" | "read" | "endReading" | "stop"; id: string };
 

@@ -11,13 +11,13 @@ import { scratch } from "../../support/scratch.ts";
 import { layout } from "../rig.ts";
 
 /** Runs the real command line, with a stand-in for sandbox-exec that saves the profile. */
-async function wrap(job = {}) {
+async function wrap(spec = {}) {
   const realHome = scratch();
   const { options, cwd, home, state } = layout({ state: join(realHome, "it's state") });
   mkdirSync(home);
   const folders = { cache: home, temp: scratch(), sockets: scratch() };
   const confinement = new Confinement({ options, env: {}, realHome }, { paths: [], registries: "" });
-  const policy = confinement.policyFor({ argv: ["env"], cwd, home, ...job }, folders);
+  const policy = confinement.policyFor({ argv: ["env"], cwd, home, ...spec }, folders);
   onTestFinished(() => policy.gateway.close());
   const { argv, env, java } = await wrapInSeatbelt(policy);
 

@@ -26,7 +26,7 @@ done
 shift; exec "$@"`;
 
 export async function wrapInBubblewrap(policy: Policy): Promise<Wrapped> {
-  const { job, view, hosts, gateway, sockets, env } = policy;
+  const { spec, view, hosts, gateway, sockets, env } = policy;
   const servers = loopbackServers(hosts);
   await gateway.listenAsProxy({ path: join(sockets, `${PROXY_PORT}`) });
   for (const server of servers) await gateway.listenAsRelay(join(sockets, `${server.port}`), server);
@@ -38,22 +38,22 @@ export async function wrapInBubblewrap(policy: Policy): Promise<Wrapped> {
       ...NAMESPACES,
       ...["--new-session", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
       ...view.regions.flatMap(mount),
-      ...(job.access?.mounts ?? []).flatMap(({ file, at }) => ["--bind", file, at]),
+      ...(spec.access?.mounts ?? []).flatMap(({ file, at }) => ["--bind", file, at]),
       ...straySockets(policy).flatMap((path) => mount({ path, right: "hidden" })),
       ...view.links.flatMap(({ path, target }) => ["--symlink", target, path]),
       ...hiddenFolders.flatMap((path) => ["--remount-ro", path]),
-      ...["--chdir", job.cwd, "--", "/bin/sh", "-c", ENTRY, "sh", findExecutable("socat", env) ?? "socat", sockets],
+      ...["--chdir", spec.cwd, "--", "/bin/sh", "-c", ENTRY, "sh", findExecutable("socat", env) ?? "socat", sockets],
       ...[PROXY_PORT, ...servers.map(({ port }) => port)].map(String),
       "--",
-      ...job.argv,
+      ...spec.argv,
     ],
     ...proxySettings(policy, PROXY_PORT),
   };
 }
 
 /** Sockets of this machine that the command would see. A read-only mount does not keep it from connecting. */
-function straySockets({ job, view, sockets }: Policy): string[] {
-  const granted = [sockets, ...(job.access?.sockets ?? [])].flatMap((path) => realPath(path) ?? []);
+function straySockets({ spec, view, sockets }: Policy): string[] {
+  const granted = [sockets, ...(spec.access?.sockets ?? [])].flatMap((path) => realPath(path) ?? []);
   const bound = readFileSync("/proc/net/unix", "utf8").matchAll(/^\S+: (?:\S+ +){6}(\/.*)$/gm);
   return [...new Set([...bound].map(([, path = ""]) => path))]
     .flatMap((path) => realPath(path) ?? [])

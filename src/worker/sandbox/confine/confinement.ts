@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { realPath } from "../../../files.ts";
-import type { Job, KeeperConfig } from "../protocol.ts";
+import type { CommandSpec, KeeperConfig } from "../protocol.ts";
 import { TRUSTED_SETTINGS } from "../trusted-settings.ts";
 import { wrapInBubblewrap } from "./bubblewrap.ts";
 import { Gateway } from "./gateway.ts";
@@ -37,9 +37,9 @@ export class Confinement {
     this.hosts = [...PUBLIC_REGISTRIES, ...hostsIn(named.registries), ...options.extra.hosts];
   }
 
-  policyFor(job: Job, folders: Folders): Policy {
+  policyFor(spec: CommandSpec, folders: Folders): Policy {
     const { env, options, realHome } = this.config;
-    const { access = {}, cwd } = job;
+    const { access = {}, cwd } = spec;
     if (realPath(cwd) === realPath(realHome)) {
       throw new Error(`${cwd} is your home folder, which the sandbox hides. Work in a folder of its own.`);
     }
@@ -50,13 +50,13 @@ export class Confinement {
       readable: [this.toolchains, options.extra.readable, access.readable, access.sockets, folders.sockets].flatMap(
         (paths) => paths ?? [],
       ),
-      writable: [cwd, job.home, folders.cache, folders.runCache, folders.temp, ...granted],
-      frozen: job.readOnly ? [cwd] : this.trustedSettingsIn(cwd).filter((path) => !granted.includes(path)),
+      writable: [cwd, spec.home, folders.cache, folders.runCache, folders.temp, ...granted],
+      frozen: spec.readOnly ? [cwd] : this.trustedSettingsIn(cwd).filter((path) => !granted.includes(path)),
     });
-    const hosts = [...this.hosts, ...(job.purpose === "setup" ? DOWNLOAD_HOSTS : []), ...(access.hosts ?? [])];
+    const hosts = [...this.hosts, ...(spec.purpose === "setup" ? DOWNLOAD_HOSTS : []), ...(access.hosts ?? [])];
     return {
       ...folders,
-      job,
+      spec,
       view,
       hosts,
       gateway: new Gateway(hosts, env),

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Job } from "../protocol.ts";
+import type { CommandSpec } from "../protocol.ts";
 import type { Gateway } from "./gateway.ts";
 import type { View } from "./view.ts";
 
@@ -17,7 +17,7 @@ export interface Folders {
 
 /** What one command may read, write and reach. Each operating system's sandbox is built from this. */
 export interface Policy extends Folders {
-  job: Job;
+  spec: CommandSpec;
   view: View;
   hosts: string[];
   /** Whether the user has set `sandbox.hosts`, which suggests that the tests need the network. */
@@ -43,10 +43,10 @@ const VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].flatMap((name) => [
 const REQUEST_MOCKS = ["nock", "msw", ".pnpm/node_modules/nock", ".pnpm/node_modules/msw"];
 
 /** The variables and Java options that send each kind of program through the sandbox's proxy. */
-export function proxySettings({ job, listsHosts }: Policy, port: number, login = ""): Omit<Wrapped, "argv"> {
+export function proxySettings({ spec, listsHosts }: Policy, port: number, login = ""): Omit<Wrapped, "argv"> {
   const proxy = `http://${login && `${login}@`}127.0.0.1:${port}`;
-  const isTest = job.purpose === "test";
-  const mocksRequests = isTest && REQUEST_MOCKS.some((name) => existsSync(join(job.cwd, "node_modules", name)));
+  const isTest = spec.purpose === "test";
+  const mocksRequests = isTest && REQUEST_MOCKS.some((name) => existsSync(join(spec.cwd, "node_modules", name)));
   return {
     env: {
       ...Object.fromEntries(VARIABLES.map((name) => [name, mocksRequests ? "" : proxy])),

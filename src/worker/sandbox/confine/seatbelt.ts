@@ -18,7 +18,7 @@ const SERVICES = [
 const MKTEMP = ["/private/var/folders/*/*/T/tmp.*", "/private/var/folders/*/*/T/tmp.*/**"];
 
 export async function wrapInSeatbelt(policy: Policy): Promise<Wrapped> {
-  const { job, gateway, temp, env } = policy;
+  const { spec, gateway, temp, env } = policy;
   // Every process on the machine shares its loopback, so a password keeps this command's hosts to itself.
   const password = randomUUID();
   const port = await gateway.listenAsProxy({ host: "127.0.0.1", port: 0 }, password);
@@ -28,7 +28,7 @@ export async function wrapInSeatbelt(policy: Policy): Promise<Wrapped> {
 
   // sandbox-runtime sets these two for itself, so they are set again inside the sandbox.
   const restore = `TMPDIR=${quote([temp])} JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS $DEPUTANT_JAVA"`;
-  const script = `cd ${quote([job.cwd])} && export ${restore} && exec ${quote(job.argv)}`;
+  const script = `cd ${quote([spec.cwd])} && export ${restore} && exec ${quote(spec.argv)}`;
   return {
     argv: [
       "/bin/sh",
@@ -50,7 +50,7 @@ export async function wrapInSeatbelt(policy: Policy): Promise<Wrapped> {
 }
 
 /** The shell command that runs a script under the policy's profile. */
-function confined(script: string, { job, view, temp, sockets }: Policy, alsoReadable: string[]): string {
+function confined(script: string, { spec, view, temp, sockets }: Policy, alsoReadable: string[]): string {
   const writable = view.pathsWith("writable");
   const frozen = view.pathsWith("frozen", "hidden");
   const readable = [...view.pathsWith("readable", "writable", "frozen"), ...view.links.map(({ path }) => path)];
@@ -66,13 +66,13 @@ function confined(script: string, { job, view, temp, sockets }: Policy, alsoRead
     needsNetworkRestriction: true,
     // This lets a command reach every port on loopback, the proxy's included.
     allowLocalBinding: true,
-    allowUnixSockets: [temp, job.home, job.cwd, ...(job.access?.sockets ?? [])],
+    allowUnixSockets: [temp, spec.home, spec.cwd, ...(spec.access?.sockets ?? [])],
     allowMachLookup: SERVICES,
     allowPty: true,
     allowGitConfig: true,
     readConfig: {
       denyOnly: view.pathsWith("hidden", "private"),
-      allowWithinDeny: [...readable, ...alsoReadable, ...MKTEMP, ...listingsAbove(job.cwd)],
+      allowWithinDeny: [...readable, ...alsoReadable, ...MKTEMP, ...listingsAbove(spec.cwd)],
     },
     writeConfig: {
       allowOnly: [...writable, ...DEVICES, ...MKTEMP],

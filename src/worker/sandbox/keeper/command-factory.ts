@@ -10,7 +10,7 @@ import { Confinement } from "../confine/confinement.ts";
 import type { Folders, Policy } from "../confine/policy.ts";
 import { knownSecrets } from "../mask.ts";
 import { markOf, withMarks } from "../processes.ts";
-import type { Job, KeeperConfig } from "../protocol.ts";
+import type { CommandSpec, KeeperConfig } from "../protocol.ts";
 import { denialsOf } from "./denials.ts";
 import {
   cacheVariables,
@@ -55,15 +55,15 @@ export class CommandFactory {
     this.confinement = config.options.confined ? new Confinement(config, named) : undefined;
   }
 
-  secretsOf(job: Job): string[] {
+  secretsOf(spec: CommandSpec): string[] {
     const { env, options } = this.config;
-    const given = [...(options.secrets ?? []), ...(job.secrets ?? [])];
-    return [...given, ...knownSecrets(env), ...knownSecrets(job.access?.env ?? {})];
+    const given = [...(options.secrets ?? []), ...(spec.secrets ?? [])];
+    return [...given, ...knownSecrets(env), ...knownSecrets(spec.access?.env ?? {})];
   }
 
-  async prepare(id: string, job: Job): Promise<Prepared> {
+  async prepare(id: string, spec: CommandSpec): Promise<Prepared> {
     const { options, env: engineEnv } = this.config;
-    if (!statSync(job.cwd).isDirectory()) throw new Error(`${job.cwd} is not a folder`);
+    if (!statSync(spec.cwd).isDirectory()) throw new Error(`${spec.cwd} is not a folder`);
 
     const parent = engineEnv.TMPDIR && engineEnv.TMPDIR.length <= LONGEST_TMPDIR ? engineEnv.TMPDIR : "/tmp";
     const root = mkdtempSync(join(parent, "deputant-"));
@@ -75,11 +75,11 @@ export class CommandFactory {
       return rm(root, { recursive: true, force: true }).catch(() => {});
     };
     try {
-      const folders = this.makeFolders(job, root);
-      policy = this.confinement?.policyFor(job, folders);
+      const folders = this.makeFolders(spec, root);
+      policy = this.confinement?.policyFor(spec, folders);
       const wrapped = policy && (await this.confinement?.wrap(policy));
       const caches = cacheVariables(folders);
-      if (job.cache) {
+      if (spec.cache) {
         if (policy && process.platform === "linux") gradle = await claimGradleHome(folders.cache);
         const home = gradle?.name ?? "gradle";
         caches.GRADLE_USER_HOME = join(folders.runCache, home);
@@ -89,23 +89,23 @@ export class CommandFactory {
         for (const name of ["wrapper", "jdks"]) share(folders, `${home}/${name}`, `gradle/${name}`);
       }
       // Java reads neither HOME, TMPDIR nor the proxy variables.
-      const java = [`-Duser.home="${job.home}"`, `-Djava.io.tmpdir="${folders.temp}"`, ...this.settings.java];
+      const java = [`-Duser.home="${spec.home}"`, `-Djava.io.tmpdir="${folders.temp}"`, ...this.settings.java];
       const env = {
         ...caches,
         ...this.inherited,
-        ...this.writeSettings(job.home, folders, caches),
+        ...this.writeSettings(spec.home, folders, caches),
         JAVA_TOOL_OPTIONS: [this.inherited.JAVA_TOOL_OPTIONS ?? [], java, SPLIT_MAVEN_REPOSITORY, wrapped?.java ?? []]
           .flat()
           .join(" "),
         ...(wrapped && { ...wrapped.env, DEPUTANT_SANDBOX: "1" }),
-        ...{ HOME: job.home, TMPDIR: folders.temp, PWD: job.cwd },
-        ...job.access?.env,
+        ...{ HOME: spec.home, TMPDIR: folders.temp, PWD: spec.cwd },
+        ...spec.access?.env,
         ...withMarks(engineEnv, markOf("owner", options.owner), markOf("command", id)),
       };
       const withheld = Object.keys(engineEnv).filter((name) => !(name in env));
       return {
         // The wrapper runs unconfined, so it must not start in a folder that an agent has written to.
-        ...(wrapped ? { argv: wrapped.argv, cwd: "/" } : { argv: job.argv, cwd: job.cwd }),
+        ...(wrapped ? { argv: wrapped.argv, cwd: "/" } : { argv: spec.argv, cwd: spec.cwd }),
         env,
         root,
         wrapped: options.confined && process.platform === "linux",
@@ -118,14 +118,14 @@ export class CommandFactory {
     }
   }
 
-  private makeFolders(job: Job, root: string): Folders {
-    makeFolder(job.home);
+  private makeFolders(spec: CommandSpec, root: string): Folders {
+    makeFolder(spec.home);
     const { cacheFolder, runCacheFolder } = this.config.options;
-    const named = (folder?: string) => job.cache && folder && makeFolder(join(folder, encodeURIComponent(job.cache)));
+    const named = (folder?: string) => spec.cache && folder && makeFolder(join(folder, encodeURIComponent(spec.cache)));
     const [cache, runCache] = [named(cacheFolder), named(runCacheFolder)];
     return {
-      cache: cache || job.home,
-      runCache: runCache || folderIn(job.home, ".cache"),
+      cache: cache || spec.home,
+      runCache: runCache || folderIn(spec.home, ".cache"),
       temp: realpathSync(makeFolder(join(root, "t"))),
       sockets: makeFolder(join(root, "s")),
     };

@@ -33,7 +33,7 @@ export function denialsOf(output: string, withheld: string[], policy: Policy | u
         .filter((port) => !policy.hosts.some((host) => host.endsWith(`:${port}`)) && listensOutside(Number(port)))
         .map((port) => sentence(`blocked the server at localhost:${port}`, "hosts")),
       ...paths(REFUSED_WRITE)
-        .filter((path) => policy.view.rightAt(path) !== "writable" && !isWithin(path, policy.job.cwd))
+        .filter((path) => policy.view.rightAt(path) !== "writable" && !isWithin(path, policy.spec.cwd))
         .map((path) => sentence(`blocked a write to ${path}`, "writable")),
       ...paths(REFUSED_READ)
         .filter((path) => isHidden(path, policy))

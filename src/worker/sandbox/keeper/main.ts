@@ -31,7 +31,7 @@ function handle(request: Request): void {
   if (request.type === "open") factory = new CommandFactory(request.config);
   else if (request.type !== "launch") running.get(request.id)?.handle(request);
   else if (factory) {
-    const command = new Supervised(request.id, request.job, factory, reply);
+    const command = new Supervised(request.id, request.spec, factory, reply);
     running.set(request.id, command);
     void command.finished.then(() => running.delete(request.id));
   }

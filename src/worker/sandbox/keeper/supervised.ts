@@ -7,7 +7,7 @@ import { PassThrough, type Readable } from "node:stream";
 import { setImmediate as afterPendingReads, setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../errors.ts";
 import { endFamily, markOf } from "../processes.ts";
-import type { Job, Reply, Request } from "../protocol.ts";
+import type { CommandSpec, Reply, Request } from "../protocol.ts";
 import type { CommandFactory, Prepared } from "./command-factory.ts";
 import { Recorder, Tail } from "./recorder.ts";
 
@@ -30,14 +30,14 @@ export class Supervised {
 
   constructor(
     private readonly id: string,
-    job: Job,
+    spec: CommandSpec,
     factory: CommandFactory,
     private readonly reply: (reply: Reply) => Promise<void>,
   ) {
-    this.recorder = new Recorder(job.spool, factory.secretsOf(job));
+    this.recorder = new Recorder(spec.spool, factory.secretsOf(spec));
     this.stdin.on("error", () => {});
-    if (job.interactive && job.input) this.stdin.write(job.input);
-    this.finished = this.supervise(job, factory);
+    if (spec.interactive && spec.input) this.stdin.write(spec.input);
+    this.finished = this.supervise(spec, factory);
   }
 
   handle(request: Request): void {
@@ -53,14 +53,14 @@ export class Supervised {
     this.stopping.abort();
   }
 
-  private async supervise(job: Job, factory: CommandFactory): Promise<void> {
+  private async supervise(spec: CommandSpec, factory: CommandFactory): Promise<void> {
     let prepared: Prepared | undefined;
     let code: number | undefined;
     try {
-      prepared = await factory.prepare(this.id, job);
-      if (!this.stopping.signal.aborted) code = await this.run(prepared, job);
+      prepared = await factory.prepare(this.id, spec);
+      if (!this.stopping.signal.aborted) code = await this.run(prepared, spec);
     } catch (error) {
-      this.recorder.add("stderr", Buffer.from(`Could not start ${job.argv[0]}: ${messageOf(error)}\n`));
+      this.recorder.add("stderr", Buffer.from(`Could not start ${spec.argv[0]}: ${messageOf(error)}\n`));
       // If a signal interrupted the start, the command counts as stopped, not as unable to start.
       if (!(error as { signal?: string }).signal) code = COULD_NOT_START;
     }
@@ -73,8 +73,8 @@ export class Supervised {
   }
 
   /** Resolves with the exit code if the command ended by itself. */
-  private async run(prepared: Prepared, job: Job): Promise<number | undefined> {
-    const { child, stdout, stderr } = spawnWithStreams(prepared, job, [
+  private async run(prepared: Prepared, spec: CommandSpec): Promise<number | undefined> {
+    const { child, stdout, stderr } = spawnWithStreams(prepared, spec, [
       (bytes) => {
         this.recorder.add("stdout", bytes);
         this.unread.add(bytes);
@@ -124,8 +124,8 @@ export interface Spawned {
 /** One buffer serves every read, so that a flood of output allocates no memory. */
 const buffer = Buffer.allocUnsafe(64 * 1024);
 
-/** Spawns a command in a process group of its own. `child.stdin` exists only for an interactive job. */
-function spawnWithStreams(prepared: Prepared, job: Job, sinks: [stdout: Sink, stderr: Sink]): Spawned {
+/** Spawns a command in a process group of its own. `child.stdin` exists only for an interactive command. */
+function spawnWithStreams(prepared: Prepared, spec: CommandSpec, sinks: [stdout: Sink, stderr: Sink]): Spawned {
   const { argv, cwd, env, root } = prepared;
   const handedOver: number[] = [];
   const handOver = (path: string, flags: number) => {
@@ -139,8 +139,8 @@ function spawnWithStreams(prepared: Prepared, job: Job, sinks: [stdout: Sink, st
   // Node's pipes are sockets, which Linux cannot open as /dev/stdin or /dev/stderr. Scripts do that all the time.
   try {
     const input = join(root, "stdin");
-    if (!job.interactive) writeFileSync(input, job.input ?? "");
-    const stdin = job.interactive ? "pipe" : handOver(input, constants.O_RDONLY);
+    if (!spec.interactive) writeFileSync(input, spec.input ?? "");
+    const stdin = spec.interactive ? "pipe" : handOver(input, constants.O_RDONLY);
     if (process.platform !== "linux") {
       const child = start(stdin, "pipe", "pipe");
       return { child, stdout: listen(child.stdout, sinks[0]), stderr: listen(child.stderr, sinks[1]) };
