@@ -83,13 +83,14 @@ export function addPlanCommands(program: CliCommand): void {
     .takesNoRun()
     .argument("<plan>", "a plan's file, - for stdin, or an issue's number or address")
     .handle(async (flags: Flags, path: string) => {
-      const attempt = async (more?: Partial<Flags>): Promise<void> =>
-        show(await runPlan(inputIn(path), optionsOf({ ...flags, ...more })), flags);
-      await attempt().catch(async (error: unknown) => {
+      const start = (more?: Partial<Flags>): Promise<Run> => runPlan(inputIn(path), optionsOf({ ...flags, ...more }));
+      const attempt = async (more: Partial<Flags>): Promise<void> => show(await start(more), flags);
+      const run = await start();
+      await show(run, flags).catch(async (error: unknown) => {
         if (!(error instanceof DeputantError && error.code === "red-baseline" && hasTerminal(flags))) throw error;
         say(error.message);
-        const isOffered = error.message.includes("--known-failures");
-        if (isOffered && (await confirm("Start, and block only on new failures?"))) {
+        // Old failures can be told from new ones only where the check could name them.
+        if (run.journal.state.baseline?.failed && (await confirm("Start, and block only on new failures?"))) {
           return attempt({ knownFailures: true });
         }
         if (await confirm("Start anyway? The first task must then make them pass.")) return attempt({ allowRed: true });
