@@ -29,6 +29,8 @@ export type Input =
   /** The machine slept, or the engine was suspended, for this long. That is no running time. */
   | { type: "woke"; slept: number }
   | { type: "stopped" }
+  /** `finish` has put the run's head on this branch, which is the run's from now on. */
+  | { type: "published"; branch: string }
   | { type: "proposed"; pullRequest: State.PullRequest }
   | { type: "finished"; finished: NonNullable<State.RunState["finished"]> }
   /**

@@ -40,6 +40,8 @@ export function evolve(before: RunState, event: RunEvent): RunState {
       return { ...state, active: false };
     case "woke":
       return { ...state, now: state.now + event.slept };
+    case "published":
+      return { ...state, branch: event.branch, published: state.head };
     case "proposed":
       return { ...state, pullRequest: event.pullRequest };
     case "finished": {

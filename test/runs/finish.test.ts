@@ -71,3 +71,16 @@ test("a run does not put back commits that the person dropped from its branch wh
   });
   expect(p.git("rev-parse", "deputant/plan")).toBe(p.git("rev-parse", "main"));
 });
+
+test("where a pull request needs a branch of another name, the run keeps that one", async () => {
+  const p = project();
+  const { run } = await p.run();
+  p.git("branch", "-qD", "deputant/plan");
+  await p.run();
+  for (const _ of ["first", "second"]) {
+    await expect(run.finish("pr", { approve: () => false })).rejects.toMatchObject({ code: "declined" });
+  }
+
+  expect(p.git("branch", "--format=%(refname:short)", "--list", "deputant/*")).toBe("deputant/plan\ndeputant/plan-2");
+  expect(run.view().branch).toBe("deputant/plan-2");
+});

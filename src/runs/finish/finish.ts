@@ -185,6 +185,7 @@ async function propose(held: HeldRun, report: string, options: FinishOptions): P
       `${branch} is checked out or was edited, and lacks what the run landed last, so nothing was pushed.\nFirst: deputant resume --run ${state.run.id}`,
     );
   }
+  if (tip !== commit) held.journal.append({ type: "published", branch });
   if (into && (await tipOf(repository, into))) {
     const incoming = await findIncoming(store, { base: run.base, head, commit }, into);
     if (incoming.leftOut.length > 0) {
