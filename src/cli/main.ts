@@ -11,7 +11,8 @@ const program = createProgram();
 try {
   await program.parseAsync();
 } catch (error) {
-  process.exitCode = report(error);
+  const isAbort = error instanceof Error && error.name === "AbortError";
+  process.exitCode = report(isAbort ? new DeputantError("interrupted", "Interrupted.") : error);
 }
 
 function report(error: unknown): number {
@@ -23,5 +24,6 @@ function report(error: unknown): number {
   else say(message);
   // An error that has no code, neither ours nor the system's, is a bug. Its report needs the stack trace.
   if (code === "unexpected" && error instanceof Error && !("code" in error)) say(error.stack ?? "");
+  if (code === "interrupted") return 130;
   return ["unexpected", "merge-failed", "disk-full"].includes(code) ? 1 : 2;
 }

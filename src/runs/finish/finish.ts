@@ -118,7 +118,7 @@ async function merge(held: HeldRun, options: FinishOptions): Promise<Finished> {
   const incoming = await findIncoming(store, { base: run.base, head, commit: work.commit }, into);
   await seekApproval(options, `Merge ${branch} into ${into}`, incoming);
 
-  const merged = await mergeAside(store, incoming, `Merge ${branch}\n\n${oneLine(run.title, 200)}`);
+  const merged = await mergeAside(store, incoming, `Merge ${branch}\n\n${oneLine(run.title, 200)}`, options.signal);
   if (merged.kind === "conflict") {
     const advice = incoming.leftOut.length > 0 ? rebaseAdvice(incoming, branch) : syncAdvice(state, into);
     throw new DeputantError(

@@ -36,9 +36,12 @@ export async function takeOver(layout: RunLayout): Promise<{ journal: Journal; l
 
 /** Closes what was opened to hold a run that this process does not drive. */
 export async function letGo(journal: Journal, lease: Lease, held?: HeldRun): Promise<void> {
-  await held?.close();
-  lease.release();
-  journal.close();
+  try {
+    await held?.close();
+  } finally {
+    lease.release();
+    journal.close();
+  }
 }
 
 export function alreadyRunning({ state }: Pick<Journal, "state">): DeputantError {
@@ -74,10 +77,11 @@ export async function operate(
       await removeTree(held.layout.caches);
     }
   } finally {
-    await held.close();
-    folder?.release();
-    lease.release();
-    await notifying.end();
+    await held.close().finally(() => {
+      folder?.release();
+      lease.release();
+      return notifying.end();
+    });
   }
 }
 

@@ -21,8 +21,8 @@ export async function draftPlan(
   goal: string | { issue: number | string },
   { from, ...options }: DraftOptions = {},
 ): Promise<Run> {
-  const document = from && (await readInput(from, "document", options.cwd));
-  const issue = typeof goal === "string" ? undefined : await readInput(goal, "goal", options.cwd);
+  const document = from && (await readInput(from, "document", options));
+  const issue = typeof goal === "string" ? undefined : await readInput(goal, "goal", options);
   const asked = issue ? `${FROM_ISSUE}\n\n${fenced(issue.text)}` : String(goal);
   const { text } = await readInput({ text: document ? splitGoal(document.text, document.name, asked) : asked }, "goal");
   const context = await prepareStart(RECIPES.plan, options);

@@ -21,7 +21,7 @@ import { readInput } from "../start/read-input.ts";
 import { prepareStart, start } from "../start/start.ts";
 
 export async function implement(input: TextInput, options: PlanOptions = {}): Promise<Run> {
-  const { text, name, path, issue } = await readInput(input, "brief", options.cwd);
+  const { text, name, path, issue } = await readInput(input, "brief", options);
   const open = findOpenPoints(text);
   if (open.length > 0) {
     const points = open.slice(0, 20).map(({ line, text }) => `${name}:${line}: ${text}`);

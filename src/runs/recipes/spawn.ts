@@ -20,7 +20,7 @@ type SpawnTask = SpawnJob["tasks"][number];
 /** Takes the tasks, or the path of a JSON file that holds them. */
 export async function spawn(job: SpawnJob | { path: string }, options: RunOptions = {}): Promise<Run> {
   const input = "path" in job ? job : { text: JSON.stringify(job), name: "spawn" };
-  const { text, name } = await readInput(input, "task list", options.cwd);
+  const { text, name } = await readInput(input, "task list", options);
   const parsed = spawnSchema.safeParse(parseJson(text, name));
   if (!parsed.success) throw badTasks(name, parsed.error.issues.slice(0, 20).map(explain));
 

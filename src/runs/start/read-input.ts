@@ -8,7 +8,7 @@ import { guarded, markedIssue } from "../../plan/issue.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { MAX_PLAN_BYTES, readPlan, stateFileOf } from "../../plan/read.ts";
 import { readIssue, visibleText } from "../../store/git/gh.ts";
-import type { TextInput } from "../options.ts";
+import type { RunOptions, TextInput } from "../options.ts";
 
 export interface LoadedText {
   text: string;
@@ -21,9 +21,13 @@ export interface LoadedText {
 }
 
 /** Reads a plan, brief or prompt. The path `-` is stdin. */
-export async function readInput(input: TextInput, what: string, cwd = process.cwd()): Promise<LoadedText> {
+export async function readInput(
+  input: TextInput,
+  what: string,
+  { cwd = process.cwd(), signal }: Pick<RunOptions, "cwd" | "signal"> = {},
+): Promise<LoadedText> {
   if ("issue" in input) {
-    const { number, title, body, url } = await readIssue(String(input.issue), { cwd });
+    const { number, title, body, url } = await readIssue(String(input.issue), { cwd, signal });
     return { text: `# ${title}\n\n${visibleText(body)}`, name: `#${number}`, issue: url };
   }
   const read =

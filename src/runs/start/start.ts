@@ -82,7 +82,7 @@ export async function start(given: StartContext, drafted: NewRun): Promise<Run> 
     if (repository) {
       const checker = checkerFor(services.machine, projectOf({ run, settings }));
       await refuseBrokenFilters(repository, run.base, (workspace) => checker.prepare(workspace, run.base));
-      if (draft.branch) await checkSigning(repository.store);
+      if (draft.branch) await checkSigning(repository.store, options.signal);
     }
     await mkdir(layout.documents, { recursive: true, mode: 0o700 });
     lease = await acquire(layout.lease, 1000);
@@ -92,8 +92,7 @@ export async function start(given: StartContext, drafted: NewRun): Promise<Run> 
     held.journal.append(...commands, ...notices.map((text): Input => ({ type: "notice", text })));
     if (!lease) throw alreadyRunning(held.journal);
   } catch (error) {
-    await services.close();
-    lease?.release();
+    await services.close().finally(() => lease?.release());
     return leaveNothing(error);
   }
 

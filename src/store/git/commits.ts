@@ -40,12 +40,13 @@ export async function commitTree(store: Store, commit: NewCommit): Promise<strin
 }
 
 /** Makes one trial signature, if the user signs their commits. */
-export async function checkSigning(store: Store): Promise<void> {
+export async function checkSigning(store: Store, signal?: AbortSignal): Promise<void> {
   if (!(await committerOf(store)).signs) return;
   const tree = await storeGit(store, ["mktree"]);
   try {
-    await commitTree(store, { tree, parent: [], message: "Try signing", sign: true });
+    await commitTree(store, { tree, parent: [], message: "Try signing", sign: true, signal });
   } catch (error) {
+    signal?.throwIfAborted();
     throw new DeputantError(
       "cannot-sign",
       `Your git settings sign commits, but signing does not work.\n${messageOf(error)}\n` +

@@ -100,11 +100,16 @@ type MergeResult =
   { kind: "merged"; commit: string; from: string } | { kind: "conflict"; files: string[] } | { kind: "already" };
 
 /** Puts the incoming commits, and no others, on top of `from`. The user's branch does not move. */
-export async function mergeAside(store: Store, incoming: Incoming, message: string): Promise<MergeResult> {
+export async function mergeAside(
+  store: Store,
+  incoming: Incoming,
+  message: string,
+  signal?: AbortSignal,
+): Promise<MergeResult> {
   const { into, from, commit, commits, leftOut } = incoming;
   if (commits.length === 0) return { kind: "already" };
   await importCommit(store, from);
-  if (leftOut.length > 0) return replay(store, incoming);
+  if (leftOut.length > 0) return replay(store, incoming, signal);
 
   const { stdout: common } = await tryGit(store.path, ["merge-base", from, commit], inStore(store));
   if (!common) {
@@ -116,13 +121,13 @@ export async function mergeAside(store: Store, incoming: Incoming, message: stri
   if (conflicts.length > 0) return { kind: "conflict", files: conflicts };
   return {
     kind: "merged",
-    commit: await commitTree(store, { tree, parent: [from, commit], message, sign: true }),
+    commit: await commitTree(store, { tree, parent: [from, commit], message, sign: true, signal }),
     from,
   };
 }
 
 /** Makes each of the work's commits again on `from`. A merge would also bring the `leftOut` commits below them. */
-async function replay(store: Store, { into, from, commits }: Incoming): Promise<MergeResult> {
+async function replay(store: Store, { into, from, commits }: Incoming, signal?: AbortSignal): Promise<MergeResult> {
   let top = from;
   for (const { id, parents } of commits) {
     const [base, other] = parents;
@@ -139,7 +144,7 @@ async function replay(store: Store, { into, from, commits }: Incoming): Promise<
     const fields = await storeGit(store, ["log", "-1", "--format=%an%x00%ae%x00%aI%x00%B", id, "--"]);
     const [name = "", email = "", date = "", message = ""] = fields.split("\0");
     const author = { name, email, date };
-    top = await commitTree(store, { tree: change.tree, parent: top, message, author, sign: true });
+    top = await commitTree(store, { tree: change.tree, parent: top, message, author, sign: true, signal });
   }
   return top === from ? { kind: "already" } : { kind: "merged", commit: top, from };
 }
