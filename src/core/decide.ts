@@ -9,6 +9,7 @@ import type { Input, Landing, NewEvent, Outcome, Resumed, Ruling, RunEvent } fro
 import { evolve } from "./evolve.ts";
 import { conflictVerdict } from "./landing.ts";
 import { atCheckpoint, isCurrent, isDue } from "./need.ts";
+import { revisePoints } from "./points.ts";
 import { commandGates, gateOf, LANDING } from "./recipes.ts";
 import { decideRequest } from "./requests.ts";
 import { describeFinding, isOpen } from "./reviews.ts";
@@ -47,6 +48,8 @@ function eventsFor(state: RunState, input: Input): NewEvent[] {
     case "sync":
     case "branch-edited":
       return decideAddition(state, input);
+    case "revised":
+      return [input, ...revisePoints(state, input.source.undecided ?? [])];
     case "resumed":
       return passesCheckpoint(state, input) ? [input, { type: "checkpoint-passed" }] : [input];
     case "step-ended": {

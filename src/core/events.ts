@@ -136,6 +136,8 @@ export interface Revised {
   source: State.Source;
   /** A task keeps the progress of the one whose id `was` that. If its text has `changed`, it keeps only the work. */
   tasks: (State.TaskSeed & { was?: string; changed?: boolean })[];
+  /** By the former id of each of the plan's tasks, the task of the run that now builds it. */
+  movedTo?: Record<string, string>;
   /** The sequencer has to place tasks that it has not seen. */
   wantsSequencer?: boolean;
 }

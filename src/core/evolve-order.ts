@@ -1,8 +1,8 @@
 // Applies the events after which the tasks are put in order again: a retry, a join and an edit of the plan.
 import type { Revised, Ruling, RunEvent } from "./events.ts";
 import { FRESH_AGENT, freshStage } from "./evolve-task.ts";
-import type { RunState, TaskState } from "./state.ts";
-import { newTask, taskOf, withOrder, withTask } from "./tasks.ts";
+import type { Decision, RunState, TaskState } from "./state.ts";
+import { newTask, partsOf, taskOf, withOrder, withTask } from "./tasks.ts";
 
 /** A retry keeps the work and the findings, and renews every limit. Where its id is no task's, it retries the final gates. */
 export function withRetry(state: RunState, { task: id, asIs }: RunEvent & { type: "retry" }): RunState {
@@ -35,7 +35,7 @@ export function withJoin(
 
 export function withRevision(
   state: RunState,
-  { source, tasks: seeds, wantsSequencer = state.wantsSequencer }: Revised,
+  { source, tasks: seeds, movedTo = {}, wantsSequencer = state.wantsSequencer }: Revised,
 ): RunState {
   const tasks = seeds.map(({ was, changed, ...seed }): TaskState => {
     const fresh = newTask(seed);
@@ -48,12 +48,25 @@ export function withRevision(
     const hold = old.hold?.kind === "handed-in" ? old.hold : undefined;
     return { ...fresh, end, hold, begun: old.begun, notes: old.notes, work: old.work, stale: true, revised: "task" };
   });
-  const renamed = new Map(seeds.map(({ was, unit }) => [was, unit.id]));
-  // The decisions of a task that is gone stay in force for the run, but belong to no task.
-  const decisions = state.decisions.map((decision) => ({ ...decision, task: renamed.get(decision.task) ?? "" }));
+  const renamed = new Map([...seeds.map(({ was, unit }) => [was, unit.id] as const), ...Object.entries(movedTo)]);
+  const decisions = movedDecisions(state, renamed);
+  const points = state.points.map((point) => ({ ...point, tasks: point.tasks.flatMap((id) => renamed.get(id) ?? []) }));
   const fixTask = state.final.fixTask && renamed.get(state.final.fixTask);
   const final = { ...state.final, fixTask, rounds: 0, verdicts: {}, reviewed: {}, parts: {} };
-  return reordered({ ...state, source, tasks, decisions, final, wantsSequencer });
+  return reordered({ ...state, source, tasks, decisions, points, final, wantsSequencer });
+}
+
+/**
+ * The decisions of a task that is gone stay in force for the run, but belong to no task. Where tasks that were built
+ * as one have come apart, each gets the messages to the whole. Those go last, since `heard` counts from the start.
+ */
+function movedDecisions({ decisions, tasks }: RunState, renamed: Map<string | undefined, string>): Decision[] {
+  const copies = decisions.flatMap((decision) => {
+    const whole = decision.question === undefined ? tasks.find(({ id }) => id === decision.task) : undefined;
+    const heirs = new Set((whole ? partsOf(whole) : []).flatMap(({ id }) => renamed.get(id) ?? []));
+    return [...heirs].filter((task) => task !== renamed.get(decision.task)).map((task) => ({ ...decision, task }));
+  });
+  return [...decisions.map((decision) => ({ ...decision, task: renamed.get(decision.task) ?? "" })), ...copies];
 }
 
 export function reordered(state: RunState): RunState {

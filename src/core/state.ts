@@ -46,7 +46,7 @@ export interface Source {
   documents: { name: string; path: string; copy?: boolean }[];
   /** The ids given with `--only`, and whether optional tasks run. */
   selection?: { only?: string[]; optional?: boolean };
-  /** What the plan itself marked as undecided when the run started. */
+  /** What the plan itself marked as undecided, as the run last read it. */
   undecided?: string[];
 }
 

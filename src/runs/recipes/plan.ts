@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { basename, dirname, parse } from "node:path";
-import { describePoint, MOST_POINTS, pointId } from "../../core/points.ts";
+import { describePoint, describeUndecided, MOST_POINTS, pointId } from "../../core/points.ts";
 import { RECIPES } from "../../core/recipes.ts";
 import type { RunState, Source, TaskSeed } from "../../core/state.ts";
 import { runStatus } from "../../core/status.ts";
@@ -24,7 +24,7 @@ import { withSpecialists } from "../start/specialists.ts";
 import { prepareStart, type StartContext, start } from "../start/start.ts";
 
 export async function runPlan(input: TextInput, options: PlanOptions = {}): Promise<Run> {
-  const read = await readInput(input, "plan", options.cwd);
+  const read = await readInput(input, "plan", options);
   const { text, name, path, issue } = read;
   const plan = planFrom(read);
   const context = await prepareStart(RECIPES.run, options);
@@ -52,9 +52,7 @@ export async function runPlan(input: TextInput, options: PlanOptions = {}): Prom
   if (running.length === 0) notices.push("No task is left to run: each is ticked, optional or not selected.");
   const unbuilt = unselectedDependencies(tasks).join(", ");
   if (unbuilt) notices.push(`The chosen tasks depend on ${unbuilt}, which this run does not build.`);
-  const undecided = plan.openPoints
-    .slice(0, running.length > 0 ? MOST_POINTS : 0)
-    .map(({ line, text }) => `Line ${line} is undecided: ${text}`);
+  const undecided = plan.openPoints.slice(0, running.length > 0 ? MOST_POINTS : 0).map(describeUndecided);
   notices.push(...undecided.map((point, index) => describePoint(pointId(index), point)));
   return start(context, {
     run: { ...base.where, title: plan.title || name },
@@ -79,8 +77,8 @@ function nameOf(path: string): string {
   return name === "tasks" && basename(dirname(path)) !== "tasks" ? basename(dirname(path)) : name;
 }
 
-export async function checkPlan(input: TextInput, { cwd }: Place = {}): Promise<PlanView> {
-  return planView(planFrom(await readInput(input, "plan", cwd)));
+export async function checkPlan(input: TextInput, place: Place = {}): Promise<PlanView> {
+  return planView(planFrom(await readInput(input, "plan", place)));
 }
 
 // What `run` does about an unfinished run of the same plan.

@@ -120,6 +120,17 @@ export function compareTasks(
   return { tasks, changes };
 }
 
+/** By the former id of each task of the plan, the task of the run that now builds it. */
+export function movesOf(seeds: TaskSeed[], matches: Matches): Record<string, string> {
+  const moves = seeds.flatMap((seed) =>
+    partsOf(seed).flatMap(({ id }) => {
+      const old = matches.get(id);
+      return old ? [[old.part.id, seed.unit.id]] : [];
+    }),
+  );
+  return Object.fromEntries(moves);
+}
+
 function titlesOf(parts: PlanTask[]): string {
   return parts.map(({ title }) => title).join();
 }

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import type { Settings } from "../../config/resolve.ts";
 import type { Input, Revised } from "../../core/events.ts";
+import { describeUndecided } from "../../core/points.ts";
 import type { RunState, TaskSeed } from "../../core/state.ts";
 import { hasLanded, partsOf, taskOf } from "../../core/tasks.ts";
 import { DeputantError } from "../../errors.ts";
@@ -10,14 +11,17 @@ import { distinctEdges, followEdges, topological } from "../../plan/graph.ts";
 import type { Edge, Sequenced, Unit } from "../../plan/plan.ts";
 import { needsSequencer, resequence } from "../../plan/sequence.ts";
 import { isUneditedSinceFork, readStatus } from "../../store/git/repository.ts";
+import { openStore } from "../../store/git/store.ts";
 import type { RunLayout } from "../../store/layout.ts";
 import { standInsOf } from "../hold/secrets.ts";
 import type { PlanOptions } from "../options.ts";
-import type { Project } from "../project.ts";
+import { type Project, repositoryOf } from "../project.ts";
+import type { Base } from "../start/base.ts";
+import { gatherDocuments } from "../start/documents.ts";
 import { type LoadedText, planFrom, readInput } from "../start/read-input.ts";
 import { sameWork, seedsOf } from "../start/seeds.ts";
 import { withSpecialists } from "../start/specialists.ts";
-import { compareTasks, matchTasks } from "./match-tasks.ts";
+import { compareTasks, matchTasks, movesOf } from "./match-tasks.ts";
 
 interface Revision {
   seeds: TaskSeed[];
@@ -59,19 +63,38 @@ export async function reviseFromPlan(
   }
   const where = { project, layout, base: run.base };
   const seeds = await withSpecialists(seedsOf(plan, settings, selection, [...landed.keys()]), settings, where);
-  const revised = { ...source, context: plan.context, issue: file.issue ?? source.issue, digest, selection };
+  const { documents, notices: withheld } = await gatherDocuments(
+    { ...plan, path: file.path },
+    await baseOf(before, project, layout),
+    layout.documents,
+    options.allowOutside,
+    source.documents,
+  );
+  const undecided = plan.openPoints.map(describeUndecided);
+  const issue = file.issue ?? source.issue;
+  const revised = { ...source, context: plan.context, issue, digest, selection, documents, undecided };
   const inputsFor = (state: RunState): Input[] => {
-    const { tasks: compared, changes } = compareTasks(state, seeds, matchTasks(plan.tasks, state));
+    const matched = matchTasks(plan.tasks, state);
+    const { tasks: compared, changes } = compareTasks(state, seeds, matched);
     const tasks = keepOrder(state, compared);
     const open = tasks.filter(({ was, leftOut }) => !leftOut && (was === undefined || !taskOf(state, was).end));
     const unseen = open.some(({ was, changed }) => was === undefined || changed);
     const wantsSequencer = state.wantsSequencer || (unseen && needsSequencer(open.map(({ unit }) => unit)));
     if (plan.context !== source.context) changes.push("Its context changed.");
-    const notices: Input[] =
-      changes.length > 0 ? [{ type: "notice", text: `The plan was edited. ${changes.join(" ")}` }] : [];
-    return [{ type: "revised", source: revised, tasks, wantsSequencer }, ...notices];
+    const notices = [...(changes.length > 0 ? [`The plan was edited. ${changes.join(" ")}`] : []), ...withheld];
+    return [
+      { type: "revised", source: revised, tasks, movedTo: movesOf(seeds, matched), wantsSequencer },
+      ...notices.map((text): Input => ({ type: "notice", text })),
+    ];
   };
   return { seeds, inputsFor };
+}
+
+/** The run's base, with what the checkout has not committed now. */
+async function baseOf({ run }: RunState, project: Project, layout: RunLayout): Promise<Base> {
+  const store = await openStore(repositoryOf(project), layout.store);
+  const { entries } = await readStatus(store.repository.root);
+  return { store, where: run, leftBehind: entries.map(({ path }) => path) };
 }
 
 /** `undefined` where the run has no plan file, or a switch of branch has put an older version in its place. */

@@ -1,5 +1,5 @@
 // The documents that a plan relies on, made readable for agents that cannot see the user's checkout.
-import { chmod, copyFile, mkdir, realpath, stat } from "node:fs/promises";
+import { chmod, copyFile, mkdir, realpath, rm, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { expandHome } from "../../config/folders.ts";
 import type { Source } from "../../core/state.ts";
@@ -19,12 +19,13 @@ export interface Documents {
   notices: string[];
 }
 
-/** Copies into `folder` those that agents may read and that the base does not hold. */
+/** Copies into `folder` those that agents may read and that the base does not hold. The `known` ones stay as they are. */
 export async function gatherDocuments(
   plan: { path?: string; companions: string[]; references: string[] },
   { store, where, leftBehind }: Base,
   folder: string,
   allowOutside: PlanOptions["allowOutside"],
+  known: Source["documents"] = [],
 ): Promise<Documents> {
   const root = where.folder;
   const beside = plan.path ? dirname(plan.path) : where.cwd;
@@ -41,6 +42,8 @@ export async function gatherDocuments(
   }
 
   const inside = (file: string): string | undefined => (file.startsWith(`${root}/`) ? relative(root, file) : undefined);
+  const nameOf = (file: string, written: string): string => inside(file) ?? written;
+  for (const [file, written] of found) if (known.some(({ name }) => name === nameOf(file, written))) found.delete(file);
   const committed = await readFiles(
     store,
     where.base,
@@ -57,21 +60,23 @@ export async function gatherDocuments(
   const copies = new Map<string, string>();
   const documents = [...found].map(([file, written]) => {
     const path = inside(file);
-    const name = path ?? written;
+    const name = nameOf(file, written);
     if (path && isCommitted(path)) return { name, path: `./${path}` };
     if (!allowed && outside.includes(file)) return { name, path: "not available; ask if you need it" };
-    const copy = `${copies.size + 1}-${basename(file)}`;
+    const copy = `${known.length + copies.size + 1}-${basename(file)}`;
     copies.set(file, copy);
     return { name, path: copy, copy: true };
   });
   await mkdir(folder, { recursive: true, mode: 0o700 });
   for (const [file, copy] of copies) {
+    // A resume that was refused may have left a read-only copy here.
+    await rm(join(folder, copy), { force: true });
     await copyFile(file, join(folder, copy));
     await chmod(join(folder, copy), 0o444);
   }
   const own = plan.path && inside(plan.path);
   return {
-    documents,
+    documents: [...known, ...documents],
     tracked: own && committed.has(own) ? own : undefined,
     leftBehind: leftBehind.filter((path) => path !== own && !copies.has(join(root, path))),
     notices: allowed
