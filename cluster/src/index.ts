@@ -2,6 +2,6 @@
 import type { ClusterPackage } from "deputant/internal";
 
 export const openCluster: ClusterPackage["openCluster"] = async (run) =>
-  (await import("./engine/cluster.ts")).openCluster(run);
+  (await import("./engine/open.ts")).openCluster(run);
 
 export const serve: ClusterPackage["serve"] = async (worker) => (await import("./worker/serve.ts")).serve(worker);

@@ -18,6 +18,9 @@ export interface Waiter extends Pick<JobIo, "signal" | "report"> {
   timeoutMs: number;
 }
 
+/** For what no job waits on, and which so gets the shorter patience. */
+export const UNATTENDED: JobIo = { signal: AbortSignal.abort(), report: () => {} };
+
 const QUIET_MS = 3000;
 const RETRY_MS = 1000;
 
@@ -41,8 +44,8 @@ export function endure(
   since: number,
 ): void {
   const lasted = awakeNow() - since;
+  if (lasted > QUIET_MS) report({ type: "notice", text: `${problem} The run waits.` });
   if (lasted > timeoutMs * (signal.aborted ? 1 : 10)) {
     throw new DeputantError(code, `${message}\nNothing is lost. Once that is mended: deputant resume`);
   }
-  if (lasted > QUIET_MS) report({ type: "notice", text: `${problem} The run waits.` });
 }

@@ -51,6 +51,20 @@ test("cancel stops the turns that a killed engine left at its workers, and the r
   expect(t.machinesOf("builder")).toEqual(["ada", "laptop"]);
 });
 
+test("discarding a run stops the turns that its killed engine left", async () => {
+  const t = await team({ script: waits });
+  const ada = await t.worker("ada");
+  const running = t.run();
+  await t.agent.until("begun-1");
+  await hasWorker(t);
+  running.kill("SIGKILL");
+  await running;
+
+  expect((await t.cli(["finish", "discard", "--confirm", "discard"])).exitCode).toBe(0);
+  await ada.says("is no longer wanted");
+  expect(t.network.refs()).toEqual([]);
+});
+
 test("a server that restarts, with its database and then without, delays the run and loses nothing", async () => {
   const t = await team({ plan: planOf("", "Depends on: 1"), script: waits });
   await Promise.all([t.worker("ada"), t.worker("bob")]);

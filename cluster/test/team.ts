@@ -5,6 +5,16 @@ import { project } from "../../test/support/project.ts";
 import { scratch, writeFiles } from "../../test/support/scratch.ts";
 import { startNetwork, until } from "./network.js";
 
+/** A script. The first turn's work is stored and sent back. The second adds to it, and waits. */
+export async function secondTurnWaits({ role, n, fs, done, fail, mark, until }) {
+  if (role === "spec" && n === 1) return fail("Add a line.");
+  if (role !== "builder") return undefined;
+  fs.appendFileSync("1.txt", `turn ${n}\n`);
+  mark(`turn-${n}`);
+  if (n > 1) await until(`go-${n}`);
+  return done();
+}
+
 /** The project's scripted agent as one that has sessions, tools and a cost. */
 export function withSessions({ agent }) {
   const wrapper = fileURLToPath(new URL("./acp-agent.js", import.meta.url));

@@ -7,7 +7,7 @@ export default defineConfig({
     include: ["cluster/test/*.test.ts"],
     setupFiles: ["test/support/isolate.ts"],
     // These tests mostly wait for timeouts.
-    maxWorkers: 3,
+    maxWorkers: 4,
     testTimeout: 240_000,
     hookTimeout: 90_000,
   },

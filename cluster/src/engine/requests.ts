@@ -3,9 +3,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   type ClusterRun,
-  DeputantError,
-  filtersUsed,
-  findSubmodules,
   type Job,
   namesIn,
   readGitSettings,
@@ -19,18 +16,6 @@ import { type Request, refOf, type Start } from "../protocol.ts";
 import { writeMessage } from "../remote.ts";
 
 const OBJECT_ID = /\b([0-9a-f]{64}|[0-9a-f]{40})\b/g;
-
-/** Workspaces get these from the person's checkout, which no worker has. Without them, tests would run on other files. */
-export async function refuseWhatCannotTravel({ store, run }: ClusterRun): Promise<void> {
-  const [submodule] = await findSubmodules(store, run.base);
-  const [filter] = await filtersUsed(store.repository);
-  const found = submodule ? `a submodule, ${submodule.path}` : filter && `files under the git filter ${filter.name}`;
-  if (!found) return;
-  throw new DeputantError(
-    "cannot-travel",
-    `${run.folder} has ${found}, which workers on other machines cannot get.\nRun it on this machine, with --temporal "".`,
-  );
-}
 
 export async function writeStart({ store, run, layout }: ClusterRun): Promise<string> {
   const visible = visibleRefsOf(store);

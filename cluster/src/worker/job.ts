@@ -54,7 +54,7 @@ export class RunningJob {
   #key?: number;
 
   constructor(
-    private readonly order: Order,
+    readonly order: Order,
     private readonly host: Host,
     private readonly slots: Slots,
   ) {

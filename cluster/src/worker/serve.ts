@@ -23,6 +23,7 @@ import {
   writeWhole,
 } from "deputant/internal";
 import { connect } from "../connection.ts";
+import { UNATTENDED } from "../outage.ts";
 import {
   type Activities,
   identityOf,
@@ -62,8 +63,7 @@ export async function serve({ settings, cluster, name = hostname(), signal, prog
     const remote = await locateRemote(cluster.remote, process.cwd());
     const empty = join(folder, "empty.git");
     await git(folder, ["init", "--quiet", "--bare", "--template=", empty]);
-    const atOnce = { signal: AbortSignal.abort(), report: () => {}, timeoutMs: cluster.timeoutMs };
-    await new Remote(empty, remote, atOnce).check(refOf("worker", "trial"));
+    await new Remote(empty, remote, { ...UNATTENDED, timeoutMs: cluster.timeoutMs }).check(refOf("worker", "trial"));
 
     const { connection, namespace } = await connect(cluster.address, openConnection);
     const runs = new Runs(join(folder, "projects"), settings);
@@ -128,7 +128,10 @@ async function poll(common: Partial<WorkerOptions> & { identity: string }, given
       const { workspace, session, ...run } = releaseSchema.parse(given);
       if (!jobs.isAtWorkIn(workspace)) await host.runs.release(run, workspace, session);
     },
-    forget: (run) => host.runs.forget(runSchema.parse(run)),
+    async forget(given) {
+      const name = runSchema.parse(given);
+      await Promise.all([host.runs.forget(name), jobs.stopWithdrawn(name.run)]);
+    },
     ping: async () => {},
   };
   const workers = await Promise.all([
@@ -191,6 +194,11 @@ class Jobs {
 
   isAtWorkIn(workspace: string): boolean {
     return [...this.#running.values()].some(({ job }) => job.workspace === workspace);
+  }
+
+  stopWithdrawn(run: string): Promise<unknown> {
+    const own = [...this.#running.values()].filter(({ job }) => job.order.run === run);
+    return Promise.all(own.map(({ job }) => job.stopIfWithdrawn()));
   }
 
   ended(): Promise<unknown> {

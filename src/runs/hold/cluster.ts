@@ -36,8 +36,8 @@ export interface ClusterRun {
 export type AgentTraits = Pick<Agent, "capabilities" | "notice">;
 
 export interface Cluster extends Worker {
-  /** Has the workers delete all that they keep for the run. */
-  forget(): void;
+  /** Withdraws the run's jobs, and has the workers delete all that they keep for it. */
+  forget(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -1,8 +1,6 @@
 // The `Worker` that hands a run's jobs to other machines.
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { aborted } from "node:util";
 import {
   type Cluster,
@@ -19,57 +17,24 @@ import {
   type Usage,
 } from "deputant/internal";
 import { saveFiles } from "../files.ts";
+import { UNATTENDED } from "../outage.ts";
 import { type Reply, type RunName, readIdentity, refOf, turnSchema } from "../protocol.ts";
-import { locateRemote, Remote, treeIn } from "../remote.ts";
+import { Remote, treeIn } from "../remote.ts";
 import { collect, type Ending, type Follower, follow, type Ticket } from "./follow.ts";
 import { Records, type TurnTicket } from "./records.ts";
-import { refuseWhatCannotTravel, writeRequest, writeStart } from "./requests.ts";
-import { openServer, type Server } from "./server.ts";
+import { writeRequest, writeStart } from "./requests.ts";
+import type { Server } from "./server.ts";
 
 /** How many workers one check may be lost with. It may be what brings them down. */
 const CHECK_TRIES = 3;
-/** Workers that were started together with a run get this many looks, a second apart. */
-const FIRST_LOOKS = 5;
 /** Refs are deleted this many at a time, since each push and fetch lists those that are left. */
 const SPENT_REFS = 32;
 
-/** For what no job waits on, and which is tried only briefly. */
-const UNATTENDED: JobIo = { signal: AbortSignal.abort(), report: () => {} };
-
-export async function openCluster(given: ClusterRun): Promise<Cluster> {
-  const { run, layout, cluster } = given;
-  await refuseWhatCannotTravel(given);
-  const remote = await locateRemote(cluster.remote, existsSync(run.cwd) ? run.cwd : run.folder);
-  const server = await openServer(cluster.address, cluster.timeoutMs);
-  const opened = new Dispatcher(given, server, remote);
-  try {
-    await opened.remote(UNATTENDED).check(refOf(run.id, "trial"));
-    // A run that exists may have results to collect, with or without a worker.
-    if (!existsSync(layout.journal)) await needWorker(server, cluster);
-    return opened;
-  } catch (error) {
-    await server.close();
-    throw error;
-  }
-}
-
-async function needWorker(server: Server, { address, remote }: ClusterRun["cluster"]): Promise<void> {
-  const until = Date.now() + FIRST_LOOKS * 1000;
-  for (;;) {
-    const { problem } = await server.lookForWorkers();
-    if (!problem) return;
-    if (Date.now() > until) {
-      const advice = `Start one of this version: deputant worker --temporal ${address} --git-remote ${remote}`;
-      throw new DeputantError("no-worker", `${problem}\n${advice}`);
-    }
-    await sleep(1000);
-  }
-}
-
-class Dispatcher implements Cluster {
+export class Dispatcher implements Cluster {
   readonly #records: Records;
   readonly #name: RunName;
   #start?: Promise<string>;
+  #isForgotten = false;
   /** The turns that were out of reach. Asking what they came to would wait as long again. */
   readonly #stuck = new Map<number, unknown>();
   readonly #spent: string[] = [];
@@ -92,24 +57,31 @@ class Dispatcher implements Cluster {
     return this.#records.ticket(key) !== undefined;
   }
 
-  forget(): void {
-    for (const worker of this.#records.clear()) this.#aside(this.server.tell(worker, "forget", this.#name));
+  async forget(): Promise<void> {
+    await this.#removeRefs(() => true);
+    await Promise.all(this.#records.clear().map((worker) => this.server.tell(worker, "forget", this.#name)));
+    this.#isForgotten = true;
   }
 
   /** Deletes the run's refs, but for those of turns that a resume has yet to collect. */
   async close(): Promise<void> {
+    if (!this.#isForgotten) {
+      await this.#removeRefs((ref) => {
+        const ticket = this.#records.ticket(Number(/\/turn-(\d+)$/.exec(ref)?.[1]));
+        return !ticket || ticket.left !== undefined;
+      });
+    }
+    await this.server.close();
+  }
+
+  async #removeRefs(which: (ref: string) => boolean): Promise<void> {
     const remote = this.remote(UNATTENDED);
-    const isOpen = (ref: string): boolean => {
-      const ticket = this.#records.ticket(Number(/\/turn-(\d+)$/.exec(ref)?.[1]));
-      return ticket !== undefined && ticket.left === undefined;
-    };
     await Promise.all(this.#chores);
     await remote
       .list(refOf(this.#name.run, "*"))
-      .then((refs) => remote.remove([...refs.keys()].filter((ref) => !isOpen(ref))))
-      // The run has already said that the remote is out of reach, and its next stop tries again.
+      .then((refs) => remote.remove([...refs.keys()].filter(which)))
+      // They take only room, and the run's next stop tries again.
       .catch(() => undefined);
-    await this.server.close();
   }
 
   remote(io: JobIo): Remote {
