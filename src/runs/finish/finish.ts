@@ -66,6 +66,7 @@ export async function finish(
     if (how === "discard") finished = { how, detail: await discard(held) };
     const notices = how === "merge" ? tickUntrackedPlan(state) : [];
     held.journal.append(...notices, { type: "finished", finished }, { type: "stopped" });
+    await held.cluster?.forget();
     await (how === "discard" ? freeStorage(layout) : removeTree(layout.homes));
   });
 }

@@ -73,7 +73,7 @@ export async function operate(
     await (folder && !folder.borrowed ? driveInFolder(held, signal) : drive(held, signal));
     await releaseUnused(held);
     if (isDone(held.journal.state)) {
-      held.cluster?.forget();
+      await held.cluster?.forget();
       await removeTree(held.layout.caches);
     }
   } finally {
