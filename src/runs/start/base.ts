@@ -4,8 +4,14 @@ import { describeCheckout, type Repository, resolveCommit, tipOf } from "../../s
 import { openStore, type Store } from "../../store/git/store.ts";
 import { keepReserve, type RunLayout } from "../../store/layout.ts";
 import { firstFew } from "../../text.ts";
-import { repositoryOf } from "../project.ts";
-import type { StartContext } from "./start.ts";
+import type { RunOptions } from "../options.ts";
+import { type Project, repositoryOf } from "../project.ts";
+
+interface Starting {
+  project: Project;
+  options: RunOptions;
+  layout: RunLayout;
+}
 
 export interface Base {
   store: Store;
@@ -16,7 +22,7 @@ export interface Base {
 }
 
 /** Brings the commit that the work starts from into the store. */
-export async function importBase({ project, options, layout }: StartContext): Promise<Base> {
+export async function importBase({ project, options, layout }: Starting): Promise<Base> {
   const repository = repositoryOf(project);
   const { head, branch, dirty, nested } = await describeCheckout(repository);
   const chosen = options.base === undefined ? head : await resolveCommit(repository, options.base);
@@ -50,7 +56,7 @@ export async function createStore(
   return store;
 }
 
-export function dirtyNotice(paths: string[], { options }: Pick<StartContext, "options">): string[] {
+export function dirtyNotice(paths: string[], { options }: Pick<Starting, "options">): string[] {
   if (paths.length === 0) return [];
   const named = firstFew(paths, 3).join(", ");
   const advice = options.includeDirty
