@@ -83,6 +83,9 @@ test("tools get the services, the temporary folder and the proxy that they need,
     SSL_CERT_FILE: "/etc/ssl/cert.pem",
     JAVA_TOOL_OPTIONS: expect.stringMatching(/preferIPv4Stack.*https\.proxyPort=.*-javaagent:/),
   });
+  // deputant may be installed in the home folder, which is hidden.
+  const [, jar] = /-javaagent:"?(.*?\.jar)/.exec(variables.JAVA_TOOL_OPTIONS);
+  expect(profile).toContain(`(subpath "${jar}")`);
 });
 
 test("the proxy takes the password in the command's variables", async () => {
