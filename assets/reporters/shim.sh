@@ -1,10 +1,13 @@
 #!/bin/sh
 # Stands first on a test command's PATH under each tool's name, and runs the real tool so that it leaves a report.
-bin=${0%/*} tool=${0##*/} reports=$DEPUTANT_REPORTS whole=$PATH
-rest=:$PATH:
-while case $rest in *":$bin:"*) true ;; *) false ;; esac; do rest=${rest%%":$bin:"*}:${rest#*":$bin:"}; done
-rest=${rest#:} && PATH=${rest%:}
-real=$(command -v "$tool") || { echo "$tool: not found" >&2; exit 127; }
+real=$0 tool=${0##*/} reports=$DEPUTANT_REPORTS whole=$PATH
+# Where a project's tests run deputant, the outer check's copy is on the PATH too, and the two would start each other.
+while bin=${real%/*} && [ -e "$bin/../deputant_report.py" ]; do
+  rest=:$PATH:
+  while case $rest in *":$bin:"*) true ;; *) false ;; esac; do rest=${rest%%":$bin:"*}:${rest#*":$bin:"}; done
+  rest=${rest#:} && PATH=${rest%:}
+  real=$(command -v "$tool") || { echo "$tool: not found" >&2; exit 127; }
+done
 [ -n "$reports" ] || exec "$real" "$@"
 
 # With known failures, the report decides on failed tests, so that the rest of the script still runs.
