@@ -49,10 +49,11 @@ test("verify doubts a hollow test in a dirty checkout, until a commit answers fo
     "lib.js": `${LIBRARY["lib.js"]}exports.half = (n) => n / 3;\nexports.twice = (n) => n * 3;\n`,
     "b.test.js": testOf("works", "lib.half(4); lib.twice(4);"),
   });
-  const { stdout, exitCode } = await p.cli(["verify", "--test", OPTIONS.test, "--no-sandbox"]);
+  const { stdout, stderr, exitCode } = await p.cli(["verify", "--test", OPTIONS.test, "--no-sandbox"]);
 
   expect(exitCode).toBe(1);
   expect(stdout).toMatch(/- lib.js:2: \/ to \*\n[\s\S]*Why-Unproven: REASON\n\nDoubtful: its tests pass on wrong code/);
+  expect(stderr).not.toContain("--known-failures");
 
   p.git("add", "-A");
   p.git("commit", "-qm", "Add more\n\nWhy-Unproven: The factors are not settled.");
