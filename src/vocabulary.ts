@@ -114,7 +114,7 @@ export interface Proof {
 
 /** A result that the author has to fix or answer. */
 export interface Doubt {
-  kind: "broken" | "gone" | "never-run" | "settings" | "passes-without" | "mutants-survive";
+  kind: "broken" | "gone" | "never-run" | "settings" | "skipped" | "passes-without" | "mutants-survive";
   /** The exact result, in English, for the author. */
   text: string;
   /** The changed files that it is about. */

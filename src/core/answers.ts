@@ -55,7 +55,7 @@ export function describeDoubts({ doubts }: Proof, answerIn: "result" | "commit")
 }
 
 function adviceOn({ kind, files }: Doubt, answerIn: "result" | "commit"): string {
-  if (kind === "passes-without" || kind === "mutants-survive") {
+  if (kind === "skipped" || kind === "passes-without" || kind === "mutants-survive") {
     const answer = answerIn === "result" ? " `whyUnproven`." : ` a commit's message:\n  ${WHY_UNPROVEN}: REASON`;
     return `Make a test fail without the change, and on wrong code. If none can, say why in${answer}`;
   }

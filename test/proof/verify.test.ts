@@ -119,3 +119,14 @@ test("verify does not let a change bend the check with another setting", async (
   // A flag overrides the file, and the other settings let no more through than before.
   expect(await doubtsWith({ setup: ":", knownFailures: false, jobs: 1 }, { setup: "" })).toBe("");
 });
+
+test("verify says so where a change's only new test is skipped", async () => {
+  const { cwd } = project({ files: LIBRARY });
+  writeFiles(cwd, {
+    "lib.js": `${LIBRARY["lib.js"]}exports.twice = (n) => n * 2;\n`,
+    "b.test.js": 'require("node:test").skip("doubles", () => {});\n',
+  });
+  const { proof } = await verify({ cwd, base: "HEAD", ...OPTIONS });
+
+  expect(proof).toMatchObject({ verdict: "doubtful", failsWithout: null, doubts: [{ kind: "skipped" }] });
+});

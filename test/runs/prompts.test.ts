@@ -61,7 +61,7 @@ test("after an edit of its task, a builder is told that, and not that other task
   writeFiles(p.cwd, { "plan.md": planOf("Use tabs.") });
   await p.resume(run);
 
-  expect(p.calls("builder")[1].prompt).toMatch(/# Now\n\nThe person has edited this task[^\n]*\nDo your part/);
+  expect(p.calls("builder")[1].prompt).toMatch(/# Now\n\nThe person has edited this task[^\n]*\nDo as set out above/);
 });
 
 test("a large whole is reviewed in parts that leave nothing out, and one failing part fails it", async () => {

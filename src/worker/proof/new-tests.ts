@@ -94,22 +94,28 @@ export async function tryNewTests(experiment: Experiment, tried?: Trial): Promis
   if (undoneOf(edits).length === 0) return { ...NOT_TRIED, reason: "only-tests" };
 
   const whole = selectSuites(experiment, changed);
-  const trial = tried && covers(tried.selection, whole) ? tried : await trySelection(experiment, whole);
-  const { selection } = trial;
   const hasSource = edits.some(({ role }) => role === "source");
   const mustFail = hasSource && bringsTests(experiment, changed);
+  const files = changed.map(({ path }) => path);
+  const doubt = (kind: Doubt["kind"], text: string): Doubt[] => [
+    { kind, text, files, answered: answers.whyUnproven !== undefined },
+  ];
+  if (mustFail && !isUnreported && whole.tests.length === 0) {
+    const text = `These added or edited tests are all skipped, so they show nothing of the change:\n${listed(files)}`;
+    return { ...NOT_TRIED, doubts: doubt("skipped", text) };
+  }
+
+  const trial = tried && covers(tried.selection, whole) ? tried : await trySelection(experiment, whole);
+  const { selection } = trial;
   // The run that confirms a doubt takes back the manifests too, since a new dependency may be the fix.
   const code = edits.filter((edit) => !isTestSide(edit));
   const old =
     trial.old.kind === "passed" && mustFail ? outcomeOf(selection, await run(code, selection.commands)) : trial.old;
-  const doubt = (kind: Doubt["kind"], text: string): Doubt[] => [
-    { kind, text, files: changed.map(({ path }) => path), answered: answers.whyUnproven !== undefined },
-  ];
   if (old.kind === "passed") {
     if (!mustFail) {
       return { ...NOT_TRIED, failsWithout: false, reason: hasSource ? "no-test-changed" : "no-source" };
     }
-    const text = `These added or edited tests also pass on the old code, so they show nothing of the change:\n${listed(changed.map(({ path }) => path))}`;
+    const text = `These added or edited tests also pass on the old code, so they show nothing of the change:\n${listed(files)}`;
     return { ...NOT_TRIED, failsWithout: false, doubts: doubt("passes-without", text) };
   }
 
