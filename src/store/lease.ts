@@ -60,10 +60,23 @@ export function lastSignOfLife(path: string): number {
   return Math.floor(statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 }
 
-/** The native library loads on first use, so that a command which opens no run does not wait for it. */
 export function openDatabase(path: string): Database {
-  const Native: typeof Libsql = createRequire(import.meta.url)("libsql");
-  return new Native(path);
+  return new (loadLibsql())(path);
+}
+
+/**
+ * The native library loads on first use, so that a command which opens no run does not wait for it. It picks its build
+ * from Node's diagnostic report, which by default blocks the process while it asks DNS for the name of each open socket.
+ */
+function loadLibsql(): typeof Libsql {
+  const report: NodeJS.ProcessReport & { excludeNetwork?: boolean } = process.report;
+  const { excludeNetwork } = report;
+  report.excludeNetwork = true;
+  try {
+    return createRequire(import.meta.url)("libsql");
+  } finally {
+    report.excludeNetwork = excludeNetwork;
+  }
 }
 
 function attempt(db: Database, sql: string): boolean {
