@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
-import { startNetwork, until } from "./test/network.js";
+import { PREFIX, startNetwork, until } from "./test/network.js";
 
 const TASKS = 64;
 const SLOTS = 4;
@@ -12,7 +12,9 @@ const WORKERS = 4;
 /** Of both runs. It is more than the slots, so that a job always waits for one that comes free. */
 const RUN_JOBS = 24;
 /** Long enough that one host has the CPU to play all the machines. */
-const SECONDS = { build: 13, review: 2 };
+const SECONDS = { build: 20, review: 4 };
+/** Runs a command, and prints the CPU time that it and its children took. */
+const TIMED = ["bash", "-c", 'TIMEFORMAT="CPU %U %S"; time "$@"', "bash"];
 
 const folder = mkdtempSync(join(tmpdir(), "deputant-bench-"));
 const network = await startNetwork(folder);
@@ -37,11 +39,16 @@ try {
 
     const cwd = writeProject(`project-${count}`);
     const flags = [...network.flags, "--agent", agent, "--jobs", `${RUN_JOBS}`, "--test", "test -d tasks"];
-    const { exitCode, all, durationMs } = await laptop.deputant(["run", "plan.md", ...flags], { cwd });
+    const run = [join(PREFIX, "bin/deputant"), "run", "plan.md", ...flags];
+    const { exitCode, all, durationMs } = await laptop.exec([...TIMED, ...run], { cwd });
     if (exitCode !== 0) throw new Error(all);
     times.push(durationMs / 1000);
     const ideal = (TASKS * (SECONDS.build + 2 * SECONDS.review)) / (count * SLOTS) + SECONDS.review;
-    console.log(`${count} x ${SLOTS} slots: ${times.at(-1).toFixed(1)} s, of which agents need ${ideal} s`);
+    const [, user, system] = /^CPU (\S+) (\S+)$/m.exec(all).map(Number);
+    console.log(
+      `${count} x ${SLOTS} slots: ${times.at(-1).toFixed(1)} s, of which agents need ${ideal} s.`,
+      `The run's own machine spent ${((user + system) / TASKS).toFixed(2)} s of CPU on each task.`,
+    );
   }
   console.log(`${(times[0] / times[1]).toFixed(2)}x sooner, with simulated agents, on ${availableParallelism()} cores`);
 } finally {
