@@ -6,7 +6,7 @@ import { listRuns, openRun, resultText } from "../../src/index.ts";
 import { inProcessAgent } from "../safety/in-process.ts";
 import { planOf } from "../support/project.ts";
 import { gitIn } from "../support/scratch.ts";
-import { unpack } from "./stored.ts";
+import { lasting, unpack } from "./stored.ts";
 
 const answer = (task) => ({ type: "answer", task, text: "Round half up." });
 const retry = (task) => ({ type: "retry", task });
@@ -123,18 +123,6 @@ async function opened(name) {
   if (diff) expect(await run.diff()).toBe(diff);
   for (const { id } of details.turns) expect(run.turn(id).prompt).not.toBe("");
   return { ...stored, run };
-}
-
-/** What has to stay the same in every later version. The wording of a task's state may change. */
-function lasting({ tasks, whole, baseline, ...run }) {
-  const passed = (verdicts) =>
-    Object.fromEntries(Object.entries(verdicts).map(([gate, verdict]) => [gate, { passed: verdict.passed }]));
-  return {
-    ...run,
-    ...(baseline && { baseline: { passed: baseline.passed } }),
-    whole: { findings: whole.findings, verdicts: passed(whole.verdicts) },
-    tasks: tasks.map(({ detail, verdicts, ...task }) => ({ ...task, verdicts: passed(verdicts) })),
-  };
 }
 
 function finishWork({ role, task, says, write }) {

@@ -12,9 +12,11 @@ import { scratch } from "../support/scratch.ts";
  * By name: `entries`, the folders and files below `/srv/stored/NAME`, with their `bytes` as Latin-1 text; and
  * `reported`, what that release's `details()` and `diff()` gave.
  */
-const STORED = JSON.parse(
-  brotliDecompressSync(readFileSync(new URL("../fixtures/journals/format-1.json.br", import.meta.url))),
-);
+const STORED = readFixture("format-1.json.br");
+
+export function readFixture(name) {
+  return JSON.parse(brotliDecompressSync(readFileSync(new URL(`../fixtures/journals/${name}`, import.meta.url))));
+}
 
 /** Unpacks a run as if it had been stored in a scratch folder, and makes its state folder this process's. */
 export function unpack(name) {
@@ -42,6 +44,18 @@ export function unpack(name) {
   renameInJournal(join(root, moved(journal)), renames, crashed);
   vi.stubEnv("XDG_STATE_HOME", join(root, "state"));
   return { root, cwd: join(root, "project"), ...JSON.parse(moved(JSON.stringify(reported))) };
+}
+
+/** What has to stay the same in every later version. The wording of a task's state may change. */
+export function lasting({ tasks, whole, baseline, ...run }) {
+  const passed = (verdicts) =>
+    Object.fromEntries(Object.entries(verdicts).map(([gate, verdict]) => [gate, { passed: verdict.passed }]));
+  return {
+    ...run,
+    ...(baseline && { baseline: { passed: baseline.passed } }),
+    whole: { findings: whole.findings, verdicts: passed(whole.verdicts) },
+    tasks: tasks.map(({ detail, verdicts, ...task }) => ({ ...task, verdicts: passed(verdicts) })),
+  };
 }
 
 /** As that release named a project's state folder. */
